@@ -1,0 +1,48 @@
+// Wardcast watches hospital wards: it forecasts each patient's course, pages
+// clinicians and tells planners how many beds they will need.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // hospitals name their zone, and a container may lack the database
+
+	"github.com/alecthomas/kong"
+)
+
+// commands is the whole command line. Each group has its own file, and each
+// command's Run method may take a context that ends on an interrupt.
+type commands struct {
+	serveCommands
+	ingestCommands
+	forecastCommands
+	evaluateCommands
+	occupancyCommands
+	alertCommands
+	netCommands
+	simulateCommands
+	adminCommands
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "wardcast:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
+
+	return kong.Parse(&commands{},
+		kong.Name("wardcast"),
+		kong.Description("A streaming monitor for hospital wards. Not a certified medical device."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	).Run()
+}

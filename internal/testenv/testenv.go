@@ -1,0 +1,46 @@
+// Package testenv finds what some tests need from outside the checkout. A test
+// that lacks it is skipped with the reason, except in CI, where it fails.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Shared returns the path of a file or folder under ../shared, such as
+// "data/cohorts/tongji-train.csv.gz".
+func Shared(tb testing.TB, name string) string {
+	tb.Helper()
+	path := filepath.Join(Root(), "..", "shared", name)
+	if _, err := os.Stat(path); err != nil {
+		lacks(tb, err)
+	}
+	return path
+}
+
+// Program returns the path of an installed program.
+func Program(tb testing.TB, name string) string {
+	tb.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		lacks(tb, err)
+	}
+	return path
+}
+
+// Root returns the top folder of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+func lacks(tb testing.TB, err error) {
+	tb.Helper()
+	if os.Getenv("CI") != "" {
+		tb.Fatalf("CI must provide this: %v", err)
+	}
+	tb.Skipf("not available here: %v", err)
+}
