@@ -1,0 +1,198 @@
+package sheet
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Order says how to read a date that is all numbers and does not start with its year.
+type Order string
+
+// The orders. With none, 31/01/2020 can be read, and 01/02/2020 is ErrAmbiguous.
+const (
+	DayFirst   Order = "day-first"
+	MonthFirst Order = "month-first"
+	Unix       Order = "unix" // seconds since 1970
+)
+
+// ErrNoZone marks a time that has no offset, when no zone is set.
+var ErrNoZone = errors.New("has no UTC offset")
+
+// Dates reads times in the spellings that spreadsheets and databases use.
+type Dates struct {
+	Zone  *time.Location // for a time without an offset
+	Order Order
+
+	from1904 bool
+}
+
+// Dates completes d from the file: the workbook's calendar, and the order of
+// day and month if the first rows show it.
+func (r *Reader) Dates(d Dates) Dates {
+	d.from1904 = r.date1904
+	if d.Order != "" {
+		return d
+	}
+	var dayFirst, monthFirst bool
+	for _, row := range r.head {
+		for _, cell := range row.cells {
+			if len(cell) < 8 || !strings.Contains(cell[:3], "/") && !strings.Contains(cell[:3], "-") {
+				continue
+			}
+			if m := spelling().FindStringSubmatch(cell); m != nil {
+				dayFirst = dayFirst || atoi(m[1]) > 12
+				monthFirst = monthFirst || atoi(m[3]) > 12
+			}
+		}
+	}
+	if dayFirst && !monthFirst {
+		d.Order = DayFirst
+	} else if monthFirst && !dayFirst {
+		d.Order = MonthFirst
+	}
+	return d
+}
+
+// spelling matches three parts of a date with the first mark between them,
+// then hour, minute, second, fraction, half of the day and offset.
+var spelling = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})` +
+		`(?:(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)?)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
+})
+
+// Parse reads one time. A date alone is its midnight. In the hour that a clock
+// change repeats it takes the first, and in the hour that one skips it takes the
+// clock as not yet changed.
+func (d Dates) Parse(cell string) (time.Time, error) {
+	if len(cell) == len(time.DateTime) && cell[4] == '-' && cell[16] == ':' && (cell[10] == ' ' || cell[10] == 'T') {
+		if wall, err := time.Parse(time.RFC3339, cell[:10]+"T"+cell[11:]+"Z"); err == nil {
+			return d.place(wall, cell)
+		}
+	} else if t, err := time.Parse(time.RFC3339, cell); err == nil {
+		return t, nil
+	}
+	if isPlain(cell) {
+		return d.number(cell)
+	}
+	m := spelling().FindStringSubmatch(cell)
+	if m == nil {
+		return time.Time{}, notTime(cell)
+	}
+	year, month, day, err := d.date(m[1], m[2], m[3], m[4], cell)
+	if err != nil {
+		return time.Time{}, err
+	}
+	hour := atoi(m[5])
+	if half := strings.ToLower(m[9]); half == "am" && hour == 12 {
+		hour = 0
+	} else if half == "pm" && hour < 12 {
+		hour += 12
+	}
+	text := fmt.Sprintf("%04d-%02d-%02dT%02d:%02d:%02d%s", year, month, day, hour, atoi(m[6]), atoi(m[7]), m[8])
+	t, err := time.Parse(time.RFC3339, text+offset(m[10]))
+	if err != nil {
+		return time.Time{}, notTime(cell)
+	} else if m[10] == "" {
+		return d.place(t, cell)
+	}
+	return t, nil
+}
+
+func offset(s string) string {
+	if s == "" || s[0] != '+' && s[0] != '-' {
+		return "Z"
+	}
+	return s[:3] + ":" + (strings.TrimPrefix(s[3:], ":") + "00")[:2]
+}
+
+func (d Dates) date(a, mark, b, c, cell string) (year, month, day int, err error) {
+	x, y, year := atoi(a), atoi(b), atoi(c)
+	if len(a) == 4 && x > 0 {
+		return x, max(y, monthNamed(b)), year, nil
+	}
+	if len(c) != 4 && (len(c) != 2 || d.Order == "" && monthNamed(a)+monthNamed(b) == 0) {
+		return 0, 0, 0, fmt.Errorf("the date %q is %w, as its year is short", cell, ErrAmbiguous)
+	} else if len(c) == 2 { // as time.Parse reads a short year
+		year = 1969 + (year+31)%100
+	}
+	switch {
+	case monthNamed(a) > 0:
+		return year, monthNamed(a), y, nil
+	case monthNamed(b) > 0:
+		return year, monthNamed(b), x, nil
+	case d.Order == MonthFirst, d.Order == "" && y > 12:
+		return year, x, y, nil
+	case d.Order == DayFirst, x > 12, x == y, mark == ".":
+		return year, y, x, nil
+	}
+	return 0, 0, 0, fmt.Errorf("the date %q is %w, as day or month may come first", cell, ErrAmbiguous)
+}
+
+func monthNamed(name string) int {
+	for m := time.January; m <= time.December; m++ {
+		if full := m.String(); len(name) >= 3 && len(name) <= len(full) && strings.EqualFold(name, full[:len(name)]) {
+			return int(m)
+		}
+	}
+	return 0
+}
+
+// number reads seconds since 1970, digits run together, or a spreadsheet's count of days.
+func (d Dates) number(cell string) (time.Time, error) {
+	const compact = "20060102150405"
+	f, _ := strconv.ParseFloat(cell, 64)
+	if d.Order == Unix && math.Abs(f) < 1e10 {
+		return time.UnixMilli(int64(math.Round(f * 1000))).UTC(), nil
+	}
+	if n := len(cell); n == 8 || n == 12 || n == 14 {
+		if wall, err := time.Parse(compact[:n], cell); err == nil {
+			return d.place(wall, cell)
+		}
+	}
+	if d.from1904 {
+		f += 1462
+	}
+	if f < 3000 || f > 130_000 { // 1908 to 2255
+		return time.Time{}, notTime(cell)
+	}
+	const daysTo1970 = 25569
+	return d.place(time.Unix(int64(math.Round((f-daysTo1970)*86400)), 0).UTC(), cell)
+}
+
+func (d Dates) place(wall time.Time, cell string) (time.Time, error) {
+	if d.Zone == nil {
+		return time.Time{}, fmt.Errorf("the time %q %w", cell, ErrNoZone)
+	}
+	return InZone(wall, d.Zone), nil
+}
+
+// InZone returns the moment at which clocks in zone show what wall shows in
+// UTC. Around a clock change, the offset from before the change comes first.
+func InZone(wall time.Time, zone *time.Location) time.Time {
+	offsetAt := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	before := offsetAt(wall.Add(-24 * time.Hour))
+	t := wall.Add(-before)
+	if after := offsetAt(t); after != before && offsetAt(wall.Add(-after)) == after {
+		t = wall.Add(-after)
+	}
+	return t.In(zone)
+}
+
+func notTime(cell string) error {
+	return fmt.Errorf("%q is not a time such as 2020-02-01T08:00:00+08:00", cell)
+}
+
+// atoi returns 0 for what is not a number.
+func atoi(s string) int {
+	n, _ := strconv.Atoi(s)
+	return n
+}

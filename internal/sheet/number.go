@@ -1,0 +1,145 @@
+package sheet
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// ErrAmbiguous marks a number or date that can be read in two ways.
+var ErrAmbiguous = errors.New("ambiguous")
+
+// Number reads a finite number as this file spells them: with a decimal point
+// or comma, and perhaps marks between thousands. Where the file's first rows do
+// not show what "1,234" means, the error is ErrAmbiguous.
+func (r *Reader) Number(cell string) (float64, error) {
+	plain, err := r.Plain(cell)
+	if err != nil {
+		return 0, err
+	}
+	f, err := strconv.ParseFloat(plain, 64)
+	if err != nil {
+		return 0, notNumber(cell)
+	}
+	return f, nil
+}
+
+// Plain is like Number, but returns the number in Go's spelling.
+func (r *Reader) Plain(cell string) (string, error) {
+	if isPlain(cell) && (r.commas || len(cell) < 5 || cell[len(cell)-4] != '.') {
+		return cell, nil
+	}
+	text := strings.Map(plainSigns, norm.NFKC.String(cell))
+	withPoint, point := respell(text, '.')
+	withComma, comma := respell(text, ',')
+	switch {
+	case !point && !comma:
+		return "", notNumber(cell)
+	case !comma || withPoint == withComma:
+		return withPoint, nil
+	case !point:
+		return withComma, nil
+	}
+	switch r.decimalMark() {
+	case '.':
+		return withPoint, nil
+	case ',':
+		return withComma, nil
+	}
+	return "", fmt.Errorf("%q is %w, as it may be %s or %s: save numbers without marks between thousands and with a decimal point",
+		cell, ErrAmbiguous, withPoint, withComma)
+}
+
+func plainSigns(c rune) rune {
+	switch c {
+	case '−':
+		return '-'
+	case '’', '\'':
+		return ' '
+	}
+	return c
+}
+
+func notNumber(cell string) error { return fmt.Errorf("%q is not a number", cell) }
+
+// isPlain reports whether s is digits with at most one point, and perhaps a minus.
+func isPlain(s string) bool {
+	digits, points := 0, 0
+	for i := range len(s) {
+		switch c := s[i]; {
+		case c-'0' <= 9:
+			digits++
+		case c == '.':
+			points++
+		case c != '-' || i > 0:
+			return false
+		}
+	}
+	return digits > 0 && points <= 1
+}
+
+// respell rewrites a number that has the given decimal mark in Go's spelling.
+func respell(text string, decimal byte) (string, bool) {
+	sign := ""
+	if text != "" && (text[0] == '-' || text[0] == '+') {
+		sign, text = text[:1], text[1:]
+	}
+	exponent := ""
+	if e := strings.IndexAny(text, "eE"); e >= 0 {
+		text, exponent = text[:e], text[e:]
+		if _, err := strconv.Atoi(exponent[1:]); err != nil {
+			return "", false
+		}
+	}
+	whole, fraction, pointed := strings.Cut(text, string(decimal))
+	if mark := strings.IndexAny(whole, "., "); mark >= 0 {
+		groups := strings.Split(whole, whole[mark:mark+1])
+		if mark == 0 || mark > 3 || whole[0] == '0' || exponent != "" {
+			return "", false
+		}
+		for _, group := range groups[1:] {
+			if len(group) != 3 {
+				return "", false
+			}
+		}
+		whole = strings.Join(groups, "")
+	}
+	if digits := whole + fraction; digits == "" || strings.Trim(digits, "0123456789") != "" {
+		return "", false
+	}
+	if pointed {
+		whole += "." + fraction
+	}
+	return sign + whole + exponent, true
+}
+
+// decimalMark returns the mark that the first rows show, or '?'.
+func (r *Reader) decimalMark() byte {
+	if r.decimal != 0 {
+		return r.decimal
+	}
+	points, commas := 0, 0
+	for _, row := range r.head {
+		for _, cell := range row.cells {
+			_, point := respell(cell, '.')
+			_, comma := respell(cell, ',')
+			if point && !comma {
+				points++
+			} else if comma && !point {
+				commas++
+			}
+		}
+	}
+	switch {
+	case points > 4*commas:
+		r.decimal = '.'
+	case commas > 4*points:
+		r.decimal = ','
+	default:
+		r.decimal = '?'
+	}
+	return r.decimal
+}

@@ -1,0 +1,211 @@
+package sheet
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// MaxRow is the most bytes that a row of text may have.
+const MaxRow = 1 << 20
+
+// text splits separated values into rows. Unlike encoding/csv it bounds a
+// row's length, and a quote that is never closed costs one line, not the rest
+// of the file.
+type text struct {
+	src   io.Reader
+	err   error  // why src has ended
+	block []byte // for reading
+	rest  string // read, and not yet split
+	sep   byte
+	line  int
+	cells []string
+}
+
+func (r *Reader) openText(content *bufio.Reader, _ Options) error {
+	t := &text{src: content, block: make([]byte, 4<<10)}
+	for t.err == nil && len(t.rest) < MaxRow && strings.Count(t.rest, "\n") < 30 {
+		t.fill()
+	}
+	if named, ok := strings.CutPrefix(t.rest, "sep="); ok && named != "" { // Excel's way to say it
+		t.sep = named[0]
+		t.skipLine()
+	} else {
+		t.sep = separator(t.rest)
+	}
+	r.rows, r.commas = t, t.sep == ','
+	return nil
+}
+
+// separator returns the one that splits most of the first rows evenly.
+func separator(start string) byte {
+	best, bestRows, bestWidth := byte(','), 0, 0
+	for _, sep := range []byte(",;\t|") {
+		if strings.IndexByte(start, sep) < 0 {
+			continue
+		}
+		head, _ := sample(&text{rest: start, err: io.EOF, sep: sep}, 30)
+		rows := map[int]int{}
+		for _, row := range head {
+			width := len(row.cells)
+			rows[width]++
+			if n := rows[width]; width > 1 && (n > bestRows || n == bestRows && width > bestWidth) {
+				best, bestRows, bestWidth = sep, n, width
+			}
+		}
+	}
+	return best
+}
+
+func (t *text) fill() {
+	n := 0
+	for n < len(t.block) && t.err == nil {
+		var read int
+		read, t.err = t.src.Read(t.block[n:])
+		n += read
+	}
+	t.rest += string(t.block[:n])
+	if t.err == nil && len(t.block) < 64<<10 {
+		t.block = make([]byte, 4*len(t.block))
+	}
+}
+
+var (
+	errShort = errors.New("the row goes on")
+	errQuote = errors.New("a quote is not closed where its cell ends")
+	errLong  = fmt.Errorf("the row is longer than %d MiB", MaxRow>>20)
+	errUTF8  = errors.New("the text is not UTF-8: save the file as CSV UTF-8")
+)
+
+func (t *text) next() (row, error) {
+	for {
+		if t.rest == "" && t.err != nil {
+			return row{}, t.err
+		}
+		first := t.line + 1
+		err := t.split()
+		if err == nil {
+			return row{cells: t.cells, line: first}, nil
+		}
+		if errors.Is(err, errShort) {
+			if len(t.rest) <= MaxRow {
+				if t.err != nil { // a row cut off by damage must not be taken for whole
+					return row{}, t.err
+				}
+				t.fill()
+				continue
+			}
+			err = errLong
+			if strings.ContainsAny(t.rest[:MaxRow], "\r\n") {
+				err = errQuote
+			}
+		}
+		return row{line: first, bad: &RowError{first, err.Error(), t.skipLine()}}, nil
+	}
+}
+
+// split moves the next row from rest to cells, or changes nothing.
+func (t *text) split() error {
+	s, cells, sep := t.rest, t.cells[:0], t.sep
+	i, breaks, bits := 0, 1, byte(0)
+	for {
+		start := i
+		for ; i < len(s); i++ {
+			c := s[i]
+			if c == sep || c <= '\r' && (c == '\n' || c == '\r') {
+				break
+			}
+			bits |= c
+		}
+		cell := trim(s[start:i])
+		if cell != "" && cell[0] == '"' {
+			var err error
+			if cell, i, err = t.quoted(start); err != nil {
+				return err
+			}
+			breaks += strings.Count(cell, "\n")
+			cell, bits = trim(cell), utf8.RuneSelf
+		}
+		if cell != "" && cell[0] == '\'' && isFormula(cell) {
+			cell = cell[1:]
+		}
+		cells = append(cells, cell)
+		if i == len(s) || s[i] != sep {
+			break
+		}
+		i++
+	}
+	if (i == len(s) || s[i:] == "\r") && t.err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
+		return errShort
+	}
+	if bits >= utf8.RuneSelf && !utf8.ValidString(s[:i]) {
+		return errUTF8
+	}
+	t.cells, t.rest = cells, afterBreak(s[i:])
+	t.line += breaks
+	return nil
+}
+
+// quoted returns the text of the quoted cell that starts at rest[start], and where the cell ends.
+func (t *text) quoted(start int) (cell string, end int, err error) {
+	s := t.rest
+	start += strings.IndexByte(s[start:], '"') + 1
+	for end = start; ; end++ {
+		n := strings.IndexByte(s[end:], '"')
+		if n < 0 && t.err == nil {
+			return "", 0, errShort
+		} else if n < 0 {
+			return "", 0, errQuote
+		}
+		if end += n + 1; end == len(s) || s[end] != '"' {
+			break
+		}
+	}
+	cell = strings.ReplaceAll(s[start:end-1], `""`, `"`)
+	for end < len(s) && s[end] == ' ' {
+		end++
+	}
+	if end < len(s) && s[end] != t.sep && s[end] != '\n' && s[end] != '\r' {
+		return "", 0, errQuote
+	}
+	return cell, end, nil
+}
+
+// skipLine passes over one line of any length, and returns it or its start.
+func (t *text) skipLine() (line string) {
+	t.line++
+	for {
+		end := strings.IndexAny(t.rest, "\r\n")
+		if end < 0 {
+			end = len(t.rest)
+		}
+		if line == "" {
+			line = strings.Clone(t.rest[:min(end, MaxRow)])
+		}
+		if t.rest = t.rest[end:]; len(t.rest) > 1 || t.err != nil {
+			t.rest = afterBreak(t.rest)
+			return line
+		}
+		t.fill()
+	}
+}
+
+func afterBreak(s string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(s, "\r"), "\n")
+}
+
+// trim removes spaces of every kind, and the NULs that pad fixed-width exports.
+func trim(cell string) string {
+	if cell == "" || cell[0]-'!' <= '~'-'!' && cell[len(cell)-1]-'!' <= '~'-'!' {
+		return cell
+	}
+	return trimSpaces(cell)
+}
+
+func trimSpaces(cell string) string {
+	return strings.TrimFunc(cell, func(c rune) bool { return c == 0 || unicode.IsSpace(c) })
+}

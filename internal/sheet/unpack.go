@@ -1,0 +1,47 @@
+package sheet
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Unpack returns the content of src: unzipped if it is gzip, and as UTF-8
+// without the mark if it starts with a byte-order mark. If limit is positive,
+// reading fails beyond that many unzipped bytes.
+func Unpack(src io.Reader, limit int64) (*bufio.Reader, error) {
+	content := bufio.NewReader(src)
+	if magic, _ := content.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		unzipped, err := gzip.NewReader(content)
+		if err != nil {
+			return nil, fmt.Errorf("damaged gzip: %w", err)
+		}
+		content = bufio.NewReader(&unzipper{unzipped, 0, limit})
+	}
+	if first, _ := content.Peek(1); len(first) == 1 && first[0] >= 0xef {
+		content = bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+	}
+	return content, nil
+}
+
+type unzipper struct {
+	src         io.Reader
+	read, limit int64
+}
+
+func (u *unzipper) Read(p []byte) (int, error) {
+	if u.limit > 0 && u.read > u.limit {
+		return 0, fmt.Errorf("it unzips to more than %d MiB: send it in parts", u.limit>>20)
+	}
+	n, err := u.src.Read(p)
+	u.read += int64(n)
+	if err != nil && err != io.EOF {
+		err = fmt.Errorf("damaged or cut-off gzip: %w", err)
+	}
+	return n, err
+}
