@@ -1,0 +1,154 @@
+package clinical
+
+import (
+	"iter"
+	"slices"
+	"time"
+)
+
+// Place is where a patient lies.
+type Place struct {
+	Ward  string `json:"ward"`
+	Level Level  `json:"level"`
+	Bed   string `json:"bed,omitempty"`
+}
+
+// Move is the arrival at a place, by admission or transfer.
+type Move struct {
+	Time time.Time `json:"time"`
+	Place
+}
+
+// Chart is all that is in force about one stay. Only its Record changes it.
+type Chart struct {
+	Stay    string
+	Patient string
+
+	course
+	observed, given shelf
+	readings        int
+}
+
+// course is a stay's way through the hospital.
+type course struct {
+	moves      []Move // the admission, then the transfers; empty until the admission is known
+	discharged time.Time
+	outcome    Outcome
+}
+
+// Admitted returns when the stay began, or the zero time while only other events of it have arrived.
+func (c *Chart) Admitted() time.Time {
+	if len(c.moves) == 0 {
+		return time.Time{}
+	}
+	return c.moves[0].Time
+}
+
+// Discharged returns when and how the stay ended, if it has.
+func (c *Chart) Discharged() (time.Time, Outcome, bool) {
+	return c.discharged, c.outcome, c.outcome != ""
+}
+
+// Open reports whether the stay has an admission and no discharge.
+func (c *Chart) Open() bool { return len(c.moves) > 0 && c.outcome == "" }
+
+// OpenAt reports whether the patient had been admitted by t, and not yet discharged.
+func (c *Chart) OpenAt(t time.Time) bool {
+	return len(c.moves) > 0 && !t.Before(c.Admitted()) && (c.outcome == "" || t.Before(c.discharged))
+}
+
+// covers is OpenAt, with the moment of discharge included.
+func (c *Chart) covers(t time.Time) bool {
+	return c.OpenAt(t) || c.outcome != "" && t.Equal(c.discharged)
+}
+
+// Moves returns the admission and the transfers in order. Do not change the result.
+func (c *Chart) Moves() []Move { return c.moves }
+
+// PlaceAt returns the last move up to and including t, or the admission if t is before it.
+func (c *Chart) PlaceAt(t time.Time) Move {
+	for i, move := range slices.Backward(c.moves) {
+		if i == 0 || !move.Time.After(t) {
+			return move
+		}
+	}
+	return Move{}
+}
+
+// Observed returns the readings of a variable.
+func (c *Chart) Observed(code string) *Series { return c.observed.find(code) }
+
+// Given returns the doses of a drug.
+func (c *Chart) Given(drug string) *Series { return c.given.find(drug) }
+
+// Observations yields each variable that has readings, in the order of their codes.
+func (c *Chart) Observations() iter.Seq2[string, *Series] { return c.observed.all }
+
+// Drugs yields each drug that was given, in the order of their names.
+func (c *Chart) Drugs() iter.Seq2[string, *Series] { return c.given.all }
+
+// Len returns the number of distinct events in force.
+func (c *Chart) Len() int {
+	n := c.readings + len(c.moves)
+	if c.outcome != "" {
+		n++
+	}
+	return n
+}
+
+// Last returns the time of the latest move or reading, leaving out the discharge.
+func (c *Chart) Last() time.Time {
+	var last time.Time
+	if n := len(c.moves); n > 0 {
+		last = c.moves[n-1].Time
+	}
+	micros := last.UnixMicro()
+	for _, s := range [...]shelf{c.observed, c.given} {
+		for _, series := range s.all {
+			micros = max(micros, series.points[series.Len()-1].time)
+		}
+	}
+	return time.UnixMicro(micros).UTC()
+}
+
+// With returns a copy of the chart with further observations and drugs, as for a what-if.
+func (c *Chart) With(events ...Event) *Chart {
+	copied := &Chart{Stay: c.Stay, Patient: c.Patient, course: c.course}
+	for e := range c.events {
+		copied.amend(&e, plainEvent)
+	}
+	for _, e := range events {
+		copied.amend(&e, plainEvent)
+	}
+	return copied
+}
+
+// amend changes the support for an observation or a dose; see Series.amend.
+func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
+	s := &c.observed
+	if e.Kind == Drug {
+		s = &c.given
+	}
+	series := s.findOrAdd(e.Code)
+	before := series.Len()
+	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
+	c.readings += series.Len() - before
+	return fresh, changed
+}
+
+// events yields every reading as an event, with its support.
+func (c *Chart) events(yield func(Event, support) bool) {
+	e := Event{Patient: c.Patient, Stay: c.Stay}
+	for i, s := range [...]shelf{c.observed, c.given} {
+		e.Kind = [...]Kind{Observation, Drug}[i]
+		for code, series := range s.all {
+			for j, p := range series.points {
+				r := series.At(j)
+				e.Code, e.Time, e.Value, e.Unit = code, r.Time, r.Value, r.Unit
+				if !yield(e, p.support) {
+					return
+				}
+			}
+		}
+	}
+}

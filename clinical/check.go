@@ -1,0 +1,119 @@
+package clinical
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// MaxText is the most bytes that any one field of an event may hold.
+const MaxText = 512
+
+// Events lie between these years, so that any two are less than a time.Duration apart.
+const firstYear, lastYear = 1970, 2250
+
+var firstTime, endTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// Check validates an event and rewrites it in the catalogue's names, units and
+// spellings. A code that the catalogue lacks is a site's own, and is kept as it
+// came. The error wraps ErrImplausible if all that is wrong is an impossible value.
+func (c *Catalogue) Check(e *Event) error {
+	e.Kind, e.Level = Kind(strings.ToLower(string(e.Kind))), Level(strings.ToLower(string(e.Level)))
+	if err := e.checkFields(); err != nil {
+		return err
+	}
+	if e.Retracted {
+		return c.checkRetraction(e)
+	}
+	switch e.Kind {
+	case Observation, Drug:
+		return c.checkReading(e)
+	case Admit:
+		return nil
+	case Transfer:
+		return need(e.Ward != "" || e.Level != "" || e.Bed != "", "a transfer needs a ward")
+	case Discharge:
+		return e.checkOutcome()
+	case Merge:
+		e.Value = Word(e.Value.String())
+		return need(!e.Value.IsZero(), "a merge needs the surviving patient as its value")
+	case Identity:
+		return need(e.Name != "", "an identity event needs a name")
+	}
+	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, merge or identity, not %q", e.Kind)
+}
+
+func (e *Event) checkFields() error {
+	for i, text := range [...]string{e.Patient, e.Stay, string(e.Kind), e.Code, e.Value.Word(), e.Unit, e.Ward, e.Bed, e.Name, e.ID} {
+		if len(text) > MaxText || !utf8.ValidString(text) {
+			field := [...]string{"patient", "stay", "kind", "code", "value", "unit", "ward", "bed", "name", "id"}[i]
+			return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", field, MaxText)
+		}
+	}
+	for _, t := range [...]time.Time{e.Time, e.Issued} {
+		if !t.IsZero() && (t.Before(firstTime) || !t.Before(endTime)) {
+			return fmt.Errorf("time %s is not between the years %d and %d", t.Format(time.RFC3339), firstYear, lastYear)
+		}
+	}
+	switch x := e.Value.number; {
+	case e.Patient == "":
+		return errors.New("patient is missing")
+	case e.Time.IsZero() && (!e.Retracted || e.ID == ""):
+		return errors.New("time is missing")
+	case e.Level != "" && e.Level != WardLevel && e.Level != ICU:
+		return fmt.Errorf("level is ward or icu, not %q", e.Level)
+	case math.IsNaN(x) || math.IsInf(x, 0):
+		return fmt.Errorf("value %v is not a number", x)
+	}
+	return nil
+}
+
+func (c *Catalogue) checkRetraction(e *Event) error {
+	if v := c.Find(e.Code); v != nil {
+		e.Code = v.Name
+	}
+	if e.Kind == Merge {
+		return errors.New("a merge cannot be retracted")
+	}
+	return need(e.ID != "" || e.Kind.IsMove(), "a retraction needs the id of the event that it withdraws")
+}
+
+func (c *Catalogue) checkReading(e *Event) error {
+	switch {
+	case e.Code == "":
+		return errors.New("code is missing")
+	case e.Kind == Observation && e.Value.IsZero():
+		return fmt.Errorf("%s has no value", e.Code)
+	}
+	v := c.Find(e.Code)
+	if v == nil || (v.Group == DrugGroup) != (e.Kind == Drug) { // potassium is both measured and given
+		return nil
+	}
+	if e.Code = v.Name; e.Kind == Drug {
+		return nil
+	}
+	value, err := v.Convert(e.Value, e.Unit)
+	if err == nil {
+		e.Value, e.Unit = value, v.Unit
+	}
+	return err
+}
+
+func (e *Event) checkOutcome() error {
+	switch outcome := Outcome(strings.ToLower(e.Value.Word())); outcome {
+	case Alive, Died, Transferred:
+		e.Value = Word(string(outcome))
+		return nil
+	}
+	return fmt.Errorf("a discharge's value is alive, died or transferred, not %q", e.Value)
+}
+
+func need(ok bool, otherwise string) error {
+	if ok {
+		return nil
+	}
+	return errors.New(otherwise)
+}

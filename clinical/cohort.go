@@ -1,0 +1,73 @@
+package clinical
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Cohort gathers the events of many patients. The zero value is empty and ready.
+type Cohort struct {
+	records map[string]*Record // under every id that the patient has had
+}
+
+// Add applies a checked event to its patient's record, and returns what Record.Apply does.
+func (c *Cohort) Add(e Event) (changes []Change, fresh bool) {
+	record := c.recordOrNew(e.Patient)
+	if e.Kind != Merge {
+		return record.Apply(e)
+	}
+	survivor := c.recordOrNew(e.Value.Word())
+	if survivor == record {
+		return nil, false
+	}
+	for _, id := range record.Known() {
+		c.records[id] = survivor
+	}
+	e.Patient = record.Patient
+	survivor.Apply(e)
+	for e := range record.Events {
+		more, _ := survivor.Apply(e)
+		changes = append(changes, more...)
+	}
+	return changes, true
+}
+
+// Record returns the record that an id leads to, through any merges, or nil.
+func (c *Cohort) Record(patient string) *Record { return c.records[patient] }
+
+// Charts returns every stay that has an admission, in order of admission.
+func (c *Cohort) Charts() []*Chart {
+	return c.charts(func(chart *Chart) bool { return len(chart.moves) > 0 })
+}
+
+// Unadmitted returns the stays that have readings but no admission.
+func (c *Cohort) Unadmitted() []*Chart {
+	return c.charts(func(chart *Chart) bool { return len(chart.moves) == 0 && chart.readings > 0 })
+}
+
+func (c *Cohort) charts(wanted func(*Chart) bool) []*Chart {
+	var charts []*Chart
+	for id, record := range c.records {
+		for _, chart := range record.charts {
+			if id == record.Patient && wanted(chart) {
+				charts = append(charts, chart)
+			}
+		}
+	}
+	slices.SortFunc(charts, func(a, b *Chart) int {
+		return cmp.Or(a.Admitted().Compare(b.Admitted()), cmp.Compare(a.Stay, b.Stay), cmp.Compare(a.Patient, b.Patient))
+	})
+	return charts
+}
+
+func (c *Cohort) recordOrNew(patient string) *Record {
+	record := c.records[patient]
+	if record == nil {
+		if c.records == nil {
+			c.records = map[string]*Record{}
+		}
+		record = NewRecord(patient)
+		c.records[patient] = record
+	}
+	return record
+}

@@ -1,0 +1,79 @@
+package clinical
+
+import (
+	"cmp"
+	"slices"
+)
+
+// fact holds the versions of an event that has an ID.
+type fact struct {
+	current Event
+	// outvoted are versions that lost to current only by arriving first. They are
+	// remembered so that a duplicate of one cannot undo its correction.
+	outvoted []Event
+}
+
+// factKey names a fact. IDs are the patient's own, so two merged patients may have used the same.
+type factKey struct{ patient, id string }
+
+func (k factKey) compare(other factKey) int {
+	return cmp.Or(cmp.Compare(k.patient, other.patient), cmp.Compare(k.id, other.id))
+}
+
+// revise considers one more version of a fact, and reports whether it was new.
+func (r *Record) revise(e Event) (fresh bool) {
+	f := r.factOf(&e)
+	if f == nil {
+		if r.facts == nil {
+			r.facts = map[factKey]*fact{}
+		}
+		f = &fact{current: e}
+		r.facts[factKey{e.Patient, e.ID}] = f
+		r.enforce(f, revocableEvent)
+		return true
+	}
+	e.Patient = f.current.Patient
+	if e.same(&f.current) || slices.ContainsFunc(f.outvoted, func(old Event) bool { return e.same(&old) }) {
+		return false
+	}
+	switch compareVersions(&e, &f.current) {
+	case -1:
+		return true
+	case 0:
+		f.outvoted = append(f.outvoted, f.current)
+	case 1:
+		f.outvoted = nil
+	}
+	r.enforce(f, -revocableEvent)
+	f.current = e
+	r.enforce(f, revocableEvent)
+	return true
+}
+
+func (r *Record) enforce(f *fact, by support) {
+	if !f.current.Retracted {
+		r.amend(&f.current, by)
+	}
+}
+
+// factOf finds the fact that an event is a version of. After a merge, a sender
+// corrects the other patient's events under the survivor's id.
+func (r *Record) factOf(e *Event) *fact {
+	if f := r.facts[factKey{e.Patient, e.ID}]; f != nil || len(r.merges) == 0 {
+		return f
+	}
+	for _, patient := range r.Known() {
+		if f := r.facts[factKey{patient, e.ID}]; f != nil && sameSubject(e, &f.current) {
+			return f
+		}
+	}
+	return nil
+}
+
+// sameSubject reports whether two events with one ID are plainly about the same thing.
+func sameSubject(a, b *Event) bool {
+	if a.Kind == "" || b.Kind == "" { // a bare retraction
+		return a.Stay == "" || b.Stay == "" || a.Stay == b.Stay
+	}
+	return a.Kind == b.Kind && a.Code == b.Code && (a.Stay != "" && a.Stay == b.Stay || a.Time.Equal(b.Time))
+}

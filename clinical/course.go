@@ -1,0 +1,132 @@
+package clinical
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// UnknownWard is the ward of a patient whose admission names none.
+const UnknownWard = "unknown"
+
+// courses works out each stay's course from a patient's moves, given in any order.
+func courses(events []Event) map[string]course {
+	events = uncancelled(events)
+	slices.SortFunc(events, compareMoves)
+	stays := map[string]course{}
+	var admitted []string
+	for _, e := range events {
+		if e.Stay == "" {
+			e.Stay = latestOpen(stays, admitted)
+		}
+		c := stays[e.Stay]
+		switch {
+		case c.outcome != "":
+			continue
+		case len(c.moves) == 0 && e.Kind != Admit:
+			continue // it waits for the admission
+		case e.Kind == Discharge:
+			c.discharged, c.outcome = e.Time.UTC(), Outcome(e.Value.Word())
+		default:
+			if len(c.moves) == 0 {
+				admitted = append(admitted, e.Stay)
+			}
+			c.moves = appendMove(c.moves, &e)
+		}
+		stays[e.Stay] = c
+	}
+	return stays
+}
+
+func latestOpen(stays map[string]course, admitted []string) string {
+	for _, stay := range slices.Backward(admitted) {
+		if stays[stay].outcome == "" {
+			return stay
+		}
+	}
+	return ""
+}
+
+// appendMove adds a move, keeping from the last one whatever the event leaves unsaid.
+func appendMove(moves []Move, e *Event) []Move {
+	last := Move{Place: Place{Ward: UnknownWard, Level: WardLevel}}
+	if len(moves) > 0 {
+		last = moves[len(moves)-1]
+	}
+	rest := last.Place
+	if e.Ward != "" && e.Ward != rest.Ward {
+		rest = Place{Ward: e.Ward, Level: WardLevel}
+	}
+	move := Move{e.Time.UTC(), Place{rest.Ward, cmp.Or(e.Level, rest.Level), cmp.Or(e.Bed, rest.Bed)}}
+	if move == last {
+		return moves
+	}
+	return append(moves, move)
+}
+
+// uncancelled returns a copy of the moves without the cancellations and what they cancel.
+func uncancelled(events []Event) []Event {
+	events = slices.SortedFunc(slices.Values(events), func(a, b Event) int {
+		return cmp.Or(a.known().Compare(b.known()), compareBools(a.Retracted, b.Retracted), compareMoves(a, b))
+	})
+	var kept []Event
+	for _, e := range events {
+		if !e.Retracted {
+			kept = append(kept, e)
+			continue
+		}
+		for i, target := range slices.Backward(kept) {
+			if target.Kind == e.Kind && (e.Stay == "" || target.Stay == "" || target.Stay == e.Stay) {
+				kept = slices.Delete(kept, i, i+1)
+				break
+			}
+		}
+	}
+	return kept
+}
+
+// known returns when the sender reported the event, as far as we can tell.
+func (e *Event) known() time.Time {
+	if e.Issued.IsZero() {
+		return e.Time
+	}
+	return e.Issued
+}
+
+var moveOrder = map[Kind]int{Admit: 0, Transfer: 1, Discharge: 2}
+
+// compareMoves is a total order, so that the order of arrival cannot matter.
+func compareMoves(a, b Event) int {
+	return cmp.Or(
+		a.Time.Compare(b.Time),
+		cmp.Compare(moveOrder[a.Kind], moveOrder[b.Kind]),
+		a.Issued.Compare(b.Issued),
+		cmp.Compare(a.Stay, b.Stay),
+		cmp.Compare(a.Ward, b.Ward),
+		cmp.Compare(a.Level, b.Level),
+		cmp.Compare(a.Bed, b.Bed),
+		a.Value.compare(b.Value),
+	)
+}
+
+// divergence returns the first moment at which two courses differ.
+func (c course) divergence(other course) (since time.Time, differ bool) {
+	note := func(t time.Time) {
+		if !t.IsZero() && (!differ || t.Before(since)) {
+			since, differ = t, true
+		}
+	}
+	i := 0
+	for i < min(len(c.moves), len(other.moves)) && c.moves[i] == other.moves[i] {
+		i++
+	}
+	for _, side := range [...]course{c, other} {
+		if i < len(side.moves) {
+			note(side.moves[i].Time)
+		}
+		if c.outcome != other.outcome || !c.discharged.Equal(other.discharged) {
+			note(side.discharged)
+		}
+	}
+	return since, differ
+}

@@ -1,0 +1,104 @@
+package clinical
+
+import (
+	"cmp"
+	"time"
+)
+
+// Kind says what an event reports.
+type Kind string
+
+// The kinds of event.
+const (
+	Admit       Kind = "admit"
+	Transfer    Kind = "transfer"
+	Discharge   Kind = "discharge" // the value is an Outcome
+	Observation Kind = "observation"
+	Drug        Kind = "drug"     // the value, a dose, is optional
+	Merge       Kind = "merge"    // the value is the surviving patient, as a Word
+	Identity    Kind = "identity" // carries only the patient's name
+)
+
+// IsMove reports whether events of this kind change where the patient is.
+func (k Kind) IsMove() bool { return k == Admit || k == Transfer || k == Discharge }
+
+// Level is a level of care.
+type Level string
+
+// The levels of care.
+const (
+	WardLevel Level = "ward"
+	ICU       Level = "icu"
+)
+
+// Outcome is how a stay ended.
+type Outcome string
+
+// The ways a stay can end.
+const (
+	Alive       Outcome = "alive"
+	Died        Outcome = "died"
+	Transferred Outcome = "transferred" // to another hospital
+)
+
+// Event is one thing that happened to a patient.
+type Event struct {
+	Time    time.Time `json:"time,omitzero"`
+	Patient string    `json:"patient"`
+	Stay    string    `json:"stay,omitempty"` // if empty, the patient's stay that covers Time
+	Kind    Kind      `json:"kind,omitempty"`
+	Code    string    `json:"code,omitempty"` // the variable or drug
+	Value   Value     `json:"value,omitzero"`
+	Unit    string    `json:"unit,omitempty"`
+	Ward    string    `json:"ward,omitempty"`
+	Level   Level     `json:"level,omitempty"`
+	Bed     string    `json:"bed,omitempty"`
+	Name    string    `json:"name,omitempty"` // the patient's; any event may carry it
+
+	// ID makes the event one version of a fact that can be corrected. The version
+	// in force is the one last Issued; failing that, the one with the later Time;
+	// then a retraction; then the last new one to arrive.
+	ID     string    `json:"id,omitempty"`
+	Issued time.Time `json:"issued,omitzero"`
+
+	// Retracted withdraws the event with this ID. Without an ID, it cancels the
+	// stay's latest admission, transfer or discharge, whichever is its Kind.
+	Retracted bool `json:"retracted,omitzero"`
+
+	// Received is the service's clock when it took the event. It is zero in files,
+	// and has no bearing on the chart.
+	Received time.Time `json:"received,omitzero"`
+}
+
+// compareVersions ranks two versions of one fact; the greater is in force.
+func compareVersions(a, b *Event) int {
+	return cmp.Or(
+		compareBools(a.undated(), b.undated()),
+		a.Issued.Compare(b.Issued),
+		a.Time.Compare(b.Time),
+		compareBools(a.Retracted, b.Retracted),
+	)
+}
+
+// undated reports a bare retraction, which outranks every other version.
+func (e *Event) undated() bool { return e.Time.IsZero() && e.Issued.IsZero() }
+
+// same reports whether two events say the same, whenever they were received.
+func (e *Event) same(other *Event) bool {
+	a, b := *e, *other
+	if !a.Time.Equal(b.Time) || !a.Issued.Equal(b.Issued) {
+		return false
+	}
+	a.Time, a.Issued, a.Received = b.Time, b.Issued, b.Received
+	return a == b
+}
+
+func compareBools(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
