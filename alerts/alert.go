@@ -1,0 +1,170 @@
+package alerts
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A Rule names the kind of problem that an alert is about.
+type Rule string
+
+// The rules about one stay.
+const (
+	NEWS2       Rule = "news2"
+	Risk        Rule = "risk" // the model's risk is high, or has risen sharply
+	CriticalLab Rule = "critical_lab"
+	Overdue     Rule = "overdue"
+)
+
+// The rules about a ward or the hospital, which come as a [Condition].
+const (
+	SilentFeed Rule = "silent_feed"
+	Overflow   Rule = "overflow"
+	Shadow     Rule = "shadow" // the model has lost the right to page
+	Test       Rule = "test"
+)
+
+// AllRules lists every rule.
+func AllRules() []Rule {
+	return []Rule{NEWS2, Risk, CriticalLab, Overdue, SilentFeed, Overflow, Shadow, Test}
+}
+
+// A Priority says how soon someone must respond.
+type Priority string
+
+// The priorities, after the clinical responses of NEWS2.
+const (
+	Low    Priority = "low"    // review
+	Medium Priority = "medium" // urgent
+	High   Priority = "high"   // emergency
+)
+
+// Rank orders priorities from 1 for Low to 3 for High. Any other has rank 0.
+func (p Priority) Rank() int {
+	return slices.Index([]Priority{Low, Medium, High}, p) + 1
+}
+
+// A State is where an alert stands in its life.
+type State string
+
+// The states. A snoozed alert is Acknowledged until its snooze ends.
+const (
+	Open         State = "open"
+	Acknowledged State = "acknowledged"
+	Resolved     State = "resolved"
+)
+
+// An Alert is one episode of one problem. Its slices are shared between
+// copies and must not be changed.
+type Alert struct {
+	ID       string   `json:"id"`
+	Revision int      `json:"revision"` // 1 when raised, then one more for each notice
+	Rule     Rule     `json:"rule"`
+	Priority Priority `json:"priority"`
+	State    State    `json:"state"`
+
+	// Stay and Patient are empty in an alert about a ward or the hospital.
+	Stay    string `json:"stay"`
+	Patient string `json:"patient,omitempty"`
+	Ward    string `json:"ward"`
+	Bed     string `json:"bed,omitempty"`
+
+	// The texts never identify the patient.
+	Summary string `json:"summary"`          // why: "NEWS2 7: resp_rate 26 (+3), …"
+	Trend   string `json:"trend,omitempty"`  // what changed: "Up from 2, 4h earlier"
+	Advice  string `json:"advice,omitempty"` // what to do next
+
+	Score   float64  `json:"score,omitzero"`    // the NEWS2 total, or the model's probability
+	Inputs  []Input  `json:"inputs,omitempty"`  // the readings behind Summary
+	Missing []string `json:"missing,omitempty"` // NEWS2 parameters that had no reading
+	Model   string   `json:"model,omitempty"`   // the id of the model, in a Risk alert
+
+	// Muted says why the alert pages nobody at present: [MutedHistory],
+	// [MutedShadow] or an [Exclusion]. It is empty in one that may page.
+	Muted string `json:"muted,omitempty"`
+	// Step counts the escalations since the alert was last raised or worsened.
+	Step int `json:"step"`
+	// Paged lists everyone who has been paged about the alert.
+	Paged []Audience `json:"paged,omitempty"`
+
+	Opened       time.Time `json:"opened"`
+	Updated      time.Time `json:"updated"`         // the time of this revision
+	Owner        string    `json:"owner,omitempty"` // who acknowledged or snoozed it
+	SnoozedUntil time.Time `json:"snoozed_until,omitzero"`
+}
+
+// Reasons for [Alert.Muted], besides the exclusions.
+const (
+	MutedHistory = "history" // raised by back-filled values
+	MutedShadow  = "shadow"  // raised by a model in shadow
+)
+
+// An Input is a reading that an alert rests on.
+type Input struct {
+	Code  string    `json:"code"`
+	Value string    `json:"value"`
+	Unit  string    `json:"unit,omitempty"`
+	Time  time.Time `json:"time"`
+}
+
+// An Audience is what routes choose channels by.
+type Audience struct {
+	Ward     string   `json:"ward"`
+	Priority Priority `json:"priority"`
+	Step     int      `json:"step"`
+}
+
+// A Change is what happened to an alert.
+type Change string
+
+// The changes.
+const (
+	Raised     Change = "raised"
+	Worsened   Change = "worsened"
+	Updated    Change = "updated" // new values that call for no page
+	Escalated  Change = "escalated"
+	Moved      Change = "moved" // another ward, bed or patient id
+	Taken      Change = "acknowledged"
+	Snoozed    Change = "snoozed"
+	Woken      Change = "snooze_ended"
+	Corrected  Change = "corrected" // a value that it rested on was corrected or withdrawn
+	Cleared    Change = "cleared"   // resolved, as the problem has passed
+	Closed     Change = "closed"    // resolved by a person
+	Discharged Change = "discharged"
+)
+
+// A Notice is one revision of an alert, with the change that led to it. Its
+// time is the alert's Updated. An alert's notices are its whole history.
+type Notice struct {
+	Alert
+	// Key is the same on every delivery of this notice, and on no other.
+	Key    string `json:"key"`
+	Change Change `json:"change"`
+	// Page is whether the notice asks someone to respond.
+	Page   bool   `json:"page"`
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Audiences returns who must be told. A page goes to the alert's present
+// audience. News that someone has taken the alert, or that it has ended or was
+// mistaken, goes to all who were paged. Other notices are only for the record.
+func (n Notice) Audiences() []Audience {
+	if n.Page {
+		return []Audience{n.audience()}
+	}
+	if n.State == Resolved || n.Change == Taken || n.Change == Snoozed || n.Change == Corrected {
+		return n.Paged
+	}
+	return nil
+}
+
+func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step} }
+
+// revise starts the alert's next revision and returns its notice.
+func (a *Alert) revise(change Change, now time.Time) Notice {
+	a.Revision++
+	a.Updated = now.UTC()
+	return Notice{Alert: *a, Key: fmt.Sprintf("%s-%d", a.ID, a.Revision), Change: change}
+}
