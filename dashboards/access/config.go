@@ -88,7 +88,7 @@ func private(address string) bool {
 	if err != nil || u.Host == "" {
 		return false
 	}
-	return u.Scheme == "https" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+	return u.Scheme == "https" || u.Scheme == "http" && loopback(u.Host)
 }
 
 // Listen opens the address for HTTP, with TLS if that is set, and returns the

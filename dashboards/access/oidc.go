@@ -1,0 +1,144 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
+)
+
+// attemptCookie ties the provider's answer to the browser that set out.
+const attemptCookie = "wardcast_signin"
+
+// provider is discovered on first use, so that the service starts, and pages
+// clinicians, while the identity provider is down.
+type provider struct {
+	OIDC
+	found atomic.Pointer[oidc.Provider]
+}
+
+// withClient bounds how long the provider may take to answer.
+func withClient(ctx context.Context) context.Context {
+	return oidc.ClientContext(ctx, &http.Client{Timeout: 10 * time.Second})
+}
+
+func (p *provider) discover(ctx context.Context) (*oauth2.Config, error) {
+	if p.found.Load() == nil {
+		found, err := oidc.NewProvider(withClient(ctx), p.Issuer)
+		if err != nil {
+			return nil, err
+		}
+		p.found.Store(found)
+	}
+	return &oauth2.Config{
+		ClientID: p.ClientID, ClientSecret: p.ClientSecret, RedirectURL: p.RedirectURL,
+		Endpoint: p.found.Load().Endpoint(),
+		Scopes:   append([]string{oidc.ScopeOpenID, "profile", "email"}, p.Scopes...),
+	}, nil
+}
+
+// toProvider starts the authorization code flow, with PKCE.
+func (d door) toProvider(w http.ResponseWriter, r *http.Request) {
+	next := local(r.FormValue("next"))
+	flow, err := d.provider.discover(r.Context())
+	if err != nil {
+		d.providerFailed(w, r, next, err)
+		return
+	}
+	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
+	attempt := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "next": {next}}
+	d.setCookie(w, r, attemptCookie, attempt.Encode(), 10*time.Minute)
+	http.Redirect(w, r, flow.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
+}
+
+// fromProvider ends the flow.
+func (d door) fromProvider(w http.ResponseWriter, r *http.Request) {
+	var attempt url.Values
+	if cookie, err := r.Cookie(attemptCookie); err == nil {
+		attempt, _ = url.ParseQuery(cookie.Value)
+	}
+	d.setCookie(w, r, attemptCookie, "", -time.Second)
+	p, err := d.provider.confirm(r.Context(), attempt, r.URL.Query())
+	switch next := attempt.Get("next"); {
+	case err != nil:
+		d.providerFailed(w, r, next, err)
+	case p.Role == "":
+		d.fail(w, r, p, "role", next)
+	default:
+		d.open(w, r, p, "provider", "", next)
+	}
+}
+
+func (d door) providerFailed(w http.ResponseWriter, r *http.Request, next string, cause error) {
+	if err := d.failures.judge("provider "+d.caller(r), rand.Text(), ErrUnknown); errors.Is(err, errThrottled) {
+		turnAway(w, r, err)
+		return
+	}
+	slog.Warn("sign-in through the identity provider failed", "error", cause)
+	d.fail(w, r, Principal{}, "provider", next)
+}
+
+// confirm trades the provider's answer for an ID token, and returns whom that names.
+func (p *provider) confirm(ctx context.Context, attempt, answer url.Values) (Principal, error) {
+	if state := attempt.Get("state"); state == "" || state != answer.Get("state") {
+		return Principal{}, errors.New("this browser did not start the sign-in, or took over 10 minutes")
+	}
+	if answer.Has("error") {
+		return Principal{}, fmt.Errorf("the provider answered %q", answer.Get("error"))
+	}
+	flow, err := p.discover(ctx)
+	if err != nil {
+		return Principal{}, err
+	}
+	tokens, err := flow.Exchange(withClient(ctx), answer.Get("code"), oauth2.VerifierOption(attempt.Get("verifier")))
+	if err != nil {
+		return Principal{}, err
+	}
+	signed, _ := tokens.Extra("id_token").(string)
+	id, err := p.found.Load().Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, signed)
+	if err != nil {
+		return Principal{}, err
+	}
+	if id.Nonce != attempt.Get("nonce") {
+		return Principal{}, errors.New("the ID token belongs to another sign-in")
+	}
+	var claims map[string]any
+	if err := id.Claims(&claims); err != nil {
+		return Principal{}, err
+	}
+	return p.principal(claims), nil
+}
+
+// principal gives a person the highest role among their groups, and as a
+// clinician the wards of all of them. The role is empty if no group has one.
+func (p *provider) principal(claims map[string]any) Principal {
+	text := func(claim any) string { s, _ := claim.(string); return s }
+	person := Principal{Name: cmp.Or(text(claims["preferred_username"]), text(claims["email"]), text(claims["sub"]))}
+	claim := claims[cmp.Or(p.Claim, "groups")]
+	groups, isList := claim.([]any)
+	if !isList {
+		groups = []any{claim}
+	}
+	for _, group := range groups {
+		grant := p.Groups[text(group)]
+		if slices.Index(Roles, grant.Role) > slices.Index(Roles, person.Role) {
+			person.Role = grant.Role
+		}
+		person.Wards = append(person.Wards, grant.Wards...)
+	}
+	slices.Sort(person.Wards)
+	if person.Wards = slices.Compact(person.Wards); person.Role != Clinician {
+		person.Wards = nil
+	}
+	return person
+}
