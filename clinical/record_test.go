@@ -1,0 +1,204 @@
+package clinical
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+var epoch = time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+
+func hour(h float64) time.Time { return epoch.Add(time.Duration(h * float64(time.Hour))) }
+
+// event reads "HOUR KIND key=value…", for patient p and stay s unless it says otherwise.
+func event(line string) Event {
+	words := strings.Fields(line)
+	h, _ := ParseValue(words[0]).Float()
+	e := Event{Time: hour(h), Patient: "p", Stay: "s", Kind: Kind(words[1])}
+	for _, word := range words[2:] {
+		switch key, text, _ := strings.Cut(word, "="); key {
+		case "patient":
+			e.Patient = text
+		case "stay":
+			e.Stay = text
+		case "ward":
+			e.Ward = text
+		case "level":
+			e.Level = Level(text)
+		case "id":
+			e.ID = text
+		case "issued":
+			h, _ := ParseValue(text).Float()
+			e.Issued = hour(h)
+		case "retracted":
+			e.Retracted = true
+		case "value":
+			e.Value = Word(text)
+		default:
+			e.Code, e.Value = key, ParseValue(text)
+		}
+	}
+	return e
+}
+
+func gather(lines ...string) *Cohort {
+	var cohort Cohort
+	for _, line := range lines {
+		cohort.Add(event(line))
+	}
+	return &cohort
+}
+
+// describe writes out all that charts hold, with times as hours.
+func describe(charts []*Chart) string {
+	var words []string
+	for _, c := range charts {
+		if c.Admitted().IsZero() {
+			continue
+		}
+		words = append(words, c.Patient+"/"+c.Stay)
+		for _, move := range c.Moves() {
+			words = append(words, fmt.Sprintf("%s:%s@%v", move.Ward, move.Level, move.Time.Sub(epoch).Hours()))
+		}
+		for e := range c.events {
+			words = append(words, fmt.Sprintf("%s=%v@%v", e.Code, e.Value, e.Time.Sub(epoch).Hours()))
+		}
+		if at, outcome, ok := c.Discharged(); ok {
+			words = append(words, fmt.Sprintf("%s@%v", outcome, at.Sub(epoch).Hours()))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func TestHistories(t *testing.T) {
+	const admit = "0 admit ward=a"
+	for name, test := range map[string]struct {
+		events []string
+		want   string
+	}{
+		"duplicates count once": {
+			[]string{admit, admit, "1 observation x=1", "1 observation x=1", "1 observation x=1 stay=", "1 observation x=2"},
+			"p/s a:ward@0 x=1@1 x=2@1"},
+		"a result before its admission waits for it": {
+			[]string{"1 observation x=1", "2 observation x=2 stay=", "3 transfer ward=i level=icu", admit},
+			"p/s a:ward@0 i:icu@3 x=1@1 x=2@2"},
+		"events without a stay go to the one that covers them": {
+			[]string{"1 observation x=1 stay=", "6 observation x=2 stay=", "11 observation x=3 stay=", admit, "10 admit ward=b stay=t", "5 discharge value=alive stay="},
+			"p/s a:ward@0 x=1@1 alive@5 p/t b:ward@10 x=3@11"},
+		"a duplicate does not undo its correction": {
+			[]string{admit, "1 observation x=1 id=k", "1 observation x=2 id=k", "1 observation x=1 id=k"},
+			"p/s a:ward@0 x=2@1"},
+		"a newer issue can move a reading back in time": {
+			[]string{admit, "1 observation x=2 id=k issued=9", "2 observation x=1 id=k issued=3"},
+			"p/s a:ward@0 x=2@1"},
+		"a retraction may come first": {
+			[]string{admit, "1 observation id=k retracted", "1 observation x=1 id=k"},
+			"p/s a:ward@0"},
+		"a retraction leaves the same reading from another source": {
+			[]string{admit, "1 observation x=1 id=k", "1 observation x=1 id=j", "1 observation id=k retracted"},
+			"p/s a:ward@0 x=1@1"},
+		"a cancelled discharge opens the stay again": {
+			[]string{admit, "5 discharge value=died", "7 observation x=1 stay=", "6 discharge retracted"},
+			"p/s a:ward@0 x=1@7"},
+		"a cancelled transfer is the latest one": {
+			[]string{admit, "1 transfer ward=b", "2 transfer ward=c", "3 transfer retracted", "4 transfer ward=d"},
+			"p/s a:ward@0 b:ward@1 d:ward@4"},
+		"a merge is harmless repeated, reversed or onto itself": {
+			[]string{admit, "1 merge value=q", "1 merge value=q", "2 merge patient=q value=p", "2 merge patient=q value=q", "3 observation x=1"},
+			"q/s a:ward@0 x=1@3"},
+		"merged patients keep their own ids apart": {
+			[]string{admit, "1 observation x=1 id=k", "2 observation y=2 id=k patient=q", "3 merge value=q"},
+			"q/s a:ward@0 x=1@1 y=2@2"},
+		"the survivor corrects the merged patient's result": {
+			[]string{admit, "1 observation x=1 id=k", "2 merge value=q", "1 observation x=5 id=k patient=q"},
+			"q/s a:ward@0 x=5@1"},
+	} {
+		if got := describe(gather(test.events...).Charts()); got != test.want {
+			t.Errorf("%s:\n got %s\nwant %s", name, got, test.want)
+		}
+	}
+}
+
+// anyEvents draws a tangled history in which no two versions of a fact tie.
+func anyEvents(t *rapid.T) []Event {
+	shapes := []string{
+		"admit ward=a", "admit ward=b level=icu", "transfer ward=c", "transfer retracted", "discharge value=alive",
+		"discharge value=died", "discharge retracted", "observation x=1", "observation x=<1", "observation y=high", "drug z=",
+	}
+	var events []Event
+	for i := range rapid.IntRange(1, 30).Draw(t, "count") {
+		line := fmt.Sprintf("%d %s stay=%s", rapid.IntRange(0, 9).Draw(t, "hour"),
+			rapid.SampledFrom(shapes).Draw(t, "shape"), rapid.SampledFrom([]string{"", "s", "t"}).Draw(t, "stay"))
+		if id := rapid.SampledFrom([]string{"", "", "j", "k"}).Draw(t, "id"); id != "" {
+			line += fmt.Sprintf(" id=%s issued=%d", id, i)
+		}
+		events = append(events, event(line))
+	}
+	return events
+}
+
+func recordOf(events []Event) *Record {
+	record := NewRecord("p")
+	for _, e := range events {
+		record.Apply(e)
+	}
+	return record
+}
+
+func TestOrderAndRepeatsMakeNoDifference(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events := anyEvents(t)
+		want := describe(recordOf(events).Charts())
+		shuffled := recordOf(rapid.Permutation(slices.Concat(events, events)).Draw(t, "order"))
+		if got := describe(shuffled.Charts()); got != want {
+			t.Fatalf("shuffled:\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestEventsRebuildTheRecord(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events := anyEvents(t)
+		cut := rapid.IntRange(0, len(events)).Draw(t, "cut")
+		rebuilt := recordOf(append(slices.Collect(recordOf(events[:cut]).Events), events[cut:]...))
+		if got, want := describe(rebuilt.Charts()), describe(recordOf(events).Charts()); got != want {
+			t.Fatalf("rebuilt:\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestEveryChangeIsReported(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		record, before := NewRecord("p"), map[*Chart]string{}
+		for _, e := range anyEvents(t) {
+			changes, _ := record.Apply(e)
+			for _, c := range record.Charts() {
+				now := describe([]*Chart{c})
+				if now != before[c] && !slices.ContainsFunc(changes, func(change Change) bool { return change.Chart == c }) {
+					t.Fatalf("%q became %q in silence", before[c], now)
+				}
+				before[c] = now
+			}
+		}
+	})
+}
+
+func TestSliceShowsNothingLater(t *testing.T) {
+	chart := gather("0 admit", "-1 observation x=4", "24 observation x=2", "168 observation x=9", "169 observation x=7", "170 drug z=").Charts()[0]
+	if x := chart.Slice(Weekly, 0, hour(24)).Observations["x"]; x.Count != 2 || x.Min != 2 || x.Max != 4 || x.Mean != 3 || x.Last.Value != Number(2) {
+		t.Errorf("week 1 after a day: %+v", x)
+	}
+	if week := chart.Slice(Weekly, 0, hour(999)); week.Observations["x"].Max != 9 || len(week.Drugs) != 0 {
+		t.Errorf("week 1: %+v", week)
+	}
+	if week := chart.Slice(Weekly, 1, hour(999)); week.Observations["x"].Count != 1 || week.Drugs["z"].Count != 1 {
+		t.Errorf("week 2: %+v", week)
+	}
+	if got := []int{Weekly.Index(epoch, hour(-1)), Weekly.Index(epoch, hour(168)), Weekly.Index(epoch, hour(169))}; !slices.Equal(got, []int{0, 0, 1}) {
+		t.Errorf("indices: %v", got)
+	}
+}
