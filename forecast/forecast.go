@@ -1,0 +1,83 @@
+package forecast
+
+import (
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// Risk is the part of a forecast that alert rules read.
+type Risk struct {
+	Death          float64 `json:"p_death"`           // before the stay ends
+	Deteriorate24h float64 `json:"p_deteriorate_24h"` // death, or a move from ward to intensive care
+	Deteriorate7d  float64 `json:"p_deteriorate_7d"`
+	Severity       int     `json:"severity"` // 1 to 4; at least 3 in intensive care
+}
+
+// Forecast is what is expected of a stay, given that it is open at AsOf.
+// Its JSON is one flat object, in which each drug is a member p_drug_NAME.
+type Forecast struct {
+	Stay    string         `json:"stay"`
+	Patient string         `json:"patient"`
+	Ward    string         `json:"ward"`
+	Level   clinical.Level `json:"level"`
+	AsOf    time.Time      `json:"as_of"`
+	Model   string         `json:"model"`
+	Risk
+
+	// ICU is the chance of a move from ward to intensive care before the stay
+	// ends. It is nil if the model learnt from no time on a ward.
+	ICU *float64 `json:"p_icu"`
+
+	// Quantiles of the days until the stay ends, alive or dead.
+	RemainingP10 float64 `json:"remaining_p10"`
+	RemainingP50 float64 `json:"remaining_p50"`
+	RemainingP90 float64 `json:"remaining_p90"`
+
+	// Drugs holds each drug's chance of being given in the next seven days.
+	// It is expected demand, never advice.
+	Drugs map[string]float64 `json:"-"`
+}
+
+// DrugPrefix begins the name of a drug's chance in JSON and CSV.
+const DrugPrefix = "p_drug_"
+
+// flatForecast is a Forecast as JSON has it.
+type flatForecast struct {
+	Fixed fixedFields    `json:",embed"`
+	Rest  map[string]any `json:",embed"`
+}
+
+// fixedFields is a Forecast without its JSON methods.
+type fixedFields Forecast
+
+// MarshalJSON writes the forecast as one flat object.
+func (f Forecast) MarshalJSON() ([]byte, error) {
+	flat := flatForecast{fixedFields(f), make(map[string]any, len(f.Drugs))}
+	for drug, chance := range f.Drugs {
+		flat.Rest[DrugPrefix+drug] = chance
+	}
+	return json.Marshal(flat, json.Deterministic(true))
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and ignores other members.
+func (f *Forecast) UnmarshalJSON(data []byte) error {
+	var flat flatForecast
+	if err := json.Unmarshal(data, &flat); err != nil {
+		return err
+	}
+	*f = Forecast(flat.Fixed)
+	for name, value := range flat.Rest {
+		drug, named := strings.CutPrefix(name, DrugPrefix)
+		if chance, ok := value.(float64); ok && named {
+			if f.Drugs == nil {
+				f.Drugs = make(map[string]float64, len(flat.Rest))
+			}
+			f.Drugs[drug] = chance
+		}
+	}
+	return nil
+}

@@ -1,0 +1,41 @@
+package forecast
+
+import "time"
+
+const day = 24 * time.Hour
+
+// OutlookDays is how far an [Outlook] reaches.
+const OutlookDays = 28
+
+// Chances says where a patient will be at some moment. The four add up to one.
+type Chances struct {
+	Ward       float64 `json:"ward"`
+	ICU        float64 `json:"icu"`
+	Discharged float64 `json:"discharged"`
+	Dead       float64 `json:"dead"`
+}
+
+// InBed is the chance that the stay is still open.
+func (c Chances) InBed() float64 { return c.Ward + c.ICU }
+
+// Outlook is where a patient will be on each of the coming days.
+type Outlook struct {
+	AsOf time.Time `json:"as_of"`
+	// Days[d] is for d times 24 hours after AsOf, so Days[0] is certain.
+	Days [OutlookDays + 1]Chances `json:"days"`
+}
+
+// At interpolates the chances at t. Before AsOf and after the last day it
+// gives those of the nearest end.
+func (o *Outlook) At(t time.Time) Chances {
+	days := min(max(t.Sub(o.AsOf).Hours()/24, 0), OutlookDays)
+	d := min(int(days), OutlookDays-1)
+	from, to, share := o.Days[d], o.Days[d+1], days-float64(d)
+	between := func(a, b float64) float64 { return a + share*(b-a) }
+	return Chances{
+		Ward:       between(from.Ward, to.Ward),
+		ICU:        between(from.ICU, to.ICU),
+		Discharged: between(from.Discharged, to.Discharged),
+		Dead:       between(from.Dead, to.Dead),
+	}
+}
