@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -69,7 +70,7 @@ func (o *OIDC) check() error {
 		return fmt.Errorf("oidc issuer %q must be an https URL", o.Issuer)
 	case o.ClientID == "":
 		return errors.New("oidc needs a client_id")
-	case !private(o.RedirectURL):
+	case !private(o.RedirectURL) || !strings.HasSuffix(o.RedirectURL, callbackPath):
 		return fmt.Errorf("oidc redirect_url %q must be the service's https address followed by %s", o.RedirectURL, callbackPath)
 	case len(o.Groups) == 0:
 		return errors.New("oidc needs groups, or nobody could sign in")
