@@ -1,0 +1,223 @@
+package clinical
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"time"
+)
+
+// Packed events are stored, so their format is versioned and may only grow.
+//
+// After the version byte, each event is a bit mask of the fields that differ from
+// the event before, and then those fields. A time is a difference in microseconds.
+// A text is its number in order of first use, followed that first time by its
+// length and bytes. A value is one of the tags below and what the tag calls for.
+const packVersion = 1
+
+const (
+	emptyValue      = iota
+	hundredthsValue // a varint
+	floatValue      // eight bytes
+	boundValue      // a text and eight bytes
+	wordValue       // a text
+)
+
+const (
+	valueBit = 1 << iota
+	firstTextBit
+	firstTimeBit = firstTextBit << 10
+	retractedBit = firstTimeBit << 3
+)
+
+func (e *Event) texts() [10]*string {
+	return [...]*string{&e.Code, &e.Unit, &e.Patient, &e.Stay, (*string)(&e.Kind), &e.ID, &e.Ward, (*string)(&e.Level), &e.Bed, &e.Name}
+}
+
+func (e *Event) times() [3]*time.Time { return [...]*time.Time{&e.Time, &e.Received, &e.Issued} }
+
+// Packer writes events in a compact binary form, about ten bytes each. It keeps
+// times to the microsecond, without their zone. The zero value is ready.
+type Packer struct {
+	data, fields []byte
+	last         Event
+	numbers      map[string]uint64
+}
+
+// Pack returns the events in packed form.
+func Pack(events iter.Seq[Event]) []byte {
+	var p Packer
+	for e := range events {
+		p.Add(&e)
+	}
+	return p.Bytes()
+}
+
+// Bytes returns what has been packed; nothing at all if no event was.
+func (p *Packer) Bytes() []byte { return p.data }
+
+// Add packs one more event.
+func (p *Packer) Add(e *Event) {
+	if p.data == nil {
+		p.data, p.numbers = []byte{packVersion}, map[string]uint64{}
+	}
+	var mask uint64
+	p.fields = p.fields[:0]
+	if e.Value != p.last.Value {
+		mask |= valueBit
+		p.value(e.Value)
+	}
+	lastTexts, lastTimes := p.last.texts(), p.last.times()
+	for i, text := range e.texts() {
+		if *text != *lastTexts[i] {
+			mask |= firstTextBit << i
+			p.text(*text)
+		}
+	}
+	for i, t := range e.times() {
+		if !t.Equal(*lastTimes[i]) {
+			mask |= firstTimeBit << i
+			p.fields = binary.AppendVarint(p.fields, t.UnixMicro()-lastTimes[i].UnixMicro())
+		}
+	}
+	if e.Retracted {
+		mask |= retractedBit
+	}
+	p.data, p.last = append(binary.AppendUvarint(p.data, mask), p.fields...), *e
+}
+
+func (p *Packer) text(text string) {
+	number, known := p.numbers[text]
+	if known {
+		p.fields = binary.AppendUvarint(p.fields, number)
+		return
+	}
+	number = uint64(len(p.numbers))
+	p.numbers[text] = number
+	p.fields = append(binary.AppendUvarint(binary.AppendUvarint(p.fields, number), uint64(len(text))), text...)
+}
+
+func (p *Packer) value(v Value) {
+	switch hundredths := math.Round(v.number * 100); {
+	case v.IsZero():
+		p.fields = append(p.fields, emptyValue)
+	case v.form == exact && math.Abs(hundredths) < 1<<50 && hundredths/100 == v.number:
+		p.fields = binary.AppendVarint(append(p.fields, hundredthsValue), int64(hundredths))
+	case v.form == exact:
+		p.fields = binary.LittleEndian.AppendUint64(append(p.fields, floatValue), math.Float64bits(v.number))
+	case v.Word() != "":
+		p.fields = append(p.fields, wordValue)
+		p.text(v.Word())
+	default:
+		p.fields = append(p.fields, boundValue)
+		p.text(v.Comparator())
+		p.fields = binary.LittleEndian.AppendUint64(p.fields, math.Float64bits(v.number))
+	}
+}
+
+// Unpack appends the events in packed data to a slice.
+func Unpack(events []Event, data []byte) ([]Event, error) {
+	if len(data) == 0 {
+		return events, nil
+	}
+	if data[0] != packVersion {
+		return events, fmt.Errorf("packed events are of version %d; this release reads version %d", data[0], packVersion)
+	}
+	u := unpacker{data: data[1:]}
+	var e Event
+	for len(u.data) > 0 {
+		if u.next(&e); u.damaged {
+			return events, errors.New("packed events are damaged")
+		}
+		events = append(events, e)
+	}
+	return events, nil
+}
+
+type unpacker struct {
+	data    []byte
+	texts   []string
+	damaged bool
+}
+
+// next turns the event before into the next one.
+func (u *unpacker) next(e *Event) {
+	mask := u.uvarint()
+	if mask&valueBit != 0 {
+		e.Value = u.value()
+	}
+	for i, text := range e.texts() {
+		if mask&(firstTextBit<<i) != 0 {
+			*text = u.text()
+		}
+	}
+	for i, t := range e.times() {
+		if mask&(firstTimeBit<<i) != 0 {
+			*t = time.UnixMicro(t.UnixMicro() + u.varint()).UTC()
+		}
+	}
+	e.Retracted = mask&retractedBit != 0
+}
+
+func (u *unpacker) value() Value {
+	switch u.uvarint() {
+	case emptyValue:
+	case hundredthsValue:
+		return Number(float64(u.varint()) / 100)
+	case floatValue:
+		return Number(u.float())
+	case boundValue:
+		return Bound(u.text(), u.float())
+	case wordValue:
+		return Word(u.text())
+	default:
+		u.damaged = true
+	}
+	return Value{}
+}
+
+func (u *unpacker) text() string {
+	number := u.uvarint()
+	if number == uint64(len(u.texts)) {
+		u.texts = append(u.texts, string(u.take(u.uvarint())))
+	} else if number > uint64(len(u.texts)) {
+		u.damaged = true
+		return ""
+	}
+	return u.texts[number]
+}
+
+func (u *unpacker) float() float64 {
+	var bits [8]byte
+	copy(bits[:], u.take(8))
+	return math.Float64frombits(binary.LittleEndian.Uint64(bits[:]))
+}
+
+func (u *unpacker) uvarint() uint64 {
+	x, n := binary.Uvarint(u.data)
+	u.skip(n)
+	return x
+}
+
+func (u *unpacker) varint() int64 {
+	x, n := binary.Varint(u.data)
+	u.skip(n)
+	return x
+}
+
+// skip passes over a varint, given the length that package binary reported.
+func (u *unpacker) skip(n int) {
+	u.damaged = u.damaged || n <= 0
+	u.data = u.data[max(n, 0):]
+}
+
+func (u *unpacker) take(n uint64) (taken []byte) {
+	if n > uint64(len(u.data)) {
+		u.damaged = true
+		return nil
+	}
+	taken, u.data = u.data[:n], u.data[n:]
+	return taken
+}
