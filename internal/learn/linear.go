@@ -1,0 +1,137 @@
+package learn
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/blas/gonum"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/wardcast/wardcast/internal/parallel"
+)
+
+// Linear is a weighted sum of a [Scaler]'s terms. After reading it from JSON,
+// compare the number of weights with [Scaler.Len].
+type Linear struct {
+	Bias    float64   `json:"bias"`
+	Weights []float64 `json:"weights"`
+}
+
+// Score returns the model's score, without any offset, for the terms that
+// [Scaler.Append] gave. Models that share a scaler can share the terms.
+func (l Linear) Score(terms []float64) float64 { return l.Bias + floats.Dot(l.Weights, terms) }
+
+// Scaled holds inputs as linear models need them.
+type Scaled struct {
+	Scaler *Scaler // nil after [Terms]
+
+	rows, width int       // the last term is the constant 1
+	terms       []float32 // row by row
+	moments     func() *mat.SymDense
+}
+
+var blas gonum.Implementation
+
+// Scale fits a scaler as [NewScaler] does, and applies it to x.
+func Scale(x [][]float64, columns []int, how Scaling) *Scaled {
+	scaler := NewScaler(x, columns, how)
+	data := newScaled(x, scaler.Len(), scaler.Append)
+	data.Scaler = scaler
+	return data
+}
+
+// Terms takes the rows of x, which must be finite, as the terms themselves.
+// Multiplying a column by k divides its penalty by k².
+func Terms(x [][]float64) *Scaled {
+	return newScaled(x, width(x), func(terms, row []float64) []float64 { return append(terms, row...) })
+}
+
+func newScaled(x [][]float64, width int, appendTerms func(terms, row []float64) []float64) *Scaled {
+	const block = 512
+	data := &Scaled{rows: len(x), width: width + 1}
+	data.terms = make([]float32, data.rows*data.width)
+	data.moments = sync.OnceValue(data.secondMoments)
+	parallel.For((len(x)+block-1)/block, func(i int) {
+		var terms []float64
+		for row := i * block; row < min(len(x), (i+1)*block); row++ {
+			terms = append(appendTerms(terms[:0], x[row]), 1)
+			for j, term := range terms {
+				data.terms[row*data.width+j] = float32(term)
+			}
+		}
+	})
+	return data
+}
+
+func (data *Scaled) row(i int) []float32 { return data.terms[i*data.width:][:data.width] }
+
+// secondMoments estimates the mean product of each two terms. It only steers
+// the solver, so a sample of the rows will do.
+func (data *Scaled) secondMoments() *mat.SymDense {
+	n := min(data.rows, max(2000, 12*data.width))
+	columns := make([]float32, data.width*n)
+	for i := range n {
+		for j, term := range data.row(i * data.rows / n) {
+			columns[j*n+i] = term
+		}
+	}
+	moments := mat.NewSymDense(data.width, nil)
+	parallel.For(data.width, func(i int) {
+		for j := i; j < data.width && n > 0; j++ {
+			moments.SetSym(i, j, float64(blas.Sdot(n, columns[i*n:], 1, columns[j*n:], 1))/float64(n))
+		}
+	})
+	return moments
+}
+
+// FitLinear minimises the task's summed loss plus penalty/2 times the squared
+// weights: ridge regression, logistic or Poisson regression or a linear support vector
+// machine, by the loss. The penalty, which must be positive, is 1/C in
+// scikit-learn's terms.
+func FitLinear(data *Scaled, task Task, penalty float64) Linear {
+	s := newSolver(data, task)
+	s.solve(penalty, s.steering(penalty))
+	weights := make([]float64, data.width)
+	for i, w := range s.weights {
+		weights[i] = short(w)
+	}
+	return Linear{Bias: weights[data.width-1], Weights: weights[:data.width-1]}
+}
+
+// LinearTrial is the result of [CrossLinear].
+type LinearTrial struct {
+	Trial
+	Penalty float64 // the best, for [FitLinear]
+}
+
+// CrossLinear lowers the penalty step by step, until the held-out loss stops falling.
+func CrossLinear(data *Scaled, task Task, folds Folds) LinearTrial {
+	task.Rows = task.rows()
+	held := make([][]int, folds.Count)
+	solvers := parallel.Map(folds.Count, func(fold int) *solver {
+		var fit []int
+		fit, held[fold] = folds.Split(fold, task.Rows)
+		return newSolver(data, task.On(fit))
+	})
+	best := LinearTrial{Trial: Trial{Loss: math.Inf(1)}}
+	scores := make([]float64, data.rows)
+	for step, penalty := 0, 30*max(solvers[0].curvature, 1); step < 14; step, penalty = step+1, penalty/3 {
+		steering := solvers[0].steering(penalty)
+		parallel.For(folds.Count, func(fold int) {
+			s := solvers[fold]
+			s.solve(penalty, steering)
+			weights := single(s.weights)
+			for _, row := range held[fold] {
+				scores[row] = s.score(weights, row)
+			}
+		})
+		loss := task.MeanLoss(scores)
+		if step > 0 && !(loss < best.Loss) {
+			break
+		}
+		best = LinearTrial{Trial{slices.Clone(scores), loss}, penalty}
+	}
+	return best
+}

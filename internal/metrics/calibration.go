@@ -1,0 +1,64 @@
+package metrics
+
+import "math"
+
+// Bin is a point of the calibration curve.
+type Bin struct {
+	Forecast float64 `json:"forecast"` // the mean probability
+	Observed float64 `json:"observed"` // the share of positive cases
+	Cases    float64 `json:"cases"`
+}
+
+// Reliability returns the calibration curve, in at most the given number of
+// bins of about equal counts, lowest first. Equal scores share a bin.
+func (b Binary) Reliability(bins int) []Bin {
+	negatives, positives := b.Counts()
+	var curve []Bin
+	var open Bin
+	var seen float64
+	for i := len(b.levels) - 1; i >= 0; i-- {
+		l := b.levels[i]
+		n := l.count[0] + l.count[1]
+		open, seen = Bin{open.Forecast + n*l.score, open.Observed + l.count[1], open.Cases + n}, seen+n
+		share := (negatives + positives) / float64(bins)
+		if full := math.Floor(seen/share+1e-9) > math.Floor((seen-open.Cases)/share+1e-9); open.Cases > 0 && (full || i == 0) {
+			curve, open = append(curve, Bin{open.Forecast / open.Cases, open.Observed / open.Cases, open.Cases}), Bin{}
+		}
+	}
+	return curve
+}
+
+// Calibration regresses the outcomes on the log-odds of the probabilities (Cox
+// 1958). Perfect forecasts have intercept 0 and slope 1; a slope under 1 means
+// that they are too extreme. Both are NaN if no finite fit exists.
+func (b Binary) Calibration() (intercept, slope float64) {
+	slope = 1
+	last, da, db := math.Inf(1), 0.0, 0.0
+	for range 60 {
+		var ga, gb, haa, hab, hbb float64
+		for _, l := range b.levels {
+			if n := l.count[0] + l.count[1]; n > 0 {
+				p := 1 / (1 + math.Exp(-intercept-slope*l.logit))
+				g, h := l.count[1]-n*p, n*p*(1-p)
+				ga, gb = ga+g, gb+g*l.logit
+				haa, hab, hbb = haa+h, hab+h*l.logit, hbb+h*l.logit*l.logit
+			}
+		}
+		if size := ga*ga + gb*gb; size < last {
+			last = size
+		} else { // Newton's step went too far
+			da, db = da/2, db/2
+			intercept, slope = intercept-da, slope-db
+			continue
+		}
+		det := haa*hbb - hab*hab
+		if !(det > 1e-10*haa*hbb) {
+			break
+		}
+		da, db = (hbb*ga-hab*gb)/det, (haa*gb-hab*ga)/det
+		if intercept, slope = intercept+da, slope+db; math.Abs(da)+math.Abs(db) < 1e-3 {
+			return intercept, slope
+		}
+	}
+	return math.NaN(), math.NaN()
+}
