@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -28,6 +29,14 @@ const (
 // AllRules lists every rule.
 func AllRules() []Rule {
 	return []Rule{NEWS2, Risk, CriticalLab, Overdue, SilentFeed, Overflow, Shadow, Test}
+}
+
+// Label returns the rule's name for people to read.
+func (r Rule) Label() string {
+	return cmp.Or(map[Rule]string{
+		NEWS2: "NEWS2", Risk: "Risk of deterioration", CriticalLab: "Critical result", Overdue: "Observations overdue",
+		SilentFeed: "Silent feed", Overflow: "Beds running out", Shadow: "Model in shadow", Test: "Test page",
+	}[r], string(r))
 }
 
 // A Priority says how soon someone must respond.
@@ -83,8 +92,10 @@ type Alert struct {
 	// Muted says why the alert pages nobody at present: [MutedHistory],
 	// [MutedShadow] or an [Exclusion]. It is empty in one that may page.
 	Muted string `json:"muted,omitempty"`
-	// Step counts the escalations since the alert was last raised or worsened.
-	Step int `json:"step"`
+	// Round counts the times that the alert has called afresh for a response,
+	// and Step the escalations within the present round.
+	Round int `json:"round"`
+	Step  int `json:"step"`
 	// Paged lists everyone who has been paged about the alert.
 	Paged []Audience `json:"paged,omitempty"`
 
@@ -122,6 +133,7 @@ type Change string
 const (
 	Raised     Change = "raised"
 	Worsened   Change = "worsened"
+	Called     Change = "paged"   // a page that had been held back, or is due to a new ward
 	Updated    Change = "updated" // new values that call for no page
 	Escalated  Change = "escalated"
 	Moved      Change = "moved" // another ward, bed or patient id

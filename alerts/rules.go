@@ -1,8 +1,9 @@
 package alerts
 
 import (
-	"fmt"
 	"time"
+
+	"github.com/wardcast/wardcast/clinical"
 )
 
 // Rules are the settings of every ward.
@@ -25,12 +26,12 @@ type Settings struct {
 	Risk       RiskSettings    `json:"risk"`
 	Labs       LabSettings     `json:"critical_lab"`
 	Overdue    OverdueSettings `json:"overdue"`
-	SilentFeed Duration        `json:"silent_feed"` // how long without any event; 0 is never
+	SilentFeed clinical.Span   `json:"silent_feed"` // how long without any event; 0 is never
 	Escalate   Escalation      `json:"escalate"`
 	// ClearAfter is how long readings must stay better before an alert believes them.
-	ClearAfter Duration `json:"clear_after"`
+	ClearAfter clinical.Span `json:"clear_after"`
 	// Gather is how long the readings of one set may take to arrive.
-	Gather    Duration `json:"gather"`
+	Gather clinical.Span `json:"gather"`
 }
 
 // Scope says whom a rule applies to.
@@ -42,10 +43,10 @@ type Scope struct {
 // NEWS2Settings tune the [NEWS2] rule.
 type NEWS2Settings struct {
 	Scope           `json:",inline"`
-	Window          Duration `json:"window"`           // how far apart a set's readings may be
-	Urgent          int      `json:"urgent"`           // the total that gives Medium
-	Emergency       int      `json:"emergency"`        // the total that gives High
-	SingleParameter bool     `json:"single_parameter"` // whether 3 in one parameter gives Low
+	Window          clinical.Span `json:"window"`           // how far apart a set's readings may be
+	Urgent          int           `json:"urgent"`           // the total that gives Medium
+	Emergency       int           `json:"emergency"`        // the total that gives High
+	SingleParameter bool          `json:"single_parameter"` // whether 3 in one parameter gives Low
 }
 
 // RiskSettings tune the [Risk] rule, which watches the chance of death or a
@@ -56,8 +57,8 @@ type RiskSettings struct {
 	Threshold float64 `json:"threshold"`
 	// Rise is the factor by which a risk of at least half the threshold must
 	// have grown within RiseWithin to give Low. With 0, no rise does.
-	Rise       float64  `json:"rise"`
-	RiseWithin Duration `json:"rise_within"`
+	Rise       float64       `json:"rise"`
+	RiseWithin clinical.Span `json:"rise_within"`
 }
 
 // LabSettings tune the [CriticalLab] rule.
@@ -66,72 +67,61 @@ type LabSettings struct {
 	Limits map[string]Limit `json:"limits"` // by catalogue name
 }
 
-// A Limit gives the critical values of one test, in the catalogue's unit.
+// A Limit gives the critical values of one test, in the catalogue's unit; 0 is
+// none. A result that reaches Low or High gives Medium, and one that reaches
+// VeryLow or VeryHigh gives High. Those default to a tenth further out.
 type Limit struct {
-	Below *float64 `json:"below,omitempty"`
-	Above *float64 `json:"above,omitempty"`
-	// Step is the further change that counts as worsening. A result must come
-	// back by half of it to clear the alert. With 0 it is a tenth of the limit.
-	Step float64 `json:"step,omitzero"`
-	Unit string  `json:"unit,omitempty"`
+	VeryLow  float64 `json:"very_low,omitzero"`
+	Low      float64 `json:"low,omitzero"`
+	High     float64 `json:"high,omitzero"`
+	VeryHigh float64 `json:"very_high,omitzero"`
 }
 
 // OverdueSettings tune the [Overdue] rule.
 type OverdueSettings struct {
 	Scope `json:",inline"`
-	Grace Duration `json:"grace"` // how late observations may be
+	Grace clinical.Span `json:"grace"` // how late observations may be
 }
 
 // Escalation gives, for each priority, the waits between one unanswered page
 // and the next.
 type Escalation struct {
-	Low    []Duration `json:"low"`
-	Medium []Duration `json:"medium"`
-	High   []Duration `json:"high"`
+	Low    []clinical.Span `json:"low"`
+	Medium []clinical.Span `json:"medium"`
+	High   []clinical.Span `json:"high"`
 }
-
-// An Exclusion is a group of patients that a rule leaves out.
-type Exclusion string
-
-// The exclusions.
-const (
-	Palliative    Exclusion = "palliative"
-	IntensiveCare Exclusion = "intensive_care"
-	Under16       Exclusion = "under_16"
-	Pregnancy     Exclusion = "pregnancy"
-)
 
 // Defaults returns the rules of a hospital that has configured none.
 func Defaults() Rules {
-	const minute, hour = Duration(time.Minute), Duration(time.Hour)
+	const minute, hour = clinical.Span(time.Minute), clinical.Span(time.Hour)
 	except := func(groups ...Exclusion) Scope { return Scope{Enabled: true, Exclude: groups} }
 	return Rules{Default: Settings{
 		NEWS2: NEWS2Settings{
 			Scope:  except(Palliative, IntensiveCare, Under16, Pregnancy),
-			Window: 12 * hour, Urgent: 5, Emergency: 7, SingleParameter: true,
+			Window: clinical.Span(clinical.NEWS2Window), Urgent: 5, Emergency: 7, SingleParameter: true,
 		},
-		Risk:       RiskSettings{Scope: except(Palliative, Under16, Pregnancy), Rise: 4, RiseWithin: 12 * hour},
-		Labs:       LabSettings{Scope: except()},
+		Risk: RiskSettings{Scope: except(Palliative, Under16, Pregnancy), Rise: 4, RiseWithin: 24 * hour},
+		Labs: LabSettings{Scope: except(), Limits: map[string]Limit{
+			"potassium":   {2.2, 2.8, 6.2, 6.8},
+			"sodium":      {114, 120, 160, 166},
+			"glucose":     {30, 45, 450, 600},
+			"calcium":     {5, 6, 13, 14},
+			"ph":          {7.1, 7.2, 7.6, 7.7},
+			"bicarbonate": {VeryLow: 6, Low: 10},
+			"hemoglobin":  {VeryLow: 5, Low: 7},
+			"platelets":   {VeryLow: 10, Low: 20},
+			"neutrophils": {VeryLow: 0.1, Low: 0.5},
+			"lactate":     {High: 4, VeryHigh: 7},
+			"inr":         {High: 5, VeryHigh: 8},
+		}},
 		Overdue:    OverdueSettings{Scope: except(Palliative, IntensiveCare), Grace: hour},
-		SilentFeed: hour,
-		Escalate:   Escalation{Medium: []Duration{30 * minute, 30 * minute}, High: []Duration{10 * minute, 10 * minute}},
+		SilentFeed: 2 * hour,
+		Escalate:   Escalation{Medium: []clinical.Span{30 * minute, 30 * minute}, High: []clinical.Span{10 * minute, 10 * minute}},
 		ClearAfter: 4 * hour,
 		Gather:     minute / 2,
 	}}
 }
 
-// A Duration is a length of time that is written as text, such as "90m".
-type Duration time.Duration
-
-// MarshalText implements [encoding.TextMarshaler].
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Duration) UnmarshalText(text []byte) error {
-	v, err := time.ParseDuration(string(text))
-	if err != nil || v < 0 {
-		return fmt.Errorf("%q is not a length of time such as 30s, 15m or 4h", text)
-	}
-	*d = Duration(v)
-	return nil
+func (e Escalation) waits(p Priority) []clinical.Span {
+	return [...][]clinical.Span{nil, e.Low, e.Medium, e.High}[p.Rank()]
 }

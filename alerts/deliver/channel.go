@@ -1,0 +1,139 @@
+package deliver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/wardcast/wardcast/alerts"
+)
+
+// attemptTime bounds one attempt.
+const attemptTime = 10 * time.Second
+
+// A service is the far end of a channel.
+type service interface {
+	check() error
+	send(context.Context, message) error
+}
+
+// A Channel is one way of reaching people. It is safe for concurrent use.
+type Channel struct {
+	// Name has only letters, digits, hyphens and underscores.
+	Name     string
+	service  service
+	routes   Config
+	site     string
+	identify bool
+}
+
+// Everything returns a webhook channel that gets every notification, whatever the routes.
+func Everything(name string, hook Webhook, site string) (*Channel, error) {
+	channels, err := Config{Channels: map[string]Target{name: {Webhook: &hook}}}.Open(site)
+	if err != nil {
+		return nil, err
+	}
+	return channels[0], nil
+}
+
+// Wants reports whether a notice is to be sent on this channel: a page that is
+// routed to it, or the sequel to one.
+func (c *Channel) Wants(n alerts.Notice) bool {
+	return slices.ContainsFunc(n.Audiences(), func(to alerts.Audience) bool {
+		return slices.Contains(c.routes.Recipients(n.Rule, to), c.Name)
+	})
+}
+
+// Send makes one attempt, of at most ten seconds. A failure is an [*Error].
+// Send an alert's notices in order, or a late page may follow its own resolution.
+func (c *Channel) Send(ctx context.Context, n alerts.Notice) error {
+	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+	defer cancel()
+	if !c.identify {
+		n.Patient, n.Reason = "", ""
+	}
+	m := message{Notice: n}
+	if c.site != "" {
+		m.Link = strings.TrimRight(c.site, "/") + "/alerts/" + n.ID
+	}
+	return c.service.send(ctx, m)
+}
+
+// A message is a notice as it may leave the hospital. Only a webhook shows its Stay.
+type message struct {
+	alerts.Notice
+	Link string `json:"link,omitempty"`
+}
+
+func (m message) place() string {
+	if m.Bed == "" {
+		return cmp.Or(m.Ward, "hospital")
+	}
+	return m.Ward + " bed " + m.Bed
+}
+
+// title is one line: "HIGH, worse: NEWS2, 4-east bed 12".
+func (m message) title() string {
+	lead := strings.ToUpper(string(m.Priority))
+	switch {
+	case m.Change == alerts.Corrected:
+		lead = "Corrected"
+	case m.State == alerts.Resolved:
+		lead = "Resolved"
+	case !m.Page:
+		lead = "Acknowledged"
+	case m.Change == alerts.Escalated:
+		lead += ", unanswered"
+	case m.Change == alerts.Worsened:
+		lead += ", worse"
+	case m.Change == alerts.Woken:
+		lead += ", snooze ended"
+	}
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf("%s: %s, %s", lead, m.Rule.Label(), m.place()))
+}
+
+// body says why, what changed and what to do, a line each.
+func (m message) body() string {
+	lines := []string{m.Summary, m.Trend, m.Advice}
+	if !m.Page {
+		lines = []string{m.sequel(), m.Reason, "About: " + m.Summary}
+	}
+	if m.Patient != "" {
+		lines = append(lines, "Patient "+m.Patient)
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+func (m message) sequel() string {
+	by := cmp.Or(m.By, "someone")
+	switch m.Change {
+	case alerts.Taken:
+		return "Taken by " + by + "."
+	case alerts.Snoozed:
+		return fmt.Sprintf("Snoozed by %s for %.0f min.", by, m.SnoozedUntil.Sub(m.Updated).Minutes())
+	case alerts.Closed:
+		return "Closed by " + by + "."
+	case alerts.Corrected:
+		return fmt.Sprintf("A reading behind this alert was corrected or withdrawn. It is now %s.", m.State)
+	case alerts.Discharged:
+		return "The stay has ended."
+	}
+	return "The problem has passed."
+}
+
+// clip shortens text to at most limit bytes, between characters.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
+}

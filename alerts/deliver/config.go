@@ -1,0 +1,124 @@
+package deliver
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/wardcast/wardcast/alerts"
+)
+
+// Config names the channels, and the routes that lead to them. Without routes,
+// every channel gets everything.
+type Config struct {
+	Channels map[string]Target `json:"channels"`
+	Routes   []Route           `json:"routes"`
+}
+
+// A Target describes one channel. Exactly one of its services is set.
+type Target struct {
+	Webhook   *Webhook   `json:"webhook"`
+	Email     *Email     `json:"email"`
+	PagerDuty *PagerDuty `json:"pagerduty"`
+	Slack     *Slack     `json:"slack"`
+	Ntfy      *Ntfy      `json:"ntfy"`
+	// Identify lets the patient's id, and what staff typed, into the messages.
+	Identify bool `json:"identify"`
+}
+
+// Check reports the first mistake in the target. It contacts nobody.
+func (t Target) Check() error {
+	_, err := t.service()
+	return err
+}
+
+func (t Target) service() (service, error) {
+	var set []service
+	for s, isSet := range map[service]bool{
+		t.Webhook: t.Webhook != nil, t.Email: t.Email != nil, t.PagerDuty: t.PagerDuty != nil,
+		t.Slack: t.Slack != nil, t.Ntfy: t.Ntfy != nil,
+	} {
+		if isSet {
+			set = append(set, s)
+		}
+	}
+	if len(set) != 1 {
+		return nil, errors.New("a channel needs exactly one of webhook, email, pagerduty, slack and ntfy")
+	}
+	return set[0], set[0].check()
+}
+
+// A Route leads the pages that meet all its conditions to channels. Every route
+// that matches is taken.
+type Route struct {
+	Channels []string        `json:"channels"`
+	Wards    []string        `json:"wards"`    // none is every ward, and the hospital
+	Rules    []alerts.Rule   `json:"rules"`    // none is every rule
+	Priority alerts.Priority `json:"priority"` // this or higher
+	Step     int             `json:"step"`     // from this many escalations on
+	// Otherwise limits the route to alerts whose first page no ordinary route takes.
+	Otherwise bool `json:"otherwise"`
+}
+
+func (r Route) matches(rule alerts.Rule, to alerts.Audience) bool {
+	return (len(r.Wards) == 0 || slices.Contains(r.Wards, to.Ward)) &&
+		(len(r.Rules) == 0 || slices.Contains(r.Rules, rule) || rule == alerts.Test) &&
+		to.Priority.Rank() >= r.Priority.Rank() && to.Step >= r.Step
+}
+
+// taken returns the routes that a page takes.
+func (c Config) taken(rule alerts.Rule, to alerts.Audience) []Route {
+	first := alerts.Audience{Ward: to.Ward, Priority: to.Priority}
+	ordinary := slices.ContainsFunc(c.Routes, func(r Route) bool { return !r.Otherwise && r.matches(rule, first) })
+	return slices.DeleteFunc(slices.Clone(c.Routes), func(r Route) bool { return r.Otherwise && ordinary || !r.matches(rule, to) })
+}
+
+// Recipients returns the names of the channels that a page goes to, in order.
+func (c Config) Recipients(rule alerts.Rule, to alerts.Audience) []string {
+	if len(c.Routes) == 0 {
+		return slices.Sorted(maps.Keys(c.Channels))
+	}
+	var names []string
+	for _, route := range c.taken(rule, to) {
+		names = append(names, route.Channels...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// CheckCover refuses routes that would let a Medium or High page reach nobody
+// by oversight, as from a new or misspelt ward.
+func (c Config) CheckCover() error {
+	for _, rule := range alerts.AllRules() {
+		if len(c.Routes) > 0 && len(c.taken(rule, alerts.Audience{Priority: alerts.Medium})) == 0 {
+			return fmt.Errorf("no route takes a medium %s page from a ward that is not listed: "+
+				"add one with `otherwise: true`, and `channels: []` if nobody is to be paged", rule)
+		}
+	}
+	return nil
+}
+
+// Open returns the channels, in order of name. Their messages link to pages
+// under site, the service's public address.
+func (c Config) Open(site string) ([]*Channel, error) {
+	var channels []*Channel
+	for _, name := range slices.Sorted(maps.Keys(c.Channels)) {
+		target := c.Channels[name]
+		service, err := target.service()
+		if err != nil {
+			return nil, fmt.Errorf("channel %s: %w", name, err)
+		}
+		channels = append(channels, &Channel{name, service, c, site, target.Identify})
+	}
+	return channels, nil
+}
+
+// checkURL does not quote the address, which may hold a secret.
+func checkURL(address string) error {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return errors.New("url must start with https:// or http://, and name a host")
+	}
+	return nil
+}

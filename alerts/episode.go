@@ -1,0 +1,193 @@
+package alerts
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// An episode is an alert, and what its rule must remember between findings.
+// One that a person has resolved is kept for a while, so that the same readings
+// do not raise it again.
+type episode struct {
+	Alert   Alert  `json:"alert"`
+	Subject string `json:"subject,omitempty"` // a Condition's
+
+	// Base is what worsening is measured from: the grade last announced, or a
+	// better one that has lasted. Cause is the time of the readings announced.
+	Base  grade     `json:"base"`
+	Cause time.Time `json:"cause"`
+	Shown grade     `json:"shown"` // what Alert's texts describe
+
+	CalmSince   time.Time `json:"calm_since,omitzero"`
+	BetterSince time.Time `json:"better_since,omitzero"`
+	Peak        grade     `json:"peak,omitzero"`    // the worst since BetterSince
+	Scored      []string  `json:"scored,omitempty"` // the NEWS2 parameters that have had points
+
+	paging
+}
+
+func (e *episode) live() bool { return e != nil && e.Alert.State != Resolved }
+
+// consider advances a rule's episode, which may be nil, by one finding. The
+// alert clears once findings have been calm for clearAfter.
+func (r *review) consider(rule Rule, e *episode, f finding, clearAfter clinical.Span) {
+	if e != nil && !e.live() {
+		dismissed := f.at.Sub(e.Alert.Updated) < r.settings.ClearAfter.Duration() && !f.worseThan(e.Base)
+		if dismissed && (f.status != calm || f.partial) {
+			return
+		}
+		r.forget(e)
+		e = nil
+	}
+	switch {
+	case e == nil:
+		if f.status == active && r.exclusion(rule) == "" {
+			r.announce(r.open(rule, f), f, Raised)
+		}
+	case f.status == active && f.worseThan(e.Base):
+		r.announce(e, f, Worsened)
+	case f.status == active:
+		e.CalmSince = time.Time{}
+		r.ease(e, f)
+		r.refresh(e, f)
+	case f.partial:
+	case f.status == lingering:
+		e.CalmSince = time.Time{}
+		r.ease(e, f)
+	default:
+		r.ease(e, f)
+		r.settle(e, f, clearAfter)
+	}
+}
+
+func (r *review) open(rule Rule, f finding) *episode {
+	r.Raised++
+	a := Alert{Rule: rule, Ward: r.place.Ward, Bed: r.place.Bed, Opened: r.Now.UTC()}
+	if r.Chart != nil {
+		a.Stay, a.Patient = r.Chart.Stay, r.Chart.Patient
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %s %d %d", a.Patient, a.Stay, rule, r.Raised, f.at.UnixMicro()))
+	a.ID = hex.EncodeToString(sum[:8])
+	e := &episode{Alert: a, Subject: r.subject}
+	r.Episodes = append(r.Episodes, e)
+	return e
+}
+
+// announce opens the alert at a new grade, whoever had taken it, and calls for a response.
+func (r *review) announce(e *episode, f finding, change Change) {
+	e.Base, e.Cause = e.Base.upper(f.grade), f.at
+	e.CalmSince, e.BetterSince = time.Time{}, time.Time{}
+	e.show(f)
+	r.call(e, change, f.at)
+}
+
+func (e *episode) show(f finding) {
+	e.Shown, e.Alert.Priority = f.grade, e.Base.Priority
+	f.describe(&e.Alert)
+}
+
+// refresh keeps an alert's texts up to date, and sends a page that is owed.
+func (r *review) refresh(e *episode, f finding) {
+	const noticeable = 0.5
+	switch {
+	case e.Owed && r.muted(e.Alert.Rule, f.at) == "":
+		e.show(f)
+		e.Cause = f.at
+		r.call(e, Called, f.at)
+	case f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
+		e.show(f)
+		r.note(e, Updated)
+	}
+}
+
+// ease lowers the base once the patient has been clearly better for a while,
+// so that a relapse pages although it is no worse than the first time.
+func (r *review) ease(e *episode, f finding) {
+	switch {
+	case f.partial:
+	case !e.Base.exceeds(f.grade, 1):
+		e.BetterSince = time.Time{}
+	case e.BetterSince.IsZero():
+		e.BetterSince, e.Peak = f.at, f.grade
+	default:
+		e.Peak = e.Peak.upper(f.grade)
+		if f.at.Sub(e.BetterSince) >= r.settings.ClearAfter.Duration() && e.Peak.Priority != "" {
+			e.Base, e.BetterSince = e.Base.lower(e.Peak), time.Time{}
+		}
+	}
+}
+
+// settle counts a calm finding. An alert that only history raised ends at once.
+func (r *review) settle(e *episode, f finding, clearAfter clinical.Span) {
+	if e.CalmSince.IsZero() {
+		e.CalmSince = f.at
+	}
+	bygone := e.Alert.Round == 0 && (e.Held || e.Alert.Muted == MutedHistory)
+	if bygone || f.at.Sub(e.CalmSince) >= clearAfter.Duration() {
+		r.end(e, Cleared)
+	}
+}
+
+// recheck looks again at the readings last announced, if any that old was
+// withdrawn, and reports whether that has removed or lessened the cause. If so
+// it tells whoever was paged, and the present finding needs no more attention.
+func (r *review) recheck(e *episode, present finding, findAt func(time.Time) finding) bool {
+	if !e.live() || !r.changed(func(c clinical.Change) bool { return c.Withdrawn && !c.Since.After(e.Cause) }) {
+		return false
+	}
+	then := findAt(e.Cause)
+	switch {
+	case then.status == active && !e.Base.worseThan(then.grade), present.status == active && present.worseThan(e.Base):
+		return false
+	case present.status == active:
+		then = present
+	case then.status != active:
+		e.Alert.Trend = "A reading behind this alert was corrected or withdrawn"
+		r.end(e, Corrected)
+		return true
+	}
+	e.Base, e.Cause, e.BetterSince = then.grade, then.at, time.Time{}
+	e.show(then)
+	r.note(e, Corrected)
+	return true
+}
+
+// follow keeps an alert with its patient. A ward that receives an unanswered one is owed a page.
+func (r *review) follow(e *episode) {
+	a := &e.Alert
+	change := Updated
+	if a.Ward != r.place.Ward || a.Bed != r.place.Bed || a.Patient != r.Chart.Patient {
+		e.Owed = e.Owed || a.State == Open && a.Ward != r.place.Ward
+		a.Ward, a.Bed, a.Patient, change = r.place.Ward, r.place.Bed, r.Chart.Patient, Moved
+	}
+	switch why := r.muted(a.Rule, r.Now); {
+	case why != "" && why != a.Muted:
+		e.mute(why)
+	case why == "" && a.Muted != "" && a.Muted != MutedHistory:
+		a.Muted = ""
+	case change != Moved:
+		return
+	}
+	r.note(e, change)
+}
+
+func (r *review) end(e *episode, change Change) {
+	if e.live() {
+		r.notices = append(r.notices, r.resolve(e, change, r.Now))
+	}
+	r.forget(e)
+}
+
+func (r *review) forget(e *episode) {
+	r.Episodes = slices.DeleteFunc(r.Episodes, func(other *episode) bool { return other == e })
+}
+
+// note records a change that pages nobody.
+func (r *review) note(e *episode, change Change) {
+	r.notices = append(r.notices, e.Alert.revise(change, r.Now))
+}

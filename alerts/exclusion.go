@@ -1,0 +1,82 @@
+package alerts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// An Exclusion is why a rule leaves a patient out. It raises no alert for
+// them, and one that is already under way stays on show but pages no more.
+type Exclusion string
+
+// The exclusions.
+const (
+	Palliative    Exclusion = "palliative"
+	IntensiveCare Exclusion = "intensive_care"
+	Under16       Exclusion = "under_16"
+	Pregnancy     Exclusion = "pregnancy"
+	SwitchedOff   Exclusion = "switched_off" // the rule is not enabled on this ward
+)
+
+// Exclusions returns the rules that leave a patient out at that moment, each with its reason.
+func (r Rules) Exclusions(chart *clinical.Chart, at time.Time) map[Rule]Exclusion {
+	settings := r.For(chart.PlaceAt(at).Ward)
+	found := map[Rule]Exclusion{}
+	for _, rule := range []Rule{NEWS2, Risk, CriticalLab, Overdue} {
+		if why := settings.scope(rule).excludes(chart, at); why != "" {
+			found[rule] = why
+		}
+	}
+	return found
+}
+
+func (s *Settings) scope(rule Rule) Scope {
+	switch rule {
+	case NEWS2:
+		return s.NEWS2.Scope
+	case Risk:
+		return s.Risk.Scope
+	case CriticalLab:
+		return s.Labs.Scope
+	case Overdue:
+		return s.Overdue.Scope
+	}
+	return Scope{Enabled: true}
+}
+
+func (s Scope) excludes(chart *clinical.Chart, at time.Time) Exclusion {
+	if !s.Enabled {
+		return SwitchedOff
+	}
+	if i := slices.IndexFunc(s.Exclude, func(e Exclusion) bool { return e.covers(chart, at) }); i >= 0 {
+		return s.Exclude[i]
+	}
+	return ""
+}
+
+// covers needs the chart to say so: a patient of unknown age is an adult.
+func (e Exclusion) covers(chart *clinical.Chart, at time.Time) bool {
+	latest := func(code string) clinical.Value {
+		reading, _ := chart.Observed(code).Latest(at)
+		return reading.Value
+	}
+	switch e {
+	case Palliative:
+		return latest("palliative").Word() == "yes"
+	case Pregnancy:
+		return latest("pregnant").Word() == "yes"
+	case IntensiveCare:
+		return chart.PlaceAt(at).Level == clinical.ICU
+	case Under16:
+		years, known := latest("age").Float()
+		return known && years < 16
+	}
+	return false
+}
+
+// shiftsExclusions reports whether a change may bring a patient under other rules.
+func shiftsExclusions(c clinical.Change) bool {
+	return c.Code == "" || c.Code == "palliative" || c.Code == "pregnant" || c.Code == "age"
+}

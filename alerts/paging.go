@@ -1,0 +1,155 @@
+package alerts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+const (
+	// Readings this old when they arrive are history, and page nobody.
+	historic = clinical.Day
+	// Readings this late wait for lateHold, in case they are the start of a
+	// back-fill whose newer values are close behind.
+	late     = time.Hour
+	lateHold = 2 * time.Second
+	// keptAudiences bounds Alert.Paged.
+	keptAudiences = 32
+)
+
+// paging is the part of an episode that decides when a page goes out.
+type paging struct {
+	// Timer ends a hold, a snooze, or the wait before the next escalation.
+	Timer time.Time `json:"timer,omitzero"`
+	// Held means that a page goes out at Timer.
+	Held bool `json:"held,omitzero"`
+	// Owed means that a page goes out with the next active finding that is not muted.
+	Owed bool `json:"owed,omitzero"`
+	// Set holds the readings that the last round began with, until SetEnds.
+	Set     []Input   `json:"set,omitempty"`
+	SetTime time.Time `json:"set_time,omitzero"`
+	SetEnds time.Time `json:"set_ends,omitzero"`
+}
+
+// exclusion says why a rule does not apply to the patient, if it does not.
+func (r *review) exclusion(rule Rule) Exclusion {
+	return r.settings.scope(rule).excludes(r.Chart, r.present())
+}
+
+// muted says why a rule may not page about readings of that time, if it may not.
+func (r *review) muted(rule Rule, at time.Time) string {
+	switch why := r.exclusion(rule); {
+	case why != "":
+		return string(why)
+	case rule == Risk && r.Shadow:
+		return MutedShadow
+	case r.Now.Sub(at) >= historic:
+		return MutedHistory
+	}
+	return ""
+}
+
+func (e *episode) mute(why string) {
+	e.Alert.Muted = why
+	if e.Alert.State == Open {
+		e.paging = paging{Owed: true}
+	}
+}
+
+// take gives the alert an owner, until a snooze ends or for good.
+func (e *episode) take(by string, until time.Time) {
+	e.Alert.State, e.Alert.Owner, e.Alert.SnoozedUntil = Acknowledged, by, until
+	e.paging = paging{Timer: until}
+}
+
+// call opens the alert and asks for a response to readings of that time: now,
+// after a short hold, or, if it is muted, not yet.
+func (r *review) call(e *episode, change Change, at time.Time) {
+	a := &e.Alert
+	why := r.muted(a.Rule, at)
+	if why == MutedHistory && a.Round > 0 && a.Muted == "" {
+		e.Owed = true // history neither reopens nor silences an alert that has paged
+		r.note(e, Updated)
+		return
+	}
+	a.State, a.Owner, a.SnoozedUntil, a.Muted, e.Owed = Open, "", time.Time{}, "", false
+	switch {
+	case why != "":
+		e.mute(why)
+	case change == Worsened && r.sameSet(e, at):
+		e.Held, e.Timer = true, e.SetEnds
+	case r.Now.Sub(at) < late || r.Replay:
+		r.startRound(e, change)
+		return
+	case !e.Held:
+		e.Held, e.Timer = true, r.Now.Add(lateHold)
+	}
+	if change == Called {
+		change = Updated
+	}
+	r.note(e, change)
+}
+
+// sameSet reports whether readings only add to the set that has just paged.
+// One that is measured again starts a new set.
+func (r *review) sameSet(e *episode, at time.Time) bool {
+	gather := r.settings.Gather.Duration()
+	if r.Chart == nil || !r.Now.Before(e.SetEnds) || at.Sub(e.SetTime) > gather {
+		return false
+	}
+	return !slices.ContainsFunc(e.Set, func(was Input) bool {
+		return e.SetTime.Sub(was.Time) <= gather && r.changed(func(c clinical.Change) bool { return c.Code == was.Code })
+	})
+}
+
+func (r *review) startRound(e *episode, change Change) {
+	e.paging = paging{Set: e.Alert.Inputs, SetTime: e.Cause, SetEnds: r.Now.Add(r.settings.Gather.Duration())}
+	if e.Alert.Round++; e.Alert.Rule != Test {
+		e.Alert.Step = 0
+	}
+	r.page(e, change)
+}
+
+func (r *review) page(e *episode, change Change) {
+	a := &e.Alert
+	if !slices.Contains(a.Paged, a.audience()) {
+		a.Paged = append(slices.Clip(a.Paged[max(len(a.Paged)+1-keptAudiences, 0):]), a.audience())
+	}
+	n := a.revise(change, r.Now)
+	n.Page = true
+	r.notices = append(r.notices, n)
+	r.awaitAnswer(e)
+}
+
+func (r *review) awaitAnswer(e *episode) {
+	switch waits := r.settings.Escalate.waits(e.Alert.Priority); {
+	case e.Alert.Rule == Test:
+		e.Timer = r.Now.Add(testLife)
+	case e.Alert.Step < len(waits):
+		e.Timer = r.Now.Add(waits[e.Alert.Step].Duration())
+	}
+}
+
+// ring acts on an episode's timer.
+func (r *review) ring(e *episode) {
+	recovering := !e.CalmSince.IsZero()
+	e.Timer = time.Time{}
+	switch a := &e.Alert; {
+	case a.Rule == Test:
+		r.end(e, Cleared)
+	case e.Held && recovering:
+		e.Held = false
+		r.awaitAnswer(e)
+	case e.Held:
+		r.startRound(e, Called)
+	case a.State == Open:
+		a.Step++
+		r.page(e, Escalated)
+	case recovering:
+		a.SnoozedUntil, e.Owed = time.Time{}, true
+		r.note(e, Woken)
+	default:
+		r.call(e, Woken, r.Now)
+	}
+}

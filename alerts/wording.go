@@ -1,0 +1,58 @@
+package alerts
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+func input(code string, r clinical.Reading) Input {
+	return Input{code, r.Value.String(), r.Unit, r.Time}
+}
+
+// String writes the reading for people: "Pulse 131 /min".
+func (in Input) String() string {
+	if in.Code == "oxygen" {
+		return "On " + in.Value
+	}
+	unit := strings.NewReplacer("Cel", "°C", "[pH]", "", "[Hg]", "Hg", "10*9", "×10⁹").Replace(in.Unit)
+	return strings.TrimSpace(label(in.Code) + " " + short(clinical.ParseValue(in.Value)) + " " + unit)
+}
+
+func label(code string) string { return clinical.Standard().Label(code) }
+
+// short drops the decimals that a conversion of units leaves.
+func short(v clinical.Value) string {
+	x, isNumber := v.Float()
+	if !isNumber || math.Abs(x) < 0.1 {
+		return v.String()
+	}
+	scale := 100.0
+	if math.Abs(x) >= 10 {
+		scale = 10
+	}
+	return v.Comparator() + strconv.FormatFloat(math.Round(x*scale)/scale, 'f', -1, 64)
+}
+
+func percent(p float64) string {
+	if p < 0.1 {
+		return fmt.Sprintf("%.1f%%", 100*p)
+	}
+	return fmt.Sprintf("%.0f%%", 100*p)
+}
+
+func roughly(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	case d == time.Hour, d >= 2*time.Hour && d < 2*clinical.Day:
+		return fmt.Sprintf("%.0f h", d.Hours())
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%.0f min", d.Minutes())
+	}
+	return fmt.Sprintf("%.0f days", d.Hours()/24)
+}
