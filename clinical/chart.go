@@ -125,23 +125,37 @@ func (c *Chart) With(events ...Event) *Chart {
 
 // amend changes the support for an observation or a dose; see Series.amend.
 func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
-	s := &c.observed
-	if e.Kind == Drug {
-		s = &c.given
-	}
-	series := s.findOrAdd(e.Code)
+	series := c.shelf(e.Kind).findOrAdd(e.Code)
 	before := series.Len()
 	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
 	c.readings += series.Len() - before
 	return fresh, changed
 }
 
+// strike removes the readings that match an event, and reports whether there were any.
+func (c *Chart) strike(e *Event) bool {
+	series := c.shelf(e.Kind).find(e.Code)
+	if series == nil {
+		return false
+	}
+	before := series.Len()
+	series.points = slices.DeleteFunc(series.points, func(p point) bool { return p.time == e.Time.UnixMicro() && p.value == e.Value })
+	c.readings += series.Len() - before
+	return series.Len() < before
+}
+
+func (c *Chart) shelf(kind Kind) *shelf {
+	if kind == Drug {
+		return &c.given
+	}
+	return &c.observed
+}
+
 // events yields every reading as an event, with its support.
 func (c *Chart) events(yield func(Event, support) bool) {
 	e := Event{Patient: c.Patient, Stay: c.Stay}
-	for i, s := range [...]shelf{c.observed, c.given} {
-		e.Kind = [...]Kind{Observation, Drug}[i]
-		for code, series := range s.all {
+	for _, e.Kind = range [...]Kind{Observation, Drug} {
+		for code, series := range c.shelf(e.Kind).all {
 			for j, p := range series.points {
 				r := series.At(j)
 				e.Code, e.Time, e.Value, e.Unit = code, r.Time, r.Value, r.Unit

@@ -75,8 +75,11 @@ func (c *Catalogue) checkRetraction(e *Event) error {
 	if v := c.Find(e.Code); v != nil {
 		e.Code = v.Name
 	}
-	if e.Kind == Merge {
+	switch {
+	case e.Kind == Merge:
 		return errors.New("a merge cannot be retracted")
+	case e.ID == "" && (e.Kind == Observation || e.Kind == Drug):
+		return c.checkReading(e)
 	}
 	return need(e.ID != "" || e.Kind.IsMove(), "a retraction needs the id of the event that it withdraws")
 }

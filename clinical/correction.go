@@ -56,6 +56,30 @@ func (r *Record) enforce(f *fact, by support) {
 	}
 }
 
+// strike takes one reading off the charts for good, whichever events assert it.
+func (r *Record) strike(e Event) (fresh bool) {
+	if r.isStruck(&e) {
+		return false
+	}
+	r.struck = append(r.struck, e)
+	r.stayless.strike(&e)
+	for _, c := range r.charts {
+		if c.strike(&e) {
+			r.changes = append(r.changes, Change{c, e.Time, e.Kind, e.Code, true})
+		}
+	}
+	return true
+}
+
+func (r *Record) isStruck(e *Event) bool {
+	for i := range r.struck {
+		if s := &r.struck[i]; s.Value == e.Value && s.Code == e.Code && s.Kind == e.Kind && s.Time.Equal(e.Time) {
+			return true
+		}
+	}
+	return false
+}
+
 // factOf finds the fact that an event is a version of. After a merge, a sender
 // corrects the other patient's events under the survivor's id.
 func (r *Record) factOf(e *Event) *fact {

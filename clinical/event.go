@@ -61,8 +61,9 @@ type Event struct {
 	ID     string    `json:"id,omitempty"`
 	Issued time.Time `json:"issued,omitzero"`
 
-	// Retracted withdraws the event with this ID. Without an ID, it cancels the
-	// stay's latest admission, transfer or discharge, whichever is its Kind.
+	// Retracted withdraws the event with this ID. Without an ID, it strikes out
+	// the reading with this Time, Code and Value, or cancels the stay's latest
+	// admission, transfer or discharge, whichever is its Kind.
 	Retracted bool `json:"retracted,omitzero"`
 
 	// Received is the service's clock when it took the event. It is zero in files,

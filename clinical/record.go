@@ -26,6 +26,7 @@ type Record struct {
 	moves    []Event
 	merges   []Event // of other patients into this one
 	identity Event
+	struck   []Event // readings that may never be in force
 	facts    map[factKey]*fact
 	changes  []Change
 }
@@ -92,6 +93,8 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 	case e.Kind == Identity:
 	case e.ID != "":
 		fresh = r.revise(e)
+	case e.Retracted && !e.Kind.IsMove():
+		fresh = r.strike(e)
 	default:
 		fresh = r.amend(&e, plainEvent)
 	}
@@ -100,7 +103,7 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 
 // Events yields events that, applied to a new record, give this one again.
 func (r *Record) Events(yield func(Event) bool) {
-	events := slices.Clone(r.merges)
+	events := slices.Concat(r.merges, r.struck)
 	if r.Name() != "" {
 		events = append(events, r.identity)
 	}
@@ -139,6 +142,8 @@ func (r *Record) amend(e *Event, by support) (fresh bool) {
 	switch {
 	case e.Kind.IsMove():
 		return r.amendMoves(e, by)
+	case r.isStruck(e):
+		return false
 	case e.Stay != "":
 		return r.amendChart(r.chartOrNew(e.Stay), e, by)
 	}

@@ -101,6 +101,9 @@ func TestHistories(t *testing.T) {
 		"a retraction leaves the same reading from another source": {
 			[]string{admit, "1 observation x=1 id=k", "1 observation x=1 id=j", "1 observation id=k retracted"},
 			"p/s a:ward@0 x=1@1"},
+		"a reading without an id can be struck out": {
+			[]string{admit, "1 observation x=1", "1 observation x=2", "1 observation x=1 retracted", "1 observation x=1 id=k"},
+			"p/s a:ward@0 x=2@1"},
 		"a cancelled discharge opens the stay again": {
 			[]string{admit, "5 discharge value=died", "7 observation x=1 stay=", "6 discharge retracted"},
 			"p/s a:ward@0 x=1@7"},
@@ -128,6 +131,7 @@ func anyEvents(t *rapid.T) []Event {
 	shapes := []string{
 		"admit ward=a", "admit ward=b level=icu", "transfer ward=c", "transfer retracted", "discharge value=alive",
 		"discharge value=died", "discharge retracted", "observation x=1", "observation x=<1", "observation y=high", "drug z=",
+		"observation x=1 retracted",
 	}
 	var events []Event
 	for i := range rapid.IntRange(1, 30).Draw(t, "count") {
