@@ -49,7 +49,7 @@ func (r *Reader) Plain(cell string) (string, error) {
 	case ',':
 		return withComma, nil
 	}
-	return "", fmt.Errorf("%q is %w, as it may be %s or %s: save numbers without marks between thousands and with a decimal point",
+	return "", fmt.Errorf("%q is %w, as its mark may be for decimals or thousands (%s or %s)",
 		cell, ErrAmbiguous, withPoint, withComma)
 }
 

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest"
+)
+
+// inputs are the arguments and flags of every command that reads events. A
+// command that embeds it does its work on what could be read, and then fails if
+// anything could not.
+type inputs struct {
+	Files      []string `arg:"" name:"file" help:"Events as CSV or JSON Lines, tables, HL7 v2 or FHIR; plain or gzipped; a folder of them; or - for standard input."`
+	Mapping    string   `placeholder:"FILE" help:"YAML that explains the files' columns, codes and units."`
+	Config     string   `placeholder:"FILE" help:"The service's configuration, for its variables and mappings."`
+	Zone       string   `placeholder:"NAME" help:"Zone of times that have no offset, such as Europe/London."`
+	AllRejects bool     `help:"List everything that is rejected or set aside, not only the first few."`
+
+	opened *ingest.Reader
+	report ingest.Report
+}
+
+// reader returns the Reader that the flags describe. Its Catalogue is never nil.
+func (in *inputs) reader() (*ingest.Reader, error) {
+	if in.opened != nil {
+		return in.opened, nil
+	}
+	feeds := ingest.Config{Mapping: ingest.Mapping{Zone: in.Zone}}
+	if in.Mapping != "" {
+		mapping, err := ingest.LoadConfig(in.Mapping)
+		if err != nil {
+			return nil, err
+		}
+		feeds = feeds.Over(mapping)
+	}
+	reader, err := feeds.Reader()
+	if err != nil {
+		return nil, err
+	}
+	in.report = ingest.Report{Out: os.Stderr, All: in.AllRejects}
+	in.opened, reader.Passed = reader, in.report.Pass
+	return reader, nil
+}
+
+// each hands every event to take, in the order of the files, and reports the rest on standard error.
+func (in *inputs) each(ctx context.Context, take func(clinical.Event)) error {
+	reader, err := in.reader()
+	if err != nil {
+		return err
+	}
+	defer in.report.Summarize()
+	return reader.ReadFiles(ctx, in.Files, reporting{take, &in.report})
+}
+
+// cohort gathers the events into each patient's charts.
+func (in *inputs) cohort(ctx context.Context) (*clinical.Cohort, error) {
+	var cohort clinical.Cohort
+	if err := in.each(ctx, func(e clinical.Event) { cohort.Add(e) }); err != nil {
+		return nil, err
+	}
+	in.report.Unadmitted(&cohort)
+	return &cohort, nil
+}
+
+// AfterRun is kong's hook.
+func (in *inputs) AfterRun() error { return in.report.Err() }
+
+type reporting struct {
+	take func(clinical.Event)
+	*ingest.Report
+}
+
+func (r reporting) Event(e clinical.Event) { r.take(e) }

@@ -1,0 +1,147 @@
+// Package feed holds what the readers of every format share: the mapping that
+// explains a sender's codes, and the Output that turns what a reader finds into
+// checked events and rejections.
+package feed
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// Mapping explains one sender's data. Letter case and surrounding spaces do not
+// matter in its keys, and a * in a key of Codes or Wards stands for any text.
+type Mapping struct {
+	// Zone is the IANA name of the zone of times that have no offset.
+	Zone string `yaml:"zone,omitempty"`
+	// Dates is day-first, month-first or unix, where a table leaves that open.
+	Dates string `yaml:"dates,omitempty"`
+	// Decimal is a table's decimal mark, where the table leaves that open.
+	Decimal string `yaml:"decimal,omitempty"`
+	// NoValue lists what the sender writes when nothing was measured.
+	NoValue []string `yaml:"no_value,omitempty"`
+
+	// Authority picks among a patient's identifiers, by HL7 assigning authority or
+	// FHIR system. It is also assumed for an identifier that names none.
+	Authority string `yaml:"authority,omitempty"`
+	// Prefix goes before the ids of patients and stays, to keep two sources apart.
+	Prefix string `yaml:"prefix,omitempty"`
+
+	// Codes are the sender's own codes, drug names and column names.
+	Codes map[string]Code `yaml:"codes,omitempty"`
+	// OtherCodes says what becomes of those that nothing explains: Keep, Ignore or Reject.
+	OtherCodes string `yaml:"other_codes,omitempty"`
+	// Units gives, by variable, the unit of a value that comes without one.
+	Units map[string]string `yaml:"units,omitempty"`
+	// UnitNames leads from the sender's spelling of a unit to a known one.
+	UnitNames map[string]string `yaml:"unit_names,omitempty"`
+	// Wards renames wards and says which give intensive care.
+	Wards map[string]Ward `yaml:"wards,omitempty"`
+	// Outcomes leads from the sender's discharge codes to alive, died or transferred.
+	Outcomes map[string]clinical.Outcome `yaml:"outcomes,omitempty"`
+
+	// Tables describes files whose columns do not explain themselves.
+	Tables []Table `yaml:"tables,omitempty"`
+}
+
+// What can become of a code that nothing explains. Ignore also serves as the
+// name of a Code or Ward.
+const (
+	Keep   = "keep"   // it is a variable of the site's own
+	Ignore = "ignore" // it is passed over
+	Reject = "reject" // it is set aside as unmapped
+)
+
+// Code explains one of a sender's codes. In YAML, a plain word is its Name.
+type Code struct {
+	// Name is a variable or drug of the catalogue, BloodPressure, or Ignore.
+	Name    string            `yaml:"name"`
+	Unit    string            `yaml:"unit,omitempty"` // of a value that comes without one
+	NoValue []string          `yaml:"no_value,omitempty"`
+	Values  map[string]string `yaml:"values,omitempty"` // from the sender's spelling to ours
+}
+
+// UnmarshalYAML reads a name, or all the fields.
+func (c *Code) UnmarshalYAML(unmarshal func(any) error) error {
+	type fields Code
+	if unmarshal(&c.Name) == nil {
+		return nil
+	}
+	return unmarshal((*fields)(c))
+}
+
+// Ward explains one of a sender's wards. In YAML, a plain word is its Level if
+// that is ward or icu, and otherwise its Name.
+type Ward struct {
+	Name  string         `yaml:"name,omitempty"`
+	Level clinical.Level `yaml:"level,omitempty"`
+}
+
+// UnmarshalYAML reads a level, a name, or both fields.
+func (w *Ward) UnmarshalYAML(unmarshal func(any) error) error {
+	type fields Ward
+	if unmarshal(&w.Name) != nil {
+		return unmarshal((*fields)(w))
+	}
+	if level := clinical.Level(w.Name); level == clinical.ICU || level == clinical.WardLevel {
+		*w = Ward{Level: level}
+	}
+	return nil
+}
+
+// Table says how to read the rows of some files. Several may fit one file, and
+// then each row is read by all of them.
+type Table struct {
+	// File is a pattern for the file's name, such as "labs*". The default fits any.
+	File  string `yaml:"file,omitempty"`
+	Sheet string `yaml:"sheet,omitempty"`
+	// Kind is the kind of event that a row is, where no column says it.
+	Kind clinical.Kind `yaml:"kind,omitempty"`
+	// Columns leads from a role, such as patient or time, to a column's name.
+	Columns map[string]string `yaml:"columns,omitempty"`
+	// Set gives a role the same value in every row.
+	Set map[string]string `yaml:"set,omitempty"`
+	// FillDown lists columns whose empty cells repeat the cell above.
+	FillDown []string `yaml:"fill_down,omitempty"`
+	// Where keeps only rows with one of the listed values in each column, and Unless drops such rows.
+	Where  map[string][]string `yaml:"where,omitempty"`
+	Unless map[string][]string `yaml:"unless,omitempty"`
+	// Join adds the columns of other files to each row.
+	Join []Join `yaml:"join,omitempty"`
+}
+
+// Join finds, for each row, the row of another file that has the same value in a column.
+type Join struct {
+	File string `yaml:"file"` // a pattern for its name, in the same folder
+	On   string `yaml:"on"`
+}
+
+// Over returns m with whatever it leaves unsaid taken from base.
+func (m Mapping) Over(base Mapping) Mapping {
+	return Mapping{
+		Zone:       cmp.Or(m.Zone, base.Zone),
+		Dates:      cmp.Or(m.Dates, base.Dates),
+		Decimal:    cmp.Or(m.Decimal, base.Decimal),
+		NoValue:    slices.Concat(m.NoValue, base.NoValue),
+		Authority:  cmp.Or(m.Authority, base.Authority),
+		Prefix:     cmp.Or(m.Prefix, base.Prefix),
+		Codes:      overlay(m.Codes, base.Codes),
+		OtherCodes: cmp.Or(m.OtherCodes, base.OtherCodes),
+		Units:      overlay(m.Units, base.Units),
+		UnitNames:  overlay(m.UnitNames, base.UnitNames),
+		Wards:      overlay(m.Wards, base.Wards),
+		Outcomes:   overlay(m.Outcomes, base.Outcomes),
+		Tables:     slices.Concat(m.Tables, base.Tables),
+	}
+}
+
+func overlay[V any](top, base map[string]V) map[string]V {
+	both := map[string]V{}
+	for _, layer := range []map[string]V{base, top} {
+		for key, v := range layer {
+			both[fold(key)] = v
+		}
+	}
+	return both
+}

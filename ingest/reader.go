@@ -1,0 +1,141 @@
+// Package ingest turns what hospitals send into checked events: event CSV and
+// JSON Lines, exported tables, HL7 v2 and FHIR. One Reader serves files, HTTP,
+// NATS and MLLP alike. Bad input becomes a rejection that names its line and
+// cause, and costs nothing around it.
+package ingest
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/ingest/table"
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// MaxUnzipped is the most bytes to which Read and ReadBytes unzip their input. Files have no limit.
+const MaxUnzipped = 256 << 20
+
+type (
+	// Mapping explains one sender's codes, units, wards and times.
+	Mapping = feed.Mapping
+	// Sink takes checked events and rejections, in the order of the input.
+	Sink = feed.Sink
+)
+
+// Submit hands on what was read, and returns once that is durable.
+type Submit func(context.Context, []clinical.Event, []clinical.Rejection) error
+
+// Batch is a Sink that keeps everything.
+type Batch struct {
+	Events     []clinical.Event
+	Rejections []clinical.Rejection
+}
+
+// Event keeps an event.
+func (b *Batch) Event(e clinical.Event) { b.Events = append(b.Events, e) }
+
+// Reject keeps a rejection.
+func (b *Batch) Reject(r clinical.Rejection) { b.Rejections = append(b.Rejections, r) }
+
+// Reader reads every format. The zero value uses the standard catalogue and no
+// mapping. It is safe for concurrent use, and its fields must not change after
+// the first. Use one for all input: it remembers the units of a site's own
+// variables, and the FHIR resources that others refer to.
+type Reader struct {
+	Catalogue *clinical.Catalogue
+	Mapping   Mapping
+	// Senders add to Mapping. Each applies to the source of its name, and to HL7
+	// messages whose MSH-3 is that name, or whose MSH-3 and MSH-4 are "APP@FACILITY".
+	Senders map[string]Mapping
+	// Passed, if set, is told of each piece of input that is not needed, such as
+	// "HL7 ORM" or "no value". The names are few, so they can label a metric.
+	Passed func(what string)
+	// Horizon, if set, gives the latest time that an event may have. Later ones are rejected.
+	Horizon func() time.Time
+
+	once sync.Once
+	site *feed.Site
+	err  error
+}
+
+// Check reports what is wrong with the mappings. Every read fails with the same error.
+func (r *Reader) Check() error {
+	r.once.Do(func() {
+		r.site, r.err = feed.NewSite(cmp.Or(r.Catalogue, clinical.Standard()), r.Mapping, r.Senders)
+		specs := r.Mapping.Tables
+		for _, sender := range r.Senders {
+			specs = append(specs[:len(specs):len(specs)], sender.Tables...)
+		}
+		for _, spec := range specs {
+			r.err = cmp.Or(r.err, table.Check(spec))
+		}
+	})
+	return r.err
+}
+
+// Read reads src, which may be gzipped, to its end. Name is the source in
+// rejections. An error means that the rest of src could not be read; what came
+// before it has reached the sink.
+func (r *Reader) Read(src io.Reader, name string, format Format, sink Sink) error {
+	out, err := r.output(name, sink)
+	if err != nil {
+		return err
+	}
+	content, err := sheet.Unpack(src, MaxUnzipped)
+	if err != nil {
+		return err
+	}
+	return r.read(content, format, "", out)
+}
+
+// ReadBytes is Read for a message that is all at hand. It is quicker for small ones.
+func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) error {
+	if format != JSONLines || len(data) == 0 || data[0] != '{' {
+		return r.Read(bytes.NewReader(data), name, format, sink)
+	}
+	out, err := r.output(name, sink)
+	if err == nil {
+		out.Format = string(format)
+		table.ReadJSONBytes(data, out)
+	}
+	return err
+}
+
+// Replay reads a rejection's input again, under the present mappings. If it
+// fails in the same way, the new rejection has the same ID.
+func (r *Reader) Replay(old clinical.Rejection, sink Sink) error {
+	return r.ReadBytes([]byte(old.Raw), old.Source, Format(old.Format), sink)
+}
+
+func (r *Reader) output(name string, sink Sink) (*feed.Output, error) {
+	if err := r.Check(); err != nil {
+		return nil, err
+	}
+	sender, _ := r.site.Sender(name)
+	out := &feed.Output{Site: r.site, Sender: sender, Sink: sink, Passed: r.Passed, Source: name}
+	if r.Horizon != nil {
+		out.Horizon = r.Horizon()
+	}
+	return out, nil
+}
+
+func (r *Reader) read(content *bufio.Reader, format Format, folder string, out *feed.Output) error {
+	if format == Detect {
+		content, format = detect(content)
+	}
+	switch out.Format = string(format); format {
+	case Table:
+		return table.Read(content, folder, out)
+	case JSONLines:
+		return table.ReadJSON(content, out)
+	}
+	return fmt.Errorf("there is no format %q", format)
+}

@@ -1,0 +1,161 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// fields is the text of one row, by role.
+type fields [roles]string
+
+// events makes events from rows that hold one each.
+type events struct {
+	out    *feed.Output
+	dates  sheet.Dates
+	native bool // the rows are in the event format, so their codes and levels stand as written
+	names  *names
+
+	lastText string // rows in a run often share their time
+	lastTime time.Time
+}
+
+// emit makes the row's event.
+func (b *events) emit(f *fields) {
+	e := clinical.Event{Kind: kindOf(f[kind])}
+	err := b.identify(&e, f)
+	if err == nil {
+		err = b.version(&e, f)
+	}
+	if err != nil {
+		b.out.Unreadable(f[patient], err)
+		return
+	}
+	switch e.Kind {
+	case clinical.Observation, clinical.Drug:
+		b.reading(&e, f)
+		return
+	case clinical.Admit, clinical.Transfer:
+		b.place(&e, f)
+	case clinical.Discharge:
+		e.Value = clinical.Word(cmp.Or(string(b.out.Sender.Outcome(f[value])), f[value]))
+	default:
+		e.Code, e.Value = b.names.own(f[code]), clinical.Word(f[value])
+	}
+	b.out.Emit(&e)
+}
+
+func kindOf(text string) clinical.Kind {
+	switch text {
+	case "observation":
+		return clinical.Observation
+	case "drug":
+		return clinical.Drug
+	}
+	return clinical.Kind(strings.Clone(strings.ToLower(text)))
+}
+
+// identify fills in whose event it is, and when.
+func (b *events) identify(e *clinical.Event, f *fields) (err error) {
+	e.Patient, e.Stay, e.Name = b.names.own(f[patient]), b.names.own(f[stay]), b.names.own(f[name])
+	if text := f[when]; text != b.lastText {
+		if e.Time, err = b.time(text); err != nil {
+			return err
+		}
+		b.lastText, b.lastTime = text, e.Time
+	}
+	e.Time = b.lastTime
+	return nil
+}
+
+func (b *events) time(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := b.dates.Parse(text)
+	if err == nil && t.IsZero() {
+		err = errors.New("the year 1 is not a time of care")
+	}
+	return t, err
+}
+
+func (b *events) version(e *clinical.Event, f *fields) (err error) {
+	e.ID = strings.Clone(f[id])
+	switch strings.ToLower(f[status]) {
+	case "", "final", "preliminary", "corrected", "amended":
+	case "retracted", "entered-in-error":
+		e.Retracted = true
+	default:
+		return fmt.Errorf("status is empty or retracted, not %q", f[status])
+	}
+	e.Issued, err = b.time(f[issued])
+	return err
+}
+
+func (b *events) place(e *clinical.Event, f *fields) {
+	e.Ward, e.Bed = b.names.own(f[ward]), b.names.own(f[bed])
+	if e.Level = clinical.Level(b.names.own(f[level])); e.Level == "" && !b.native {
+		e.Level = b.out.Sender.Level(e.Ward)
+	}
+}
+
+func (b *events) reading(e *clinical.Event, f *fields) {
+	e.Unit = b.names.own(f[unit])
+	entry := b.out.Mapped(f[code])
+	if entry == nil {
+		found, ok := b.unmapped(e, b.names.own(f[code]), f[value])
+		if !ok {
+			return
+		}
+		entry = &found
+	}
+	if f[until] == "" || e.Kind != clinical.Drug {
+		b.out.Reading(e, entry, f[value])
+	} else if end, err := b.time(f[until]); err != nil {
+		b.out.Unreadable(f[patient], err)
+	} else {
+		b.out.Course(e, entry, end)
+	}
+}
+
+// unmapped explains a code that the mapping does not name.
+func (b *events) unmapped(e *clinical.Event, code, text string) (feed.Code, bool) {
+	if code == "" || b.native && b.out.Sender.OtherCodes == "" && len(b.out.Sender.Units) == 0 && !strings.Contains(text, "/") {
+		return feed.Code{Name: code}, true // Check finds it in the catalogue, or keeps it
+	}
+	if known := b.out.Known(e.Kind, code); known != "" && (!b.native || e.Kind != clinical.Drug || b.out.Site.Catalogue.Find(code) != nil) {
+		return feed.Code{Name: known}, true
+	}
+	usual := feed.Keep
+	if !b.native && len(b.out.Sender.Codes) > 0 {
+		usual = feed.Reject
+	}
+	return b.out.Other(usual, e.Patient, code, "")
+}
+
+// names copies text out of a reader's buffer, which events would otherwise keep
+// alive, and copies recent text only once. A nil *names does not copy.
+type names struct {
+	seed   maphash.Seed
+	recent [1024]string
+}
+
+func newNames() *names { return &names{seed: maphash.MakeSeed()} }
+
+func (n *names) own(text string) string {
+	if text == "" || n == nil {
+		return text
+	}
+	slot := &n.recent[maphash.String(n.seed, text)%uint64(len(n.recent))]
+	if *slot != text {
+		*slot = strings.Clone(text)
+	}
+	return *slot
+}

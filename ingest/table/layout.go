@@ -1,0 +1,238 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// layout knows what each column of a table means.
+type layout struct {
+	events
+	header   []string // the table's own columns, and then those joined to it
+	keys     []string
+	bound    []binding
+	fixed    fields // what every row says
+	clock    int    // a column with the time of day, beside one with the date; or -1
+	fillDown []filler
+	filters  []filter
+	joins    []*join
+	joined   []string
+	wide
+}
+
+type binding struct {
+	role   role
+	column int
+}
+
+type filler struct {
+	column int
+	above  string
+}
+
+type filter struct {
+	column   int
+	patterns []string
+	keep     bool
+}
+
+func newLayout(rows *sheet.Reader, spec feed.Table, folder string, out *feed.Output) (*layout, error) {
+	l := &layout{header: rows.Header(), clock: -1}
+	l.events = events{out: out, dates: rows.Dates(out.Sender.Dates), names: newNames()}
+	l.keys = keysOf(l.header)
+	own := len(l.header)
+	for _, j := range spec.Join {
+		if err := l.join(j, folder); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(l.bind(spec, own), l.prepare(spec)); err != nil {
+		return nil, err
+	}
+	if l.native = l.has(kind) && spec.Kind == ""; !l.native {
+		l.guessKind()
+	}
+	if !l.has(kind) || l.has(admitted) {
+		l.findMeasures(rows.Head(), own)
+	}
+	return l, l.complete()
+}
+
+// column returns the column that a mapping names.
+func (l *layout) column(name string) (int, error) {
+	i := slices.Index(l.header, name)
+	if i < 0 {
+		i = slices.Index(l.keys, sheet.Key(name))
+	}
+	if i < 0 {
+		return 0, fmt.Errorf("the mapping names a column %q, but the columns are %s", name, l.listColumns())
+	}
+	return i, nil
+}
+
+func (l *layout) listColumns() string {
+	const most = 30
+	list := fmt.Sprintf("%.40q", l.header[:min(len(l.header), most)])
+	if len(l.header) > most {
+		list += " and more"
+	}
+	return list
+}
+
+// Check reports a table of a mapping that names a role or kind which does not exist.
+func Check(spec feed.Table) error {
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(spec.Columns)), slices.Sorted(maps.Keys(spec.Set))) {
+		if roleNamed(name) == none {
+			var all []string
+			for r := range roles {
+				all = append(all, r.String())
+			}
+			return fmt.Errorf("tables: %q is not one of %s", name, strings.Join(all, ", "))
+		}
+	}
+	switch spec.Kind {
+	case "", clinical.Admit, clinical.Transfer, clinical.Discharge, clinical.Observation, clinical.Drug, clinical.Merge:
+		return nil
+	}
+	return fmt.Errorf("tables: kind is admit, transfer, discharge, observation, drug or merge, not %q", spec.Kind)
+}
+
+// bind finds each role's column: the one that the mapping names, or else one of
+// the table's own whose header says so. A role that is mapped to "" has none.
+func (l *layout) bind(spec feed.Table, own int) error {
+	l.fixed[kind] = string(spec.Kind)
+	free := slices.Clone(l.keys[:own])
+	for name, header := range spec.Columns {
+		if header == "" {
+			continue
+		}
+		column, err := l.column(header)
+		if err != nil {
+			return err
+		}
+		l.bound = append(l.bound, binding{roleNamed(name), column})
+		if column < own {
+			free[column] = ""
+		}
+	}
+	isEvents := slices.Contains(free, kind.String())
+	for r := range roles {
+		l.fixed[r] = cmp.Or(spec.Set[r.String()], l.fixed[r])
+		_, named := spec.Columns[r.String()]
+		// Elsewhere than in event files, these words mean too many things.
+		if vague := r == id || r == status || r == name; named || l.fixed[r] != "" || vague && !isEvents || isEvents && r > issued {
+			continue
+		}
+		if column := columnFor(r, free); column >= 0 {
+			if slices.Contains(free[column+1:], free[column]) {
+				return fmt.Errorf("two columns are named %q", l.header[column])
+			}
+			l.bound = append(l.bound, binding{r, column})
+		}
+	}
+	if date := slices.Index(free, "date"); date >= 0 && !isEvents && slices.Contains(free, "time") {
+		if at := slices.IndexFunc(l.bound, func(b binding) bool { return b.role == when && l.keys[b.column] == "time" }); at >= 0 {
+			l.clock, l.bound[at].column = l.bound[at].column, date
+		}
+	}
+	return nil
+}
+
+func (l *layout) prepare(spec feed.Table) error {
+	for _, name := range spec.FillDown {
+		column, err := l.column(name)
+		if err != nil {
+			return err
+		}
+		l.fillDown = append(l.fillDown, filler{column: column})
+	}
+	for keep, conditions := range map[bool]map[string][]string{true: spec.Where, false: spec.Unless} {
+		for name, patterns := range conditions {
+			column, err := l.column(name)
+			if err != nil {
+				return err
+			}
+			l.filters = append(l.filters, filter{column, patterns, keep})
+		}
+	}
+	return nil
+}
+
+func (l *layout) columnOf(r role) int {
+	for _, b := range l.bound {
+		if b.role == r {
+			return b.column
+		}
+	}
+	return -1
+}
+
+func (l *layout) has(r role) bool { return l.fixed[r] != "" || l.columnOf(r) >= 0 }
+
+// guessKind tells a long table's kind from its columns.
+func (l *layout) guessKind() {
+	switch column := l.columnOf(code); {
+	case l.has(kind):
+	case column >= 0 && (l.keys[column] == "drug" || l.keys[column] == "medication"):
+		l.fixed[kind] = string(clinical.Drug)
+	case l.has(code) && l.has(value):
+		l.fixed[kind] = string(clinical.Observation)
+	}
+}
+
+func (l *layout) complete() error {
+	var lacks string
+	switch {
+	case !l.has(patient):
+		lacks = "the patient"
+	case !l.has(when) && !l.has(admitted) && !l.has(discharged):
+		lacks = "the time"
+	case !l.has(kind) && !l.has(admitted) && !l.has(discharged) && !l.hasKnownMeasure():
+		lacks = "the kind of event, or a known variable"
+	case l.has(discharged) && !l.has(outcome):
+		return errors.New("there is a column for the time of discharge, but none for the outcome: name it under columns in the mapping")
+	default:
+		return nil
+	}
+	return fmt.Errorf("no column gives %s among %s: `wardcast convert --suggest` drafts a mapping", lacks, l.listColumns())
+}
+
+// read makes the events of one row.
+func (l *layout) read(cells []string) {
+	for i := range l.fillDown {
+		if f := &l.fillDown[i]; f.column < len(cells) {
+			f.above = cmp.Or(cells[f.column], f.above)
+			cells[f.column] = f.above
+		}
+	}
+	if len(l.joins) > 0 {
+		l.joined = append(l.joined[:0], cells...)
+		for _, j := range l.joins {
+			l.joined = j.extend(l.joined)
+		}
+		cells = l.joined
+	}
+	for _, f := range l.filters {
+		if slices.ContainsFunc(f.patterns, func(p string) bool { return feed.Fits(p, cells[f.column]) }) != f.keep {
+			l.out.Pass("filtered row")
+			return
+		}
+	}
+	f := l.fixed
+	for _, b := range l.bound {
+		f[b.role] = cells[b.column]
+	}
+	if l.native {
+		l.emit(&f)
+		return
+	}
+	l.readExport(&f, cells)
+}

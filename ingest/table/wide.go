@@ -1,0 +1,239 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest/feed"
+)
+
+// wide is the part of a layout that reads many events from one row: a stay's
+// beginning and end, and a column for each variable.
+type wide struct {
+	measures []measure
+	unitsRow bool   // the first row holds units, and is yet to come
+	lastStay fields // rows repeat their stay, which is told once
+	person   []string
+}
+
+// measure is a column that holds one variable, or marks when one drug was given.
+type measure struct {
+	column   int
+	kind     clinical.Kind
+	entry    feed.Code // with no name, nothing explains the column
+	unit     string    // from the header
+	personal bool      // like age, it dates from the admission
+	reported bool
+}
+
+func (l *layout) findMeasures(head [][]string, own int) {
+	if len(head) > 0 && l.isUnitsRow(head[0]) {
+		l.unitsRow = true
+	}
+	for column, header := range l.header {
+		if header == "" || column == l.clock || slices.ContainsFunc(l.bound, func(b binding) bool { return b.column == column }) {
+			continue
+		}
+		m := l.measureFor(header)
+		if m.column = column; l.unitsRow && column < len(head[0]) {
+			m.unit = cmp.Or(strings.Trim(head[0][column], "()"), m.unit)
+		}
+		if v := l.out.Site.Catalogue.Find(m.entry.Name); v != nil && m.entry.Name != "" {
+			m.personal = v.Name == "age" || v.Name == "sex"
+			if v.Group == clinical.DrugGroup {
+				m.kind = clinical.Drug
+			}
+		}
+		// Beside a column of codes, or in a joined file, other columns are mostly bookkeeping.
+		if aside := l.has(kind) || column >= own; m.entry.Name != feed.Ignore && (!aside || m.personal) {
+			l.measures = append(l.measures, m)
+		}
+	}
+	l.person = make([]string, len(l.measures))
+}
+
+// isUnitsRow reports whether a row has no patient and no time, and only words.
+func (l *layout) isUnitsRow(cells []string) bool {
+	for column, cell := range cells {
+		_, err := strconv.ParseFloat(cell, 64)
+		if err == nil || cell != "" && column == l.columnOf(patient) {
+			return false
+		}
+	}
+	return true
+}
+
+// measureFor explains a header such as "Pulse", "Creatinine (umol/L)" or "8867-4".
+func (l *layout) measureFor(header string) measure {
+	m := measure{kind: clinical.Observation}
+	if entry := l.out.Mapped(header); entry != nil {
+		m.entry = *entry
+		return m
+	}
+	title := norm.NFKC.String(header)
+	if m.entry.Name = l.known(title); m.entry.Name != "" {
+		return m
+	}
+	if at := strings.IndexAny(title, "([,"); at > 0 {
+		title, m.unit = strings.TrimSpace(title[:at]), strings.TrimSpace(title[at+1:])
+		if n := len(m.unit) - 1; n >= 0 && (m.unit[n] == ')' || m.unit[n] == ']') {
+			m.unit = m.unit[:n]
+		}
+	}
+	if entry := l.out.Mapped(title); entry != nil {
+		m.entry = *entry
+	} else if share := l.known(title + "_pct"); share != "" && m.unit == "%" {
+		m.entry.Name = share
+	} else if m.entry.Name = l.known(title); m.entry.Name == "" && l.out.Sender.OtherCodes == feed.Keep {
+		m.entry.Name = title
+	}
+	return m
+}
+
+func (l *layout) known(title string) string {
+	if v := l.out.Site.Catalogue.Find(title); v != nil {
+		return v.Name
+	}
+	return l.out.Known(clinical.Observation, title)
+}
+
+func (l *layout) hasKnownMeasure() bool {
+	return slices.ContainsFunc(l.measures, func(m measure) bool { return m.entry.Name != "" })
+}
+
+// isBlank reports whether a cell says, as databases and statistics programs do, that it has no value.
+func isBlank(cell string) bool {
+	switch cell {
+	case "", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", `\N`:
+		return true
+	}
+	return false
+}
+
+// readExport makes the events of a row that is not in the event format.
+func (l *layout) readExport(f *fields, cells []string) {
+	if l.unitsRow {
+		l.unitsRow = false
+		return
+	}
+	for r, text := range f {
+		if isBlank(text) && role(r) != code { // NA is sodium
+			f[r] = ""
+		}
+	}
+	if l.clock >= 0 {
+		f[when] = joinClock(f[when], cells[l.clock])
+	}
+	if f[patient] == "" {
+		l.out.Unreadable("", fmt.Errorf("patient is missing: if it is only on each patient's first row, list %q under fill_down in the mapping",
+			l.header[max(l.columnOf(patient), 0)]))
+		return
+	}
+	l.readStay(f)
+	switch {
+	case f[kind] == string(clinical.Observation) && f[value] == "" && f[status] == "":
+		l.out.Pass("no value")
+	case f[kind] != "":
+		l.emit(f)
+	}
+	l.readMeasures(f, cells)
+}
+
+// joinClock adds a time of day to a date. In a workbook both are counts of days.
+func joinClock(date, clock string) string {
+	day, dayErr := strconv.ParseFloat(date, 64)
+	if part, err := strconv.ParseFloat(clock, 64); err == nil && dayErr == nil && part < 1 {
+		return strconv.FormatFloat(day+part, 'f', -1, 64)
+	} else if len(clock) > len("12:00:00.000 PM") || err == nil && part > 3000 {
+		return clock // it has its own date
+	}
+	return strings.TrimSpace(date + " " + clock)
+}
+
+// readStay emits the admission and discharge that a row tells of, unless the row before told the same.
+func (l *layout) readStay(f *fields) {
+	told := fields{patient: f[patient], stay: f[stay], admitted: f[admitted], discharged: f[discharged], outcome: f[outcome], born: f[born]}
+	if told == l.lastStay {
+		return
+	}
+	l.lastStay = told
+	clear(l.person)
+	if f[admitted] != "" {
+		l.emit(&fields{kind: string(clinical.Admit), when: f[admitted], patient: f[patient], stay: f[stay],
+			name: f[name], ward: f[ward], level: f[level], bed: f[bed]})
+	}
+	if f[born] != "" {
+		l.readAge(f)
+	}
+	if f[discharged] == "" {
+		return
+	}
+	if l.out.Sender.Outcome(f[outcome]) == "" {
+		l.out.Unreadable(f[patient], fmt.Errorf("the outcome %q is not alive, died or transferred: name it under outcomes in the mapping", f[outcome]))
+		return
+	}
+	l.emit(&fields{kind: string(clinical.Discharge), when: f[discharged], patient: f[patient], stay: f[stay], value: f[outcome]})
+}
+
+func (l *layout) readAge(f *fields) {
+	e := clinical.Event{Kind: clinical.Observation}
+	err := l.identify(&e, &fields{when: cmp.Or(f[admitted], f[when]), patient: f[patient], stay: f[stay]})
+	if err != nil {
+		return // reported with the row's other events
+	}
+	dates := l.dates
+	dates.Zone = e.Time.Location()
+	birth, err := dates.Parse(f[born])
+	if err != nil {
+		l.out.Unreadable(f[patient], err)
+		return
+	}
+	l.out.Age(e, birth)
+}
+
+func (l *layout) readMeasures(f *fields, cells []string) {
+	var failed string // a bad time is reported once a row
+	for i := range l.measures {
+		m := &l.measures[i]
+		cell, at := cells[m.column], f[when]
+		if isBlank(cell) || m.personal && cell == l.person[i] || m.kind == clinical.Drug && isNo(cell) {
+			continue
+		}
+		if m.entry.Name == "" {
+			if !m.reported {
+				l.out.Other(feed.Reject, f[patient], l.header[m.column], "")
+			}
+			m.reported = true
+			continue
+		}
+		if m.personal || !l.has(when) {
+			l.person[i], at = cell, cmp.Or(f[admitted], at)
+		}
+		e := clinical.Event{Kind: m.kind, Unit: m.unit}
+		if err := l.identify(&e, &fields{when: at, patient: f[patient], stay: f[stay]}); err != nil {
+			if at != failed {
+				l.out.Unreadable(f[patient], err)
+			}
+			failed = at
+			continue
+		}
+		if m.kind == clinical.Drug {
+			cell = ""
+		}
+		l.out.Reading(&e, &m.entry, cell)
+	}
+}
+
+func isNo(cell string) bool {
+	switch strings.ToLower(cell) {
+	case "0", "0.0", "0,0", "n", "no", "false":
+		return true
+	}
+	return false
+}

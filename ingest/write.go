@@ -1,0 +1,110 @@
+package ingest
+
+import (
+	"bufio"
+	"io"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// Writer writes events as event CSV or JSON Lines.
+type Writer struct {
+	out  *bufio.Writer
+	json bool
+
+	lastTime time.Time // events in a run often share their time
+	lastText []byte
+}
+
+// NewWriter returns a Writer of JSONLines, or else of event CSV. It must be flushed.
+func NewWriter(w io.Writer, format Format) *Writer {
+	writer := &Writer{out: bufio.NewWriterSize(w, 64<<10), json: format == JSONLines}
+	if !writer.json {
+		writer.out.WriteString("time,patient,stay,kind,code,value,unit,ward,level,id,status,bed,name,issued\n") //nolint:errcheck // Flush reports it
+	}
+	return writer
+}
+
+// Event writes one event. Flush reports any error.
+func (w *Writer) Event(e clinical.Event) {
+	b := w.out.AvailableBuffer()
+	if w.json {
+		b = AppendJSON(b, &e)
+	} else {
+		b = w.appendCSV(b, &e)
+	}
+	w.out.Write(b) //nolint:errcheck // Flush reports it
+}
+
+// Flush writes what is buffered, and returns the first error of any write.
+func (w *Writer) Flush() error { return w.out.Flush() }
+
+func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
+	if e.Time != w.lastTime { //nolint:staticcheck // the offset is written too
+		w.lastTime, w.lastText = e.Time, appendTime(w.lastText[:0], e.Time)
+	}
+	b = append(b, w.lastText...)
+	b = sheet.AppendCell(append(b, ','), e.Patient)
+	b = sheet.AppendCell(append(b, ','), e.Stay)
+	b = append(append(b, ','), e.Kind...)
+	b = sheet.AppendCell(append(b, ','), e.Code)
+	if b = append(b, ','); e.Value.Word() == "" {
+		b = e.Value.Append(b)
+	} else {
+		b = sheet.AppendCell(b, e.Value.Word())
+	}
+	for _, cell := range [...]string{e.Unit, e.Ward, string(e.Level), e.ID, status(e), e.Bed, e.Name} {
+		if b = append(b, ','); cell != "" {
+			b = sheet.AppendCell(b, cell)
+		}
+	}
+	return append(appendTime(append(b, ','), e.Issued), '\n')
+}
+
+// AppendJSON appends an event as a line of JSON Lines.
+func AppendJSON(b []byte, e *clinical.Event) []byte {
+	b = appendText(append(b, `{"patient":`...), e.Patient)
+	if !e.Time.IsZero() {
+		b = append(appendTime(append(b, `,"time":"`...), e.Time), '"')
+	}
+	for _, member := range [...][2]string{
+		{"stay", e.Stay}, {"kind", string(e.Kind)}, {"code", e.Code}, {"unit", e.Unit}, {"ward", e.Ward}, {"level", string(e.Level)},
+		{"id", e.ID}, {"status", status(e)}, {"bed", e.Bed}, {"name", e.Name},
+	} {
+		if member[1] != "" {
+			b = appendText(append(append(append(b, `,"`...), member[0]...), `":`...), member[1])
+		}
+	}
+	if _, ok := e.Value.Float(); ok && e.Value.Comparator() == "" {
+		b = e.Value.Append(append(b, `,"value":`...))
+	} else if !e.Value.IsZero() {
+		b = appendText(append(b, `,"value":`...), e.Value.String())
+	}
+	if !e.Issued.IsZero() {
+		b = append(appendTime(append(b, `,"issued":"`...), e.Issued), '"')
+	}
+	return append(b, "}\n"...)
+}
+
+func appendText(b []byte, text string) []byte {
+	b, _ = jsontext.AppendQuote(b, text) // a checked event is valid UTF-8
+	return b
+}
+
+func appendTime(b []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return b
+	}
+	return t.AppendFormat(b, time.RFC3339Nano)
+}
+
+func status(e *clinical.Event) string {
+	if e.Retracted {
+		return "retracted"
+	}
+	return ""
+}
