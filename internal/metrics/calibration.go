@@ -32,17 +32,16 @@ func (b Binary) Reliability(bins int) []Bin {
 // 1958). Perfect forecasts have intercept 0 and slope 1; a slope under 1 means
 // that they are too extreme. Both are NaN if no finite fit exists.
 func (b Binary) Calibration() (intercept, slope float64) {
+	levels := b.coarse()
 	slope = 1
 	last, da, db := math.Inf(1), 0.0, 0.0
 	for range 60 {
 		var ga, gb, haa, hab, hbb float64
-		for _, l := range b.levels {
-			if n := l.count[0] + l.count[1]; n > 0 {
-				p := 1 / (1 + math.Exp(-intercept-slope*l.logit))
-				g, h := l.count[1]-n*p, n*p*(1-p)
-				ga, gb = ga+g, gb+g*l.logit
-				haa, hab, hbb = haa+h, hab+h*l.logit, hbb+h*l.logit*l.logit
-			}
+		for _, l := range levels {
+			n, p := l.count[0]+l.count[1], 1/(1+math.Exp(-intercept-slope*l.logit))
+			g, h := l.count[1]-n*p, n*p*(1-p)
+			ga, gb = ga+g, gb+g*l.logit
+			haa, hab, hbb = haa+h, hab+h*l.logit, hbb+h*l.logit*l.logit
 		}
 		if size := ga*ga + gb*gb; size < last {
 			last = size
@@ -61,4 +60,24 @@ func (b Binary) Calibration() (intercept, slope float64) {
 		}
 	}
 	return math.NaN(), math.NaN()
+}
+
+// coarse pools levels whose log-odds are within 0.02, at their mean. That leaves
+// a fit's third decimal alone, and its cost no longer grows with the cases.
+func (b Binary) coarse() []level {
+	var pooled []level
+	var first, sum float64
+	for _, l := range b.levels {
+		n := l.count[0] + l.count[1]
+		if n == 0 {
+			continue
+		}
+		if pooled == nil || first-l.logit > 0.02 {
+			pooled, first, sum = append(pooled, level{}), l.logit, 0
+		}
+		p := &pooled[len(pooled)-1]
+		p.count[0], p.count[1], sum = p.count[0]+l.count[0], p.count[1]+l.count[1], sum+n*l.logit
+		p.logit = sum / (p.count[0] + p.count[1])
+	}
+	return pooled
 }

@@ -1,0 +1,163 @@
+package evaluate
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/metrics"
+	"github.com/wardcast/wardcast/internal/parallel"
+)
+
+// Report is how well forecasts came true. It names no patient.
+type Report struct {
+	Version int    `json:"version"`
+	Model   string `json:"model,omitempty"` // the id of a model that was scored on held-out stays
+	Folds   int    `json:"folds,omitempty"` // of a cross-validation
+	Stage   string `json:"stage"`
+	// SawTraining is set if the stays seem to include those that the model was trained on.
+	SawTraining bool     `json:"saw_training,omitempty"`
+	BaseRates   []string `json:"base_rates,omitempty"` // forecasts that had too few outcomes to learn from
+
+	Stays     int             `json:"stays"`
+	Open      int             `json:"open"` // stays with no discharge, scored only as far as they were followed
+	Landmarks []clinical.Span `json:"landmarks"`
+	Draws     int             `json:"bootstrap_draws"`
+
+	// Groups are all forecasts, and then those of each week, age and sex.
+	Groups []Group `json:"groups"`
+
+	cases []*instance
+}
+
+// Group scores some of the forecasts. A part with no known outcomes is absent.
+type Group struct {
+	By        string `json:"by"` // all, week, age or sex
+	Name      string `json:"name"`
+	Patients  int    `json:"patients"`
+	Forecasts int    `json:"forecasts"`
+
+	Events map[string]*Event `json:"events"` // by the forecast's name, such as p_death
+	Stay   *Stay             `json:"stay,omitempty"`
+	// Drugs and Indicators begin with the mean over them all, which has no code.
+	Drugs      []Drug      `json:"drugs,omitempty"`
+	Indicators []Indicator `json:"indicators,omitempty"`
+}
+
+// Event scores the chances given to one event. Accuracy and F1 take a chance of
+// a half or more as a call.
+type Event struct {
+	Forecasts int     `json:"forecasts"`
+	Positives int     `json:"positives"`
+	Expected  float64 `json:"expected"` // the sum of the chances
+
+	AUROC    metrics.Estimate `json:"auroc"`
+	AUPRC    metrics.Estimate `json:"auprc"`
+	Brier    metrics.Estimate `json:"brier"`
+	Accuracy metrics.Estimate `json:"accuracy"`
+	F1       metrics.Estimate `json:"f1"`
+	Slope    metrics.Estimate `json:"calibration_slope"`
+
+	ROC         []metrics.Operating `json:"roc"`
+	Calibration []metrics.Bin       `json:"calibration_curve"`
+	NEWS2       *Rival              `json:"news2,omitempty"`
+}
+
+// Rival sets NEWS2 beside the model, on the forecasts for which it could be scored.
+type Rival struct {
+	Forecasts  int                 `json:"forecasts"`
+	AUROC      metrics.Estimate    `json:"auroc"`
+	AUPRC      metrics.Estimate    `json:"auprc"`
+	ModelAUROC metrics.Estimate    `json:"model_auroc"`
+	ModelAUPRC metrics.Estimate    `json:"model_auprc"`
+	Lead       metrics.Estimate    `json:"model_auroc_lead"`
+	ROC        []metrics.Operating `json:"roc"`
+	ModelROC   []metrics.Operating `json:"model_roc"`
+}
+
+// Stay scores the forecasts of the days until a stay ends.
+type Stay struct {
+	Forecasts int              `json:"forecasts"`
+	MAE       metrics.Estimate `json:"mae_days"`
+	// ConstantMAE is that of the best single guess, in hindsight, for the whole group.
+	ConstantMAE metrics.Estimate `json:"constant_mae_days"`
+	Cover80     metrics.Estimate `json:"cover_80"`
+	Width80     metrics.Estimate `json:"width_80_days"`
+}
+
+// Drug scores the chances of a drug in the next week. "No change" expects it if
+// it was given in the last 24 hours.
+type Drug struct {
+	Code          string           `json:"code,omitempty"`
+	Forecasts     int              `json:"forecasts"`
+	Brier         metrics.Estimate `json:"brier"`
+	NoChangeBrier metrics.Estimate `json:"no_change_brier"`
+	F1            metrics.Estimate `json:"f1"`
+	NoChangeF1    metrics.Estimate `json:"no_change_f1"`
+}
+
+// Indicator scores the forecasts of a variable's mean in the next slice. "No
+// change" expects its latest reading.
+type Indicator struct {
+	Code        string           `json:"code,omitempty"`
+	Forecasts   int              `json:"forecasts"`
+	MAE         metrics.Estimate `json:"mae"`
+	NoChangeMAE metrics.Estimate `json:"no_change_mae"`
+	Ratio       metrics.Estimate `json:"mae_ratio"` // under 1 where the forecast is the better
+	Cover80     metrics.Estimate `json:"cover_80"`
+}
+
+func newReport(ctx context.Context, charts []*clinical.Chart, cases []*instance, o Options) (*Report, error) {
+	if len(cases) == 0 {
+		return nil, ErrNoCases
+	}
+	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws, cases: cases}
+	for _, chart := range charts {
+		r.Open += int(truth(chart.Open()))
+	}
+	parts := slices.Concat([]part{{"all", "All", cases}}, byWeek(cases), byAge(cases), bySex(cases))
+	parts = slices.DeleteFunc(parts, func(p part) bool { return len(p.cases) == 0 })
+	r.Groups = make([]Group, len(parts))
+	return r, parallel.Try(len(parts), func(i int) error {
+		r.Groups[i] = scorer{o.Draws, o.Seed}.group(parts[i])
+		return ctx.Err()
+	})
+}
+
+// part is the cases of a group.
+type part struct {
+	by, name string
+	cases    []*instance
+}
+
+func weekName(week int) string { return fmt.Sprint("Week ", week+1) }
+
+func byWeek(cases []*instance) []part {
+	weeks := map[int][]*instance{}
+	for _, c := range cases {
+		weeks[c.week] = append(weeks[c.week], c)
+	}
+	var parts []part
+	for _, week := range slices.Sorted(maps.Keys(weeks)) {
+		parts = append(parts, part{"week", weekName(week), weeks[week]})
+	}
+	return parts
+}
+
+func byAge(cases []*instance) []part {
+	return []part{
+		{"age", "Under 50", filter(cases, func(c *instance) bool { return c.age < 50 })},
+		{"age", "50 to 64", filter(cases, func(c *instance) bool { return c.age >= 50 && c.age < 65 })},
+		{"age", "65 to 79", filter(cases, func(c *instance) bool { return c.age >= 65 && c.age < 80 })},
+		{"age", "80 and over", filter(cases, func(c *instance) bool { return c.age >= 80 })},
+	}
+}
+
+func bySex(cases []*instance) []part {
+	return []part{
+		{"sex", "Female", filter(cases, func(c *instance) bool { return c.sex == "female" })},
+		{"sex", "Male", filter(cases, func(c *instance) bool { return c.sex == "male" })},
+	}
+}
