@@ -1,0 +1,30 @@
+package monitor
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// survive, when deferred, turns a panic over one patient into a rejection, so
+// that the others are still watched. The event in hand, if any, is kept in it.
+func (m *Monitor) survive(p *patient, e *clinical.Event) {
+	fault := recover()
+	if fault == nil {
+		return
+	}
+	rejection := clinical.Rejection{
+		Time: m.now, Source: "monitor", Patient: p.Patient, Cause: clinical.Unreadable,
+		Reason: fmt.Sprint("internal error: ", fault),
+	}
+	if e != nil {
+		raw, _ := json.Marshal(e) // an event always encodes
+		rejection.Format, rejection.Raw = "jsonl", string(raw)
+	}
+	sum := sha256.Sum256([]byte(p.Patient + rejection.Reason + rejection.Raw))
+	rejection.ID = hex.EncodeToString(sum[:12])
+	m.out.Rejections = append(m.out.Rejections, rejection)
+}

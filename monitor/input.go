@@ -1,0 +1,62 @@
+package monitor
+
+import (
+	"errors"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// The errors of whatever serves a Monitor's answers.
+var (
+	ErrNotFound = errors.New("no such stay")
+	ErrBusy     = errors.New("the service is busy; try again")
+)
+
+// Input is one entry of the log: events, a command, or just the passing of time.
+type Input struct {
+	// Seq is the entry's place in the log. A patient who was saved after that
+	// place has seen the input already, and is passed over. Zero passes over nobody.
+	Seq uint64 `json:"-"`
+	// Now is the clock once the input is done. It never goes back.
+	Now time.Time `json:"now,omitzero"`
+	// Events are checked. The clock advances to each one's Received in turn.
+	Events []clinical.Event `json:"-"`
+
+	Action    *alerts.Action    `json:"action,omitempty"`
+	Condition *alerts.Condition `json:"condition,omitempty"`
+	Settings  *Settings         `json:"settings,omitempty"`
+	Parcel    *Parcel           `json:"parcel,omitempty"`
+}
+
+// Settings are the rules and the model in force.
+type Settings struct {
+	// Revision counts the changes; a Monitor ignores all but a higher one.
+	Revision uint64       `json:"revision"`
+	Rules    alerts.Rules `json:"rules"`
+	// Replay says that the clock follows the events, and not the wall.
+	Replay bool `json:"replay,omitempty"`
+	// Shadow keeps the model's alerts from paging.
+	Shadow  bool   `json:"shadow,omitempty"`
+	ModelID string `json:"model,omitempty"`
+	// Model is the one that ModelID names, or nil. Whoever reads the log supplies it.
+	Model *forecast.Model `json:"-"`
+}
+
+// Output is what came of some inputs.
+type Output struct {
+	// Events are the fresh ones, each with its stay if that is known.
+	Events    []clinical.Event    `json:"-"`
+	Forecasts []forecast.Forecast `json:"forecasts,omitempty"`
+	Notices   []alerts.Notice     `json:"notices,omitempty"`
+	// Rejections are of what broke the monitor.
+	Rejections []clinical.Rejection `json:"rejections,omitempty"`
+	// Erased are the ids of patients who must be erased everywhere.
+	Erased []string `json:"erased,omitempty"`
+	// Parcels must come back as inputs, each to the Monitor of its addressee.
+	Parcels []Parcel `json:"-"`
+	// Wards are those whose boards have changed.
+	Wards map[string]bool `json:"-"`
+}

@@ -1,0 +1,109 @@
+package monitor
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// Parcel is addressed to a patient who may be another Monitor's: a merged
+// patient's whole record, an event that came under their old id, or an order to erase.
+type Parcel struct {
+	To string `json:"to"`
+	// Trail lists the merged ids that have passed it on.
+	Trail []string `json:"trail,omitempty"`
+	// Events are packed.
+	Events []byte `json:"events,omitempty"`
+	// Handover is set when they are a whole record, and Stays goes with them.
+	Handover bool                 `json:"handover,omitempty"`
+	Stays    map[string]stayState `json:"stays,omitempty"`
+	Erase    bool                 `json:"erase,omitempty"`
+}
+
+// merge hands a patient's record to the survivor, and leaves a forwarding address.
+func (m *Monitor) merge(p *patient, e clinical.Event) {
+	survivor := e.Value.Word()
+	if slices.Contains(p.Known(), survivor) {
+		return
+	}
+	m.reviewGathered()
+	e.Patient = p.Patient
+	m.out.Events = append(m.out.Events, e)
+
+	var events clinical.Packer
+	events.Add(&e)
+	for e := range p.Events {
+		events.Add(&e)
+	}
+	parcel := Parcel{Events: events.Bytes(), Handover: true, Stays: p.states()}
+	m.wipe(p)
+	p.mergedInto = survivor
+	m.forward(p, parcel)
+}
+
+func (m *Monitor) forward(from *patient, parcel Parcel) {
+	parcel.To, parcel.Trail = from.mergedInto, append(slices.Clip(parcel.Trail), from.Patient)
+	m.out.Parcels = append(m.out.Parcels, parcel)
+}
+
+func (m *Monitor) receive(parcel Parcel) {
+	p, unseen := m.patient(parcel.To)
+	if !unseen {
+		return
+	}
+	// Merges that cross in the post form a ring, which its least id breaks by surviving.
+	if i := slices.Index(parcel.Trail, p.Patient); i >= 0 && p.Patient == slices.Min(parcel.Trail[i:]) {
+		p.mergedInto, p.unsaved = "", true
+	}
+	if p.mergedInto != "" {
+		m.forward(p, parcel)
+		return
+	}
+	if parcel.Erase {
+		m.erase(p)
+		return
+	}
+	events, _ := clinical.Unpack(nil, parcel.Events) // packed by forward, and checksummed by the log
+	for i := range events {
+		if parcel.Handover {
+			m.apply(p, &events[i])
+		} else {
+			m.take(p, &events[i], parcel.Trail)
+		}
+	}
+	for _, s := range p.stays {
+		if state, ok := parcel.Stays[s.chart.Stay]; ok && len(s.Watch.Alerts()) == 0 {
+			s.stayState = state
+		}
+	}
+}
+
+// erase forgets a patient. The empty record stays, so that a replay passes over their old events.
+func (m *Monitor) erase(p *patient) {
+	ids := p.Known()
+	m.wipe(p)
+	m.out.Erased = append(m.out.Erased, ids...)
+	m.out.Events = slices.DeleteFunc(m.out.Events, func(e clinical.Event) bool { return slices.Contains(ids, e.Patient) })
+	m.out.Forecasts = slices.DeleteFunc(m.out.Forecasts, func(f forecast.Forecast) bool { return slices.Contains(ids, f.Patient) })
+	m.out.Notices = slices.DeleteFunc(m.out.Notices, func(n alerts.Notice) bool { return slices.Contains(ids, n.Patient) })
+}
+
+// wipe empties a patient's record.
+func (m *Monitor) wipe(p *patient) {
+	for _, s := range p.stays {
+		m.refresh(s)
+		m.drop(s)
+	}
+	p.Record, p.stays, p.unsaved = clinical.NewRecord(p.Patient), nil, true
+}
+
+func (m *Monitor) drop(s *stay) {
+	m.timers.set(s, time.Time{})
+	s.changes, s.dropped = nil, true
+	if m.stays[s.chart.Stay] == s {
+		delete(m.stays, s.chart.Stay)
+	}
+}

@@ -1,0 +1,220 @@
+package monitor
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// Monitor watches a set of patients. It is not safe for concurrent use.
+type Monitor struct {
+	settings Settings
+	now      time.Time
+	seq      uint64 // of the input in hand
+
+	patients map[string]*patient
+	stays    map[string]*stay
+	hospital *stay // holds the alerts that are about no patient
+	timers   timers
+
+	gathering []*stay // have changes that the rules have not seen
+	touched   []*stay // have changes that no forecast has shown
+	out       Output
+}
+
+type patient struct {
+	*clinical.Record
+	stays      []*stay
+	mergedInto string
+	savedSeq   uint64 // inputs up to this one had been applied when it was restored
+	unsaved    bool
+}
+
+// New returns a Monitor with no patients, whose clock has not started.
+func New(settings Settings) *Monitor {
+	return &Monitor{
+		settings: settings,
+		patients: map[string]*patient{},
+		stays:    map[string]*stay{},
+		hospital: &stay{timer: noTimer},
+		out:      Output{Wards: map[string]bool{}},
+	}
+}
+
+// Now returns the clock.
+func (m *Monitor) Now() time.Time { return m.now }
+
+// Settings returns the settings in force.
+func (m *Monitor) Settings() Settings { return m.settings }
+
+// Step applies one input. What comes of it accumulates until the next Drain.
+func (m *Monitor) Step(in *Input) {
+	m.seq = in.Seq
+	for i := range in.Events {
+		e := &in.Events[i]
+		m.advance(e.Received)
+		if p, unseen := m.patient(e.Patient); unseen {
+			m.take(p, e, nil)
+		}
+	}
+	m.advance(in.Now)
+	switch {
+	case in.Action != nil:
+		m.act(*in.Action)
+	case in.Condition != nil:
+		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.Rules, *in.Condition, m.now))
+	case in.Settings != nil && in.Settings.Revision > m.settings.Revision:
+		m.adopt(*in.Settings)
+	case in.Parcel != nil:
+		m.receive(*in.Parcel)
+	}
+	m.reviewGathered()
+}
+
+// Drain hands over the output so far, with a forecast for each open stay that changed.
+func (m *Monitor) Drain() Output {
+	for _, s := range m.touched {
+		if s.touched = false; s.chart.Open() {
+			m.publish(s, s.chart.Last())
+		}
+	}
+	out := m.out
+	m.touched = emptied(m.touched)
+	m.out = Output{Events: make([]clinical.Event, 0, len(out.Events)), Wards: map[string]bool{}}
+	return out
+}
+
+// advance moves the clock, and lets each timer fire at its own moment on the way.
+func (m *Monitor) advance(to time.Time) {
+	if !to.After(m.now) {
+		return
+	}
+	m.reviewGathered()
+	for len(m.timers) > 0 && !m.timers[0].due.After(to) {
+		m.now = later(m.now, m.timers[0].due)
+		m.review(m.timers[0])
+	}
+	m.now = to
+}
+
+// patient finds or starts a record, and reports whether the input in hand is new to it.
+func (m *Monitor) patient(id string) (p *patient, unseen bool) {
+	if p = m.patients[id]; p == nil {
+		p = &patient{Record: clinical.NewRecord(id)}
+		m.patients[id] = p
+	}
+	return p, m.unseenBy(p)
+}
+
+func (m *Monitor) unseenBy(p *patient) bool { return m.seq == 0 || m.seq > p.savedSeq }
+
+// take applies an event that has reached a patient by way of the ids in trail.
+func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
+	defer m.survive(p, e)
+	if p.mergedInto != "" {
+		m.forward(p, Parcel{Trail: trail, Events: clinical.Pack(slices.Values([]clinical.Event{*e}))})
+		return
+	}
+	if e.Kind == clinical.Merge {
+		m.merge(p, *e)
+		return
+	}
+	// A set of observations is those of one moment, so another moment ends it.
+	for _, s := range p.stays {
+		if len(s.changes) > 0 && !s.setTime.Equal(e.Time) {
+			m.review(s)
+		}
+	}
+	if m.apply(p, e) {
+		m.out.Events = append(m.out.Events, *e)
+		if e.Stay == "" {
+			if covering := p.Covering(e.Time); covering != nil {
+				m.out.Events[len(m.out.Events)-1].Stay = covering.Stay
+			}
+		}
+	}
+}
+
+// apply writes an event on the patient's charts, and reports whether it was fresh.
+func (m *Monitor) apply(p *patient, e *clinical.Event) bool {
+	changes, fresh := p.Apply(*e)
+	p.unsaved = p.unsaved || fresh
+	for _, change := range changes {
+		s := m.stayOf(p, change.Chart)
+		if len(s.changes) == 0 {
+			m.gathering = append(m.gathering, s)
+		}
+		s.note(change, e.Time, m.now)
+	}
+	if fresh && e.Name != "" {
+		for _, s := range p.stays {
+			m.refresh(s)
+		}
+	}
+	return fresh
+}
+
+func (m *Monitor) reviewGathered() {
+	for _, s := range m.gathering {
+		if len(s.changes) > 0 {
+			m.review(s)
+		}
+	}
+	m.gathering = emptied(m.gathering)
+}
+
+func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
+	for _, s := range slices.Backward(p.stays) {
+		if s.chart == chart {
+			return s
+		}
+	}
+	s := &stay{patient: p, chart: chart, timer: noTimer}
+	p.stays, m.stays[chart.Stay] = append(p.stays, s), s
+	return s
+}
+
+// adopt puts new settings in force, and has the rules look at every stay again.
+func (m *Monitor) adopt(settings Settings) {
+	remodelled := settings.ModelID != m.settings.ModelID
+	m.settings = settings
+	for _, id := range slices.Sorted(maps.Keys(m.patients)) {
+		p := m.patients[id]
+		for _, s := range p.stays {
+			if remodelled {
+				s.tracker, s.shown = nil, false
+			}
+			if s.chart.Open() && m.unseenBy(p) {
+				m.touch(s)
+				m.review(s)
+			}
+		}
+	}
+}
+
+func (m *Monitor) act(action alerts.Action) {
+	s, _ := m.holderOf(action.Alert)
+	if s == nil || s != m.hospital && !m.unseenBy(s.patient) {
+		return
+	}
+	// The sender has tried the action. If it fails now, another came first.
+	if notices, err := s.Watch.Act(action, m.now); err == nil {
+		m.notify(s, notices)
+	}
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// emptied returns a slice with no elements and the same room, which keeps nothing alive.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}

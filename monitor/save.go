@@ -1,0 +1,158 @@
+package monitor
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// saveVersion is the format of a Head and of a saved patient.
+const saveVersion = 1
+
+// Head is a Monitor without its patients' records, which are saved one by one.
+type Head struct {
+	Version  int          `json:"version"`
+	Seq      uint64       `json:"seq"` // of the last input applied
+	Now      time.Time    `json:"now"`
+	Settings Settings     `json:"settings"`
+	Hospital alerts.Watch `json:"hospital,omitzero"`
+	// Active are the patients who must be restored with it.
+	Active []string `json:"active,omitempty"`
+}
+
+type savedPatient struct {
+	Version    int                  `json:"version"`
+	Patient    string               `json:"patient"`
+	Seq        uint64               `json:"seq"`
+	MergedInto string               `json:"merged_into,omitempty"`
+	Stays      map[string]stayState `json:"stays,omitempty"`
+	Events     []byte               `json:"events,omitempty"`
+}
+
+// Saved is one patient, ready to be stored.
+type Saved struct {
+	Patient string
+	Data    []byte
+	// Resting is set if nothing is going on, so that Release will let the patient go.
+	Resting bool
+	// Merged is set if all that is left is a forwarding address.
+	Merged bool
+	Stays  []string
+}
+
+// Head returns the state that belongs to no patient.
+func (m *Monitor) Head() Head {
+	head := Head{Version: saveVersion, Seq: m.seq, Now: m.now, Settings: m.settings, Hospital: m.hospital.Watch}
+	for id, p := range m.patients {
+		if !p.resting() {
+			head.Active = append(head.Active, id)
+		}
+	}
+	slices.Sort(head.Active)
+	return head
+}
+
+// Resume returns the Monitor that a Head came from. Each of its Active patients must then be restored.
+func Resume(head Head) (*Monitor, error) {
+	if err := checkVersion(head.Version); err != nil {
+		return nil, err
+	}
+	m := New(head.Settings)
+	m.seq, m.now, m.hospital.Watch = head.Seq, head.Now, head.Hospital
+	m.timers.set(m.hospital, head.Hospital.Due())
+	return m, nil
+}
+
+// Unsaved returns the patients who changed since they were last saved, and the number of events that they hold.
+func (m *Monitor) Unsaved() (patients []string, events int) {
+	for id, p := range m.patients {
+		if p.unsaved {
+			patients = append(patients, id)
+			for _, chart := range p.Charts() {
+				events += chart.Len()
+			}
+		}
+	}
+	return patients, events
+}
+
+// Save encodes one of the patients held.
+func (m *Monitor) Save(id string) (Saved, error) {
+	p := m.patients[id]
+	states := p.states()
+	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, states, clinical.Pack(p.Events)})
+	p.unsaved = err != nil
+	return Saved{id, data, p.resting(), p.mergedInto != "", slices.Sorted(maps.Keys(states))}, err
+}
+
+// Release lets go of the saved patients who have no open stay and nothing due.
+func (m *Monitor) Release() {
+	for id, p := range m.patients {
+		if !p.unsaved && p.resting() {
+			for _, s := range p.stays {
+				m.drop(s)
+			}
+			delete(m.patients, id)
+		}
+	}
+}
+
+// Holds reports whether a patient is in memory. One who was released must be
+// restored before any input that names them.
+func (m *Monitor) Holds(patient string) bool { return m.patients[patient] != nil }
+
+// Restore brings back a saved patient, unless they are held already.
+func (m *Monitor) Restore(data []byte) error {
+	var saved savedPatient
+	if err := json.Unmarshal(data, &saved); err != nil {
+		return fmt.Errorf("saved patient: %w", err)
+	}
+	if err := checkVersion(saved.Version); err != nil || m.Holds(saved.Patient) {
+		return err
+	}
+	record, err := unpackRecord(saved.Patient, saved.Events)
+	if err != nil {
+		return err
+	}
+	p := &patient{Record: record, mergedInto: saved.MergedInto, savedSeq: saved.Seq}
+	m.patients[saved.Patient] = p
+	for _, chart := range p.Charts() {
+		s := m.stayOf(p, chart)
+		s.stayState, s.ward = saved.Stays[chart.Stay], s.place().Ward
+		m.timers.set(s, s.Watch.Due())
+	}
+	return nil
+}
+
+func unpackRecord(patient string, packed []byte) (*clinical.Record, error) {
+	events, err := clinical.Unpack(nil, packed)
+	record := clinical.NewRecord(patient)
+	for _, e := range events {
+		record.Apply(e)
+	}
+	return record, err
+}
+
+func (p *patient) states() map[string]stayState {
+	states := map[string]stayState{}
+	for _, s := range p.stays {
+		states[s.chart.Stay] = s.stayState
+	}
+	return states
+}
+
+func (p *patient) resting() bool {
+	return !slices.ContainsFunc(p.stays, func(s *stay) bool { return s.chart.Open() || s.timer != noTimer })
+}
+
+func checkVersion(version int) error {
+	if version != saveVersion {
+		return fmt.Errorf("the checkpoint is of version %d; this release reads version %d", version, saveVersion)
+	}
+	return nil
+}

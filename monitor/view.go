@@ -1,0 +1,198 @@
+package monitor
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// summaryLife is how long the summary of a stay that has not changed serves on a board.
+const summaryLife = 5 * time.Minute
+
+// Summary is a stay at a glance. Copies share their maps and slices, so do not change those.
+type Summary struct {
+	Stay    string `json:"stay"`
+	Patient string `json:"patient"`
+	Name    string `json:"name,omitempty"`
+	clinical.Place
+	Open       bool             `json:"open"`
+	Admitted   time.Time        `json:"admitted,omitzero"` // zero until the admission has arrived
+	Discharged time.Time        `json:"discharged,omitzero"`
+	Outcome    clinical.Outcome `json:"outcome,omitempty"`
+
+	// AsOf is the present or, once the stay has ended, the time of its last reading.
+	AsOf time.Time `json:"as_of"`
+	// Heard is when the stay last changed, by the service's clock.
+	Heard time.Time `json:"heard,omitzero"`
+	// Events counts the distinct events in force.
+	Events   int                         `json:"events"`
+	Latest   map[string]clinical.Reading `json:"latest"`
+	NEWS2    clinical.Score              `json:"news2"`
+	Forecast *forecast.Forecast          `json:"forecast,omitempty"` // nil without a model
+	Trend    []RiskPoint                 `json:"trend,omitempty"`
+	Alerts   []alerts.Alert              `json:"alerts,omitempty"` // those not resolved
+
+	outlook *forecast.Outlook // once a Bed has been asked for
+}
+
+// Summarize describes a chart as it stood at a moment. The tracker may be nil.
+// What the chart cannot tell is left out: the name, the trend and the alerts.
+func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Rules, now time.Time) Summary {
+	sum := Summary{
+		Stay: chart.Stay, Patient: chart.Patient, Open: chart.OpenAt(now), Admitted: chart.Admitted(),
+		AsOf: now, Events: chart.Len(), Latest: map[string]clinical.Reading{}, Place: chart.PlaceAt(now).Place,
+	}
+	for code, series := range chart.Observations() {
+		if reading, ok := series.Latest(now); ok {
+			sum.Latest[code] = reading
+		}
+	}
+	if end, outcome, ok := chart.Discharged(); ok && !end.After(now) {
+		sum.Discharged, sum.Outcome, sum.AsOf = end, outcome, later(chart.Admitted(), chart.Last())
+		if !sum.AsOf.Before(end) {
+			sum.AsOf = later(chart.Admitted(), end.Add(-time.Second))
+		}
+	}
+	sum.NEWS2 = clinical.NEWS2(chart, sum.AsOf, time.Duration(rules.For(sum.Ward).NEWS2.Window))
+	if tracker != nil {
+		sum.Forecast = new(tracker.Forecast(sum.AsOf))
+	}
+	return sum
+}
+
+// Bed is an occupied bed, with what is expected of its patient.
+type Bed struct {
+	Summary
+	Outlook *forecast.Outlook `json:"outlook,omitempty"` // nil without a model
+}
+
+// View is a private copy of all that is known about a stay.
+type View struct {
+	Summary
+	// History holds the stay's alerts, the resolved ones too.
+	History []alerts.Alert `json:"history"`
+	// Packed is the patient's whole record; Unpack turns it into Record and Chart.
+	Packed []byte           `json:"packed"`
+	Record *clinical.Record `json:"-"`
+	Chart  *clinical.Chart  `json:"-"`
+}
+
+// Unpack builds the view's Record and Chart. That takes a while, so it is left to whoever asked.
+func (v *View) Unpack() (err error) {
+	if v.Record, err = unpackRecord(v.Patient, v.Packed); err != nil {
+		return err
+	}
+	if v.Chart, v.Packed = v.Record.Chart(v.Stay), nil; v.Chart == nil {
+		return ErrNotFound
+	}
+	return nil
+}
+
+// Handle refers to a stay from one call to the next, so that a long census can give way to inputs.
+type Handle struct{ stay *stay }
+
+// Open lists the open stays of a ward, or of every ward if that is empty.
+func (m *Monitor) Open(ward string) []Handle {
+	var open []Handle
+	for s := range m.allStays {
+		if s.chart.Open() && (ward == "" || s.ward == ward) {
+			open = append(open, Handle{s})
+		}
+	}
+	return open
+}
+
+// Summary returns a stay's summary, for now or a few minutes before, if it is still open.
+func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
+	s := h.stay
+	if s.dropped || !s.chart.Open() {
+		return Summary{}, false
+	}
+	if s.summary == nil || now.Sub(s.summary.AsOf) > summaryLife {
+		s.summary = new(m.summarize(s, now))
+	}
+	return *s.summary, true
+}
+
+// Bed returns a stay's summary and outlook, if it is still open.
+func (m *Monitor) Bed(h Handle, now time.Time) (Bed, bool) {
+	sum, ok := m.Summary(h, now)
+	if ok && sum.Forecast != nil && sum.outlook == nil {
+		sum.outlook = new(m.track(h.stay).Outlook(sum.AsOf))
+		h.stay.summary.outlook = sum.outlook
+	}
+	return Bed{sum, sum.outlook}, ok
+}
+
+// View returns a stay that is held, open or not.
+func (m *Monitor) View(stay string, now time.Time) (View, bool) {
+	s := m.stays[stay]
+	if s == nil {
+		return View{}, false
+	}
+	return View{Summary: m.summarize(s, now), History: s.Watch.Alerts(), Packed: clinical.Pack(s.patient.Events)}, true
+}
+
+func (m *Monitor) summarize(s *stay, now time.Time) Summary {
+	end, _, _ := s.chart.Discharged()
+	sum := Summarize(s.chart, m.track(s), m.settings.Rules, later(later(now, end), s.chart.Last()))
+	sum.Name, sum.Heard, sum.Trend, sum.Alerts = s.patient.Name(), s.Heard, slices.Clone(s.Trend), s.Watch.Unresolved()
+	return sum
+}
+
+// Unresolved returns the alerts that are not resolved, in no order.
+func (m *Monitor) Unresolved() []alerts.Alert {
+	unresolved := m.hospital.Watch.Unresolved()
+	for s := range m.allStays {
+		unresolved = append(unresolved, s.Watch.Unresolved()...)
+	}
+	return unresolved
+}
+
+// Alert returns an alert about the hospital or a stay that is held.
+func (m *Monitor) Alert(id string) (alerts.Alert, bool) {
+	s, alert := m.holderOf(id)
+	return alert, s != nil
+}
+
+// Try returns the error that an action would meet, and changes nothing.
+func (m *Monitor) Try(action alerts.Action, now time.Time) error {
+	s, _ := m.holderOf(action.Alert)
+	if s == nil {
+		return alerts.ErrUnknown
+	}
+	var copied alerts.Watch
+	data, err := json.Marshal(s.Watch)
+	if err == nil {
+		err = json.Unmarshal(data, &copied)
+	}
+	if err == nil {
+		_, err = copied.Act(action, later(now, m.now))
+	}
+	return err
+}
+
+func (m *Monitor) holderOf(id string) (*stay, alerts.Alert) {
+	for _, s := range append(slices.Collect(m.allStays), m.hospital) {
+		for _, alert := range s.Watch.Alerts() {
+			if alert.ID == id {
+				return s, alert
+			}
+		}
+	}
+	return nil, alerts.Alert{}
+}
+
+func (m *Monitor) allStays(yield func(*stay) bool) {
+	for _, p := range m.patients {
+		for _, s := range p.stays {
+			if !yield(s) {
+				return
+			}
+		}
+	}
+}
