@@ -130,15 +130,7 @@ func (b *Belief) StepNoisy(evidence, noise []float64) {
 			b.predictChances(p, i)
 		}
 	}
-	for _, i := range f.continuous {
-		if observed(i) {
-			doubt := 0.0
-			if i < len(noise) && noise[i] > 0 {
-				doubt = noise[i]
-			}
-			b.observe(i, evidence[i], doubt)
-		}
-	}
+	b.Observe(evidence, noise)
 	if len(b.updates) > 0 && len(f.discrete) > 0 {
 		for _, i := range p.Order() {
 			if vars[i].Discrete() && !observed(i) {
@@ -146,6 +138,30 @@ func (b *Belief) StepNoisy(evidence, noise []float64) {
 			}
 		}
 	}
+}
+
+// Observe takes in further measurements of the newest slice's continuous
+// nodes, as StepNoisy does, without moving on. It costs only about nodes ×
+// measurements²/2. Discrete nodes keep their chances, and a node that is
+// already known exactly keeps its value.
+func (b *Belief) Observe(evidence, noise []float64) {
+	for _, i := range b.f.continuous {
+		if i >= len(evidence) || math.IsNaN(evidence[i]) || math.IsInf(evidence[i], 0) || b.variance[i] == 0 {
+			continue
+		}
+		if len(b.updates) == b.f.m {
+			b.settle()
+			b.prior, b.before = b.before, b.prior
+		}
+		b.observe(i, evidence[i], noiseOf(noise, i))
+	}
+}
+
+func noiseOf(noise []float64, i int) float64 {
+	if i < len(noise) && noise[i] > 0 {
+		return noise[i]
+	}
+	return 0
 }
 
 // predict finds continuous node i's mean, and its covariance with the slice

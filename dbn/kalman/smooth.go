@@ -15,6 +15,9 @@ import (
 // Series Analysis by State Space Methods), which inverts no matrix and so takes
 // exact observations in its stride.
 type Smoother struct {
+	// Noise, if set, holds the variance of each node's measurement error.
+	Noise []float64
+
 	b       *Belief
 	trace   []record
 	adjoint []float64 // by slot: a slice, then the one before
@@ -70,7 +73,7 @@ func (s *Smoother) forward(evidence [][]float64, jitter *rand.Rand, keepPriors b
 		}
 		r := &s.trace[t]
 		b.system = r.system
-		b.Step(row)
+		b.StepNoisy(row, s.Noise)
 		r.updates = append(r.updates[:0], b.updates...)
 		r.gains = append(r.gains[:0], b.gains[:len(b.updates)*b.f.m]...)
 		if keepPriors {
@@ -144,7 +147,9 @@ func (s *Smoother) spread(dst [][]float64) {
 			dst[t][node] = max(row.AtVec(slot)-mat.Inner(row, info, row), 0)
 		}
 		for _, u := range r.updates {
-			dst[t][f.continuous[u.slot]] = 0
+			if node := f.continuous[u.slot]; noiseOf(s.Noise, node) == 0 {
+				dst[t][node] = 0
+			}
 		}
 		for range 2 { // once from each side
 			for j := range m {
