@@ -1,0 +1,156 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+)
+
+// A dump is JSON Lines in one Zstandard frame: a header, then batches.
+type dumpHeader struct {
+	Format  string `json:"format"`
+	Version int    `json:"version"`
+}
+
+const (
+	dumpFormat  = "wardcast-store"
+	dumpVersion = 1
+	// The size of a batch in a dump.
+	dumpRows     = 10_000
+	dumpPatients = 100
+)
+
+// Dump writes the whole store, while it goes on working, in a form that Load
+// reads into either engine. From SQLite it is of one moment. From ClickHouse it
+// holds all up to its positions and perhaps more, which the log then repeats.
+func (s *Store) Dump(ctx context.Context, w io.Writer) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	compressor, err := zstd.NewWriter(w, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		return err
+	}
+	encoder := jsontext.NewEncoder(compressor, anyText)
+	if err := json.MarshalEncode(encoder, dumpHeader{dumpFormat, dumpVersion}); err != nil {
+		return err
+	}
+	err = s.engine.snapshot(ctx, func(frozen engine) error {
+		view := &Store{engine: frozen}
+		view.ready.Store(true)
+		return view.dump(ctx, func(b Batch) error { return json.MarshalEncode(encoder, b) })
+	})
+	if err != nil {
+		return err // and the frame stays open, so that Load refuses what was written
+	}
+	return compressor.Close()
+}
+
+// dump reads the positions first and writes them last, so that none claims too much.
+func (s *Store) dump(ctx context.Context, write func(Batch) error) error {
+	var reached []Position
+	err := s.query(ctx, "SELECT log, version FROM positions {final}", condition{}, "", func(row scanner) error {
+		var p Position
+		err := row.Scan(&p.Log, &p.Seq)
+		reached = append(reached, p)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := s.dumpEvents(ctx, write); err != nil {
+		return err
+	}
+	for _, dumpTable := range []func(context.Context, *Store, func(Batch) error) error{
+		dumper(forecasts, func(rows []forecast.Forecast) Batch { return Batch{Forecasts: rows} }),
+		dumper(notices, func(rows []alerts.Notice) Batch { return Batch{Notices: rows} }),
+		dumper(deliveries, func(rows []deliver.Delivery) Batch { return Batch{Deliveries: rows} }),
+		dumper(rejections, func(rows []clinical.Rejection) Batch { return Batch{Rejections: rows} }),
+		dumper(audit, func(rows []Access) Batch { return Batch{Audit: rows} }),
+		dumper(beds, func(rows []occupancy.Row) Batch { return Batch{Occupancy: rows} }),
+	} {
+		if err := dumpTable(ctx, s, write); err != nil {
+			return err
+		}
+	}
+	for _, p := range reached {
+		if err := write(Batch{Position: p}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) dumpEvents(ctx context.Context, write func(Batch) error) error {
+	patients, err := s.texts(ctx, "SELECT DISTINCT patient FROM "+s.events().name, condition{}, "ORDER BY patient")
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(patients, dumpPatients) {
+		events, err := s.read(ctx, s.events(), ids)
+		if err != nil {
+			return err
+		}
+		if err := write(Batch{Events: events}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func dumper[T any](from *table[record[T]], batch func([]T) Batch) func(context.Context, *Store, func(Batch) error) error {
+	return func(ctx context.Context, s *Store, write func(Batch) error) error {
+		var rows []T
+		err := s.query(ctx, "SELECT body FROM "+from.name+" {final}", condition{}, "", func(row scanner) error {
+			v, err := decode[T](row)
+			if rows = append(rows, v); err == nil && len(rows) == dumpRows {
+				err, rows = write(batch(rows)), rows[:0]
+			}
+			return err
+		})
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		return write(batch(rows))
+	}
+}
+
+// Load appends a dump to the store. If it is cut short, it can be repeated.
+func (s *Store) Load(ctx context.Context, r io.Reader) error {
+	decompressor, err := zstd.NewReader(r)
+	if err != nil {
+		return err
+	}
+	defer decompressor.Close()
+	decoder := jsontext.NewDecoder(decompressor)
+	var header dumpHeader
+	if err := json.UnmarshalDecode(decoder, &header); err != nil || header.Format != dumpFormat {
+		return errors.Join(errors.New("this is not a dump of a wardcast store"), err)
+	}
+	if header.Version > dumpVersion {
+		return fmt.Errorf("the dump is of version %d, and this release reads up to %d: upgrade wardcast", header.Version, dumpVersion)
+	}
+	for {
+		var b Batch
+		if err := json.UnmarshalDecode(decoder, &b); err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("the dump is damaged: %w", err)
+		}
+		if err := s.Append(ctx, b); err != nil {
+			return err
+		}
+	}
+}

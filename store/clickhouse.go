@@ -1,0 +1,185 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"golang.org/x/sync/errgroup"
+)
+
+// ClickHouse's error codes.
+const unknownDatabase = 81
+
+// modernClickHouse is the first year's release in which we rely on settings that 18.16 lacks.
+const modernClickHouse = 22
+
+type clickHouse struct {
+	options *clickhouse.Options
+	conn    clickhouse.Conn
+}
+
+func openClickHouse(dsn string) (*clickHouse, error) {
+	options, err := clickhouse.ParseDSN(dsn)
+	if malformed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("cannot %s the ClickHouse DSN; escape any punctuation in its password", malformed.Op) // the error would quote it
+	} else if err != nil {
+		return nil, fmt.Errorf("the ClickHouse DSN: %w", err)
+	}
+	options.DialTimeout = cmp.Or(options.DialTimeout, 10*time.Second)
+	options.MaxIdleConns = cmp.Or(options.MaxIdleConns, 16)
+	conn, err := clickhouse.Open(options)
+	return &clickHouse{options, conn}, err
+}
+
+func (e *clickHouse) chunked() bool { return false }
+
+func (e *clickHouse) close() error { return e.conn.Close() }
+
+// explain marks the errors that waiting may cure.
+func explain(err error) error {
+	_, network := errors.AsType[net.Error](err)
+	if network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, clickhouse.ErrAcquireConnTimeout) {
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
+
+func (e *clickHouse) create(ctx context.Context, tables ...*schema) error {
+	err := e.conn.Ping(ctx)
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == unknownDatabase {
+		err = e.createDatabase(ctx)
+	}
+	if err != nil {
+		return explain(err)
+	}
+	server, err := e.conn.ServerVersion()
+	if err != nil {
+		return explain(err)
+	}
+	for _, t := range tables {
+		if err := e.conn.Exec(ctx, createTable(t, server.Version.Major >= modernClickHouse)); err != nil {
+			return explain(fmt.Errorf("creating table %s: %w", t.name, err))
+		}
+	}
+	return nil
+}
+
+func (e *clickHouse) createDatabase(ctx context.Context) error {
+	options := *e.options
+	options.Auth.Database = ""
+	conn, err := clickhouse.Open(&options)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(e.options.Auth.Database)+"`")
+}
+
+func createTable(t *schema, modern bool) string {
+	types := [...]string{
+		textKind: "String", bytesKind: "String", integerKind: "Int64", timeKind: "Int64",
+		realKind: "Float64", nullableKind: "Nullable(Float64)", versionKind: "UInt64",
+	}
+	var ddl strings.Builder
+	fmt.Fprintf(&ddl, "CREATE TABLE IF NOT EXISTS %s (", t.name)
+	for _, c := range t.columns {
+		fmt.Fprintf(&ddl, "%s %s, ", c.name, types[c.kind])
+		if c.kind == timeKind {
+			fmt.Fprintf(&ddl, "%s DateTime ALIAS toDateTime(intDiv(greatest(%s, 0), 1000000)), ", strings.TrimSuffix(c.name, "_us"), c.name)
+		}
+	}
+	ddl.WriteString("stored DateTime DEFAULT now()) ENGINE = ReplacingMergeTree(version)")
+	if t.large {
+		// By the month of storing, since a back-fill can span more months than one insert may touch.
+		ddl.WriteString(" PARTITION BY toYYYYMM(stored)")
+	}
+	fmt.Fprintf(&ddl, " ORDER BY (%s) SETTINGS index_granularity = 1024", t.key)
+	if modern {
+		ddl.WriteString(", fsync_after_insert = 1, fsync_part_directory = 1")
+	}
+	return ddl.String()
+}
+
+func (e *clickHouse) insert(ctx context.Context, blocks ...block) error {
+	var group errgroup.Group
+	for _, b := range blocks {
+		if b.rows > 0 {
+			group.Go(func() error {
+				if err := e.send(ctx, b); err != nil {
+					return explain(fmt.Errorf("storing %s: %w", b.name, err))
+				}
+				return nil
+			})
+		}
+	}
+	return group.Wait()
+}
+
+func (e *clickHouse) send(ctx context.Context, b block) error {
+	batch, err := e.conn.PrepareBatch(ctx, "INSERT INTO "+b.name+" ("+strings.Join(b.names(), ", ")+")")
+	if err != nil {
+		return err
+	}
+	defer batch.Close()
+	for i, values := range b.values {
+		if err := batch.Column(i).Append(values); err != nil {
+			return err
+		}
+	}
+	return batch.Send()
+}
+
+func (e *clickHouse) query(ctx context.Context, query string, args []any, row func(scanner) error) error {
+	rows, err := e.conn.Query(ctx, strings.ReplaceAll(query, "{final}", "FINAL"), args...)
+	if err == nil {
+		err = eachRow(rows, row)
+	}
+	return explain(err)
+}
+
+func (e *clickHouse) remove(ctx context.Context, where condition, tables ...*schema) error {
+	for _, t := range tables {
+		// A deletion rewrites whole parts, so look first.
+		matches, err := e.count(ctx, t.name, where)
+		if err != nil {
+			return err
+		}
+		if matches == 0 {
+			continue
+		}
+		if err := e.conn.Exec(ctx, "ALTER TABLE "+t.name+" DELETE WHERE "+where.String(), where.args...); err != nil {
+			return explain(err)
+		}
+	}
+	return e.awaitMutations(ctx)
+}
+
+// awaitMutations polls, since 18.16 has no setting that makes a deletion wait.
+func (e *clickHouse) awaitMutations(ctx context.Context) error {
+	for wait := 5 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+		pending, err := e.count(ctx, "system.mutations", where("database = currentDatabase() AND NOT is_done"))
+		if err != nil || pending == 0 {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (e *clickHouse) count(ctx context.Context, table string, where condition) (n uint64, err error) {
+	err = e.query(ctx, "SELECT count() FROM "+table+" WHERE "+where.String(), where.args, func(row scanner) error { return row.Scan(&n) })
+	return n, err
+}
+
+func (e *clickHouse) snapshot(_ context.Context, read func(engine) error) error { return read(e) }

@@ -1,0 +1,185 @@
+package store
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// chunk is one patient's events from one batch.
+type chunk struct {
+	patient string
+	latest  time.Time
+	packer  clinical.Packer
+}
+
+// chunker sorts events into chunks.
+type chunker struct {
+	chunks []chunk
+	index  map[string]int
+	last   int
+}
+
+func (c *chunker) add(e *event) {
+	if len(c.chunks) == 0 || c.chunks[c.last].patient != e.Patient {
+		if c.index == nil {
+			c.index = map[string]int{}
+		}
+		var known bool
+		if c.last, known = c.index[e.Patient]; !known {
+			c.last, c.index[e.Patient] = len(c.chunks), len(c.chunks)
+			c.chunks = append(c.chunks, chunk{patient: e.Patient})
+		}
+	}
+	into := &c.chunks[c.last]
+	into.packer.Add(e)
+	if e.Time.After(into.latest) {
+		into.latest = e.Time
+	}
+}
+
+func (s *Store) eventBlocks(events []event) []block {
+	var whole, outline chunker
+	var linked []event
+	chunked := s.engine.chunked()
+	for i := range events {
+		e := &events[i]
+		if chunked {
+			whole.add(e)
+		}
+		if inOutline(e) {
+			outline.add(e)
+		}
+		if e.Kind.IsMove() || e.Kind == clinical.Merge {
+			linked = append(linked, *e)
+		}
+	}
+	blocks := []block{outlines.block(outline.chunks), links.block(linked)}
+	if chunked {
+		return append(blocks, eventChunks.block(whole.chunks))
+	}
+	return append(blocks, eventRows.block(events))
+}
+
+// inOutline picks moves, merges, drugs and age, and whatever might withdraw one of those.
+func inOutline(e *event) bool {
+	return e.Kind != clinical.Identity && (e.Kind != clinical.Observation || e.Code == "age" || e.Retracted)
+}
+
+// linkTarget returns the survivor of a merge, or the stay of a move.
+func linkTarget(e *event) string {
+	if e.Kind == clinical.Merge {
+		return e.Value.Word()
+	}
+	if e.Stay == "" { // an admission is given a name
+		if changes, _ := clinical.NewRecord(e.Patient).Apply(*e); len(changes) > 0 {
+			return changes[0].Chart.Stay
+		}
+	}
+	return e.Stay
+}
+
+func numberOf(e *event) *float64 {
+	if x, ok := e.Value.Float(); ok {
+		return &x
+	}
+	return nil
+}
+
+// fingerprint hashes all that an event says but its patient and stay.
+func fingerprint(e *event) int64 {
+	data := make([]byte, 0, 256)
+	for _, s := range [...]string{string(e.Kind), e.Code, e.Value.Comparator(), e.Value.Word(), e.Unit, e.Ward, string(e.Level), e.Bed, e.Name, e.ID} {
+		data = append(binary.AppendUvarint(data, uint64(len(s))), s...)
+	}
+	for _, t := range [...]time.Time{e.Time, e.Issued} {
+		data = binary.LittleEndian.AppendUint64(data, uint64(t.UnixMicro()))
+	}
+	if x, ok := e.Value.Float(); ok {
+		data = binary.LittleEndian.AppendUint64(data, math.Float64bits(x))
+	}
+	if e.Retracted {
+		data = append(data, 1)
+	}
+	return int64(xxhash.Sum64(data))
+}
+
+// read returns the distinct events that a table holds for some patient ids, in order of arrival.
+func (s *Store) read(ctx context.Context, from *schema, patients []string) (events []event, err error) {
+	columns, scan := "packed", scanChunk
+	if from == &eventRows.schema {
+		columns, scan = eventColumns, scanEvent
+	}
+	err = inLists(patients, func(ids []string) error {
+		return s.query(ctx, "SELECT "+columns+" FROM "+from.name+" {final}", among("patient", ids), "ORDER BY version DESC",
+			func(row scanner) (err error) {
+				events, err = scan(events, row)
+				return err
+			})
+	})
+	events = distinct(events)
+	byReceipt := func(a, b event) int { return a.Received.Compare(b.Received) }
+	if !slices.IsSortedFunc(events, byReceipt) {
+		slices.SortStableFunc(events, byReceipt)
+	}
+	return events, err
+}
+
+func scanChunk(events []event, row scanner) ([]event, error) {
+	var packed []byte
+	if err := row.Scan(&packed); err != nil {
+		return events, err
+	}
+	return clinical.Unpack(events, packed)
+}
+
+const eventColumns = "patient, stay, time_us, kind, code, number, comparator, word, unit, ward, level, bed, name, id, issued_us, retracted, received_us"
+
+func scanEvent(events []event, row scanner) ([]event, error) {
+	var (
+		e                               event
+		x                               *float64
+		comparator, word                string
+		at, issued, retracted, received int64
+	)
+	err := row.Scan(&e.Patient, &e.Stay, &at, (*string)(&e.Kind), &e.Code, &x, &comparator, &word, &e.Unit,
+		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received)
+	e.Time, e.Issued, e.Received, e.Retracted = fromMicros(at), fromMicros(issued), fromMicros(received), retracted != 0
+	if e.Value = clinical.Word(word); x != nil {
+		e.Value = clinical.Bound(comparator, *x)
+	}
+	return append(events, e), err
+}
+
+func fromMicros(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
+
+// distinct keeps the first of equal events. One that came with no stay, and
+// again once its stay was known, is one event with that stay.
+func distinct(events []event) []event {
+	type identity struct {
+		patient, stay string
+		fingerprint   int64
+	}
+	seen := make(map[identity]int, len(events))
+	kept := events[:0]
+	for _, e := range events {
+		id := identity{e.Patient, e.Stay, fingerprint(&e)}
+		if _, again := seen[id]; again {
+			continue
+		}
+		i, waited := seen[identity{e.Patient, "", id.fingerprint}]
+		if waited && kept[i].Stay == "" {
+			kept[i].Stay = e.Stay
+		} else {
+			i, kept = len(kept), append(kept, e)
+		}
+		seen[id] = i
+	}
+	return kept
+}

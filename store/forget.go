@@ -1,0 +1,127 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// Export returns all that is stored about a patient, under any of their ids, or ErrNotFound.
+func (s *Store) Export(ctx context.Context, patient string) (b Batch, err error) {
+	ids, err := s.aliases(ctx, []string{patient})
+	if err != nil {
+		return b, err
+	}
+	theirs := among("patient", ids)
+	if b.Events, err = s.read(ctx, s.events(), ids); err != nil {
+		return b, err
+	}
+	if b.Forecasts, err = bodies[forecast.Forecast](ctx, s, &forecasts.schema, theirs, "ORDER BY stay, time_us"); err != nil {
+		return b, err
+	}
+	if b.Notices, err = bodies[alerts.Notice](ctx, s, &notices.schema, theirs, "ORDER BY time_us, id, revision"); err != nil {
+		return b, err
+	}
+	if b.Rejections, err = bodies[clinical.Rejection](ctx, s, &rejections.schema, theirs, "ORDER BY time_us, id"); err != nil {
+		return b, err
+	}
+	if patient == "" || len(b.Events)+len(b.Rejections) == 0 {
+		return Batch{}, fmt.Errorf("the patient is %w", ErrNotFound)
+	}
+	var stays []string
+	for _, chart := range gather(b.Events).Charts() {
+		stays = append(stays, chart.Stay)
+	}
+	b.Audit, err = bodies[Access](ctx, s, &audit.schema, either(theirs, among("stay", stays)), "ORDER BY time_us, id")
+	return b, err
+}
+
+// Erase deletes all that Export returns but the audit trail. It can be repeated.
+// It does not bar the patient: what is appended afterwards is stored.
+func (s *Store) Erase(ctx context.Context, patient string) error {
+	if patient == "" {
+		return nil // those rows are the hospital's
+	}
+	ids, err := s.aliases(ctx, []string{patient})
+	if err != nil {
+		return err
+	}
+	return s.erase(ctx, ids)
+}
+
+// erase leaves till last the tables that lead to the others, in case it is cut short.
+func (s *Store) erase(ctx context.Context, ids []string) error {
+	return inLists(ids, func(ids []string) error {
+		theirs := among("patient", ids)
+		err := s.engine.remove(ctx, theirs, &forecasts.schema, &notices.schema, &latestNotices.schema, &rejections.schema)
+		if err != nil {
+			return err
+		}
+		return s.engine.remove(ctx, theirs, s.events(), &outlines.schema, &links.schema)
+	})
+}
+
+// Expire deletes the record of each patient who has no open stay and no event
+// since the cutoff, and the older rows that belong to no record. A record goes
+// whole or not at all, so that no chart is ever left without its beginning.
+func (s *Store) Expire(ctx context.Context, cutoff time.Time) error {
+	var idle []string
+	active := map[string]bool{}
+	err := s.query(ctx, "SELECT patient, max(time_us) FROM "+s.events().name, condition{}, "GROUP BY patient", func(row scanner) error {
+		var patient string
+		var latest int64
+		err := row.Scan(&patient, &latest)
+		if latest < cutoff.UnixMicro() {
+			idle = append(idle, patient)
+		} else {
+			active[patient] = true
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := inLists(idle, func(ids []string) error { return s.expireRecords(ctx, ids, active) }); err != nil {
+		return err
+	}
+	old := where("time_us < ?", cutoff.UnixMicro())
+	if err := s.engine.remove(ctx, old, &deliveries.schema, &rejections.schema, &audit.schema, &beds.schema); err != nil {
+		return err
+	}
+	return s.expireWardAlerts(ctx, cutoff)
+}
+
+// expireRecords erases the idle patients, but for those in a bed or active under another id.
+func (s *Store) expireRecords(ctx context.Context, idle []string, active map[string]bool) error {
+	cohort, err := s.outlined(ctx, idle)
+	if err != nil {
+		return err
+	}
+	var expired []string
+	for _, id := range idle {
+		r := cmp.Or(cohort.Record(id), clinical.NewRecord(id))
+		inBed := slices.ContainsFunc(r.Charts(), (*clinical.Chart).Open)
+		if !inBed && !slices.ContainsFunc(r.Known(), func(id string) bool { return active[id] }) {
+			expired = append(expired, r.Known()...)
+		}
+	}
+	return s.erase(ctx, expired)
+}
+
+// expireWardAlerts deletes the alerts about no patient that were resolved before the cutoff.
+func (s *Store) expireWardAlerts(ctx context.Context, cutoff time.Time) error {
+	ids, err := s.texts(ctx, "SELECT id FROM alerts {final}",
+		where("patient = '' AND state = ? AND updated_us < ?", string(alerts.Resolved), cutoff.UnixMicro()), "")
+	if err != nil {
+		return err
+	}
+	return inLists(ids, func(ids []string) error {
+		return s.engine.remove(ctx, among("id", ids), &notices.schema, &latestNotices.schema)
+	})
+}

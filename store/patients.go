@@ -1,0 +1,170 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// Events returns a patient's distinct events in order of arrival, with times in
+// UTC. It includes corrected and withdrawn ones, and those under ids that were
+// merged with this one. Unless knownAt is zero, it stops at that moment.
+func (s *Store) Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error) {
+	ids, err := s.aliases(ctx, []string{patient})
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.read(ctx, s.events(), ids)
+	if !knownAt.IsZero() {
+		events = slices.DeleteFunc(events, func(e event) bool { return e.Received.After(knownAt) })
+	}
+	return events, err
+}
+
+// Patient returns the id under which a stay was last admitted, or ErrNotFound.
+func (s *Store) Patient(ctx context.Context, stay string) (string, error) {
+	ids, err := s.texts(ctx, "SELECT patient FROM links",
+		all(equal("kind", string(clinical.Admit)), equal("target", stay)), "ORDER BY version DESC LIMIT 1")
+	if err != nil {
+		return "", err
+	}
+	if len(ids) == 0 {
+		return "", fmt.Errorf("the stay is %w", ErrNotFound)
+	}
+	return ids[0], nil
+}
+
+// Record returns the record that holds a stay, as it was known at a moment, or
+// as it is now if knownAt is zero. Its Chart(stay) is not nil.
+func (s *Store) Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error) {
+	patient, err := s.Patient(ctx, stay)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.Events(ctx, patient, knownAt)
+	if err != nil {
+		return nil, err
+	}
+	record := gather(events).Record(patient)
+	if record == nil || record.Chart(stay) == nil {
+		return nil, fmt.Errorf("the stay is %w", ErrNotFound)
+	}
+	return record, nil
+}
+
+// Stays returns, in order of admission, the stays that had an admission, a
+// transfer or a discharge since a moment. The charts are outlines: they hold
+// the moves, the drugs and the patient's age, and no other observation.
+func (s *Store) Stays(ctx context.Context, since time.Time) ([]*clinical.Chart, error) {
+	patients, err := s.texts(ctx, "SELECT DISTINCT patient FROM links", between(since, time.Time{}), "")
+	if err != nil {
+		return nil, err
+	}
+	cohort, err := s.outlined(ctx, patients)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(cohort.Charts(), func(c *clinical.Chart) bool {
+		discharged, _, _ := c.Discharged()
+		return discharged.Before(since) && c.Moves()[len(c.Moves())-1].Time.Before(since)
+	}), nil
+}
+
+// outlined gathers the outlines of some patients, under all their ids.
+func (s *Store) outlined(ctx context.Context, patients []string) (*clinical.Cohort, error) {
+	ids, err := s.aliases(ctx, patients)
+	if err != nil {
+		return nil, err
+	}
+	events, err := s.read(ctx, &outlines.schema, ids)
+	return gather(events), err
+}
+
+func gather(events []event) *clinical.Cohort {
+	var cohort clinical.Cohort
+	for _, e := range events {
+		cohort.Add(e)
+	}
+	return &cohort
+}
+
+// aliases returns the ids, followed by every id that merges join them to.
+func (s *Store) aliases(ctx context.Context, patients []string) ([]string, error) {
+	var ids []string
+	seen := map[string]bool{}
+	add := func(more ...string) {
+		for _, id := range more {
+			if !seen[id] {
+				ids, seen[id] = append(ids, id), true
+			}
+		}
+	}
+	add(patients...)
+	for done := 0; done < len(ids); {
+		list := ids[done:min(done+maxList/2, len(ids))]
+		done += len(list)
+		merges := all(equal("kind", string(clinical.Merge)), either(among("patient", list), among("target", list)))
+		err := s.query(ctx, "SELECT patient, target FROM links", merges, "",
+			func(row scanner) error {
+				var merged, survivor string
+				err := row.Scan(&merged, &survivor)
+				add(merged, survivor)
+				return err
+			})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+// Forecasts returns the forecasts of some stays, those of each stay together and
+// oldest first. If every is positive, it keeps only a stay's first in each such period.
+func (s *Store) Forecasts(ctx context.Context, every time.Duration, stays ...string) (found []forecast.Forecast, err error) {
+	for list := range slices.Chunk(stays, maxList/2) {
+		wanted := among("stay", list)
+		if period := every.Microseconds(); period > 0 {
+			firsts := fmt.Sprintf("(stay, time_us) IN (SELECT stay, min(time_us) FROM forecasts WHERE %s GROUP BY stay, time_us - time_us %% %d)", wanted, period)
+			wanted = all(wanted, where(firsts, wanted.args...))
+		}
+		more, err := bodies[forecast.Forecast](ctx, s, &forecasts.schema, wanted, "ORDER BY stay, time_us")
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, more...)
+	}
+	return found, nil
+}
+
+// Ended is a stay that has ended, with what was forecast for it.
+type Ended struct {
+	Chart     *clinical.Chart // an outline, as from Stays
+	Forecasts []forecast.Forecast
+}
+
+// Ended returns up to limit of the stays that ended last, since a moment. Their
+// forecasts are thinned as by Forecasts.
+func (s *Store) Ended(ctx context.Context, since time.Time, every time.Duration, limit int) ([]Ended, error) {
+	charts, err := s.Stays(ctx, since)
+	if err != nil {
+		return nil, err
+	}
+	end := func(c *clinical.Chart) time.Time { t, _, _ := c.Discharged(); return t }
+	charts = slices.DeleteFunc(charts, (*clinical.Chart).Open)
+	slices.SortStableFunc(charts, func(a, b *clinical.Chart) int { return end(b).Compare(end(a)) })
+	ended := make([]Ended, min(len(charts), limit))
+	stays := make([]string, len(ended))
+	index := map[string]*Ended{}
+	for i := range ended {
+		ended[i].Chart, stays[i], index[charts[i].Stay] = charts[i], charts[i].Stay, &ended[i]
+	}
+	found, err := s.Forecasts(ctx, every, stays...)
+	for _, f := range found {
+		index[f.Stay].Forecasts = append(index[f.Stay].Forecasts, f)
+	}
+	return ended, err
+}

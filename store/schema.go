@@ -1,0 +1,185 @@
+package store
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+)
+
+// This file declares every table. Users' data and SQL depend on it: a change
+// needs a new schemaVersion, and a step in Store.prepare that upgrades the old.
+
+type (
+	event        = clinical.Event
+	forecastRow  = record[forecast.Forecast]
+	noticeRow    = record[alerts.Notice]
+	deliveryRow  = record[deliver.Delivery]
+	rejectionRow = record[clinical.Rejection]
+	accessRow    = record[Access]
+	occupancyRow = record[occupancy.Row]
+)
+
+// eventRows holds every event, one to a row, in ClickHouse.
+var eventRows = newTable(schema{name: "events", key: "patient, time_us, fingerprint, stay", large: true}, firstWins,
+	text("patient", func(e *event) string { return e.Patient }),
+	text("stay", func(e *event) string { return e.Stay }),
+	instant("time_us", func(e *event) time.Time { return e.Time }),
+	text("kind", func(e *event) clinical.Kind { return e.Kind }),
+	text("code", func(e *event) string { return e.Code }),
+	nullable("number", numberOf),
+	text("comparator", func(e *event) string { return e.Value.Comparator() }),
+	text("word", func(e *event) string { return e.Value.Word() }),
+	text("unit", func(e *event) string { return e.Unit }),
+	text("ward", func(e *event) string { return e.Ward }),
+	text("level", func(e *event) clinical.Level { return e.Level }),
+	text("bed", func(e *event) string { return e.Bed }),
+	text("name", func(e *event) string { return e.Name }),
+	text("id", func(e *event) string { return e.ID }),
+	instant("issued_us", func(e *event) time.Time { return e.Issued }),
+	flag("retracted", func(e *event) bool { return e.Retracted }),
+	instant("received_us", func(e *event) time.Time { return e.Received }),
+	integer("fingerprint", fingerprint),
+)
+
+var (
+	// eventChunks holds every event in SQLite, where an index on single events would be ten times slower.
+	eventChunks = newChunkTable("events")
+	// outlines repeats the few events that describe a stay's course, so that many stays can be read at once.
+	outlines = newChunkTable("outlines")
+)
+
+func newChunkTable(name string) *table[chunk] {
+	return newTable(schema{name: name, key: "patient, time_us, fingerprint", large: true}, firstWins,
+		text("patient", func(c *chunk) string { return c.patient }),
+		instant("time_us", func(c *chunk) time.Time { return c.latest }),
+		integer("fingerprint", func(c *chunk) int64 { return int64(xxhash.Sum64(c.packer.Bytes())) }),
+		newField("packed", bytesKind, func(c *chunk) []byte { return c.packer.Bytes() }),
+	)
+}
+
+// links leads from a stay or a time to patients, and from one id of a patient to another.
+var links = newTable(schema{name: "links", key: "kind, target, patient, time_us", indexes: []string{"patient", "time_us"}}, lastWins,
+	text("kind", func(e *event) clinical.Kind { return e.Kind }),
+	text("target", linkTarget),
+	text("patient", func(e *event) string { return e.Patient }),
+	instant("time_us", func(e *event) time.Time { return e.Time }),
+)
+
+var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us", indexes: []string{"patient"}, large: true}, lastWins,
+	text("stay", func(r *forecastRow) string { return r.v.Stay }),
+	instant("time_us", func(r *forecastRow) time.Time { return r.v.AsOf }),
+	text("patient", func(r *forecastRow) string { return r.v.Patient }),
+	text("ward", func(r *forecastRow) string { return r.v.Ward }),
+	text("level", func(r *forecastRow) clinical.Level { return r.v.Level }),
+	text("model", func(r *forecastRow) string { return r.v.Model }),
+	number("p_death", func(r *forecastRow) float64 { return r.v.Death }),
+	nullable("p_icu", func(r *forecastRow) *float64 { return r.v.ICU }),
+	number("p_deteriorate_24h", func(r *forecastRow) float64 { return r.v.Deteriorate24h }),
+	number("p_deteriorate_7d", func(r *forecastRow) float64 { return r.v.Deteriorate7d }),
+	integer("severity", func(r *forecastRow) int { return r.v.Severity }),
+	number("remaining_p10", func(r *forecastRow) float64 { return r.v.RemainingP10 }),
+	number("remaining_p50", func(r *forecastRow) float64 { return r.v.RemainingP50 }),
+	number("remaining_p90", func(r *forecastRow) float64 { return r.v.RemainingP90 }),
+	body[forecast.Forecast](),
+)
+
+var (
+	// latestNotices holds each alert as it now stands, and notices its every revision.
+	latestNotices = newNoticeTable(schema{name: "alerts", key: "id", indexes: []string{"time_us, id", "stay", "patient"}})
+	notices       = newNoticeTable(schema{name: "notices", key: "id, revision", indexes: []string{"patient"}})
+)
+
+func newNoticeTable(s schema) *table[noticeRow] {
+	return newTable(s, func(r *noticeRow, _ uint64) uint64 { return uint64(r.v.Revision) },
+		text("id", func(r *noticeRow) string { return r.v.ID }),
+		integer("revision", func(r *noticeRow) int { return r.v.Revision }),
+		instant("time_us", func(r *noticeRow) time.Time { return r.v.Opened }),
+		instant("updated_us", func(r *noticeRow) time.Time { return r.v.Updated }),
+		text("stay", func(r *noticeRow) string { return r.v.Stay }),
+		text("patient", func(r *noticeRow) string { return r.v.Patient }),
+		text("ward", func(r *noticeRow) string { return r.v.Ward }),
+		text("rule", func(r *noticeRow) alerts.Rule { return r.v.Rule }),
+		text("priority", func(r *noticeRow) alerts.Priority { return r.v.Priority }),
+		text("state", func(r *noticeRow) alerts.State { return r.v.State }),
+		text("change", func(r *noticeRow) alerts.Change { return r.v.Change }),
+		flag("page", func(r *noticeRow) bool { return r.v.Page }),
+		text("muted", func(r *noticeRow) string { return r.v.Muted }),
+		text("model", func(r *noticeRow) string { return r.v.Model }),
+		text("who", func(r *noticeRow) string { return r.v.By }),
+		text("summary", func(r *noticeRow) string { return r.v.Summary }),
+		body[alerts.Notice](),
+	)
+}
+
+var deliveries = newTable(schema{name: "deliveries", key: "id", indexes: []string{"time_us, id", "alert"}}, lastWins,
+	text("id", func(r *deliveryRow) string { return r.v.Key + "/" + r.v.Channel }),
+	instant("time_us", func(r *deliveryRow) time.Time { return r.v.Time }),
+	text("alert", func(r *deliveryRow) string { return r.v.Alert }),
+	text("channel", func(r *deliveryRow) string { return r.v.Channel }),
+	text("state", func(r *deliveryRow) deliver.State { return r.v.State }),
+	body[deliver.Delivery](),
+)
+
+var rejections = newTable(schema{name: "rejections", key: "id", indexes: []string{"time_us, id"}}, lastWins,
+	text("id", func(r *rejectionRow) string { return r.v.ID }),
+	instant("time_us", func(r *rejectionRow) time.Time { return r.v.Time }),
+	text("source", func(r *rejectionRow) string { return r.v.Source }),
+	text("cause", func(r *rejectionRow) clinical.Cause { return r.v.Cause }),
+	text("code", func(r *rejectionRow) string { return r.v.Code }),
+	text("patient", func(r *rejectionRow) string { return r.v.Patient }),
+	flag("replayed", func(r *rejectionRow) bool { return r.v.Replayed }),
+	body[clinical.Rejection](),
+)
+
+var audit = newTable(schema{name: "audit", key: "time_us, id"}, lastWins,
+	text("id", func(r *accessRow) string { return strconv.FormatUint(xxhash.Sum64String(r.body), 36) }),
+	instant("time_us", func(r *accessRow) time.Time { return r.v.Time }),
+	text("who", func(r *accessRow) string { return r.v.Who }),
+	text("action", func(r *accessRow) string { return r.v.Action }),
+	text("patient", func(r *accessRow) string { return r.v.Patient }),
+	text("stay", func(r *accessRow) string { return r.v.Stay }),
+	body[Access](),
+)
+
+var beds = newTable(schema{name: "occupancy", key: "ward, level, time_us, as_of_us"}, lastWins,
+	text("ward", func(r *occupancyRow) string { return r.v.Ward }),
+	text("level", func(r *occupancyRow) clinical.Level { return r.v.Level }),
+	instant("time_us", func(r *occupancyRow) time.Time { return r.v.Time }),
+	instant("as_of_us", func(r *occupancyRow) time.Time { return r.v.AsOf }),
+	number("mean", func(r *occupancyRow) float64 { return r.v.Mean }),
+	integer("p10", func(r *occupancyRow) int { return r.v.P10 }),
+	integer("p50", func(r *occupancyRow) int { return r.v.P50 }),
+	integer("p90", func(r *occupancyRow) int { return r.v.P90 }),
+	nullable("p_overflow", func(r *occupancyRow) *float64 { return r.v.Overflow }),
+	body[occupancy.Row](),
+)
+
+var positions = newTable(schema{name: "positions", key: "log"}, func(p *Position, _ uint64) uint64 { return p.Seq },
+	text("log", func(p *Position) string { return p.Log }),
+)
+
+var versions = newTable(schema{name: "schema_version", key: "program"}, func(v *uint64, _ uint64) uint64 { return *v },
+	text("program", func(*uint64) string { return "wardcast" }),
+)
+
+// events returns the table that holds every event.
+func (s *Store) events() *schema {
+	if s.engine.chunked() {
+		return &eventChunks.schema
+	}
+	return &eventRows.schema
+}
+
+func (s *Store) schemas() []*schema {
+	return []*schema{
+		s.events(), &outlines.schema, &links.schema, &forecasts.schema, &latestNotices.schema, &notices.schema,
+		&deliveries.schema, &rejections.schema, &audit.schema, &beds.schema, &positions.schema,
+	}
+}

@@ -1,0 +1,193 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+)
+
+// schemaVersion rises whenever a release stores what an earlier one would misread.
+const schemaVersion = 1
+
+// The errors that callers can act on.
+var (
+	ErrNotFound    = errors.New("not in the store")
+	ErrCursor      = errors.New("the cursor is not one that the store gave out")
+	ErrUnavailable = errors.New("the store cannot be reached")
+)
+
+// Batch is what one Append stores. Of two forecasts for a stay and moment, two
+// deliveries of a notice on a channel, or two rejections with one ID, the later stands.
+// Of two equal events, the earlier stands, with its Received.
+type Batch struct {
+	Events     []clinical.Event     `json:"events,omitempty"`
+	Forecasts  []forecast.Forecast  `json:"forecasts,omitempty"`
+	Notices    []alerts.Notice      `json:"notices,omitempty"`
+	Deliveries []deliver.Delivery   `json:"deliveries,omitempty"`
+	Rejections []clinical.Rejection `json:"rejections,omitempty"`
+	Audit      []Access             `json:"audit,omitempty"`
+	Occupancy  []occupancy.Row      `json:"occupancy,omitempty"`
+	// Position, if set, is recorded once all the rest is stored.
+	Position Position `json:"position,omitzero"`
+}
+
+// Position says how much of a log the store holds.
+type Position struct {
+	Log string `json:"log"` // the log's identity
+	Seq uint64 `json:"seq"`
+}
+
+// Access is one entry of the audit trail.
+type Access struct {
+	Time    time.Time `json:"time"`
+	Who     string    `json:"who"`
+	Role    string    `json:"role,omitempty"`
+	Action  string    `json:"action"`
+	Patient string    `json:"patient,omitempty"`
+	Stay    string    `json:"stay,omitempty"`
+	Ward    string    `json:"ward,omitempty"`
+	Detail  string    `json:"detail,omitempty"`
+	Status  int       `json:"status,omitempty"` // the HTTP status of the answer
+}
+
+// engine is what SQLite and ClickHouse do differently.
+type engine interface {
+	// create makes the tables that do not yet exist.
+	create(ctx context.Context, tables ...*schema) error
+	// insert stores rows. Of two with the same key, the one with the greater version stands.
+	insert(ctx context.Context, blocks ...block) error
+	// query calls row for each row of the answer. In the SQL, "{final}" follows each table's name.
+	query(ctx context.Context, sql string, args []any, row func(scanner) error) error
+	// remove deletes the matching rows of each table, and returns once they are gone.
+	remove(ctx context.Context, where condition, tables ...*schema) error
+	// snapshot calls read with an engine whose queries see one moment, if it can offer that.
+	snapshot(ctx context.Context, read func(engine) error) error
+	// chunked reports whether events are stored in chunks, rather than one to a row.
+	chunked() bool
+	close() error
+}
+
+type scanner interface{ Scan(into ...any) error }
+
+// Store is safe for concurrent use. Several processes may share one in ClickHouse.
+type Store struct {
+	engine engine
+	ready  atomic.Bool
+}
+
+// Open opens the store at a ClickHouse DSN, such as clickhouse://host:9000/wardcast,
+// or else in a folder, as SQLite. It does not wait for ClickHouse: the first
+// call that reaches the server creates the database and its tables.
+func Open(ctx context.Context, where string) (*Store, error) {
+	if strings.Contains(where, "://") {
+		e, err := openClickHouse(where)
+		if err != nil {
+			return nil, err
+		}
+		return &Store{engine: e}, nil
+	}
+	e, err := openSQLite(where)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{engine: e}
+	if err := s.prepare(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", e.path, err), s.Close())
+	}
+	return s, nil
+}
+
+// Close releases the store.
+func (s *Store) Close() error { return s.engine.close() }
+
+// Ping reports whether the store can be used. An error that is not
+// ErrUnavailable, such as a wrong password, will not go away by itself.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.Position(ctx, "")
+	return err
+}
+
+// prepare makes sure, once, that the tables exist and are of our version.
+func (s *Store) prepare(ctx context.Context) error {
+	if s.ready.Load() {
+		return nil
+	}
+	if err := s.engine.create(ctx, &versions.schema); err != nil {
+		return err
+	}
+	var found uint64
+	err := s.engine.query(ctx, "SELECT version FROM schema_version ORDER BY version DESC LIMIT 1", nil,
+		func(row scanner) error { return row.Scan(&found) })
+	switch {
+	case err != nil:
+		return err
+	case found > schemaVersion:
+		return fmt.Errorf("the store is of version %d, and this release reads up to %d: upgrade wardcast", found, schemaVersion)
+	case found < schemaVersion:
+		if err := s.engine.create(ctx, s.schemas()...); err != nil {
+			return err
+		}
+		if err := s.engine.insert(ctx, versions.block([]uint64{schemaVersion})); err != nil {
+			return err
+		}
+	}
+	s.ready.Store(true)
+	return nil
+}
+
+// Append stores a batch durably. After an error, part of it may be stored.
+func (s *Store) Append(ctx context.Context, b Batch) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	var encoder recordEncoder
+	blocks := append(s.eventBlocks(b.Events),
+		forecasts.block(records(&encoder, b.Forecasts)),
+		deliveries.block(records(&encoder, b.Deliveries)),
+		rejections.block(records(&encoder, b.Rejections)),
+		audit.block(records(&encoder, b.Audit)),
+		beds.block(records(&encoder, b.Occupancy)),
+	)
+	encoded := records(&encoder, b.Notices)
+	blocks = append(blocks, notices.block(encoded), latestNotices.block(encoded))
+	if encoder.err != nil {
+		return encoder.err
+	}
+	if err := s.engine.insert(ctx, blocks...); err != nil || b.Position == (Position{}) {
+		return err
+	}
+	return s.engine.insert(ctx, positions.block([]Position{b.Position}))
+}
+
+// Position returns the greatest position appended for a log, or 0.
+func (s *Store) Position(ctx context.Context, log string) (seq uint64, err error) {
+	err = s.query(ctx, "SELECT version FROM positions {final}", equal("log", log), "",
+		func(row scanner) error { return row.Scan(&seq) })
+	return seq, err
+}
+
+// query runs "head WHERE condition tail".
+func (s *Store) query(ctx context.Context, head string, where condition, tail string, row func(scanner) error) error {
+	if err := s.prepare(ctx); err != nil {
+		return err
+	}
+	return s.engine.query(ctx, head+" WHERE "+where.String()+" "+tail, where.args, row)
+}
+
+// texts runs a query whose answer is one column of text.
+func (s *Store) texts(ctx context.Context, head string, where condition, tail string) (texts []string, err error) {
+	err = s.query(ctx, head, where, tail, func(row scanner) error {
+		texts = append(texts, "")
+		return row.Scan(&texts[len(texts)-1])
+	})
+	return texts, err
+}
