@@ -27,9 +27,9 @@ const (
 )
 
 // AllRules lists every rule.
-func AllRules() []Rule {
-	return []Rule{NEWS2, Risk, CriticalLab, Overdue, SilentFeed, Overflow, Shadow, Test}
-}
+func AllRules() []Rule { return append(stayRules(), SilentFeed, Overflow, Shadow, Test) }
+
+func stayRules() []Rule { return []Rule{NEWS2, Risk, CriticalLab, Overdue} }
 
 // Label returns the rule's name for people to read.
 func (r Rule) Label() string {

@@ -24,7 +24,7 @@ const (
 func (r Rules) Exclusions(chart *clinical.Chart, at time.Time) map[Rule]Exclusion {
 	settings := r.For(chart.PlaceAt(at).Ward)
 	found := map[Rule]Exclusion{}
-	for _, rule := range []Rule{NEWS2, Risk, CriticalLab, Overdue} {
+	for _, rule := range stayRules() {
 		if why := settings.scope(rule).excludes(chart, at); why != "" {
 			found[rule] = why
 		}

@@ -1,3 +1,112 @@
 package main
 
-type alertCommands struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/console"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/client"
+	"github.com/wardcast/wardcast/internal/config"
+)
+
+type alertCommands struct {
+	Alerts struct {
+		Watch   alertsWatchCommand   `cmd:"" help:"Print the unresolved alerts, and then each change."`
+		List    alertsListCommand    `cmd:"" help:"List alerts, newest first."`
+		Ack     alertsAckCommand     `cmd:"" help:"Take ownership of alerts."`
+		Snooze  alertsSnoozeCommand  `cmd:"" help:"Take alerts, and be paged again later if they still stand."`
+		Resolve alertsResolveCommand `cmd:"" help:"Close alerts."`
+	} `cmd:"" help:"Watch and answer a running service's alerts."`
+	Config struct {
+		Check configCheckCommand `cmd:"" help:"Check a configuration as serve would, and show who is paged."`
+	} `cmd:"" help:"Check a configuration file."`
+}
+
+type consoleFlags struct {
+	client.Client
+	JSON bool `help:"Print JSON Lines."`
+}
+
+func (f consoleFlags) console() console.Console {
+	return console.Console{Service: f.Client, Out: os.Stdout, JSON: f.JSON, Bell: !f.JSON && term.IsTerminal(int(os.Stdout.Fd()))}
+}
+
+type alertsWatchCommand struct {
+	consoleFlags
+	Ward string `help:"Only this ward."`
+}
+
+func (c *alertsWatchCommand) Run(ctx context.Context) error { return c.console().Watch(ctx, c.Ward) }
+
+type alertsListCommand struct {
+	consoleFlags
+	Ward     string `help:"Only this ward."`
+	Stay     string `help:"Only this stay."`
+	Rule     string `help:"Only this rule, such as news2."`
+	State    string `help:"Only open, acknowledged or resolved."`
+	Priority string `help:"Only low, medium or high."`
+	Limit    int    `help:"The most to print." default:"50"`
+}
+
+func (c *alertsListCommand) Run(ctx context.Context) error {
+	filter := map[string]string{"ward": c.Ward, "stay": c.Stay, "rule": c.Rule, "state": c.State, "priority": c.Priority}
+	more, err := c.console().List(ctx, filter, c.Limit)
+	if more {
+		fmt.Fprintln(os.Stderr, "There are more; raise --limit to see them.")
+	}
+	return err
+}
+
+type actionFlags struct {
+	consoleFlags
+	IDs    []string `arg:"" name:"id" help:"The alerts."`
+	Reason string   `help:"Why, for the alert's history. A snooze needs one."`
+}
+
+func (f actionFlags) act(ctx context.Context, kind alerts.ActionKind, snooze clinical.Span) error {
+	var failures []error
+	for _, id := range f.IDs {
+		failures = append(failures, f.console().Act(ctx, id, kind, f.Reason, snooze.Duration()))
+	}
+	return errors.Join(failures...)
+}
+
+type alertsAckCommand struct{ actionFlags }
+
+func (c *alertsAckCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Ack, 0) }
+
+type alertsResolveCommand struct{ actionFlags }
+
+func (c *alertsResolveCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Resolve, 0) }
+
+type alertsSnoozeCommand struct {
+	actionFlags
+	For clinical.Span `help:"How long, up to 12h." default:"1h"`
+}
+
+func (c *alertsSnoozeCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Snooze, c.For) }
+
+type configCheckCommand struct {
+	File   string `arg:"" optional:"" help:"The configuration."`
+	Config string `placeholder:"FILE" help:"The same, as serve takes it."`
+}
+
+func (c *configCheckCommand) Run() error {
+	path := cmp.Or(c.File, c.Config)
+	if path == "" {
+		return errors.New("name the configuration file to check")
+	}
+	settings, err := config.Load(path)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%s is valid.\n", path)
+	return settings.WriteRoutes(os.Stdout)
+}

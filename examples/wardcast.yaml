@@ -1,0 +1,70 @@
+# A configuration for `wardcast serve --config`. Every key is optional;
+# docs/configuration.md lists them all. Try it with `wardcast config check`.
+zone: Europe/London
+public_url: https://wardcast.example.org
+
+access:
+  proxy: true # a proxy in front provides TLS
+
+feeds:
+  variables:
+    - {name: ammonia, label: Ammonia, group: lab, unit: umol/L}
+  senders:
+    LAB:
+      codes: {POT: potassium, NH3: ammonia}
+
+# The hospital's alert settings, laid over the defaults.
+alerts:
+  critical_lab:
+    limits:
+      ammonia: {high: 100, very_high: 200}
+  escalate:
+    high: [5m, 10m]
+
+# Each ward's settings, laid over the hospital's.
+wards:
+  renal:
+    critical_lab:
+      limits:
+        potassium: {low: 2.8, high: 6.5, very_high: 7}
+  day-unit:
+    overdue: {enabled: false}
+    silent_feed: 0s # closed at night
+
+channels:
+  nurse-call:
+    webhook:
+      url: https://nursecall.example.org/wardcast
+      secret: ${NURSE_CALL_SECRET}
+  renal-phones:
+    ntfy: {url: "https://ntfy.example.org", topic: renal, token: "${NTFY_TOKEN}"}
+  outreach:
+    pagerduty:
+      routing_key: ${PAGERDUTY_KEY}
+  bed-managers:
+    email:
+      server: smtp.example.org:587
+      username: wardcast
+      password: ${SMTP_PASSWORD}
+      from: wardcast@example.org
+      to: [beds@example.org]
+  informatics:
+    slack:
+      url: ${SLACK_URL}
+
+routes:
+  - {channels: [nurse-call], rules: [news2, risk, critical_lab, overdue, silent_feed]}
+  - {channels: [renal-phones], wards: [renal]}
+  - {channels: [outreach], rules: [news2, risk], priority: high}
+  - {channels: [outreach], rules: [news2, risk, critical_lab], step: 2} # nobody has answered
+  - {channels: [bed-managers], rules: [overflow]}
+  - {channels: [informatics], rules: [silent_feed, shadow]}
+  - {channels: [informatics], otherwise: true}
+
+capacity:
+  renal: 24
+  icu: 12
+
+retention:
+  log: 30d
+  history: 3650d

@@ -1,0 +1,197 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+)
+
+// maxSize is the largest file that is read.
+const maxSize = 4 << 20
+
+// A document is a parsed file, and the mistakes found in it so far.
+type document struct {
+	path     string
+	root     ast.Node // nil if the file is empty
+	mistakes []mistake
+}
+
+type mistake struct {
+	line  int
+	cause string
+}
+
+// parse reads a file, less the top-level keys in skip, and fills in environment variables.
+func parse(path string, skip []string) (*document, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
+		return nil, fmt.Errorf("%s: a configuration may be at most %d MiB", path, maxSize>>20)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	d := &document{path: path}
+	tree, err := parser.ParseBytes([]byte(strings.NewReplacer("\uFEFF", "", "\r\n", "\n").Replace(string(text))), 0)
+	if err != nil {
+		d.explain(nil, err)
+		return nil, d.err()
+	}
+	for _, part := range tree.Docs {
+		if part.Body != nil && d.root != nil {
+			d.at(part.Body, "a second YAML document starts here; remove the --- before it")
+		}
+		d.root = cmp.Or(d.root, part.Body)
+	}
+	if top, ok := d.root.(*ast.MappingNode); ok {
+		top.Values = slices.DeleteFunc(top.Values, func(entry *ast.MappingValueNode) bool { return slices.Contains(skip, key(entry)) })
+	}
+	d.expand()
+	return d, d.err()
+}
+
+func key(entry *ast.MappingValueNode) string { return entry.Key.GetToken().Value }
+
+// expand works on parsed values, so that no character in a secret can change the file's structure.
+func (d *document) expand() {
+	if d.root == nil {
+		return
+	}
+	reference := regexp.MustCompile(`\$\{\w+\}`)
+	for _, node := range ast.Filter(ast.StringType, d.root) {
+		text := node.(*ast.StringNode)
+		text.Value = reference.ReplaceAllStringFunc(text.Value, func(match string) string {
+			name := match[2 : len(match)-1]
+			value := os.Getenv(name)
+			if value == "" {
+				d.at(node, "the environment variable "+name+" is not set")
+			}
+			return value
+		})
+	}
+}
+
+// decode lays a node, which may be nil, over what is already in target.
+func (d *document) decode(node ast.Node, target any) (ok bool) {
+	if node == nil || node.Type() == ast.NullType {
+		return true
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(""), yaml.Strict(), yaml.CustomUnmarshaler(wholeNumber))
+	var anchors any // an alias in node may lead anywhere in the file
+	err := cmp.Or(decoder.DecodeFromNode(d.root, &anchors), decoder.DecodeFromNode(node, target))
+	if err != nil {
+		d.explain(node, err)
+	}
+	return err == nil
+}
+
+// wholeNumber refuses 4.5, which the library would cut to 4.
+func wholeNumber(n *int, text []byte) (err error) {
+	written := strings.TrimSpace(string(text))
+	if *n, err = strconv.Atoi(written); err != nil {
+		return fmt.Errorf("%q is not a whole number", written)
+	}
+	return nil
+}
+
+// explain records an error of the YAML library, without the excerpt that may show a secret.
+func (d *document) explain(node ast.Node, err error) {
+	placed, ok := errors.AsType[yaml.Error](err)
+	if !ok || placed.GetToken() == nil {
+		// A value's own parser knows no position, but it quotes the value.
+		d.at(cmp.Or(quotedIn(node, err.Error()), node), err.Error())
+		return
+	}
+	cause := placed.GetMessage()
+	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
+		cause = "expected " + describe(wrong.DstType)
+	}
+	d.mistakes = append(d.mistakes, mistake{placed.GetToken().Position.Line, cause})
+}
+
+func quotedIn(node ast.Node, message string) ast.Node {
+	for _, kind := range []ast.NodeType{ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType} {
+		for _, scalar := range ast.Filter(kind, node) {
+			if strings.Contains(message, strconv.Quote(scalar.GetToken().Value)) {
+				return scalar
+			}
+		}
+	}
+	return nil
+}
+
+func describe(t reflect.Type) string {
+	switch kind := t.Kind(); {
+	case kind == reflect.Bool:
+		return "true or false"
+	case kind == reflect.String:
+		return "text"
+	case kind == reflect.Slice:
+		return "a list"
+	case kind == reflect.Float64:
+		return "a number"
+	case kind >= reflect.Int && kind <= reflect.Uint64:
+		return "a whole number"
+	}
+	return "keys and values"
+}
+
+func (d *document) at(node ast.Node, cause string) {
+	d.mistakes = append(d.mistakes, mistake{node.GetToken().Position.Line, cause})
+}
+
+// report records a mistake under a path of keys and list indexes. Its line is
+// that of the last key on the path that the file has.
+func (d *document) report(cause string, path ...string) {
+	place, _ := d.find(path...)
+	d.at(place, strings.Join(path, ".")+": "+cause)
+}
+
+// check reports err, if it is not nil.
+func (d *document) check(err error, path ...string) {
+	if err != nil {
+		d.report(err.Error(), path...)
+	}
+}
+
+// find follows a path as far as the file goes. It returns the last key or item
+// reached, and the value at the end of the path, or nil.
+func (d *document) find(path ...string) (place, value ast.Node) {
+	place, value = d.root, d.root
+	for _, step := range path {
+		if anchor, ok := value.(*ast.AnchorNode); ok {
+			value = anchor.Value
+		}
+		parent := value
+		value = nil
+		switch parent := parent.(type) {
+		case *ast.MappingNode:
+			if i := slices.IndexFunc(parent.Values, func(entry *ast.MappingValueNode) bool { return key(entry) == step }); i >= 0 {
+				place, value = parent.Values[i].Key, parent.Values[i].Value
+			}
+		case *ast.SequenceNode:
+			if i, err := strconv.Atoi(step); err == nil && i < len(parent.Values) {
+				place, value = parent.Values[i], parent.Values[i]
+			}
+		}
+	}
+	return place, value
+}
+
+func (d *document) err() error {
+	slices.SortStableFunc(d.mistakes, func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
+	var all []error
+	for _, m := range d.mistakes {
+		all = append(all, fmt.Errorf("%s:%d: %s", d.path, m.line, m.cause))
+	}
+	return errors.Join(all...)
+}

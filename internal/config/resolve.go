@@ -1,0 +1,138 @@
+package config
+
+import (
+	"cmp"
+	"crypto/tls"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/goccy/go-yaml/ast"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+)
+
+// resolve completes the file's Config, and reports what is wrong with it.
+func (d *document) resolve(f *file) {
+	if f.Version != version {
+		d.report(fmt.Sprintf("this release reads version %d", version), "version")
+	}
+	if zone, err := time.LoadLocation(f.Zone); err != nil {
+		d.report(fmt.Sprintf("%q is not a zone such as Europe/London", f.Zone), "zone")
+	} else if f.Zone != "" {
+		f.Config.Zone, f.Feeds.Zone = zone, cmp.Or(f.Feeds.Zone, f.Zone)
+	}
+	if u, err := url.Parse(f.PublicURL); f.PublicURL != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {
+		d.report("must be an address such as https://wardcast.example.org", "public_url")
+	}
+	reader, err := f.Feeds.Reader()
+	if d.check(err, "feeds"); err == nil {
+		d.resolveRules(f, reader.Catalogue)
+	}
+	d.checkDelivery(f.Delivery)
+	for _, ward := range slices.Sorted(maps.Keys(f.Capacity)) {
+		if f.Capacity[ward] < 1 {
+			d.report("must be at least 1 bed", "capacity", ward)
+		}
+	}
+	d.resolveAccess(&f.Access)
+	for name, span := range map[string]clinical.Span{"log": f.Retention.Log, "history": f.Retention.History} {
+		if span != 0 && span.Duration() < clinical.Day {
+			d.report("must be at least 1d, or 0s for ever", "retention", name)
+		}
+	}
+}
+
+// resolveRules lays the hospital's settings over the defaults, and each ward's over the hospital's.
+func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
+	overlay := func(base alerts.Settings, node ast.Node, path ...string) (alerts.Settings, bool) {
+		s, before := base, len(d.mistakes)
+		if !d.decode(node, &s) {
+			return base, false
+		}
+		limits := maps.Clone(base.Labs.Limits)
+		maps.Copy(limits, s.Labs.Limits)
+		maps.DeleteFunc(limits, func(_ string, limit alerts.Limit) bool { return limit == alerts.Limit{} })
+		s.Labs.Limits = limits
+		for _, m := range s.Check(catalogue) {
+			d.report(m.Cause, slices.Concat(path, m.Path)...)
+		}
+		return s, len(d.mistakes) == before
+	}
+	hospital, sound := overlay(f.Rules.Default, f.Alerts, "alerts")
+	if !sound {
+		return // every ward would repeat the mistake
+	}
+	f.Rules = alerts.Rules{Default: hospital, Wards: map[string]alerts.Settings{}}
+	for ward, node := range f.Wards {
+		f.Rules.Wards[ward], _ = overlay(hospital, node, "wards", ward)
+	}
+}
+
+func (d *document) checkDelivery(c deliver.Config) {
+	plain := regexp.MustCompile(`^[-\w]{1,40}$`)
+	for name, target := range c.Channels {
+		d.check(target.Check(), "channels", name)
+		if !plain.MatchString(name) {
+			d.report("a channel's name has up to 40 letters, digits, hyphens and underscores", "channels", name)
+		}
+		if len(c.Routes) > 0 && !slices.ContainsFunc(c.Routes, func(r deliver.Route) bool { return slices.Contains(r.Channels, name) }) {
+			d.report("no route leads to this channel", "channels", name)
+		}
+	}
+	before := len(d.mistakes)
+	for i, route := range c.Routes {
+		d.checkRoute(c, route, strconv.Itoa(i))
+	}
+	if len(d.mistakes) == before {
+		d.check(c.CheckCover(), "routes")
+	}
+}
+
+func (d *document) checkRoute(c deliver.Config, route deliver.Route, index string) {
+	if route.Channels == nil {
+		d.report("a route needs channels", "routes", index)
+	}
+	for _, name := range route.Channels {
+		if _, known := c.Channels[name]; !known {
+			d.report(fmt.Sprintf("there is no channel %q", name), "routes", index, "channels")
+		}
+	}
+	for _, rule := range route.Rules {
+		if !slices.Contains(alerts.AllRules(), rule) {
+			d.report(fmt.Sprintf("%q is not one of %v", rule, alerts.AllRules()), "routes", index, "rules")
+		}
+	}
+	if route.Priority != "" && route.Priority.Rank() == 0 {
+		d.report(fmt.Sprintf("%q is not low, medium or high", route.Priority), "routes", index, "priority")
+	}
+	if route.Step < 0 {
+		d.report("may not be negative", "routes", index, "step")
+	}
+}
+
+func (d *document) resolveAccess(c *access.Config) {
+	if err := c.Check(); err != nil || c.TLS.Cert == "" {
+		d.check(err, "access")
+		return
+	}
+	c.TLS.Cert, c.TLS.Key = d.beside(c.TLS.Cert), d.beside(c.TLS.Key)
+	_, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
+	d.check(err, "access", "tls")
+}
+
+// beside takes a relative path from the folder of the file.
+func (d *document) beside(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(d.path), path)
+}
