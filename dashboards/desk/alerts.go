@@ -1,0 +1,257 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// concerns reports whether someone may see an alert and act on it. Clinicians
+// have those of their wards and of the hospital, and planners those of overflow.
+func concerns(who access.Principal, a alerts.Alert) bool {
+	if who.Role == access.Planner {
+		return a.Rule == alerts.Overflow
+	}
+	return who.Sees(a.Ward) || who.Can(access.ViewPatients) && a.Stay == "" && a.Ward == ""
+}
+
+// Unresolved returns the open and acknowledged alerts that concern the principal, newest first.
+func (d *Desk) Unresolved(ctx context.Context) ([]alerts.Alert, error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return nil, err
+	}
+	d.viewed(ctx, store.Access{Action: "view alerts"})
+	found, err := d.Backend.Alerts(ctx)
+	who := access.From(ctx)
+	found = slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) })
+	slices.SortFunc(found, newestFirst)
+	return found, err
+}
+
+// Alerts lists the alerts that concern the principal, newest first. Those of
+// one stay, and the open or acknowledged ones, come from the live service, so
+// they are never behind and are there while the store is down.
+func (d *Desk) Alerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	switch {
+	case f.Stay != "":
+		view, err := d.look(ctx, f.Stay, "view stay", "")
+		if errors.Is(err, monitor.ErrNotFound) {
+			return nil, "", nil
+		} else if err != nil {
+			return nil, "", err
+		}
+		f.Limit = cmp.Or(f.Limit, store.MaxLimit)
+		return page(slices.SortedFunc(slices.Values(view.History), newestFirst), f)
+	case f.State == alerts.Open || f.State == alerts.Acknowledged:
+		if found, err = d.Unresolved(ctx); err != nil {
+			return nil, "", err
+		}
+		return page(found, f)
+	}
+	return d.storedAlerts(ctx, f)
+}
+
+func (d *Desk) storedAlerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return nil, "", err
+	}
+	who := access.From(ctx)
+	if who.Role == access.Planner {
+		f.Rule = cmp.Or(f.Rule, alerts.Overflow)
+		if f.Rule != alerts.Overflow {
+			return nil, "", nil
+		}
+	} else if !who.SeesAll() {
+		// The filter is narrowed, and not only the result, so that a cursor tells nothing of other wards.
+		mine := append([]string{""}, who.Wards...)
+		if f.Wards != nil {
+			mine = slices.DeleteFunc(mine, func(ward string) bool { return !slices.Contains(f.Wards, ward) })
+		}
+		f.Wards = mine
+	}
+	d.catchUp(ctx)
+	d.viewed(ctx, store.Access{Action: "view alerts", Patient: f.Patient})
+	found, next, err = d.Store.Alerts(ctx, f)
+	return slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) }), next, err
+}
+
+func newestFirst(a, b alerts.Alert) int {
+	return cmp.Or(b.Opened.Compare(a.Opened), strings.Compare(b.ID, a.ID))
+}
+
+// page does for sorted alerts in memory what the store does for its own.
+func page(sorted []alerts.Alert, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	var last alerts.Alert
+	if f.Cursor != "" {
+		var nanos int64
+		if _, err := fmt.Sscanf(f.Cursor, "%d~%s", &nanos, &last.ID); err != nil {
+			return nil, "", store.ErrCursor
+		}
+		last.Opened = time.Unix(0, nanos)
+	}
+	for _, a := range sorted {
+		if !matches(f, a) || f.Cursor != "" && newestFirst(a, last) <= 0 {
+			continue
+		}
+		if n := len(found); n == cmp.Or(f.Limit, store.DefaultLimit) {
+			return found, fmt.Sprintf("%d~%s", found[n-1].Opened.UnixNano(), found[n-1].ID), nil
+		}
+		found = append(found, a)
+	}
+	return found, "", nil
+}
+
+func matches(f store.AlertFilter, a alerts.Alert) bool {
+	return cmp.Or(f.Patient, a.Patient) == a.Patient && cmp.Or(f.Rule, a.Rule) == a.Rule &&
+		cmp.Or(f.State, a.State) == a.State && cmp.Or(f.Priority, a.Priority) == a.Priority &&
+		(f.Wards == nil || slices.Contains(f.Wards, a.Ward)) &&
+		!a.Opened.Before(f.Since) && (f.Until.IsZero() || a.Opened.Before(f.Until))
+}
+
+// Alert returns an alert as it stands, and its history, oldest first. While
+// the store is down, a live alert comes without its history.
+func (d *Desk) Alert(ctx context.Context, id string) (alerts.Alert, []alerts.Notice, error) {
+	alert, entry, err := d.reach(ctx, id, "view alert")
+	if err != nil {
+		return alerts.Alert{}, nil, err
+	}
+	d.viewed(ctx, entry)
+	history, err := d.Store.History(ctx, id)
+	if !errors.Is(err, store.ErrUnavailable) && (len(history) == 0 || history[len(history)-1].Revision < alert.Revision) {
+		d.catchUp(ctx)
+		history, err = d.Store.History(ctx, id)
+	}
+	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return alert, history, err
+}
+
+// Act acknowledges, snoozes or resolves an alert in the principal's name, and returns it as it then stands.
+func (d *Desk) Act(ctx context.Context, action alerts.Action) (alerts.Alert, error) {
+	_, entry, err := d.reach(ctx, action.Alert, string(action.Kind)+" alert")
+	if err != nil {
+		return alerts.Alert{}, err
+	}
+	action.By = access.From(ctx).Name
+	alert, err := d.Backend.Act(ctx, action)
+	if errors.Is(err, alerts.ErrUnknown) { // only the store remembers it, so its stay has ended
+		err = alerts.ErrResolved
+	}
+	return alert, d.changed(ctx, entry, err)
+}
+
+// reach finds an alert that concerns the principal, and drafts the audit entry of an action on it.
+func (d *Desk) reach(ctx context.Context, id, action string) (alert alerts.Alert, entry store.Access, err error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return alert, entry, err
+	}
+	if alert, err = d.find(ctx, id); err != nil {
+		return alert, entry, err
+	}
+	entry = store.Access{Action: action, Patient: alert.Patient, Stay: alert.Stay, Ward: alert.Ward, Detail: id}
+	if !concerns(access.From(ctx), alert) {
+		return alerts.Alert{}, entry, d.forbid(ctx, entry, "that alert is outside your role or wards")
+	}
+	return alert, entry, nil
+}
+
+func (d *Desk) find(ctx context.Context, id string) (alerts.Alert, error) {
+	alert, err := d.Backend.Alert(ctx, id)
+	if !errors.Is(err, alerts.ErrUnknown) {
+		return alert, err
+	}
+	d.catchUp(ctx)
+	history, err := d.Store.History(ctx, id)
+	if errors.Is(err, store.ErrNotFound) {
+		return alert, alerts.ErrUnknown
+	} else if err != nil {
+		return alert, err
+	}
+	return history[len(history)-1].Alert, nil
+}
+
+// FollowAlerts calls each with the unresolved alerts that concern the
+// principal, oldest first, and from then on with those that have changed. It
+// calls at least every few seconds, perhaps with none, until ctx ends or each
+// fails. Revisions in quick succession may come as one.
+func (d *Desk) FollowAlerts(ctx context.Context, each func([]alerts.Alert) error) error {
+	changes, told := d.Changes(ctx), map[string]int{}
+	for {
+		unresolved, err := d.Unresolved(ctx)
+		if err != nil {
+			return err
+		}
+		var news []alerts.Alert
+		standing := make(map[string]int, len(unresolved))
+		for _, a := range slices.Backward(unresolved) {
+			if standing[a.ID] = a.Revision; told[a.ID] != a.Revision {
+				news = append(news, a)
+			}
+			delete(told, a.ID)
+		}
+		for id := range told {
+			if a, err := d.find(ctx, id); err == nil && concerns(access.From(ctx), a) {
+				news = append(news, a)
+			}
+		}
+		if err := each(news); err != nil {
+			return err
+		}
+		told = standing
+		time.Sleep(250 * time.Millisecond)
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changes:
+		case <-time.After(5 * time.Second):
+		}
+	}
+}
+
+// TestPage raises an alert that checks the route to an audience, and returns it.
+func (d *Desk) TestPage(ctx context.Context, to alerts.Audience) (alerts.Alert, error) {
+	entry := store.Access{Action: "send test page", Ward: to.Ward, Detail: string(to.Priority)}
+	err := d.Need(ctx, access.TendPatients)
+	if err == nil {
+		err = d.needWard(ctx, entry)
+	}
+	if err != nil {
+		return alerts.Alert{}, err
+	}
+	if err = d.changed(ctx, entry, d.Backend.Report(ctx, alerts.TestPage(to.Ward, to.Priority, to.Step))); err == nil {
+		err = d.Backend.Settle(ctx)
+	}
+	if err != nil {
+		return alerts.Alert{}, err
+	}
+	found, _, err := d.Alerts(ctx, store.AlertFilter{Rule: alerts.Test, State: alerts.Open, Wards: []string{to.Ward}})
+	if len(found) == 0 {
+		return alerts.Alert{}, cmp.Or(err, alerts.ErrResolved)
+	}
+	return found[0], nil
+}
+
+// Deliveries lists the outcomes of paging: those of one alert for anyone whom it concerns, and all for an administrator.
+func (d *Desk) Deliveries(ctx context.Context, f store.DeliveryFilter) (found []deliver.Delivery, next string, err error) {
+	if f.Alert == "" {
+		err = d.Need(ctx, access.Administer)
+	} else {
+		_, _, err = d.reach(ctx, f.Alert, "view deliveries")
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	d.catchUp(ctx)
+	return d.Store.Deliveries(ctx, f)
+}

@@ -1,0 +1,98 @@
+package desk
+
+import (
+	"context"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// Desk is safe for concurrent use once its fields are set. What is read
+// straight from those fields is neither checked nor audited.
+type Desk struct {
+	Backend Backend
+	Store   Store
+	Planner Planner
+	// Reader reads posted events, and its Catalogue, which must be set, checks those entered by hand.
+	Reader    *ingest.Reader
+	Capacity  occupancy.Capacity
+	Zone      *time.Location // the hospital's
+	Simulated bool           // the patients are not real
+
+	views recentViews
+}
+
+// Backend is the running service. Its queries see every write that has settled.
+type Backend interface {
+	Now() time.Time
+	Settings() monitor.Settings
+
+	// Submit returns once the input is durable, Settle once what was submitted
+	// shows in queries, and Stored once what has settled is in the Store.
+	Submit(context.Context, []clinical.Event, []clinical.Rejection) error
+	Settle(context.Context) error
+	Stored(context.Context) error
+
+	// Census returns the open stays of a ward, or of every ward if that is empty.
+	Census(ctx context.Context, ward string) ([]monitor.Summary, error)
+	// Stay returns a view that may still be packed, or monitor.ErrNotFound.
+	Stay(ctx context.Context, id string) (*monitor.View, error)
+	// Changes yields the wards that change, until the context ends.
+	Changes(context.Context) <-chan string
+
+	// Alerts returns those that are not resolved.
+	Alerts(context.Context) ([]alerts.Alert, error)
+	// Alert returns alerts.ErrUnknown for one that only the Store remembers.
+	Alert(ctx context.Context, id string) (alerts.Alert, error)
+	Act(context.Context, alerts.Action) (alerts.Alert, error)
+	Report(context.Context, alerts.Condition) error
+
+	LoadModel(context.Context, *forecast.Model) error
+	RollBack(context.Context) error
+	Audit(context.Context, store.Access) error
+	Erase(ctx context.Context, patient string) error
+}
+
+// Store is the part of [store.Store] that is read here. It lags behind the Backend, and may be down.
+type Store interface {
+	Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error)
+	Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
+	Forecasts(ctx context.Context, every time.Duration, stays ...string) ([]forecast.Forecast, error)
+	Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
+	History(ctx context.Context, alert string) ([]alerts.Notice, error)
+	Deliveries(context.Context, store.DeliveryFilter) ([]deliver.Delivery, string, error)
+	Rejections(context.Context, store.RejectionFilter) ([]clinical.Rejection, string, error)
+	Tallies(context.Context, clinical.Cause) ([]store.Tally, error)
+	Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]occupancy.Row, error)
+	Audit(context.Context, store.AuditFilter) ([]store.Access, string, error)
+	Export(ctx context.Context, patient string) (store.Batch, error)
+}
+
+// Planner forecasts the use of beds and drugs.
+type Planner interface {
+	Forecast(context.Context, occupancy.Query) (*occupancy.Result, error)
+}
+
+// Now returns the service's clock.
+func (d *Desk) Now() time.Time { return d.Backend.Now() }
+
+// Model returns the model in force, or nil.
+func (d *Desk) Model() *forecast.Model { return d.Backend.Settings().Model }
+
+// Catalogue returns the site's variables.
+func (d *Desk) Catalogue() *clinical.Catalogue { return d.Reader.Catalogue }
+
+// catchUp gives the store a moment to take in recent writes. If it is far
+// behind, an answer that lags is better than none.
+func (d *Desk) catchUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = d.Backend.Stored(ctx)
+}
