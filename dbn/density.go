@@ -1,6 +1,7 @@
 package dbn
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 )
@@ -108,4 +109,24 @@ func (s *Slice) room(i int, buf []float64) []float64 {
 		return make([]float64, n)
 	}
 	return buf
+}
+
+// Tabulate returns the table of discrete node i, spelling out a logit if need
+// be. It fails if the node or any of its parents is continuous.
+func (s *Slice) Tabulate(i int) ([]float64, error) {
+	n, f := &s.nodes[i], &s.families[i]
+	switch {
+	case n.Table != nil:
+		return n.Table, nil
+	case !n.Discrete() || len(f.Continuous) > 0:
+		return nil, fmt.Errorf("%w: %s has no table, for it or a parent is continuous", ErrInvalid, n.Name)
+	case f.Configs*len(n.States) > MaxCells:
+		return nil, fmt.Errorf("%w: the table of %s would have over %d cells", ErrTooLarge, n.Name, MaxCells)
+	}
+	table, row := make([]float64, f.Configs*len(n.States)), make([]float64, 2*s.Len())
+	for config := range f.Configs {
+		f.SetConfig(row, config)
+		s.Chances(i, row, table[config*len(n.States):])
+	}
+	return table, nil
 }

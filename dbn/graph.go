@@ -186,3 +186,15 @@ func (g Graph) Connected(a int, given []int) []bool {
 	visit(a, true)
 	return reached
 }
+
+// Relevant returns, in rising order, the targets and those nodes that still
+// bear on one of them when every other node but the targets is known. The rest
+// are d-separated from the targets by these, and can be pruned.
+func (g Graph) Relevant(targets ...int) []int {
+	relevant := slices.Clone(targets)
+	for _, target := range targets {
+		relevant = append(relevant, g.Blanket(target)...)
+	}
+	slices.Sort(relevant)
+	return slices.Compact(relevant)
+}

@@ -119,6 +119,13 @@ func (f *Family) Config(row []float64) int {
 	return config
 }
 
+// SetConfig is the inverse of Config: it puts a configuration's states in row.
+func (f *Family) SetConfig(row []float64, config int) {
+	for j, p := range slices.Backward(f.Discrete) {
+		row[p], config = float64(config%f.Sizes[j]), config/f.Sizes[j]
+	}
+}
+
 // sumTolerance is how far from 1 a table's row may sum: files round to a few digits.
 const sumTolerance = 0.011
 

@@ -4,14 +4,15 @@
 // becomes a table or, if it has a continuous parent, a logit. Complete data
 // gives maximum likelihood, or with [Options.Prior] Dirichlet smoothing. Gaps
 // and hidden nodes, which are columns of nothing but gaps, are handled by EM:
-// exactly in a static discrete network, and otherwise by seeded stochastic EM,
-// which draws the missing values in each round.
+// exactly in a static discrete network that has a junction tree, and otherwise
+// by seeded stochastic EM, which draws the missing values in each round.
 //
 // The same data and options give the same result, on any number of cores.
 package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -78,6 +79,11 @@ func Network(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (*dbn.Ne
 	}
 	if _, err := g.Check(t.Variables(), false); err != nil {
 		return nil, err
+	}
+	if !t.Complete() && !slices.ContainsFunc(t.Columns, func(c dbn.Column) bool { return !c.Discrete() }) {
+		if net, err := exactEM(ctx, t, g, o); !errors.Is(err, dbn.ErrTooLarge) {
+			return net, err
+		}
 	}
 	model, err := newLearner(t, false, o).run(ctx, []dbn.Graph{g}, nil)
 	if err != nil {

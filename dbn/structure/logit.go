@@ -10,11 +10,11 @@ import (
 // A logitTrial is a discrete child fitted as a logit. It estimates what
 // another parent would add by Rao's score test, which needs no further fit.
 type logitTrial struct {
-	s       *scorer
-	child   int
-	score   float64
-	classes []classFit
-	scratch []float64
+	s                    *scorer
+	child                int
+	score, logLikelihood float64
+	classes              []classFit
+	scratch              []float64
 }
 
 // A classFit is one class's share of the fit, by row.
@@ -49,7 +49,8 @@ func (s *scorer) newLogitTrial(child int, parents []int) *logitTrial {
 			t.classes[class-1].residual[k]++
 		}
 	}
-	t.score = logLikelihood*s.Weight - s.penalty(child, (states-1)*(len(inputs)+1))
+	t.logLikelihood = logLikelihood * s.Weight
+	t.score = t.logLikelihood - s.penalty(child, (states-1)*(len(inputs)+1))
 	inputs = append(inputs, slices.Repeat([]float64{1}, len(rows)))
 	for c := range t.classes {
 		class := &t.classes[c]

@@ -7,6 +7,7 @@
 package structure
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,6 +33,11 @@ type Options struct {
 	Tabu int
 	// Restarts is how often hill climbing disturbs its best graph and climbs again.
 	Restarts int
+	// Target, if set, names a discrete column. Each restart then begins from a
+	// random graph, and the one that best predicts the target wins: see [Rank].
+	Target string
+	// Folds is the number of folds for that; the default leaves out one row at a time.
+	Folds int
 
 	// Required arcs are always present and Forbidden ones never. A static
 	// network, like a first slice, passes over those that are lagged.
@@ -50,6 +56,13 @@ type Options struct {
 func Learn(ctx context.Context, t *dbn.Table, o Options) (dbn.Graph, error) {
 	if err := o.check(t); err != nil {
 		return nil, err
+	}
+	if o.Target != "" {
+		ranked, err := Rank(ctx, t, o)
+		if err != nil {
+			return nil, err
+		}
+		return ranked[0].Graph, nil
 	}
 	return fit.ChooseGraph(ctx, t, o.choose, o.Fit)
 }
@@ -71,7 +84,34 @@ func Dynamic(ctx context.Context, t *dbn.Table, o Options) (*dbn.Template, error
 	if err := o.check(t); err != nil {
 		return nil, err
 	}
+	if o.Target != "" {
+		return nil, fmt.Errorf("%w: only a static network can be ranked by a target", dbn.ErrData)
+	}
 	return fit.ChooseTemplate(ctx, t, o.choose, o.Fit)
+}
+
+// Total returns the score of a static structure on a table without gaps.
+func Total(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (float64, error) {
+	if err := cmp.Or(o.check(t), t.Check()); err != nil {
+		return 0, err
+	}
+	if !t.Complete() {
+		return 0, fmt.Errorf("%w: a score needs a table without gaps", dbn.ErrData)
+	}
+	if _, err := g.Check(t.Variables(), false); err != nil {
+		return 0, err
+	}
+	sum := 0.0
+	_, err := fit.ChooseGraph(ctx, t, func(_ context.Context, cases *fit.Cases, _ dbn.Graph) (dbn.Graph, error) {
+		scorer := newScorer(cases, &rules{n: len(g), required: g}, o)
+		for child, parents := range g {
+			if sum += scorer.local(child, parents); sum == never {
+				return nil, fmt.Errorf("%w: the parents of %s give it over %d cells", dbn.ErrTooLarge, t.Columns[child].Name, maxCells)
+			}
+		}
+		return g, nil
+	}, fit.Options{})
+	return sum, err
 }
 
 func (o Options) check(t *dbn.Table) error {
@@ -95,5 +135,13 @@ func (o Options) choose(ctx context.Context, cases *fit.Cases, last dbn.Graph) (
 		return nil, err
 	}
 	s := &search{rules: rules, scorer: newScorer(cases, rules, o)}
+	switch o.Method {
+	case K2:
+		return s.k2(ctx)
+	case ChowLiu:
+		return s.chowLiu(ctx)
+	case PC:
+		return s.pc(ctx, cmp.Or(o.Alpha, 0.01))
+	}
 	return s.hillClimb(ctx, last, o)
 }
