@@ -24,7 +24,11 @@ func (m *Monitor) survive(p *patient, e *clinical.Event) {
 		raw, _ := json.Marshal(e) // an event always encodes
 		rejection.Format, rejection.Raw = "jsonl", string(raw)
 	}
-	sum := sha256.Sum256([]byte(p.Patient + rejection.Reason + rejection.Raw))
-	rejection.ID = hex.EncodeToString(sum[:12])
+	rejection.ID = digest(p.Patient + rejection.Reason + rejection.Raw)
 	m.out.Rejections = append(m.out.Rejections, rejection)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:12])
 }

@@ -1,18 +1,11 @@
 package monitor
 
 import (
-	"errors"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-)
-
-// The errors of whatever serves a Monitor's answers.
-var (
-	ErrNotFound = errors.New("no such stay")
-	ErrBusy     = errors.New("the service is busy; try again")
 )
 
 // Input is one entry of the log: events, a command, or just the passing of time.
@@ -48,15 +41,17 @@ type Settings struct {
 // Output is what came of some inputs.
 type Output struct {
 	// Events are the fresh ones, each with its stay if that is known.
-	Events    []clinical.Event    `json:"-"`
-	Forecasts []forecast.Forecast `json:"forecasts,omitempty"`
-	Notices   []alerts.Notice     `json:"notices,omitempty"`
+	Events    []clinical.Event
+	Forecasts []forecast.Forecast
+	Notices   []alerts.Notice
 	// Rejections are of what broke the monitor.
-	Rejections []clinical.Rejection `json:"rejections,omitempty"`
+	Rejections []clinical.Rejection
 	// Erased are the ids of patients who must be erased everywhere.
-	Erased []string `json:"erased,omitempty"`
+	Erased []string
+	// ErasedStays are their stays.
+	ErasedStays []string
 	// Parcels must come back as inputs, each to the Monitor of its addressee.
-	Parcels []Parcel `json:"-"`
+	Parcels []Parcel
 	// Wards are those whose boards have changed.
-	Wards map[string]bool `json:"-"`
+	Wards map[string]bool
 }

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,6 +13,8 @@ import (
 // Parcel is addressed to a patient who may be another Monitor's: a merged
 // patient's whole record, an event that came under their old id, or an order to erase.
 type Parcel struct {
+	// ID is the same whenever this parcel is sent again.
+	ID string `json:"-"`
 	To string `json:"to"`
 	// Trail lists the merged ids that have passed it on.
 	Trail []string `json:"trail,omitempty"`
@@ -45,6 +48,8 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 }
 
 func (m *Monitor) forward(from *patient, parcel Parcel) {
+	m.parcels++
+	parcel.ID = digest(fmt.Sprint(from.Patient, "/", m.seq, "/", m.parcels))
 	parcel.To, parcel.Trail = from.mergedInto, append(slices.Clip(parcel.Trail), from.Patient)
 	m.out.Parcels = append(m.out.Parcels, parcel)
 }
@@ -84,6 +89,9 @@ func (m *Monitor) receive(parcel Parcel) {
 // erase forgets a patient. The empty record stays, so that a replay passes over their old events.
 func (m *Monitor) erase(p *patient) {
 	ids := p.Known()
+	for _, s := range p.stays {
+		m.out.ErasedStays = append(m.out.ErasedStays, s.chart.Stay)
+	}
 	m.wipe(p)
 	m.out.Erased = append(m.out.Erased, ids...)
 	m.out.Events = slices.DeleteFunc(m.out.Events, func(e clinical.Event) bool { return slices.Contains(ids, e.Patient) })

@@ -14,6 +14,7 @@ type Monitor struct {
 	settings Settings
 	now      time.Time
 	seq      uint64 // of the input in hand
+	parcels  int    // that it has given rise to
 
 	patients map[string]*patient
 	stays    map[string]*stay
@@ -52,7 +53,7 @@ func (m *Monitor) Settings() Settings { return m.settings }
 
 // Step applies one input. What comes of it accumulates until the next Drain.
 func (m *Monitor) Step(in *Input) {
-	m.seq = in.Seq
+	m.seq, m.parcels = in.Seq, 0
 	for i := range in.Events {
 		e := &in.Events[i]
 		m.advance(e.Received)

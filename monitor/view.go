@@ -29,12 +29,17 @@ type Summary struct {
 	// Heard is when the stay last changed, by the service's clock.
 	Heard time.Time `json:"heard,omitzero"`
 	// Events counts the distinct events in force.
-	Events   int                         `json:"events"`
-	Latest   map[string]clinical.Reading `json:"latest"`
-	NEWS2    clinical.Score              `json:"news2"`
-	Forecast *forecast.Forecast          `json:"forecast,omitempty"` // nil without a model
-	Trend    []RiskPoint                 `json:"trend,omitempty"`
-	Alerts   []alerts.Alert              `json:"alerts,omitempty"` // those not resolved
+	Events int                         `json:"events"`
+	Latest map[string]clinical.Reading `json:"latest"`
+	NEWS2  clinical.Score              `json:"news2"`
+	// Due is when the next observations are; zero if none are expected.
+	Due time.Time `json:"observations_due,omitzero"`
+	// Exclusions say which rules leave this patient out, and why.
+	Exclusions map[alerts.Rule]alerts.Exclusion `json:"exclusions,omitempty"`
+
+	Forecast *forecast.Forecast `json:"forecast,omitempty"` // nil without a model
+	Trend    []RiskPoint        `json:"trend,omitempty"`
+	Alerts   []alerts.Alert     `json:"alerts,omitempty"` // those not resolved
 
 	outlook *forecast.Outlook // once a Bed has been asked for
 }
@@ -58,6 +63,9 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		}
 	}
 	sum.NEWS2 = clinical.NEWS2(chart, sum.AsOf, time.Duration(rules.For(sum.Ward).NEWS2.Window))
+	if sum.Open {
+		sum.Due, sum.Exclusions = rules.NextObservations(chart, now), rules.Exclusions(chart, now)
+	}
 	if tracker != nil {
 		sum.Forecast = new(tracker.Forecast(sum.AsOf))
 	}
@@ -83,6 +91,9 @@ type View struct {
 
 // Unpack builds the view's Record and Chart. That takes a while, so it is left to whoever asked.
 func (v *View) Unpack() (err error) {
+	if v.Chart != nil {
+		return nil
+	}
 	if v.Record, err = unpackRecord(v.Patient, v.Packed); err != nil {
 		return err
 	}

@@ -1,0 +1,73 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Bucket is a small key-value store that all processes share. Keys are letters, digits and dots.
+type Bucket struct {
+	shared jetstream.KeyValue
+	prefix string
+}
+
+// Bucket returns the bucket of the given name.
+func (s *Stream) Bucket(name string) Bucket { return Bucket{s.shared, "bucket." + name + "."} }
+
+// Get returns a key's value, or nil if it has none.
+func (b Bucket) Get(ctx context.Context, key string) ([]byte, error) {
+	entry, err := b.shared.Get(ctx, b.prefix+key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, busy(err)
+	}
+	return entry.Value(), nil
+}
+
+// Put sets a key's value.
+func (b Bucket) Put(ctx context.Context, key string, value []byte) error {
+	_, err := b.shared.Put(ctx, b.prefix+key, value)
+	return busy(err)
+}
+
+// Delete removes a key.
+func (b Bucket) Delete(ctx context.Context, key string) error {
+	return busy(b.shared.Delete(ctx, b.prefix+key))
+}
+
+// Keys lists the keys.
+func (b Bucket) Keys(ctx context.Context) ([]string, error) {
+	lister, err := b.shared.ListKeysFiltered(ctx, b.prefix+">")
+	if err != nil {
+		return nil, busy(err)
+	}
+	var keys []string
+	for key := range lister.Keys() {
+		keys = append(keys, strings.TrimPrefix(key, b.prefix))
+	}
+	return keys, ctx.Err()
+}
+
+// getShared decodes one of our own keys, and returns its text and revision; nil and 0 if it is absent.
+func (s *Stream) getShared(ctx context.Context, key string, value any) (data []byte, revision uint64, err error) {
+	entry, err := s.shared.Get(ctx, key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil, 0, nil
+	} else if err != nil {
+		return nil, 0, err
+	}
+	return entry.Value(), entry.Revision(), json.Unmarshal(entry.Value(), value)
+}
+
+func (s *Stream) putShared(ctx context.Context, key string, value any) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		_, err = s.shared.Put(ctx, key, data)
+	}
+	return err
+}

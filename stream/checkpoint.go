@@ -1,0 +1,173 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// A checkpoint saves the patients who changed, a few at a time between entries,
+// and then a head that names the entry at which it began. A patient may thus be
+// newer than the head; each knows their own place, and a replay passes them over
+// until then. So a checkpoint never holds up a page, and may be cut off anywhere.
+type checkpoint struct {
+	wanted  bool
+	work    int // that a replay would have to do, in events
+	size    int // of the last checkpoint, in events
+	head    []byte
+	pending []string
+}
+
+const (
+	checkpointInterval = 5 * time.Minute
+	// checkpointWork is the least work between checkpoints. Larger ones wait for
+	// half their own size, so that saving costs a fixed share however long stays grow.
+	checkpointWork = 100_000
+	// entryWork is what an entry costs a replay besides its events.
+	entryWork = 10
+
+	stepPatients = 200
+	stepBytes    = 4 << 20
+)
+
+func (c *checkpoint) count(events int) {
+	c.work += events + entryWork
+	c.wanted = c.wanted || c.work >= max(checkpointWork, c.size/2)
+}
+
+var alwaysReady = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
+
+// ready is a channel to select on, which yields while there is a step to take.
+func (c *checkpoint) ready() <-chan struct{} {
+	if c.head != nil || c.wanted && c.work > 0 {
+		return alwaysReady
+	}
+	return nil
+}
+
+func (w *worker) finalCheckpoint(ctx context.Context) error {
+	for w.checkpoint.wanted = true; w.checkpoint.ready() != nil; {
+		if err := w.continueCheckpoint(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// continueCheckpoint begins a checkpoint if none is under way, and takes one step of it.
+func (w *worker) continueCheckpoint(ctx context.Context) error {
+	msgs, last, err := w.nextStep()
+	if err == nil {
+		err = w.writeState(ctx, msgs)
+	}
+	if err == nil && last {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.monitor.Release()
+	}
+	return err
+}
+
+func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	c := &w.checkpoint
+	if c.head == nil {
+		if c.head, err = json.Marshal(w.monitor.Head()); err != nil {
+			return nil, false, err
+		}
+		c.pending, c.size = w.monitor.Unsaved()
+		c.wanted, c.work = false, 0
+	}
+	for size := 0; len(c.pending) > 0; c.pending = c.pending[1:] {
+		if len(msgs) >= stepPatients || size >= stepBytes {
+			return msgs, false, nil
+		}
+		saved, err := w.monitor.Save(c.pending[0])
+		if err != nil {
+			return nil, false, err
+		}
+		msgs, size = append(msgs, w.savedMessages(saved)...), size+len(saved.Data)
+	}
+	msgs, c.head = append(msgs, stateMessages(w.partition.head(), c.head, 0)...), nil
+	return msgs, true, nil
+}
+
+// savedMessages stores a patient. Only one who has left may expire, and needs an index to their stays.
+func (w *worker) savedMessages(saved monitor.Saved) []*nats.Msg {
+	if !saved.Resting || saved.Merged {
+		return stateMessages(patientKey(saved.Patient), saved.Data, 0)
+	}
+	const indexedStays = 500 // the latest; a batch has room for no more
+	life := w.options.Retention.charts()
+	msgs := stateMessages(patientKey(saved.Patient), saved.Data, life)
+	for _, stay := range saved.Stays[max(0, len(saved.Stays)-indexedStays):] {
+		msgs = append(msgs, stateMessages(stayKey(stay), []byte(saved.Patient), life)...)
+	}
+	return msgs
+}
+
+// restore loads the last checkpoint: its head, and the patients who were in beds.
+func (w *worker) restore(ctx context.Context) error {
+	data, err := w.readState(ctx, w.partition.head())
+	if err != nil || data == nil {
+		w.monitor = monitor.New(monitor.Settings{})
+		return err
+	}
+	var head monitor.Head
+	if err := json.Unmarshal(data, &head); err != nil {
+		return err
+	}
+	if head.Settings.Model, err = w.model(ctx, head.Settings.ModelID); err != nil {
+		return err
+	}
+	if w.monitor, err = monitor.Resume(head); err != nil {
+		return err
+	}
+	w.progress.Seq = head.Seq
+	w.witness(head.Now)
+	return w.recall(ctx, slices.Values(head.Active))
+}
+
+// recall brings back those of some patients who were ever saved.
+func (w *worker) recall(ctx context.Context, patients iter.Seq[string]) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for id := range patients {
+		group.Go(func() error {
+			data, err := w.readState(ctx, patientKey(id))
+			if err != nil || data == nil {
+				return err
+			}
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			return w.monitor.Restore(data)
+		})
+	}
+	return group.Wait()
+}
+
+// forget removes every saved part of erased patients, and has their empty records saved soon.
+func (w *worker) forget(ctx context.Context, patients, stays []string) error {
+	var keys []string
+	for _, id := range patients {
+		w.checkpoint.wanted, keys = true, append(keys, patientKey(id))
+	}
+	for _, id := range stays {
+		keys = append(keys, stayKey(id))
+	}
+	for _, key := range keys {
+		if err := w.state.Purge(ctx, jetstream.WithPurgeSubject(key+".*")); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// cursorHeader, on a partition's output, is the last entry of the log that it covers.
+const cursorHeader = "Wardcast-Cursor"
+
+// atomicWorthwhile is the number of notices from which an atomic batch is quicker than a sync for each.
+const atomicWorthwhile = 16
+
+func (p partition) out() string { return outPrefix + p.String() }
+
+// claim deposes any other owner of the partition, and learns how far the last one came.
+func (w *worker) claim(ctx context.Context) (err error) {
+	if w.stateFence, err = w.publish(ctx, message(w.partition.fence(), nil)); err != nil {
+		return err
+	}
+	last, err := lastOn(ctx, w.outputs, w.partition.out())
+	if err != nil {
+		return err
+	}
+	w.outputFence = last.Sequence
+	cursor, _ := strconv.ParseUint(last.Header.Get(cursorHeader), 10, 64) // 0 for a new partition
+	return w.writeOutput(ctx, nil, cursor)
+}
+
+// writeOutput fails if anyone else has written for the partition since we did.
+func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (err error) {
+	msg := message(w.partition.out(), data)
+	msg.Header.Set(cursorHeader, strconv.FormatUint(cursor, 10))
+	w.outputFence, err = w.publish(ctx, msg, jetstream.WithExpectLastSequencePerSubject(w.outputFence))
+	w.committed = cursor
+	return err
+}
+
+// commit sends out what came of the entries up to next.Seq. Notices and parcels
+// go first: if we die before the cursor moves, our successor sends the same
+// again, and JetStream knows them by their ids.
+func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
+	if err := w.publishNotices(ctx, out.Notices); err != nil {
+		return err
+	}
+	for _, parcel := range out.Parcels {
+		seq, err := w.appendInput(ctx, w.partitionOf(parcel.To).log(), monitor.Input{Parcel: &parcel}, jetstream.WithMsgID(parcel.ID))
+		if err != nil {
+			return err
+		}
+		next.Forwarded = max(next.Forwarded, seq)
+	}
+	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Parcels) > 0 {
+		data, err := encodeOutput(output{out.Erased, store.Batch{Events: out.Events, Forecasts: out.Forecasts, Notices: out.Notices, Rejections: out.Rejections}})
+		if err != nil {
+			return err
+		}
+		if err := w.writeOutput(ctx, data, next.Seq); err != nil {
+			return err
+		}
+	}
+	if err := w.forget(ctx, out.Erased, out.ErasedStays); err != nil {
+		return err
+	}
+	eventsProcessed.Add(float64(len(out.Events)))
+	return w.broadcast(out)
+}
+
+func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) error {
+	for part := range slices.Chunk(notices, maxBatch) {
+		if len(part) >= atomicWorthwhile {
+			// One notice that was sent before fails the whole batch; then each goes alone.
+			if _, err := w.publishAtomically(ctx, noticeMessages(part)); err == nil {
+				continue
+			}
+		}
+		for _, msg := range noticeMessages(part) {
+			if _, err := w.publish(ctx, msg); err != nil {
+				return err
+			}
+		}
+	}
+	for _, n := range notices {
+		noticesSent.WithLabelValues(string(n.Rule), string(n.Change)).Inc()
+	}
+	return nil
+}
+
+func noticeMessages(notices []alerts.Notice) []*nats.Msg {
+	msgs := make([]*nats.Msg, len(notices))
+	for i, n := range notices {
+		data, _ := json.Marshal(n) // a notice always encodes
+		msgs[i] = message(alertPrefix+wardToken(n.Ward), data)
+		msgs[i].Header.Set(jetstream.MsgIDHeader, n.Key)
+	}
+	return msgs
+}
+
+// broadcast tells whoever is listening now. Forecasts are kept in the store, not in a stream of their own.
+func (w *worker) broadcast(out *monitor.Output) error {
+	for _, f := range out.Forecasts {
+		data, err := f.MarshalJSON()
+		if err == nil {
+			err = w.conn.Publish(forecastPrefix+wardToken(f.Ward), data)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(out.Wards) == 0 {
+		return nil
+	}
+	wards, _ := json.Marshal(slices.Collect(maps.Keys(out.Wards)))
+	return w.conn.Publish(changesSubject, wards)
+}

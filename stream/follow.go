@@ -1,0 +1,106 @@
+package stream
+
+import (
+	"context"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// batchBytes is how much a reader takes at once when it has fallen behind.
+const batchBytes = 1 << 20
+
+// delivery is a stored message.
+type delivery struct {
+	seq     uint64
+	stored  time.Time
+	subject string
+	header  nats.Header
+	data    []byte
+}
+
+// feed yields a stream's messages in order, in batches of whatever is waiting.
+type feed struct {
+	// batches is closed on a failure, or when the context ends; err then says why.
+	batches chan []delivery
+	err     error
+}
+
+// follow reads the messages after a place in a stream: those on some subjects, or all.
+func (s *Stream) follow(ctx context.Context, stream jetstream.Stream, after uint64, subjects ...string) *feed {
+	f := &feed{batches: make(chan []delivery)}
+	singles := make(chan delivery)
+	var err error
+	go func() {
+		defer close(singles)
+		err = s.consume(ctx, stream, after, subjects, singles)
+	}()
+	go func() {
+		defer close(f.batches)
+		gather(ctx, singles, f.batches)
+		for range singles { // until consume has returned
+		}
+		f.err = err
+	}()
+	return f
+}
+
+// consume uses an ordered consumer: a durable one may reorder messages when it fails over.
+func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uint64, subjects []string, to chan<- delivery) error {
+	setup, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	consumer, err := stream.OrderedConsumer(setup, jetstream.OrderedConsumerConfig{
+		FilterSubjects: subjects, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
+		InactiveThreshold: time.Minute, MaxResetAttempts: 1,
+	})
+	if err != nil {
+		return err
+	}
+	messages, err := consumer.Messages(jetstream.PullMaxBytes(4*batchBytes), jetstream.PullHeartbeat(time.Second))
+	if err != nil {
+		return err
+	}
+	defer messages.Stop()
+	for {
+		msg, err := messages.Next(jetstream.NextContext(ctx))
+		if err != nil {
+			return err
+		}
+		metadata, err := msg.Metadata()
+		if err != nil {
+			return err
+		}
+		d := delivery{metadata.Sequence.Stream, metadata.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}
+		if name := d.header.Get(spillHeader); name != "" && stream != s.inbox {
+			if d.data, err = s.objects.GetBytes(ctx, name); err != nil {
+				return err
+			}
+		}
+		to <- d
+	}
+}
+
+// gather lets a batch grow for as long as its reader is busy.
+func gather(ctx context.Context, singles <-chan delivery, batches chan<- []delivery) {
+	var batch []delivery
+	for size := 0; ; {
+		in, out := singles, batches
+		if size >= batchBytes {
+			in = nil
+		} else if len(batch) == 0 {
+			out = nil
+		}
+		select {
+		case d, ok := <-in:
+			if !ok {
+				return
+			}
+			batch, size = append(batch, d), size+len(d.data)+len(d.subject)
+		case out <- batch:
+			batch, size = nil, 0
+		case <-ctx.Done():
+			return
+		}
+	}
+}

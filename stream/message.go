@@ -1,0 +1,96 @@
+package stream
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	// maxBody leaves room for headers in the 1 MiB that NATS allows a message.
+	maxBody = 900 << 10
+	// maxBatch is the most messages in an atomic batch.
+	maxBatch = 1000
+
+	spillHeader = "Wardcast-Object"
+	spillPrefix = "spill/"
+)
+
+// publish stores a message, and returns its place in the stream once that is durable.
+// A body too large for a message is put in the object store, where follow finds it.
+func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	if len(msg.Data) > maxBody {
+		name := spillPrefix + rand.Text()
+		if _, err := s.objects.PutBytes(ctx, name, msg.Data); err != nil {
+			return 0, err
+		}
+		msg.Data = nil
+		msg.Header.Set(spillHeader, name)
+	}
+	ack, err := s.js.PublishMsg(ctx, msg, options...)
+	if err != nil {
+		return 0, err
+	}
+	return ack.Sequence, nil
+}
+
+// publishAtomically stores all of the messages or none, and returns the place of the last.
+// It syncs once however many there are, but costs as much as a dozen single messages.
+func (s *Stream) publishAtomically(ctx context.Context, msgs []*nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
+	id := rand.Text()
+	for i, msg := range msgs {
+		msg.Header.Set("Nats-Batch-Id", id)
+		msg.Header.Set("Nats-Batch-Sequence", strconv.Itoa(i+1))
+	}
+	last := msgs[len(msgs)-1]
+	last.Header.Set("Nats-Batch-Commit", "1")
+	for _, msg := range msgs[:len(msgs)-1] {
+		if err := s.conn.PublishMsg(msg); err != nil {
+			return 0, err
+		}
+	}
+	return s.publish(ctx, last, options...)
+}
+
+func message(subject string, data []byte) *nats.Msg {
+	return &nats.Msg{Subject: subject, Data: data, Header: nats.Header{}}
+}
+
+// lastOn returns the last message stored under a subject, or an empty one with sequence 0.
+func lastOn(ctx context.Context, stream jetstream.Stream, subject string) (*jetstream.RawStreamMsg, error) {
+	msg, err := stream.GetLastMsgForSubject(ctx, subject)
+	if errors.Is(err, jetstream.ErrMsgNotFound) {
+		return &jetstream.RawStreamMsg{}, nil
+	}
+	return msg, err
+}
+
+// joinFrames puts each of several parts after its length.
+func joinFrames(frames ...[]byte) []byte {
+	var data []byte
+	for _, frame := range frames {
+		data = append(binary.AppendUvarint(data, uint64(len(frame))), frame...)
+	}
+	return data
+}
+
+// splitFrames returns the first n parts. Any that are absent are empty.
+func splitFrames(data []byte, n int) ([][]byte, error) {
+	frames := make([][]byte, n)
+	for i := 0; i < n && len(data) > 0; i++ {
+		length, size := binary.Uvarint(data)
+		if size <= 0 || length > uint64(len(data)-size) {
+			return nil, fmt.Errorf("part %d of the message is cut short", i+1)
+		}
+		frames[i], data = data[size:][:length], data[size:][length:]
+	}
+	return frames, nil
+}

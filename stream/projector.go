@@ -1,0 +1,149 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/store"
+)
+
+// Store is where outputs end up. It keeps its own place among them, so one that
+// is new, or restored from a backup, catches up by itself.
+type Store interface {
+	Append(context.Context, store.Batch) error
+	Erase(ctx context.Context, patient string) error
+	Position(ctx context.Context, log string) (uint64, error)
+}
+
+// output is a message for the store: patients to erase, and then rows to add.
+// It travels as a frame of JSON and a frame of packed events.
+type output struct {
+	Erased []string `json:"erased,omitempty"`
+	store.Batch
+}
+
+func encodeOutput(out output) ([]byte, error) {
+	var events clinical.Packer
+	for i := range out.Events {
+		events.Add(&out.Events[i])
+	}
+	out.Events = nil
+	rest, err := json.Marshal(out)
+	return joinFrames(rest, events.Bytes()), err
+}
+
+func decodeOutput(data []byte) (out output, packedEvents []byte, err error) {
+	frames, err := splitFrames(data, 2)
+	if err != nil || len(data) == 0 { // a worker's claim is empty
+		return out, nil, err
+	}
+	return out, frames[1], json.Unmarshal(frames[0], &out)
+}
+
+// Note makes rows durable on their way to the store. It does not wait for the store.
+func (s *Stream) Note(ctx context.Context, rows store.Batch) error {
+	data, err := encodeOutput(output{Batch: rows})
+	if err != nil {
+		return err
+	}
+	_, err = s.publish(ctx, message(outNotes, data))
+	return busy(err)
+}
+
+// Audit adds to the audit trail.
+func (s *Stream) Audit(ctx context.Context, access store.Access) error {
+	return s.Note(ctx, store.Batch{Audit: []store.Access{access}})
+}
+
+// Stored returns once all that has been put out is in the store.
+func (s *Stream) Stored(ctx context.Context) error {
+	outputs, err := s.extent(ctx, s.outputs)
+	if err != nil {
+		return busy(err)
+	}
+	reached, deadline := uint64(0), time.Now().Add(patience)
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		position, err := s.options.Store.Position(ctx, s.id)
+		if err != nil || position >= outputs.LastSeq {
+			return busy(err)
+		}
+		if position > reached {
+			reached, deadline = position, time.Now().Add(patience)
+		}
+		if time.Now().After(deadline) || !sleep(ctx, pause) {
+			return busy(errors.New("the store is behind"))
+		}
+	}
+}
+
+// project copies outputs to the store.
+func (s *Stream) project(ctx context.Context) error {
+	position, err := s.options.Store.Position(ctx, s.id)
+	if err != nil {
+		return err
+	}
+	// ClickHouse wants about one insert a second. A trickle need not wait for that, nor a backlog.
+	pace := rate.NewLimiter(1, 20)
+	if s.options.PrivateStore {
+		pace.SetLimit(10)
+	}
+	outputs := s.follow(ctx, s.outputs, position)
+	var events []clinical.Event
+	for batch := range outputs.batches {
+		if events, err = s.store(ctx, batch, events[:0]); err != nil {
+			return err
+		}
+		if size(batch) < batchBytes/2 {
+			_ = pace.Wait(ctx) // if the context has ended, so has the feed
+		}
+	}
+	return outputs.err
+}
+
+// store appends a batch of outputs as one. It unpacks events into buffer, and returns that for next time.
+func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.Event) ([]clinical.Event, error) {
+	rows := store.Batch{Events: buffer}
+	for _, d := range batch {
+		out, packed, err := decodeOutput(d.data)
+		if len(out.Erased) > 0 {
+			if err := s.erase(ctx, rows, out.Erased); err != nil {
+				return nil, err
+			}
+			rows = store.Batch{}
+		}
+		if err == nil {
+			rows.Events, err = clinical.Unpack(rows.Events, packed)
+		}
+		if err != nil {
+			out.Rejections = append(out.Rejections, damagedMessage("outputs", d, err))
+		}
+		rows.Forecasts, rows.Notices = append(rows.Forecasts, out.Forecasts...), append(rows.Notices, out.Notices...)
+		rows.Deliveries, rows.Rejections = append(rows.Deliveries, out.Deliveries...), append(rows.Rejections, out.Rejections...)
+		rows.Audit, rows.Occupancy = append(rows.Audit, out.Audit...), append(rows.Occupancy, out.Occupancy...)
+		rows.Position = store.Position{Log: s.id, Seq: d.seq}
+	}
+	return rows.Events, s.options.Store.Append(ctx, rows)
+}
+
+// erase stores the rows that came before an erasure, and then carries it out.
+func (s *Stream) erase(ctx context.Context, before store.Batch, patients []string) error {
+	err := s.options.Store.Append(ctx, before)
+	for _, patient := range patients {
+		if err == nil {
+			err = s.options.Store.Erase(ctx, patient)
+		}
+	}
+	return err
+}
+
+func size(batch []delivery) (bytes int) {
+	for _, d := range batch {
+		bytes += len(d.data)
+	}
+	return bytes
+}

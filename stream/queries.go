@@ -1,0 +1,211 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// topic is what a question is about, and the moment that the answer is for.
+type topic struct {
+	ID      string    `json:"id,omitempty"` // a ward, stay or alert
+	Patient string    `json:"patient,omitempty"`
+	Now     time.Time `json:"now,omitzero"`
+}
+
+func (s *Stream) about(id string) topic {
+	if s.options.EventClock {
+		return topic{ID: id, Now: s.Now()}
+	}
+	return topic{ID: id, Now: s.Now().Truncate(time.Second)}
+}
+
+// Census returns the open stays of a ward, or of all wards if that is empty, by ward and bed.
+func (s *Stream) Census(ctx context.Context, ward string) ([]monitor.Summary, error) {
+	parts, err := askCensus.all(ctx, s, s.about(ward))
+	census := slices.Concat(parts...)
+	slices.SortFunc(census, func(a, b monitor.Summary) int {
+		return cmp.Or(cmp.Compare(a.Ward, b.Ward), cmp.Compare(a.Bed, b.Bed), cmp.Compare(a.Stay, b.Stay))
+	})
+	return census, err
+}
+
+// Beds returns every open stay with its outlook, in order of stay.
+func (s *Stream) Beds(ctx context.Context) ([]monitor.Bed, error) {
+	parts, err := askBeds.all(ctx, s, s.about(""))
+	beds := slices.Concat(parts...)
+	slices.SortFunc(beds, func(a, b monitor.Bed) int { return cmp.Compare(a.Stay, b.Stay) })
+	return beds, err
+}
+
+var (
+	askCensus = newQuestion("census", eachOpen((*monitor.Monitor).Summary))
+	askBeds   = newQuestion("beds", eachOpen((*monitor.Monitor).Bed))
+)
+
+// eachOpen describes a ward's open stays one at a time, so that events need not wait for the last.
+func eachOpen[T any](describe func(*monitor.Monitor, monitor.Handle, time.Time) (T, bool)) func(context.Context, *worker, topic) ([]T, error) {
+	return func(ctx context.Context, w *worker, ward topic) ([]T, error) {
+		open := locked(w, func(m *monitor.Monitor) []monitor.Handle { return m.Open(ward.ID) })
+		described := make([]T, 0, len(open))
+		for _, stay := range open {
+			described = locked(w, func(m *monitor.Monitor) []T {
+				if one, ok := describe(m, stay, ward.Now); ok {
+					return append(described, one)
+				}
+				return described
+			})
+		}
+		return described, ctx.Err()
+	}
+}
+
+func locked[T any](w *worker, read func(*monitor.Monitor) T) T {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return read(w.monitor)
+}
+
+// Stay returns a private copy of a stay as it is now, still packed, or monitor.ErrNotFound.
+func (s *Stream) Stay(ctx context.Context, id string) (*monitor.View, error) {
+	stay := s.about(id)
+	views, err := askView.all(ctx, s, stay)
+	if err != nil {
+		return nil, err
+	}
+	view := cmp.Or(views...)
+	if view == nil {
+		patient, err := s.readState(ctx, stayKey(id))
+		if err != nil {
+			return nil, busy(err)
+		}
+		if stay.Patient = string(patient); patient != nil {
+			if view, err = askView.one(ctx, s, s.partitionOf(stay.Patient), stay); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if view == nil {
+		return nil, monitor.ErrNotFound
+	}
+	return view, nil
+}
+
+var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topic) (*monitor.View, error) {
+	view := func(m *monitor.Monitor) *monitor.View {
+		if view, ok := m.View(stay.ID, stay.Now); ok {
+			return &view
+		}
+		return nil
+	}
+	if held := locked(w, view); held != nil || stay.Patient == "" {
+		return held, nil
+	}
+	// A released patient is read into a monitor of their own, which the worker never sees.
+	data, err := w.readState(ctx, patientKey(stay.Patient))
+	if err != nil || data == nil || locked(w, func(m *monitor.Monitor) bool { return m.Holds(stay.Patient) }) {
+		return locked(w, view), busy(err)
+	}
+	archive := monitor.New(locked(w, (*monitor.Monitor).Settings))
+	if err := archive.Restore(data); err != nil {
+		return nil, err
+	}
+	return view(archive), nil
+})
+
+// Alerts returns the alerts that are not resolved, oldest first.
+func (s *Stream) Alerts(ctx context.Context) ([]alerts.Alert, error) {
+	parts, err := askUnresolved.all(ctx, s, topic{})
+	all := slices.Concat(parts...)
+	slices.SortFunc(all, func(a, b alerts.Alert) int { return cmp.Or(a.Opened.Compare(b.Opened), cmp.Compare(a.ID, b.ID)) })
+	return all, err
+}
+
+var askUnresolved = newQuestion("unresolved", func(_ context.Context, w *worker, _ topic) ([]alerts.Alert, error) {
+	return locked(w, (*monitor.Monitor).Unresolved), nil
+})
+
+// Alert returns an alert of an open stay or of the hospital. For one that only
+// the store remembers, the error is alerts.ErrUnknown.
+func (s *Stream) Alert(ctx context.Context, id string) (alerts.Alert, error) {
+	alert, _, err := s.findAlert(ctx, id)
+	return alert, err
+}
+
+func (s *Stream) findAlert(ctx context.Context, id string) (alerts.Alert, partition, error) {
+	held, err := askAlert.all(ctx, s, id)
+	for p, alert := range held {
+		if alert != nil {
+			return *alert, partition(p), nil
+		}
+	}
+	return alerts.Alert{}, 0, cmp.Or(err, alerts.ErrUnknown)
+}
+
+var askAlert = newQuestion("alert", func(_ context.Context, w *worker, id string) (*alerts.Alert, error) {
+	return locked(w, func(m *monitor.Monitor) *alerts.Alert {
+		if alert, ok := m.Alert(id); ok {
+			return &alert
+		}
+		return nil
+	}), nil
+})
+
+// askProgress answers once the worker has reached a place in the log.
+var askProgress = newQuestion("progress", func(ctx context.Context, w *worker, seq uint64) (progress, error) {
+	for timeout := time.After(time.Second); ; {
+		w.mu.Lock()
+		reached, advanced := w.progress, w.advanced
+		w.mu.Unlock()
+		if reached.Seq >= seq {
+			return reached, nil
+		}
+		select {
+		case <-advanced:
+		case <-timeout:
+			return reached, errNotYet
+		case <-ctx.Done():
+			return reached, errNotYet
+		}
+	}
+})
+
+// Changes yields the name of each ward whose board changes, until the context
+// ends. For a reader who is slow, repeats of a ward are told once.
+func (s *Stream) Changes(ctx context.Context) <-chan string {
+	heard, changes := make(chan *nats.Msg, 1024), make(chan string)
+	sub, err := s.conn.ChanSubscribe(changesSubject, heard)
+	if err != nil {
+		close(changes)
+		return changes
+	}
+	go func() {
+		defer close(changes)
+		defer sub.Unsubscribe() //nolint:errcheck // fails only if the connection has gone
+		for waiting := []string{}; ; {
+			var out chan<- string
+			var next string
+			if len(waiting) > 0 {
+				out, next = changes, waiting[0]
+			}
+			select {
+			case msg := <-heard:
+				var wards []string
+				_ = json.Unmarshal(msg.Data, &wards) // written by broadcast
+				waiting = append(waiting, slices.DeleteFunc(wards, func(ward string) bool { return slices.Contains(waiting, ward) })...)
+			case out <- next:
+				waiting = waiting[1:]
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+	return changes
+}

@@ -1,0 +1,192 @@
+package stream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+const (
+	settingsKey = "settings"
+	modelPrefix = "model/"
+)
+
+// sharedSettings are what all processes agree on. Each change also goes through
+// the log, which is what puts it in force.
+type sharedSettings struct {
+	monitor.Settings
+	// Previous is the model that RollBack returns to.
+	Previous string `json:"previous,omitempty"`
+	// Given is the model in the Options of the last start.
+	Given string `json:"given,omitempty"`
+}
+
+func (c *sharedSettings) use(id string, model *forecast.Model) {
+	if id != c.ModelID {
+		c.Previous, c.ModelID = c.ModelID, id
+		c.Shadow = model != nil && !model.Card.Validation.Passed
+	}
+}
+
+// Settings returns the rules and the model in force.
+func (s *Stream) Settings() monitor.Settings { return s.settings.Load().Settings }
+
+// SetShadow takes away the model's right to page, or gives it back.
+func (s *Stream) SetShadow(ctx context.Context, shadow bool) error {
+	return s.reconfigure(ctx, func(c *sharedSettings) error {
+		c.Shadow = shadow
+		return nil
+	})
+}
+
+// LoadModel puts a model in force, in shadow if it did not validate. Charts and alerts carry on.
+func (s *Stream) LoadModel(ctx context.Context, model *forecast.Model) error {
+	id, err := s.storeModel(ctx, model)
+	if err != nil {
+		return err
+	}
+	return s.reconfigure(ctx, func(c *sharedSettings) error {
+		c.use(id, model)
+		return nil
+	})
+}
+
+// RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
+func (s *Stream) RollBack(ctx context.Context) error {
+	return s.reconfigure(ctx, func(c *sharedSettings) error {
+		if c.Previous == "" {
+			return monitor.ErrNoEarlierModel
+		}
+		model, err := s.model(ctx, c.Previous)
+		c.use(c.Previous, model)
+		return err
+	})
+}
+
+// configure puts this process's Options in force.
+func (s *Stream) configure(ctx context.Context) error {
+	id, err := s.storeModel(ctx, s.options.Model)
+	if err != nil {
+		return err
+	}
+	return s.amendSettings(ctx, func(c *sharedSettings) error {
+		if c.Rules, c.Replay = s.options.Rules, s.options.EventClock; c.Given != id {
+			c.Given = id
+			c.use(id, s.options.Model)
+		}
+		return nil
+	})
+}
+
+func (s *Stream) reconfigure(ctx context.Context, change func(*sharedSettings) error) error {
+	if err := s.amendSettings(ctx, change); err != nil {
+		return err
+	}
+	return s.Settle(ctx)
+}
+
+func (s *Stream) amendSettings(ctx context.Context, change func(*sharedSettings) error) error {
+	var c sharedSettings
+	held, revision, err := s.getShared(ctx, settingsKey, &c)
+	if err != nil {
+		return busy(err)
+	}
+	if err := change(&c); err != nil {
+		return err
+	}
+	if data, _ := json.Marshal(c); !bytes.Equal(data, held) {
+		c.Revision++
+		data, _ = json.Marshal(c)
+		if _, err := s.shared.Update(ctx, settingsKey, data, revision); err != nil {
+			return busy(err)
+		}
+	}
+	if err := s.adopt(ctx, c); err != nil {
+		return err
+	}
+	_, err = s.appendInput(ctx, logAll, monitor.Input{Settings: &c.Settings})
+	return err
+}
+
+// watchSettings keeps up with the changes that other processes make.
+func (s *Stream) watchSettings(ctx context.Context) error {
+	watcher, err := s.shared.Watch(ctx, settingsKey)
+	if err != nil {
+		return err
+	}
+	for entry := range watcher.Updates() {
+		if entry == nil {
+			continue
+		}
+		var c sharedSettings
+		if err := json.Unmarshal(entry.Value(), &c); err != nil {
+			return err
+		}
+		if err := s.adopt(ctx, c); err != nil {
+			return err
+		}
+	}
+	return errors.New("the watch ended")
+}
+
+func (s *Stream) adopt(ctx context.Context, c sharedSettings) (err error) {
+	if c.Model, err = s.model(ctx, c.ModelID); err != nil {
+		return err
+	}
+	for {
+		if held := s.settings.Load(); held != nil && held.Revision >= c.Revision || s.settings.CompareAndSwap(held, &c) {
+			return nil
+		}
+	}
+}
+
+// modelCache lets the workers of a process share each model.
+type modelCache struct {
+	mu   sync.Mutex
+	byID map[string]*forecast.Model
+}
+
+// model returns a stored model; nil for the empty id.
+func (s *Stream) model(ctx context.Context, id string) (*forecast.Model, error) {
+	s.models.mu.Lock()
+	defer s.models.mu.Unlock()
+	if id == "" || s.models.byID[id] != nil {
+		return s.models.byID[id], nil
+	}
+	data, err := s.objects.GetBytes(ctx, modelPrefix+id)
+	if err != nil {
+		return nil, busy(err)
+	}
+	model, err := forecast.Load(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	const kept = 4
+	if s.models.byID == nil || len(s.models.byID) >= kept {
+		s.models.byID = map[string]*forecast.Model{}
+	}
+	s.models.byID[id] = model
+	return model, nil
+}
+
+func (s *Stream) storeModel(ctx context.Context, model *forecast.Model) (id string, err error) {
+	if model == nil {
+		return "", nil
+	}
+	if _, err := s.objects.GetInfo(ctx, modelPrefix+model.ID()); !errors.Is(err, jetstream.ErrObjectNotFound) {
+		return model.ID(), busy(err)
+	}
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		return "", err
+	}
+	_, err = s.objects.Put(ctx, jetstream.ObjectMeta{Name: modelPrefix + model.ID()}, &file)
+	return model.ID(), busy(err)
+}

@@ -1,0 +1,66 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// The state stream keeps the last value of each key, in as many parts as it needs.
+
+const partsHeader = "Wardcast-Parts"
+
+func (p partition) fence() string { return statePrefix + "fence." + p.String() }
+func (p partition) head() string  { return statePrefix + "head." + p.String() }
+
+func patientKey(id string) string { return statePrefix + "patient." + hashToken(id) }
+
+// stayKey leads from a stay to its patient, once they have been released.
+func stayKey(id string) string { return statePrefix + "stay." + hashToken(id) }
+
+// stateMessages returns the parts of a value that is kept for a while or, if that is zero, for good.
+func stateMessages(key string, data []byte, life time.Duration) []*nats.Msg {
+	msgs := make([]*nats.Msg, len(data)/maxBody+1)
+	for i := range msgs {
+		msgs[i] = message(key+"."+strconv.Itoa(i), data[i*maxBody:min(len(data), (i+1)*maxBody)])
+		msgs[i].Header.Set(partsHeader, strconv.Itoa(len(msgs)))
+		if life > 0 {
+			msgs[i].Header.Set(jetstream.MsgTTLHeader, life.String())
+		}
+	}
+	return msgs
+}
+
+// writeState stores values all at once, unless another worker has claimed the partition.
+func (w *worker) writeState(ctx context.Context, msgs []*nats.Msg) (err error) {
+	msgs = append(msgs, message(w.partition.fence(), nil))
+	w.stateFence, err = w.publishAtomically(ctx, msgs, jetstream.WithExpectLastSequencePerSubject(w.stateFence))
+	return err
+}
+
+// readState returns a key's value, or nil if it has none.
+func (s *Stream) readState(ctx context.Context, key string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	first, err := lastOn(ctx, s.state, key+".0")
+	if err != nil {
+		return nil, err
+	}
+	data := first.Data
+	parts, _ := strconv.Atoi(first.Header.Get(partsHeader))
+	for i := 1; i < parts; i++ {
+		part, err := lastOn(ctx, s.state, key+"."+strconv.Itoa(i))
+		if err != nil {
+			return nil, err
+		}
+		if part.Sequence != first.Sequence+uint64(i) {
+			return nil, errors.New("a checkpoint changed while it was read")
+		}
+		data = append(data, part.Data...)
+	}
+	return data, nil
+}

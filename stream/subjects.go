@@ -1,0 +1,79 @@
+package stream
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+)
+
+// The subjects that other programs use.
+const (
+	// InSubjects take input: the last token is "events" for JSON Lines, "hl7" or "fhir".
+	InSubjects = inPrefix + "*"
+	// SenderHeader names the sender of an input, and so its mapping.
+	SenderHeader = "Wardcast-Sender"
+	// OccupancySubject answers requests for the occupancy forecast.
+	OccupancySubject = "wardcast.occupancy"
+
+	inPrefix       = "wardcast.in."
+	alertPrefix    = "wardcast.alerts."
+	forecastPrefix = "wardcast.forecasts."
+)
+
+// The subjects of our own.
+const (
+	logPrefix      = "wardcast.log."
+	logAll         = logPrefix + "all" // for entries that concern more than one partition
+	outPrefix      = "wardcast.out."
+	outNotes       = outPrefix + "notes" // for what no worker wrote
+	statePrefix    = "wardcast.state."
+	askPrefix      = "wardcast.ask."
+	membersSubject = "wardcast.members"
+	changesSubject = "wardcast.changes"
+)
+
+// WardSubjects returns the subjects of a ward's alerts and forecasts.
+func WardSubjects(ward string) []string {
+	return []string{alertPrefix + wardToken(ward), forecastPrefix + wardToken(ward)}
+}
+
+// AllWardSubjects returns the wildcards for every ward's alerts and forecasts.
+func AllWardSubjects() []string { return []string{alertPrefix + ">", forecastPrefix + ">"} }
+
+// wardToken escapes a ward's name to one token: each byte but a letter, digit,
+// hyphen or underscore becomes %XX. A lone % stands for the whole hospital.
+func wardToken(ward string) string {
+	if ward == "" {
+		return "%"
+	}
+	var token strings.Builder
+	for _, c := range []byte(ward) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' {
+			token.WriteByte(c)
+		} else {
+			fmt.Fprintf(&token, "%%%02X", c)
+		}
+	}
+	return token.String()
+}
+
+// hashToken stands in a subject for an id, which must not appear there.
+func hashToken(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	return hex.EncodeToString(sum[:16])
+}
+
+// partition numbers a share of the patients.
+type partition int
+
+// hospitalPartition also holds the alerts that are about no patient.
+const hospitalPartition partition = 0
+
+func (p partition) String() string { return strconv.Itoa(int(p)) }
+
+func (s *Stream) partitionOf(patient string) partition {
+	return partition(crc32.ChecksumIEEE([]byte(patient)) % uint32(len(s.workers)))
+}

@@ -1,0 +1,179 @@
+package stream
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// worker runs one partition's monitor on its entries of the log.
+type worker struct {
+	*Stream
+	partition partition
+
+	mu       sync.Mutex // held by whoever uses the fields in this group
+	monitor  *monitor.Monitor
+	progress progress
+	advanced chan struct{} // closed and replaced when progress moves
+
+	committed   uint64 // the outputs of the entries up to this one are out
+	outputFence uint64 // our last message in each stream; a rival's moves it
+	stateFence  uint64
+	checkpoint  checkpoint
+	buffer      []clinical.Event
+}
+
+// progress is how far a worker has come.
+type progress struct {
+	Seq       uint64        `json:"seq"`       // of the last entry whose outputs are out
+	Forwarded uint64        `json:"forwarded"` // of the last parcel that it sent
+	Now       time.Time     `json:"now,omitzero"`
+	Delay     time.Duration `json:"-"` // of the last batch
+}
+
+// work claims a partition, restores it, and processes its entries until the context ends.
+func (s *Stream) work(ctx context.Context, p partition) error {
+	w := &worker{Stream: s, partition: p, advanced: make(chan struct{})}
+	if err := w.claim(ctx); err != nil {
+		return fmt.Errorf("claiming: %w", err)
+	}
+	if err := w.restore(ctx); err != nil {
+		return fmt.Errorf("restoring: %w", err)
+	}
+	// The settings also mark the present: queries are answered once they have been read.
+	present, err := s.appendInput(ctx, p.log(), monitor.Input{Settings: &s.settings.Load().Settings})
+	if err != nil {
+		return err
+	}
+	entries := s.follow(ctx, s.log, w.progress.Seq, p.log(), logAll)
+	for w.progress.Seq < present {
+		batch, ok := <-entries.batches
+		if !ok {
+			return entries.err
+		}
+		if err := w.process(ctx, batch); err != nil {
+			return err
+		}
+	}
+	stopServing, err := w.serve(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopServing()
+	return w.run(ctx, entries)
+}
+
+func (w *worker) run(ctx context.Context, entries *feed) error {
+	// A step that has begun is seen through, so that a clean stop can end on a checkpoint.
+	steady := context.WithoutCancel(ctx)
+	alarm, idle := time.NewTimer(0), time.NewTicker(checkpointInterval)
+	defer idle.Stop()
+	for {
+		var err error
+		select {
+		case batch, ok := <-entries.batches:
+			if !ok && ctx.Err() != nil {
+				return w.finalCheckpoint(steady)
+			} else if !ok {
+				return entries.err
+			}
+			err = w.process(steady, batch)
+			w.setAlarm(alarm)
+		case <-alarm.C:
+			_, err = w.appendInput(steady, w.partition.log(), monitor.Input{})
+		case <-idle.C:
+			w.checkpoint.wanted = true
+		case <-w.checkpoint.ready():
+			err = w.continueCheckpoint(steady)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// setAlarm has the wall clock written to the log when the monitor next needs it, and not otherwise.
+func (w *worker) setAlarm(alarm *time.Timer) {
+	w.mu.Lock()
+	due := w.monitor.Due()
+	w.mu.Unlock()
+	if alarm.Stop(); !due.IsZero() && !w.options.EventClock {
+		alarm.Reset(time.Until(due))
+	}
+}
+
+// process applies a batch of entries, and commits what came of them.
+func (w *worker) process(ctx context.Context, batch []delivery) error {
+	var damaged []clinical.Rejection
+	for _, d := range batch {
+		in, err := decodeEntry(d, w.partition, w.buffer)
+		if err != nil {
+			in, damaged = monitor.Input{Seq: d.seq}, append(damaged, damagedMessage("log", d, err))
+		}
+		if err := w.prepare(ctx, &in); err != nil {
+			return err
+		}
+		w.mu.Lock()
+		w.monitor.Step(&in)
+		if d.seq == w.committed {
+			w.monitor.Drain() // a replay, whose outputs went out before
+		}
+		w.mu.Unlock()
+		w.checkpoint.count(len(in.Events))
+		if in.Events != nil {
+			w.buffer = in.Events
+		}
+	}
+	w.mu.Lock()
+	out, next := w.monitor.Drain(), w.progress
+	next.Seq, next.Now = batch[len(batch)-1].seq, w.monitor.Now()
+	w.mu.Unlock()
+
+	if out.Rejections = append(out.Rejections, damaged...); next.Seq > w.committed {
+		if err := w.commit(ctx, &out, &next); err != nil {
+			return fmt.Errorf("committing: %w", err)
+		}
+		next.Delay = time.Since(batch[0].stored)
+		processingDelay.Observe(next.Delay.Seconds())
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.progress = next
+	close(w.advanced)
+	w.advanced = make(chan struct{})
+	return nil
+}
+
+// prepare fetches what the monitor will need for an input: a model, and patients who were released.
+func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
+	if in.Settings != nil {
+		if in.Settings.Model, err = w.model(ctx, in.Settings.ModelID); err != nil {
+			return err
+		}
+	}
+	absent := map[string]bool{}
+	w.mu.Lock()
+	for i := range in.Events {
+		if id := in.Events[i].Patient; (i == 0 || id != in.Events[i-1].Patient) && !w.monitor.Holds(id) {
+			absent[id] = true
+		}
+	}
+	if in.Parcel != nil && !w.monitor.Holds(in.Parcel.To) {
+		absent[in.Parcel.To] = true
+	}
+	w.mu.Unlock()
+	return w.recall(ctx, maps.Keys(absent))
+}
+
+// damagedMessage sets aside a message of ours that cannot be read.
+func damagedMessage(source string, d delivery, err error) clinical.Rejection {
+	return clinical.Rejection{
+		ID: hashToken(fmt.Sprint(source, d.seq, d.stored.UnixNano())), Time: d.stored, Source: source,
+		Cause: clinical.Unreadable, Reason: fmt.Sprintf("message %d on %s: %v", d.seq, d.subject, err),
+	}
+}
