@@ -76,7 +76,7 @@ func (e Exclusion) covers(chart *clinical.Chart, at time.Time) bool {
 	return false
 }
 
-// shiftsExclusions reports whether a change may bring a patient under other rules.
-func shiftsExclusions(c clinical.Change) bool {
-	return c.Code == "" || c.Code == "palliative" || c.Code == "pregnant" || c.Code == "age"
+// BearsOnExclusions reports whether a variable can bring a patient under other rules.
+func BearsOnExclusions(code string) bool {
+	return code == "palliative" || code == "pregnant" || code == "age"
 }

@@ -15,8 +15,8 @@ import (
 const (
 	// riskStep is the factor in the odds that matters: a rise by it pages again.
 	riskStep = 3
-	// nearRisk is the share of the threshold above which a rise counts, and under which an alert clears.
-	nearRisk = 0.5
+	// NearRisk is the share of the threshold above which a rise counts, and under which an alert clears.
+	NearRisk = 0.5
 	// shownFactors is how many of the readings that raise a risk its alert names.
 	shownFactors = 3
 )
@@ -76,7 +76,7 @@ func (r *review) reviewRisk() {
 
 func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 	s, threshold := r.settings.Risk, r.threshold()
-	if e == nil && risk < nearRisk*threshold {
+	if e == nil && risk < NearRisk*threshold {
 		return finding{}
 	}
 	low, known := r.Trail.lowest(at, s.RiseWithin.Duration())
@@ -86,7 +86,7 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 		f.Priority = High
 	case risk >= threshold:
 		f.Priority = Medium
-	case risk < nearRisk*threshold:
+	case risk < NearRisk*threshold:
 		f.status = calm
 	case known && s.Rise > 0 && risk >= s.Rise*low.Risk:
 		f.Priority = Low
@@ -122,7 +122,12 @@ func (r *review) urgentRisk() float64 {
 	if r.settings.Risk.Threshold == 0 && r.Thresholds.Urgent > r.Thresholds.Warning {
 		return r.Thresholds.Urgent
 	}
-	urgent := riskStep * odds(r.threshold())
+	return UrgentRisk(r.threshold())
+}
+
+// UrgentRisk returns the risk that is one step above a threshold.
+func UrgentRisk(threshold float64) float64 {
+	urgent := riskStep * odds(threshold)
 	return urgent / (1 + urgent)
 }
 

@@ -152,7 +152,7 @@ func (r *review) applyRules() {
 			r.follow(e)
 		}
 	}
-	all := r.changed(shiftsExclusions)
+	all := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() || BearsOnExclusions(c.Code) })
 	if all || r.changed(func(c clinical.Change) bool { return clinical.Scored(c.Code) }) {
 		score := latestScore(r.Chart, r.settings.NEWS2.Window)
 		r.reviewNEWS2(score)

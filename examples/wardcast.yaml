@@ -62,7 +62,7 @@ routes:
   - {channels: [informatics], otherwise: true}
 
 capacity:
-  renal: 24
+  wards: {renal: 24, day-unit: 10}
   icu: 12
 
 retention:

@@ -24,7 +24,8 @@ type alertCommands struct {
 		Snooze  alertsSnoozeCommand  `cmd:"" help:"Take alerts, and be paged again later if they still stand."`
 		Resolve alertsResolveCommand `cmd:"" help:"Close alerts."`
 	} `cmd:"" help:"Watch and answer a running service's alerts."`
-	Config struct {
+	Rehearse rehearseCommand `cmd:"" help:"Replay history through the alert rules: pages, sensitivity, precision and lead time."`
+	Config   struct {
 		Check configCheckCommand `cmd:"" help:"Check a configuration as serve would, and show who is paged."`
 	} `cmd:"" help:"Check a configuration file."`
 }

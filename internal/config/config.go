@@ -14,6 +14,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/forecast/occupancy"
 	"github.com/wardcast/wardcast/ingest"
 )
 
@@ -24,13 +25,12 @@ type Config struct {
 	Rules alerts.Rules   `yaml:"-"`
 
 	// PublicURL is where people reach the service; pages sent to them link to it.
-	PublicURL string         `yaml:"public_url"`
-	Feeds     ingest.Config  `yaml:"feeds"`
-	Delivery  deliver.Config `yaml:",inline"`
-	// Capacity is the number of beds in each ward.
-	Capacity  map[string]int `yaml:"capacity"`
-	Access    access.Config  `yaml:"access"`
-	Retention Retention      `yaml:"retention"`
+	PublicURL string             `yaml:"public_url"`
+	Feeds     ingest.Config      `yaml:"feeds"`
+	Delivery  deliver.Config     `yaml:",inline"`
+	Capacity  occupancy.Capacity `yaml:"capacity"`
+	Access    access.Config      `yaml:"access"`
+	Retention Retention          `yaml:"retention"`
 }
 
 // Retention says how long data is kept. Zero is for ever. An open stay is never dropped.

@@ -127,7 +127,7 @@ func TestMistakesAreRefusedWithLineAndCause(t *testing.T) {
 		"wards:\n  a:\n    risk:\n      threshold: 8":        `:4: wards.a.risk.threshold: must be a probability`,
 		"alerts:\n  risk:\n    exclude: [icu]":               `:3: alerts.risk.exclude: "icu" is not`,
 		"alerts:\n  risk:\n    enabled: maybe":               `:3: expected true or false`,
-		"capacity:\n  a: 1\n  b: 0":                          `:3: capacity.b: must be at least 1 bed`,
+		"\ncapacity:\n  wards: {b: -1}":                      `:2: capacity: `,
 		"retention:\n  log: 30m":                             `:2: retention.log: must be at least 1d`,
 		"access:\n  tls: {cert: a.pem, key: a.key}":          `:2: access.tls: open `,
 		"feeds:\n  other_codes: drop":                        `:1: feeds: `,

@@ -38,11 +38,7 @@ func (d *document) resolve(f *file) {
 		d.resolveRules(f, reader.Catalogue)
 	}
 	d.checkDelivery(f.Delivery)
-	for _, ward := range slices.Sorted(maps.Keys(f.Capacity)) {
-		if f.Capacity[ward] < 1 {
-			d.report("must be at least 1 bed", "capacity", ward)
-		}
-	}
+	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
 	for name, span := range map[string]clinical.Span{"log": f.Retention.Log, "history": f.Retention.History} {
 		if span != 0 && span.Duration() < clinical.Day {

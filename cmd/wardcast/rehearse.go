@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/monitor/rehearse"
+)
+
+type rehearseCommand struct {
+	inputs
+	Model   string        `placeholder:"FILE" help:"A model to rehearse beside NEWS2."`
+	Budget  float64       `placeholder:"PAGES" help:"Find the model's threshold for this many pages per 100 patient-days, and rehearse with it."`
+	Horizon clinical.Span `default:"24h" help:"How long before a deterioration a page counts as warning of it."`
+	JSON    bool          `help:"Print JSON."`
+}
+
+func (c *rehearseCommand) Run(ctx context.Context) error {
+	settings, err := config.LoadOffline(c.Config)
+	if err != nil {
+		return err
+	}
+	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), Budget: c.Budget}
+	if c.Model != "" {
+		file, err := os.Open(c.Model)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if options.Model, err = forecast.Load(file); err != nil {
+			return fmt.Errorf("%s: %w", c.Model, err)
+		}
+	}
+	cohort, err := c.cohort(ctx)
+	if err != nil {
+		return err
+	}
+	report, err := rehearse.Run(ctx, cohort.Charts(), options)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(os.Stdout).Encode(report)
+	}
+	return report.WriteText(os.Stdout)
+}

@@ -1,0 +1,132 @@
+package rehearse
+
+import (
+	"context"
+	"iter"
+	"math"
+	"sort"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/parallel"
+)
+
+// A Course is a stay with the risks that were forecast for it, in order of time.
+type Course struct {
+	Chart *clinical.Chart
+	Times []time.Time
+	Risks []forecast.Risk
+}
+
+// Thresholds returns a model's default thresholds: those that keep the default
+// rules to a budget of pages per 100 patient-days. They are zero without any days.
+func Thresholds(courses []Course, budget float64) forecast.Thresholds {
+	warning := Threshold(courses, alerts.Defaults(), budget)
+	return forecast.Thresholds{Warning: warning, Urgent: alerts.UrgentRisk(warning), Budget: budget}
+}
+
+// Threshold returns a risk threshold, to three figures, at which the rule sends
+// at most budget pages per 100 patient-days, while at the next lower one it sends
+// more. Every page counts: for a rise, for the threshold and for worsening.
+func Threshold(courses []Course, rules alerts.Rules, budget float64) float64 {
+	var total float64
+	for _, c := range courses {
+		total += days(c.Chart)
+	}
+	if total == 0 {
+		return 0
+	}
+	outlines := parallel.Map(len(courses), func(i int) outline { return outlineOf(courses[i]) })
+	// Candidates run from 0.000100 to 0.999, with 900 in each power of ten.
+	const candidates = 4 * 900
+	candidate := func(i int) float64 { return float64(100+i%900) / math.Pow10(6-i/900) }
+	return candidate(sort.Search(candidates-1, func(i int) bool {
+		rules := everywhere(rules, func(s *alerts.Settings) {
+			s.Risk.Threshold, s.Escalate = candidate(i), alerts.Escalation{}
+			s.NEWS2.Enabled, s.Overdue.Enabled, s.Labs = false, false, alerts.LabSettings{}
+		})
+		pages := 0
+		for _, n := range parallel.Map(len(outlines), func(j int) int { return outlines[j].pages(rules, candidate(i)) }) {
+			pages += n
+		}
+		return 100*float64(pages)/total <= budget
+	}))
+}
+
+// An outline is a stay cut down to what the risk rule reads, so that it can be
+// replayed at many thresholds: its moves, its exclusions and its risks.
+type outline struct {
+	Course
+	sets iter.Seq[[]clinical.Event]
+	peak float64
+}
+
+func outlineOf(c Course) outline {
+	all := events(c.Chart, alerts.BearsOnExclusions)
+	o := outline{Course: c}
+	for i, at := range c.Times {
+		// The rule tells a measurement, which may clear an alert, from a drug or a move.
+		e := clinical.Event{Time: at, Patient: c.Chart.Patient, Stay: c.Chart.Stay, Kind: clinical.Drug, Code: "any"}
+		if measuredAt(c.Chart, at) {
+			e.Kind, e.Value = clinical.Observation, clinical.Number(0)
+		}
+		all, o.peak = append(all, e), max(o.peak, c.Risks[i].Deteriorate24h)
+	}
+	o.sets = sets(all)
+	return o
+}
+
+func measuredAt(chart *clinical.Chart, at time.Time) bool {
+	for _, series := range chart.Observations() {
+		if r, ok := series.Latest(at); ok && r.Time.Equal(at) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o outline) risk(at time.Time) forecast.Risk {
+	i := sort.Search(len(o.Times), func(i int) bool { return o.Times[i].After(at) })
+	if i == 0 {
+		return forecast.Risk{}
+	}
+	return o.Risks[i-1]
+}
+
+func (o outline) pages(rules alerts.Rules, threshold float64) (pages int) {
+	if o.peak < alerts.NearRisk*threshold {
+		return 0
+	}
+	var watch alerts.Watch
+	record, s := clinical.NewRecord(o.Chart.Patient), alerts.Situation{Replay: true, Risk: o.risk}
+	for set := range o.sets {
+		s.Now, s.Changed = set[0].Time, s.Changed[:0]
+		for _, e := range set {
+			changes, _ := record.Apply(e)
+			s.Changed = append(s.Changed, changes...)
+		}
+		s.Chart = record.Chart(o.Chart.Stay)
+		for _, n := range watch.Review(rules, s) {
+			if n.Page {
+				pages++
+				_, _ = watch.Act(alerts.Action{Alert: n.ID, Kind: alerts.Ack}, s.Now) // it has just been opened
+			}
+		}
+	}
+	return pages
+}
+
+// follow forecasts each stay at every moment that the monitor would.
+func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model) []Course {
+	return parallel.Map(len(charts), func(i int) Course {
+		c, tracker := Course{Chart: charts[i]}, model.Track(charts[i])
+		for set := range sets(events(c.Chart, func(string) bool { return ctx.Err() == nil })) {
+			if at := set[0].Time; c.Chart.OpenAt(at) {
+				c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))
+			}
+		}
+		return c
+	})
+}

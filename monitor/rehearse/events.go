@@ -1,0 +1,73 @@
+package rehearse
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// events returns a stay's moves and its chosen readings, each received as it happened.
+func events(chart *clinical.Chart, chosen func(code string) bool) []clinical.Event {
+	var all []clinical.Event
+	add := func(e clinical.Event) {
+		e.Patient, e.Stay, e.Received = chart.Patient, chart.Stay, e.Time
+		all = append(all, e)
+	}
+	kind := clinical.Admit
+	for _, move := range chart.Moves() {
+		add(clinical.Event{Time: move.Time, Kind: kind, Ward: move.Ward, Level: move.Level})
+		kind = clinical.Transfer
+	}
+	addReadings := func(kind clinical.Kind, shelf iter.Seq2[string, *clinical.Series]) {
+		for code, series := range shelf {
+			for i := 0; i < series.Len() && chosen(code); i++ {
+				r := series.At(i)
+				add(clinical.Event{Time: r.Time, Kind: kind, Code: code, Value: r.Value, Unit: r.Unit})
+			}
+		}
+	}
+	addReadings(clinical.Observation, chart.Observations())
+	addReadings(clinical.Drug, chart.Drugs())
+	if at, outcome, ended := chart.Discharged(); ended {
+		add(clinical.Event{Time: at, Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
+	}
+	return all
+}
+
+// sets yields events in order of time, those of one moment together. The slice is reused.
+func sets(events []clinical.Event) iter.Seq[[]clinical.Event] {
+	type key struct { // much quicker to sort than the events
+		micros int64
+		index  int
+	}
+	order := make([]key, len(events))
+	for i := range events {
+		order[i] = key{events[i].Time.UnixMicro(), i}
+	}
+	slices.SortFunc(order, func(a, b key) int { return cmp.Or(cmp.Compare(a.micros, b.micros), a.index-b.index) })
+	return func(yield func([]clinical.Event) bool) {
+		var set []clinical.Event
+		for i, k := range order {
+			if set = append(set, events[k.index]); i+1 < len(order) && order[i+1].micros == k.micros {
+				continue
+			}
+			if !yield(set) {
+				return
+			}
+			set = set[:0]
+		}
+	}
+}
+
+// end returns when a stay ended or, if it is open, was last heard of.
+func end(chart *clinical.Chart) time.Time {
+	if at, _, ended := chart.Discharged(); ended {
+		return at
+	}
+	return chart.Last()
+}
+
+func days(chart *clinical.Chart) float64 { return end(chart).Sub(chart.Admitted()).Hours() / 24 }
