@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"sync"
 
 	"github.com/wneessen/go-mail"
 
@@ -22,14 +23,23 @@ type Email struct {
 	Password string   `json:"password"`
 	From     string   `json:"from"`
 	To       []string `json:"to"`
+
+	unsent sync.Map // by a notice's key, the addresses still to reach after a partial failure
 }
 
 func (e *Email) check() error {
 	if _, err := e.client(); err != nil {
 		return err
 	}
-	_, err := e.envelope()
-	return err
+	if len(e.To) == 0 {
+		return errors.New("to needs at least one address")
+	}
+	for _, to := range e.To {
+		if _, err := e.envelope(to); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *Email) client() (*mail.Client, error) {
@@ -53,26 +63,20 @@ func (e *Email) client() (*mail.Client, error) {
 	return mail.NewClient(host, options...)
 }
 
-func (e *Email) envelope() (*mail.Msg, error) {
+func (e *Email) envelope(to string) (*mail.Msg, error) {
 	letter := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	if err := letter.From(e.From); err != nil {
 		return nil, fmt.Errorf("from: %q is not an e-mail address", e.From)
 	}
-	if len(e.To) == 0 {
-		return nil, errors.New("to needs at least one address")
-	}
-	for _, address := range e.To {
-		if err := letter.AddTo(address); err != nil {
-			return nil, fmt.Errorf("to: %q is not an e-mail address", address)
-		}
+	if err := letter.To(to); err != nil {
+		return nil, fmt.Errorf("to: %q is not an e-mail address", to)
 	}
 	return letter, nil
 }
 
-// send keeps the Message-ID from one attempt to the next, so that mailboxes can drop a repeat.
-func (e *Email) send(ctx context.Context, m message) error {
-	client, _ := e.client() // both passed check
-	letter, _ := e.envelope()
+// letter keeps the Message-ID from one attempt to the next, so that mailboxes can drop a repeat.
+func (e *Email) letter(to string, m message) *mail.Msg {
+	letter, _ := e.envelope(to) // it passed check
 	letter.Subject(m.title())
 	letter.SetMessageIDWithValue(m.Key + "@wardcast.invalid")
 	letter.SetGenHeader(mail.HeaderReferences, "<"+m.ID+"@wardcast.invalid>")
@@ -81,11 +85,35 @@ func (e *Email) send(ctx context.Context, m message) error {
 		letter.SetImportance(mail.ImportanceHigh)
 	}
 	letter.SetBodyString(mail.TypeTextPlain, m.body()+"\n\n"+m.Link+"\n")
+	return letter
+}
 
-	err := client.DialAndSendWithContext(ctx, letter)
-	if err == nil || letter.IsDelivered() {
+// send writes to each address apart, so that a dead mailbox keeps the page from nobody else.
+func (e *Email) send(ctx context.Context, m message) error {
+	addresses := e.To
+	if left, ok := e.unsent.LoadAndDelete(m.Key); ok {
+		addresses = left.([]string)
+	}
+	var letters []*mail.Msg
+	for _, to := range addresses {
+		letters = append(letters, e.letter(to, m))
+	}
+	client, _ := e.client() // it passed check
+	err := client.DialAndSendWithContext(ctx, letters...)
+
+	var left []string
+	permanent := true
+	for i, letter := range letters {
+		if !letter.IsDelivered() {
+			refusal, refused := errors.AsType[*mail.SendError](letter.SendError())
+			left, permanent = append(left, addresses[i]), permanent && refused && refusal.ErrorCode() >= 500
+		}
+	}
+	if left == nil {
 		return nil
 	}
-	refusal, refused := errors.AsType[*mail.SendError](err)
-	return &Error{Cause: err.Error(), Permanent: refused && refusal.ErrorCode() >= 500}
+	if !permanent && len(left) < len(e.To) {
+		e.unsent.Store(m.Key, left)
+	}
+	return &Error{Cause: fmt.Sprint(err), Permanent: permanent}
 }
