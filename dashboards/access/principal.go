@@ -35,7 +35,7 @@ const (
 
 // Principal is a person or program that has proved who it is. The zero value may do nothing.
 type Principal struct {
-	Name  string   `json:"name"`
+	Name  string   `json:"name" pattern:"^[^\\x00-\\x1f]+$" patternDescription:"one line of text" maxLength:"200"`
 	Role  Role     `json:"role" enum:"feed,planner,clinician,admin"`
 	Wards []string `json:"wards,omitempty" doc:"A clinician's wards; * is every ward"`
 }

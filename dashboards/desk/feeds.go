@@ -11,6 +11,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -106,6 +107,14 @@ func (in *intake) flush() error {
 	}
 	in.waiting = ingest.Batch{Events: in.waiting.Events[:0], Rejections: in.waiting.Rejections[:0]}
 	return in.err
+}
+
+// Status says how far behind each stage of the service is.
+func (d *Desk) Status(ctx context.Context) (monitor.Status, error) {
+	if err := d.Need(ctx, access.Administer); err != nil {
+		return monitor.Status{}, err
+	}
+	return d.Backend.Status(ctx)
 }
 
 // Rejections lists the input that was set aside and has not been replayed.

@@ -132,10 +132,6 @@ func (d *Desk) Observe(ctx context.Context, stay string, events []clinical.Event
 	}
 	codes := make([]string, len(events))
 	for i, e := range events {
-		// An id is the patient's, not the stay's, so it could reach a stay on another ward.
-		if e.ID != "" {
-			events[i].ID = "entered/" + stay + "/" + e.ID
-		}
 		if codes[i] = e.Code; e.Retracted {
 			codes[i] = "withdrew " + e.Code
 		}
@@ -156,9 +152,9 @@ func (d *Desk) complete(view *monitor.View, given []clinical.Event, now time.Tim
 	}
 	events := make([]clinical.Event, len(given))
 	for i, g := range given {
-		e := clinical.Event{
+		e := clinical.Event{ // without the ID, which could reach the patient's stay on another ward
 			Time: g.Time, Patient: view.Patient, Stay: view.Stay, Kind: g.Kind,
-			Code: g.Code, Value: g.Value, Unit: g.Unit, ID: g.ID, Retracted: g.Retracted,
+			Code: g.Code, Value: g.Value, Unit: g.Unit, Retracted: g.Retracted,
 		}
 		if e.Time.IsZero() {
 			e.Time = now

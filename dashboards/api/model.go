@@ -1,0 +1,61 @@
+package api
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// maxModel is the most bytes in a model file.
+const maxModel = 64 << 20
+
+func (s *server) modelRoutes() {
+	add(s, route{"get-model", "GET /model", access.ViewTotals, "The model in force, and its card"}, s.model)
+	add(s, route{"load-model", "PUT /model", access.Administer, "Put a model file in force"}, s.loadModel, upload(maxModel))
+	add(s, route{"roll-back-model", "POST /model/rollback", access.Administer, "Return to the model before"}, s.rollBack)
+	add(s, route{"list-variables", "GET /catalogue", "", "The variables and drugs, with their codes and units"}, s.catalogue)
+}
+
+// Model describes the model in force.
+type Model struct {
+	ID     string        `json:"id"`
+	Shadow bool          `json:"shadow" doc:"Its alerts are recorded and shown, but page nobody"`
+	Slice  clinical.Span `json:"slice"`
+	Drugs  []string      `json:"drugs"`
+	Card   forecast.Card `json:"card"`
+}
+
+func (s *server) model(context.Context, *none) (Model, error) {
+	settings := s.desk.Backend.Settings()
+	m := settings.Model
+	if m == nil {
+		return Model{}, desk.ErrNoModel
+	}
+	return Model{m.ID(), settings.Shadow, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
+}
+
+func (s *server) loadModel(ctx context.Context, in *struct{ RawBody []byte }) (Model, error) {
+	if err := s.desk.LoadModel(ctx, bytes.NewReader(in.RawBody)); err != nil {
+		return Model{}, err
+	}
+	return s.model(ctx, nil)
+}
+
+func (s *server) rollBack(ctx context.Context, _ *none) (Model, error) {
+	if err := s.desk.RollBack(ctx); err != nil {
+		return Model{}, err
+	}
+	return s.model(ctx, nil)
+}
+
+type variableList struct {
+	Variables []*clinical.Variable `json:"variables"`
+}
+
+func (s *server) catalogue(context.Context, *none) (variableList, error) {
+	return variableList{s.desk.Catalogue().Variables()}, nil
+}

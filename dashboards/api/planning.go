@@ -1,0 +1,143 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"reflect"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+)
+
+func (s *server) planningRoutes() {
+	const right = access.ViewTotals
+	add(s, route{"list-wards", "GET /wards", right, "Each ward's totals"}, s.wards)
+	addRaw(s, route{"get-occupancy", "GET /occupancy", right, "Forecast the beds in use"}, s.occupancy, jsonOrCSV[occupancy.Result](s))
+	add(s, route{"list-past-occupancy", "GET /occupancy/history", right, "Stored forecasts of beds, and the censuses that followed"}, s.pastOccupancy)
+	addRaw(s, route{"get-drug-demand", "GET /drugs", right, "Forecast the demand for drugs"}, s.drugs, jsonOrCSV[drugDemand](s))
+}
+
+type wardList struct {
+	Wards []desk.Ward `json:"wards"`
+}
+
+func (s *server) wards(ctx context.Context, _ *none) (list wardList, err error) {
+	list.Wards, err = s.desk.Wards(ctx)
+	return list, err
+}
+
+type planInput struct {
+	Ward         string         `query:"ward" doc:"The hospital by default"`
+	Level        clinical.Level `query:"level" enum:"ward,icu"`
+	Days         int            `query:"days" default:"7" minimum:"0" maximum:"28"`
+	Step         string         `query:"step" example:"4h" doc:"Time between points: 4h, 8h, 12h or by default 1d"`
+	Distribution bool           `query:"distribution" doc:"Also give the chance of every count"`
+	Format       string         `query:"format" enum:"json"`
+
+	PerDay     optional `query:"per_day" doc:"Scenario: admissions a day"`
+	Admissions float64  `query:"admissions" doc:"Scenario: admissions change by this share; 0.2 is a fifth more"`
+	Doubling   float64  `query:"doubling" doc:"Scenario: admissions double in so many days, or halve if negative"`
+	Ages       string   `query:"ages" example:"60-79=2,80+=1" doc:"Scenario: the age mix of admissions"`
+	Stays      float64  `query:"stays" doc:"Scenario: stays lengthen by this share"`
+	Closed     string   `query:"closed" example:"icu=2" doc:"Scenario: beds closed, by ward"`
+}
+
+// optional is a number for which zero is not the same as absent.
+type optional struct {
+	Value float64
+	set   bool
+}
+
+func (optional) Schema(huma.Registry) *huma.Schema { return &huma.Schema{Type: huma.TypeNumber} }
+func (o *optional) Receiver() reflect.Value        { return reflect.ValueOf(o).Elem().Field(0) }
+func (o *optional) OnParamSet(set bool, _ any)     { o.set = set }
+
+func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*occupancy.Result, error) {
+	step, stepErr := span("step", in.Step)
+	ages, agesErr := occupancy.ParsePairs[float64](in.Ages)
+	closed, closedErr := occupancy.ParsePairs[int](in.Closed)
+	if err := errors.Join(stepErr, agesErr, closedErr); err != nil {
+		return nil, err
+	}
+	q := occupancy.Query{
+		Ward: in.Ward, Level: in.Level, Days: &in.Days, Step: step, Drugs: drugs, Distribution: in.Distribution,
+		Scenario: occupancy.Scenario{Admissions: in.Admissions, Doubling: in.Doubling, Ages: ages, Stays: in.Stays, Closed: closed},
+	}
+	if in.PerDay.set {
+		q.PerDay = &in.PerDay.Value
+	}
+	return s.desk.Occupancy(ctx, q)
+}
+
+func (s *server) occupancy(ctx context.Context, in *planInput) (*download, error) {
+	result, err := s.plan(ctx, in, false)
+	if err != nil {
+		return nil, err
+	}
+	return newDownload(in.Format, "occupancy.csv", result, nil)
+}
+
+type drugDemand struct {
+	AsOf  time.Time              `json:"as_of"`
+	Drugs []occupancy.DrugDemand `json:"drugs"`
+	Notes []string               `json:"notes,omitempty"`
+}
+
+func (s *server) drugs(ctx context.Context, in *planInput) (*download, error) {
+	result, err := s.plan(ctx, in, true)
+	if err != nil {
+		return nil, err
+	}
+	return newDownload(in.Format, "drugs.csv", drugDemand{result.AsOf, result.Drugs, result.Notes}, nil)
+}
+
+// download is an answer in JSON or in CSV.
+type download struct {
+	Type        string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
+func newDownload(format, file string, answer any, writeCSV func(io.Writer) error) (*download, error) {
+	var body bytes.Buffer
+	if format == "csv" {
+		err := writeCSV(&body)
+		return &download{"text/csv; charset=utf-8", "attachment; filename=" + file, body.Bytes()}, err
+	}
+	err := writeJSON(&body, answer)
+	return &download{Type: "application/json", Body: body.Bytes()}, err
+}
+
+// jsonOrCSV documents a download whose JSON is a T.
+func jsonOrCSV[T any](s *server) func(*huma.Operation) {
+	return func(op *huma.Operation) {
+		answers("application/json", "text/csv")(op)
+		schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+		op.Responses["200"].Content["application/json"].Schema = schema
+	}
+}
+
+type pastOccupancyInput struct {
+	Ward  string         `query:"ward" doc:"The hospital by default"`
+	Level clinical.Level `query:"level" enum:"ward,icu"`
+	Since time.Time      `query:"since" doc:"A week before until by default"`
+	Until time.Time      `query:"until" doc:"The present by default"`
+}
+
+type occupancyRows struct {
+	Rows []occupancy.Row `json:"rows" doc:"A row whose time is its as_of holds the census"`
+}
+
+func (s *server) pastOccupancy(ctx context.Context, in *pastOccupancyInput) (list occupancyRows, err error) {
+	until := cmp.Or(in.Until, s.desk.Now().Add(time.Second))
+	list.Rows, err = s.desk.PastOccupancy(ctx, cmp.Or(in.Ward, occupancy.All), in.Level, cmp.Or(in.Since, until.Add(-clinical.Week)), until)
+	return list, err
+}

@@ -1,0 +1,198 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+func (s *server) stayRoutes() {
+	const view = access.ViewPatients
+	add(s, route{"list-stays", "GET /stays", view, "List the open stays"}, s.census)
+	add(s, route{"get-stay", "GET /stays/{stay}", view, "A stay at a glance, with NEWS2 and its forecast"}, s.summary)
+	add(s, route{"get-chart", "GET /stays/{stay}/chart", view, "The moves, observations and drugs in force"}, s.chart)
+	add(s, route{"list-events", "GET /stays/{stay}/events", view, "The events as they came, corrected and withdrawn ones too"}, s.events)
+	add(s, route{"list-forecasts", "GET /stays/{stay}/forecasts", view, "The forecasts that were stored"}, s.forecasts)
+	add(s, route{"get-outlook", "GET /stays/{stay}/outlook", view, "Ward, intensive care, discharge and death on each of 28 days"},
+		tracked(s, (*forecast.Tracker).Outlook))
+	add(s, route{"get-trajectory", "GET /stays/{stay}/trajectory", view, "Indicators and drugs in the next four slices"},
+		tracked(s, (*forecast.Tracker).Trajectory))
+	add(s, route{"get-explanation", "GET /stays/{stay}/explanation", view, "What the risk rests on, and what to measure next"},
+		tracked(s, (*forecast.Tracker).Explain))
+	add(s, route{"what-if", "POST /stays/{stay}/what-if", view, "Forecast with supposed observations and drugs"}, s.whatIf)
+	add(s, route{"enter-observations", "POST /stays/{stay}/observations", access.TendPatients, "Enter or withdraw observations"}, s.observe)
+}
+
+type censusInput struct {
+	Ward string `query:"ward" doc:"All your wards by default"`
+}
+
+type stayList struct {
+	Stays []monitor.Summary `json:"stays"`
+}
+
+func (s *server) census(ctx context.Context, in *censusInput) (list stayList, err error) {
+	list.Stays, err = s.desk.Census(ctx, in.Ward)
+	return list, err
+}
+
+// stayInput is a stay at some moment: the present by default.
+type stayInput struct {
+	Stay    string    `path:"stay"`
+	At      time.Time `query:"at" doc:"The corrected record as of this moment"`
+	KnownAt time.Time `query:"known_at" doc:"Only what had been received by this moment"`
+}
+
+func (s *server) view(ctx context.Context, in *stayInput) (*monitor.View, error) {
+	view, err := s.desk.Stay(ctx, in.Stay, in.KnownAt)
+	if err != nil || in.At.IsZero() {
+		return view, err
+	}
+	return s.desk.Rewind(view, in.At)
+}
+
+func (s *server) summary(ctx context.Context, in *stayInput) (monitor.Summary, error) {
+	if in.At.IsZero() && in.KnownAt.IsZero() {
+		return s.desk.Summary(ctx, in.Stay)
+	}
+	view, err := s.view(ctx, in)
+	if err != nil {
+		return monitor.Summary{}, err
+	}
+	return view.Summary, nil
+}
+
+// tracked makes a handler of one of a tracker's questions.
+func tracked[T any](s *server, ask func(*forecast.Tracker, time.Time) T) func(context.Context, *stayInput) (T, error) {
+	return func(ctx context.Context, in *stayInput) (answer T, err error) {
+		view, err := s.view(ctx, in)
+		if err != nil {
+			return answer, err
+		}
+		tracker, err := s.desk.Track(view)
+		if err != nil {
+			return answer, err
+		}
+		return ask(tracker, view.AsOf), nil
+	}
+}
+
+type chart struct {
+	Stay         string                        `json:"stay"`
+	Patient      string                        `json:"patient"`
+	Moves        []clinical.Move               `json:"moves"`
+	Observations map[string][]clinical.Reading `json:"observations"`
+	Drugs        map[string][]clinical.Reading `json:"drugs"`
+}
+
+func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
+	view, err := s.view(ctx, in)
+	if err != nil {
+		return chart{}, err
+	}
+	until := cmp.Or(in.At, view.Chart.Last())
+	c := chart{Stay: view.Stay, Patient: view.Patient, Observations: map[string][]clinical.Reading{}, Drugs: map[string][]clinical.Reading{}}
+	for _, move := range view.Chart.Moves() {
+		if !move.Time.After(until) {
+			c.Moves = append(c.Moves, move)
+		}
+	}
+	list := func(into map[string][]clinical.Reading, code string, series *clinical.Series) {
+		for i := range series.Search(until) {
+			into[code] = append(into[code], series.At(i))
+		}
+	}
+	for code, series := range view.Chart.Observations() {
+		list(c.Observations, code, series)
+	}
+	for drug, series := range view.Chart.Drugs() {
+		list(c.Drugs, drug, series)
+	}
+	return c, nil
+}
+
+type stayEventsInput struct {
+	Stay    string    `path:"stay"`
+	KnownAt time.Time `query:"known_at" doc:"Only what had been received by this moment"`
+}
+
+type eventList struct {
+	Events []clinical.Event `json:"events"`
+}
+
+func (s *server) events(ctx context.Context, in *stayEventsInput) (list eventList, err error) {
+	list.Events, err = s.desk.Events(ctx, in.Stay, in.KnownAt)
+	return list, err
+}
+
+type forecastsInput struct {
+	Stay  string `path:"stay"`
+	Every string `query:"every" example:"6h" doc:"Only the first of each such period"`
+}
+
+type forecastList struct {
+	Forecasts []forecast.Forecast `json:"forecasts"`
+}
+
+func (s *server) forecasts(ctx context.Context, in *forecastsInput) (list forecastList, err error) {
+	every, err := span("every", in.Every)
+	if err == nil {
+		list.Forecasts, err = s.desk.Forecasts(ctx, in.Stay, every.Duration())
+	}
+	return list, err
+}
+
+// span reads an optional length of time.
+func span(name, text string) (clinical.Span, error) {
+	if text == "" {
+		return 0, nil
+	}
+	span, err := clinical.ParseSpan(text)
+	if err != nil {
+		return 0, desk.Refuse(http.StatusUnprocessableEntity, "%s: %w", name, err)
+	}
+	return span, nil
+}
+
+// entry is an observation or drug that a person gives for a stay.
+type entry struct {
+	Code   string         `json:"code"`
+	Value  clinical.Value `json:"value,omitzero"`
+	Unit   string         `json:"unit,omitempty"`
+	Time   time.Time      `json:"time,omitzero" doc:"Now by default"`
+	Kind   clinical.Kind  `json:"kind,omitempty" enum:"observation,drug" doc:"As the catalogue says by default"`
+	Status string         `json:"status,omitempty" enum:"retracted" doc:"Withdraws the reading with this time, code and value"`
+}
+
+type entriesInput struct {
+	Stay string `path:"stay"`
+	Body struct {
+		Events []entry `json:"events" minItems:"1" maxItems:"200"`
+	}
+}
+
+func (in *entriesInput) events() []clinical.Event {
+	events := make([]clinical.Event, len(in.Body.Events))
+	for i, e := range in.Body.Events {
+		events[i] = clinical.Event{Time: e.Time, Kind: e.Kind, Code: e.Code, Value: e.Value, Unit: e.Unit, Retracted: e.Status != ""}
+	}
+	return events
+}
+
+func (s *server) whatIf(ctx context.Context, in *entriesInput) (forecast.WhatIf, error) {
+	return s.desk.WhatIf(ctx, in.Stay, in.events())
+}
+
+func (s *server) observe(ctx context.Context, in *entriesInput) (monitor.Summary, error) {
+	if err := s.desk.Observe(ctx, in.Stay, in.events()); err != nil {
+		return monitor.Summary{}, err
+	}
+	return s.desk.Summary(ctx, in.Stay)
+}
