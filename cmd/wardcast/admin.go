@@ -29,9 +29,11 @@ type adminCommands struct {
 		Revoke tokenRevokeCommand `cmd:"" help:"End a token, or all tokens and sessions under a name."`
 	} `cmd:"" help:"Manage a running service's tokens."`
 	Model struct {
-		Show     modelShowCommand     `cmd:"" help:"Print the card of the model in force, as JSON."`
-		Load     modelLoadCommand     `cmd:"" help:"Put a model in force. Stays and alerts carry on."`
-		Rollback modelRollbackCommand `cmd:"" help:"Return to the model before."`
+		Show      modelShowCommand      `cmd:"" help:"Print the card of the model in force, as JSON."`
+		Drift     modelDriftCommand     `cmd:"" help:"Print how live inputs and alerts compare with training, as JSON."`
+		Scorecard modelScorecardCommand `cmd:"" help:"Print how live forecasts compare with outcomes, as JSON."`
+		Load      modelLoadCommand      `cmd:"" help:"Put a model in force. Stays and alerts carry on."`
+		Rollback  modelRollbackCommand  `cmd:"" help:"Return to the model before."`
 	} `cmd:"" help:"See or change a running service's model."`
 	Patient struct {
 		Export patientExportCommand `cmd:"" help:"Print all that is stored about a patient, as JSON."`
@@ -94,6 +96,18 @@ func (c *modelShowCommand) Run(ctx context.Context) error {
 	return printAnswer(ctx, c.Client, "/model")
 }
 
+type modelDriftCommand struct{ client.Client }
+
+func (c *modelDriftCommand) Run(ctx context.Context) error {
+	return printAnswer(ctx, c.Client, "/model/drift")
+}
+
+type modelScorecardCommand struct{ client.Client }
+
+func (c *modelScorecardCommand) Run(ctx context.Context) error {
+	return printAnswer(ctx, c.Client, "/model/scorecard")
+}
+
 // printAnswer prints the JSON at a path, indented.
 func printAnswer(ctx context.Context, service client.Client, path string) error {
 	var answer jsontext.Value
@@ -125,7 +139,7 @@ func changeModel(ctx context.Context, service client.Client, method, path string
 	}
 	fmt.Printf("Model %s is in force.\n", model.ID)
 	if model.Shadow {
-		fmt.Printf("It runs in shadow, so its alerts page nobody: %s\n", cmp.Or(model.Card.Validation.Reason, "see wardcast model trust"))
+		fmt.Printf("It runs in shadow, so its alerts page nobody: %s\n", cmp.Or(model.Card.Validation.Reason, "see wardcast model drift"))
 	}
 	return nil
 }

@@ -123,6 +123,11 @@ func upload(limit int64, types ...string) func(*huma.Operation) {
 // none is the input of a route that takes nothing, and the output of one that answers 204.
 type none struct{}
 
+// plain makes a handler of a question that takes nothing.
+func plain[T any](ask func(context.Context) (T, error)) func(context.Context, *none) (T, error) {
+	return func(ctx context.Context, _ *none) (T, error) { return ask(ctx) }
+}
+
 // Paging picks part of a list, which runs from newest to oldest.
 type Paging struct {
 	Since  time.Time `query:"since"`

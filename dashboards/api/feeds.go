@@ -9,7 +9,6 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -22,11 +21,7 @@ func (s *server) feedRoutes() {
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
 	add(s, route{"list-unmapped", "GET /unmapped", access.Administer, "Count the codes that no mapping explains"}, s.unmapped)
-	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, s.status)
-}
-
-func (s *server) status(ctx context.Context, _ *none) (monitor.Status, error) {
-	return s.desk.Status(ctx)
+	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, plain(s.desk.Status))
 }
 
 type eventsInput struct {

@@ -17,6 +17,8 @@ func (s *server) modelRoutes() {
 	add(s, route{"get-model", "GET /model", access.ViewTotals, "The model in force, and its card"}, s.model)
 	add(s, route{"load-model", "PUT /model", access.Administer, "Put a model file in force"}, s.loadModel, upload(maxModel))
 	add(s, route{"roll-back-model", "POST /model/rollback", access.Administer, "Return to the model before"}, s.rollBack)
+	add(s, route{"get-drift", "GET /model/drift", access.ViewTotals, "Live inputs and alert rate beside those of training"}, plain(s.desk.Drift))
+	add(s, route{"get-scorecard", "GET /model/scorecard", access.ViewTotals, "Live forecasts beside their outcomes"}, plain(s.desk.Scorecard))
 	add(s, route{"list-variables", "GET /catalogue", "", "The variables and drugs, with their codes and units"}, s.catalogue)
 }
 

@@ -66,6 +66,7 @@ type Store interface {
 	Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error)
 	Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
 	Forecasts(ctx context.Context, every time.Duration, stays ...string) ([]forecast.Forecast, error)
+	Ended(ctx context.Context, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
 	Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
 	History(ctx context.Context, alert string) ([]alerts.Notice, error)
 	Deliveries(context.Context, store.DeliveryFilter) ([]deliver.Delivery, string, error)
@@ -89,6 +90,14 @@ func (d *Desk) Model() *forecast.Model { return d.Backend.Settings().Model }
 
 // Catalogue returns the site's variables.
 func (d *Desk) Catalogue() *clinical.Catalogue { return d.Reader.Catalogue }
+
+// Wait returns once the forecasts and alerts of all that was submitted can be read, and if asked, once they are stored.
+func (d *Desk) Wait(ctx context.Context, stored bool) error {
+	if err := d.Backend.Settle(ctx); err != nil || !stored {
+		return err
+	}
+	return d.Backend.Stored(ctx)
+}
 
 // catchUp gives the store a moment to take in recent writes. If it is far
 // behind, an answer that lags is better than none.

@@ -1,0 +1,92 @@
+package desk
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/store"
+)
+
+// LoadModel reads a model file and puts it in force. Stays and alerts carry on.
+func (d *Desk) LoadModel(ctx context.Context, file io.Reader) error {
+	if err := d.Need(ctx, access.Administer); err != nil {
+		return err
+	}
+	model, err := forecast.Load(file)
+	if err != nil {
+		return invalid("%w", err)
+	}
+	return d.changed(ctx, store.Access{Action: "load model", Detail: model.ID()}, d.Backend.LoadModel(ctx, model))
+}
+
+// RollBack returns to the model that was in force before the present one.
+func (d *Desk) RollBack(ctx context.Context) error {
+	if err := d.Need(ctx, access.Administer); err != nil {
+		return err
+	}
+	entry := store.Access{Action: "roll back model", Detail: "from " + d.Backend.Settings().ModelID}
+	return d.changed(ctx, entry, d.Backend.RollBack(ctx))
+}
+
+// Drift weighs the present patients and the week's alerts against the card of the model in force.
+func (d *Desk) Drift(ctx context.Context) (trust.Verdict, error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return trust.Verdict{}, err
+	}
+	return d.Judge(ctx)
+}
+
+// Judge is Drift for the service itself, which acts on the verdict. It checks no right.
+func (d *Desk) Judge(ctx context.Context) (trust.Verdict, error) {
+	settings := d.Backend.Settings()
+	if settings.Model == nil {
+		return trust.Verdict{}, ErrNoModel
+	}
+	evidence := trust.Evidence{Now: d.Now(), Model: settings.ModelID, Drifted: settings.Shadow}
+	census, err := d.Backend.Census(ctx, "")
+	if err != nil {
+		return trust.Verdict{}, err
+	}
+	for _, s := range census {
+		evidence.Stays = append(evidence.Stays, trust.Stay{Admitted: s.Admitted, Latest: s.Latest})
+	}
+	f := store.AlertFilter{Rule: alerts.Risk, Page: store.Page{Since: evidence.Now.Add(-trust.Window), Limit: store.MaxLimit}}
+	for more := true; more; more = f.Cursor != "" {
+		var page []alerts.Alert
+		if page, f.Cursor, err = d.Store.Alerts(ctx, f); err != nil {
+			return trust.Verdict{}, err
+		}
+		evidence.Alerts = append(evidence.Alerts, page...)
+	}
+	return trust.Judge(settings.Model.Card, evidence), nil
+}
+
+// The scorecard takes the stays that ended last, and a forecast of each for every few hours.
+const (
+	scoredPeriod = 90 * clinical.Day
+	scoredStays  = 2000
+	scoredEvery  = 6 * time.Hour
+)
+
+// Scorecard compares the forecasts of the model in force with how stays ended.
+func (d *Desk) Scorecard(ctx context.Context) (trust.Scorecard, error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return trust.Scorecard{}, err
+	}
+	model := d.Model()
+	if model == nil {
+		return trust.Scorecard{}, ErrNoModel
+	}
+	stored, err := d.Store.Ended(ctx, d.Now().Add(-scoredPeriod), scoredEvery, scoredStays)
+	ended := make([]trust.Ended, len(stored))
+	for i, stay := range stored {
+		ended[i] = trust.Ended(stay)
+	}
+	return trust.Score(model.ID(), ended), err
+}
