@@ -1,6 +1,14 @@
 package forecast
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
+)
 
 // Caveat accompanies every explanation and what-if.
 const Caveat = "Associations among past patients, not effects of treatment. Drug forecasts are demand, not advice."
@@ -57,9 +65,103 @@ type Gap struct {
 	DeathIfHigh float64 `json:"p_death_if_high"`
 }
 
-// WhatIf sets a forecast beside that of the same chart with supposed events.
-type WhatIf struct {
-	Actual   Forecast `json:"actual"`
-	Supposed Forecast `json:"supposed"`
-	Caveat   string   `json:"caveat"`
+// negligible is the least difference in risk that an explanation mentions.
+const negligible = 1e-4
+
+// Explain says what the risk at a moment rests on. Each effect is found by
+// forecasting again with one variable's readings altered, so the effects need
+// not add up.
+func (t *Tracker) Explain(at time.Time) Explanation {
+	risk := t.Risk(at)
+	return Explanation{at.UTC(), risk, t.factors(at, risk), t.change(at, risk), t.gaps(at), Caveat}
+}
+
+// riskWith is the risk if a variable had other readings, which are the same before since.
+func (t *Tracker) riskWith(code string, readings []clinical.Reading, since, at time.Time) Risk {
+	return t.model.riskOf(t.reader.Swap(map[string]*clinical.Series{code: seriesOf(readings)}, since), at)
+}
+
+func (t *Tracker) factors(at time.Time, risk Risk) []Factor {
+	factors := []Factor{}
+	for _, v := range t.model.parts.Inputs.Variables {
+		readings := readingsOf(t.chart.Observed(v.Code), at)
+		if len(readings) == 0 {
+			continue
+		}
+		latest := readings[len(readings)-1]
+		for i := range readings {
+			readings[i].Value = v.Typical()
+		}
+		factors = append(factors, newFactor(v.Code, latest, risk, t.riskWith(v.Code, readings, readings[0].Time, at)))
+	}
+	return strongestFirst(slices.DeleteFunc(factors, func(f Factor) bool { return f.Effect.size() < negligible }))
+}
+
+func (t *Tracker) change(at time.Time, risk Risk) *Change {
+	since := t.lastReading(t.lastReading(at).Add(-time.Microsecond))
+	if since.IsZero() {
+		return nil
+	}
+	change := &Change{Since: since, Before: t.model.riskOf(t.reader.Swap(nil, since), since), Factors: []Factor{}}
+	for _, v := range t.model.parts.Inputs.Variables {
+		series := t.chart.Observed(v.Code)
+		if latest, ok := series.Latest(at); ok && latest.Time.After(since) {
+			earlier := readingsOf(series, since)
+			factor := newFactor(v.Code, latest, risk, t.riskWith(v.Code, earlier, since, at))
+			if len(earlier) > 0 {
+				factor.Was = earlier[len(earlier)-1].Value.String()
+			}
+			change.Factors = append(change.Factors, factor)
+		}
+	}
+	strongestFirst(change.Factors)
+	return change
+}
+
+// lastReading returns the time of the newest reading that the model uses, or the zero time.
+func (t *Tracker) lastReading(until time.Time) (last time.Time) {
+	for _, v := range t.model.parts.Inputs.Variables {
+		if r, ok := t.chart.Observed(v.Code).Latest(until); ok && r.Time.After(last) {
+			last = r.Time
+		}
+	}
+	return last
+}
+
+func (t *Tracker) gaps(at time.Time) []Gap {
+	gaps, now := []Gap{}, t.reader.Rollout(at, 0)[0]
+	for i := range t.model.parts.Inputs.Variables {
+		v := &t.model.parts.Inputs.Variables[i]
+		latest, measured := t.chart.Observed(v.Code).Latest(at)
+		if v.Indicator() && (!measured || at.Sub(latest.Time) > clinical.Day) {
+			gaps = append(gaps, t.gap(v, now[i], latest.Time, at))
+		}
+	}
+	swing := func(g Gap) float64 { return math.Abs(g.DeathIfHigh - g.DeathIfLow) }
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(swing(b), swing(a)) })
+	return gaps
+}
+
+func (t *Tracker) gap(v *inputs.Variable, now inputs.Estimate, last, at time.Time) Gap {
+	readings := readingsOf(t.chart.Observed(v.Code), at)
+	deathIf := func(x float64) float64 {
+		return t.riskWith(v.Code, append(readings, clinical.Reading{Time: at, Value: clinical.Number(x)}), at, at).Death
+	}
+	expected := band(v, now.Mean, math.Sqrt(max(now.Variance, 0)+v.Noise))
+	return Gap{v.Code, v.Unit, last, expected, deathIf(expected.P10), deathIf(expected.P90)}
+}
+
+func newFactor(code string, latest clinical.Reading, with, without Risk) Factor {
+	return Factor{Code: code, Value: latest.Value.String(), Unit: latest.Unit, Time: latest.Time, Effect: Effect{
+		Death:          with.Death - without.Death,
+		Deteriorate24h: with.Deteriorate24h - without.Deteriorate24h,
+		Deteriorate7d:  with.Deteriorate7d - without.Deteriorate7d,
+	}}
+}
+
+func (e Effect) size() float64 { return math.Abs(e.Death) + math.Abs(e.Deteriorate7d) }
+
+func strongestFirst(factors []Factor) []Factor {
+	slices.SortStableFunc(factors, func(a, b Factor) int { return cmp.Compare(b.Effect.size(), a.Effect.size()) })
+	return factors
 }

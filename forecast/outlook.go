@@ -2,8 +2,6 @@ package forecast
 
 import "time"
 
-const day = 24 * time.Hour
-
 // OutlookDays is how far an [Outlook] reaches.
 const OutlookDays = 28
 
@@ -38,4 +36,19 @@ func (o *Outlook) At(t time.Time) Chances {
 		Discharged: between(from.Discharged, to.Discharged),
 		Dead:       between(from.Dead, to.Dead),
 	}
+}
+
+// Outlook returns the daily chances of each place.
+func (t *Tracker) Outlook(at time.Time) Outlook {
+	w := t.model.plot(t.reader, at, OutlookDays)
+	defer t.model.release(w)
+	o := Outlook{AsOf: at.UTC()}
+	for day := range o.Days {
+		c := &o.Days[day]
+		c.Ward, c.ICU, c.Discharged, c.Dead = w.course.Places(float64(day))
+	}
+	if o.Days[0] = (Chances{Ward: 1}); w.inICU() { // free of rounding, so that a census adds up exactly
+		o.Days[0] = Chances{ICU: 1}
+	}
+	return o
 }

@@ -1,41 +1,97 @@
 package forecast
 
 import (
-	"errors"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/demand"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
 
 // Tracker follows one chart. It caches beliefs, which never alters an answer.
-// It is not safe for concurrent use.
+// Each answer takes the stay to be open at the moment asked about, and uses the
+// chart up to and including that moment. It is not safe for concurrent use.
 type Tracker struct {
-	model *Model
-	chart *clinical.Chart
+	model  *Model
+	chart  *clinical.Chart
+	reader *inputs.Reader
 }
 
 // Track begins to follow a chart.
-func (m *Model) Track(chart *clinical.Chart) *Tracker { return &Tracker{m, chart} }
+func (m *Model) Track(chart *clinical.Chart) *Tracker {
+	return &Tracker{m, chart, m.parts.Inputs.Read(chart)}
+}
 
 // Rewind must be called after the chart has changed at the given moment.
-func (t *Tracker) Rewind(time.Time) {}
+func (t *Tracker) Rewind(since time.Time) { t.reader.Rewind(since) }
+
+// workspace is one pass from chart to course. Its memory is borrowed from the model.
+type workspace struct {
+	row, spare []float64
+	course     course.Course
+}
+
+// plot is the one path from chart to course. Release the result when done.
+func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspace {
+	w, ok := m.workspaces.Get().(*workspace)
+	if !ok {
+		w = &workspace{row: make([]float64, m.rowLength())}
+	}
+	reader.Fill(w.row, at)
+	w.spare = m.parts.Scores.Fill(w.row, w.spare)
+	m.parts.Course.Plot(&w.course, w.row, w.inICU(), days)
+	return w
+}
+
+func (m *Model) release(w *workspace) { m.workspaces.Put(w) }
+
+func (w *workspace) inICU() bool { return w.row[inputs.InICU] == 1 }
+
+func (m *Model) risk(w *workspace) Risk {
+	r := Risk{w.course.Death(), w.course.Deterioration(1), w.course.Deterioration(7), 1}
+	for _, limit := range m.parts.Grades {
+		if r.Deteriorate7d >= limit {
+			r.Severity++
+		}
+	}
+	if w.inICU() {
+		r.Severity = max(r.Severity, 3)
+	}
+	return r
+}
+
+func (m *Model) riskOf(reader *inputs.Reader, at time.Time) Risk {
+	w := m.plot(reader, at, 7)
+	defer m.release(w)
+	return m.risk(w)
+}
 
 // Risk returns the risks at a moment.
-func (t *Tracker) Risk(time.Time) Risk { return Risk{} }
+func (t *Tracker) Risk(at time.Time) Risk { return t.model.riskOf(t.reader, at) }
 
 // Forecast returns the whole forecast at a moment.
-func (t *Tracker) Forecast(time.Time) Forecast { return Forecast{} }
+func (t *Tracker) Forecast(at time.Time) Forecast {
+	m, place := t.model, t.chart.PlaceAt(at)
+	w := m.plot(t.reader, at, course.Forever)
+	defer m.release(w)
+	f := Forecast{
+		Stay: t.chart.Stay, Patient: t.chart.Patient, Ward: place.Ward, Level: place.Level, AsOf: at.UTC(), Model: m.ID(),
+		Risk:         m.risk(w),
+		RemainingP10: w.course.Remaining(0.1),
+		RemainingP50: w.course.Remaining(0.5),
+		RemainingP90: w.course.Remaining(0.9),
+	}
+	if len(m.parts.Course.Escalate) > 0 {
+		f.ICU = new(w.course.Escalation(course.Forever))
+	}
+	if len(m.Drugs()) > 0 {
+		f.Drugs = t.drugs(w, at, 0, clinical.Week)
+	}
+	return f
+}
 
-// Outlook returns the daily chances of each place.
-func (t *Tracker) Outlook(time.Time) Outlook { return Outlook{} }
-
-// Trajectory returns the expected indicators and drugs.
-func (t *Tracker) Trajectory(time.Time) Trajectory { return Trajectory{} }
-
-// Explain says what the risk at a moment rests on.
-func (t *Tracker) Explain(time.Time) Explanation { return Explanation{} }
-
-// WhatIf forecasts as if checked observations and drugs were on the chart; one without a time stands at the given moment.
-func (t *Tracker) WhatIf(time.Time, []clinical.Event) (WhatIf, error) {
-	return WhatIf{}, errors.ErrUnsupported
+func (t *Tracker) drugs(w *workspace, at time.Time, from, to time.Duration) map[string]float64 {
+	nodes, patient := &t.model.parts.Demand, demand.NewPatient(at, w.row, &w.course)
+	return nodes.Chances(nodes.Find(from, to), t.model.Drugs(), t.chart, w.row, &patient)
 }

@@ -1,6 +1,12 @@
 package forecast
 
-import "time"
+import (
+	"math"
+	"time"
+
+	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
+)
 
 // TrajectorySlices is how many slices a [Trajectory] looks ahead.
 const TrajectorySlices = 4
@@ -31,4 +37,55 @@ type SliceForecast struct {
 	Indicators map[string]Band `json:"indicators"`
 	// Drugs holds each drug's chance of being given; a stay that has ended gets none.
 	Drugs map[string]float64 `json:"drugs"`
+}
+
+// Trajectory rolls the network forward.
+func (t *Tracker) Trajectory(at time.Time) Trajectory {
+	m, layout := t.model, t.model.parts.Inputs
+	w := m.plot(t.reader, at, course.Forever)
+	defer m.release(w)
+	width, perSlice := layout.Slice.Duration(), int(layout.Slice/layout.Step)
+	path := t.reader.Rollout(at, TrajectorySlices*perSlice)
+
+	trajectory := Trajectory{AsOf: at.UTC(), Now: m.bands(path[:1], []float64{1})}
+	for i := range TrajectorySlices {
+		from := time.Duration(i) * width
+		// A step counts as far as the patient is likely to be there for it.
+		weights := make([]float64, perSlice)
+		for step := range weights {
+			weights[step] = w.course.InBed((from+time.Duration(step)*layout.Step.Duration()).Hours()/24) + 1e-12
+		}
+		trajectory.Slices = append(trajectory.Slices, SliceForecast{
+			From:       at.UTC().Add(from),
+			To:         at.UTC().Add(from + width),
+			InBed:      w.course.InBed(from.Hours() / 24),
+			Indicators: m.bands(path[1+i*perSlice:], weights),
+			Drugs:      t.drugs(w, at, from, from+width),
+		})
+	}
+	return trajectory
+}
+
+// bands averages each indicator over the first steps of a path, one for each weight.
+func (m *Model) bands(path [][]inputs.Estimate, weights []float64) map[string]Band {
+	bands := map[string]Band{}
+	for i := range m.parts.Inputs.Variables {
+		v := &m.parts.Inputs.Variables[i]
+		if !v.Indicator() {
+			continue
+		}
+		var mean, deviation, total float64
+		for step, weight := range weights {
+			mean += weight * path[step][i].Mean
+			deviation += weight * math.Sqrt(max(path[step][i].Variance, 0))
+			total += weight
+		}
+		bands[v.Code] = band(v, mean/total, deviation/total)
+	}
+	return bands
+}
+
+func band(v *inputs.Variable, mean, deviation float64) Band {
+	const z90 = 1.2816
+	return Band{v.Value(mean - z90*deviation), v.Value(mean), v.Value(mean + z90*deviation)}
 }

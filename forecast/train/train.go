@@ -1,38 +1,98 @@
 // Package train learns a forecast model from charts.
+//
+// It chooses the variables, learns the dynamic network, and reads each stay at
+// a spread of moments just as a live forecast would. On those samples it fits
+// the scores by cross-validation, and then, from the out-of-fold scores, the
+// course of a stay, the drug nodes and the alert thresholds.
 package train
 
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math/rand/v2"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
+	"github.com/wardcast/wardcast/internal/learn"
 )
 
-// Stage says which parts a model is made of.
-type Stage string
+// ErrNoStays is returned when the charts hold nothing to learn from.
+var ErrNoStays = errors.New("no stay to learn from")
 
-// The stages that the hybrid network paper compares.
-const (
-	Hybrid  Stage = "hybrid"  // the dynamic network feeds the learners
-	Network Stage = "network" // the dynamic network and its logit nodes alone
-	Learner Stage = "learner" // the learners on summaries, without the network
-	Static  Stage = "static"  // an ordinary network, which sees the open slice alone
-)
+// job is one training, with what its steps have made so far.
+type job struct {
+	Options
+	effort
+	ctx context.Context
+	rng *rand.Rand
 
-// Options adjusts training. The zero value gives the defaults.
-type Options struct {
-	Slice     clinical.Slicing // weekly if zero
-	Seed      uint64
-	Stage     Stage    // Hybrid if empty
-	Week      int      // for Static: the slice to learn from, counted from 0
-	Variables []string // if not empty, the only observations used
-	Quick     bool     // a small search on a sample, for demonstrations and tests
-	// Progress, if set, is told the current step and the share of all work done.
-	Progress func(step string, done float64)
+	stays   []*stay
+	layout  *inputs.Layout
+	samples []sample
+	rows    [][]float64 // by sample
+	folding learn.Folds // by sample
+	search  *search
+
+	card  forecast.Card
+	parts forecast.Parts
 }
 
 // Fit learns a model. The same charts and options give the same model.
-func Fit(context.Context, []*clinical.Chart, Options) (*forecast.Model, error) {
-	return nil, errors.ErrUnsupported
+func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Model, error) {
+	j, err := newJob(ctx, charts, o)
+	if err != nil {
+		return nil, err
+	}
+	steps := []struct {
+		name string
+		from float64 // the share of the work that comes before it
+		do   func() error
+	}{
+		{"choosing variables", 0, j.chooseInputs},
+		{"learning the network", 0.03, j.learnNetwork},
+		{"sampling moments", 0.12, j.sampleMoments},
+		{"searching learners", searchFrom, j.fitScores},
+		{"fitting the course of a stay", searchTo, j.fitCourse},
+		{"fitting drug nodes", 0.87, j.fitDemand},
+		{"validating", 0.9, j.validate},
+	}
+	for _, step := range steps {
+		if err := j.report(step.name, step.from); err != nil {
+			return nil, err
+		}
+		if err := step.do(); err != nil {
+			return nil, err
+		}
+	}
+	if err := j.report("done", 1); err != nil {
+		return nil, err
+	}
+	return forecast.New(j.card, j.parts)
+}
+
+// The search for learners takes this stretch of the progress.
+const searchFrom, searchTo = 0.2, 0.82
+
+func newJob(ctx context.Context, charts []*clinical.Chart, o Options) (*job, error) {
+	o, err := o.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Options: o, effort: o.effort(), ctx: ctx, rng: rand.New(rand.NewPCG(o.Seed, 0)), stays: staysOf(charts)}
+	if len(j.stays) == 0 {
+		return nil, fmt.Errorf("%w: each needs an admission, and some later event", ErrNoStays)
+	}
+	j.card = forecast.Card{Stage: string(o.Stage), Seed: o.Seed, Data: describe(j.stays), BaseRates: []string{}}
+	j.parts.Grades = o.Grades
+	return j, nil
+}
+
+// report tells of progress, and returns an error once the job is cancelled.
+func (j *job) report(step string, done float64) error {
+	if j.Progress != nil {
+		j.Progress(step, done)
+	}
+	return j.ctx.Err()
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dbn/structure"
+	"github.com/wardcast/wardcast/forecast/present"
+	"github.com/wardcast/wardcast/forecast/train"
+)
+
+type trainCommand struct {
+	inputs
+	Out    string        `short:"o" required:"" placeholder:"FILE" help:"Where to write the model."`
+	Slice  clinical.Span `default:"7d" help:"The width of a slice, from 1h to 7d."`
+	Seed   uint64        `help:"The same seed and events give the same model."`
+	Panel  []string      `placeholder:"CODE" help:"Read only these variables, such as age,ldh,crp."`
+	Stage  train.Stage   `default:"hybrid" enum:"hybrid,network,learner" help:"hybrid; or the network alone, or the learner alone."`
+	Quick  bool          `help:"Search little, on a sample: for a first look."`
+	Budget float64       `default:"3" help:"The pages per 100 patient-days that the default alert threshold allows."`
+	Grades []float64     `default:"0.02,0.1,0.3" help:"The risks of deterioration in 7 days at which severity 2, 3 and 4 begin."`
+
+	Method  structure.Method `group:"Network" default:"hill-climbing" help:"How to learn the arcs: hill-climbing, k2, chow-liu or pc."`
+	Score   structure.Score  `group:"Network" default:"bic" help:"What the search maximises: bic, aic, bdeu or k2."`
+	Require []string         `group:"Network" placeholder:"FROM:TO" help:"Arcs that must be present. Write last.FROM:TO for one from the step before."`
+	Forbid  []string         `group:"Network" placeholder:"FROM:TO" help:"Arcs that must be absent."`
+}
+
+func (c *trainCommand) Run(ctx context.Context) error {
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Dir(c.Out)); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	cohort, err := c.cohort(ctx)
+	if err != nil {
+		return err
+	}
+	model, err := train.Fit(ctx, cohort.Charts(), options)
+	if err != nil {
+		return err
+	}
+	var file bytes.Buffer
+	if err := model.Save(&file); err != nil {
+		return err
+	}
+	if err := os.WriteFile(c.Out, file.Bytes(), 0o644); err != nil {
+		return err
+	}
+	return present.Card(os.Stdout, model)
+}
+
+func (c *trainCommand) options() (o train.Options, err error) {
+	o = train.Options{Seed: c.Seed, Stage: c.Stage, Quick: c.Quick, Budget: c.Budget, Method: c.Method, Score: c.Score, Progress: trainingProgress()}
+	if o.Slice, err = clinical.NewSlicing(c.Slice.Duration()); err != nil {
+		return o, err
+	}
+	if copy(o.Grades[:], c.Grades); len(c.Grades) != len(o.Grades) {
+		return o, fmt.Errorf("--grades takes three chances, not %d", len(c.Grades))
+	}
+	reader, err := c.reader()
+	if err != nil {
+		return o, err
+	}
+	err = o.Restrict(reader.Catalogue, c.Panel, c.Require, c.Forbid)
+	return o, err
+}
+
+// trainingProgress draws a bar on a terminal, and elsewhere prints a line for each step.
+func trainingProgress() func(step string, done float64) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func(step string, done float64) { fmt.Fprintf(os.Stderr, "%3.0f%% %s\n", 100*done, step) }
+	}
+	bar := progressbar.NewOptions(100, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
+	return func(step string, done float64) {
+		bar.Describe(step)
+		_ = bar.Set(int(100 * done))
+	}
+}

@@ -1,0 +1,106 @@
+// Package course is the one distribution of a stay's future, from which every
+// risk, length of stay and chance of a bed is read.
+//
+// It is a mixture (Larson and Dinse 1985). The patient either survives the stay
+// or does not; given which, they move between ward and intensive care, and
+// leave, at rates that are constant within each of a few spans of time ahead.
+package course
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/wardcast/wardcast/internal/learn"
+)
+
+// Limits of a model's size, which let a [Course] live on the stack.
+const (
+	MaxSpans = 16
+	maxTerms = 24
+)
+
+// Model makes courses from rows of inputs and scores.
+type Model struct {
+	// Starts are the days ahead at which each span begins. The first is 0, and the last span has no end.
+	Starts []float64 `json:"starts"`
+	// Scaler makes the terms of all that follows.
+	Scaler learn.Scaler `json:"scaler"`
+	// Fate is the log odds of death.
+	Fate learn.Linear `json:"fate"`
+
+	Discharge Hazard `json:"discharge"` // of those who survive; shifted in intensive care
+	Death     Hazard `json:"death"`     // of those who do not; likewise
+	Escalate  Hazard `json:"escalate"`  // from ward to intensive care; shifted for those who will die
+	StepDown  Hazard `json:"step_down"` // and back; likewise
+}
+
+// Hazard has a rate for each span. It is empty for a move that was never seen.
+type Hazard []Rate
+
+// Rate is the log of events a day, and what is added to that in a second case.
+type Rate struct {
+	learn.Linear
+	Shift float64 `json:"shift"`
+}
+
+// at returns the events a day in both cases. They are kept between one in ten years and one an hour.
+func (h Hazard) at(span int, terms []float64) (plain, shifted float64) {
+	if len(h) == 0 {
+		return 0, 0
+	}
+	bounded := func(logRate float64) float64 { return math.Exp(min(max(logRate, -8.2), 3.2)) }
+	logRate := h[span].Score(terms)
+	return bounded(logRate), bounded(logRate + h[span].Shift)
+}
+
+// Check reports whether the model is sound for rows of the given length.
+func (m *Model) Check(length int) error {
+	spans, terms := len(m.Starts), m.Scaler.Len()
+	if spans == 0 || spans > MaxSpans || m.Starts[0] != 0 || !slices.IsSorted(m.Starts) {
+		return errors.New("the spans of the course are out of order")
+	}
+	sound := terms <= maxTerms && len(m.Fate.Weights) == terms && len(m.Discharge) > 0 && len(m.Death) > 0
+	for _, h := range []Hazard{m.Discharge, m.Death, m.Escalate, m.StepDown} {
+		misfit := func(r Rate) bool { return len(r.Weights) != terms }
+		sound = sound && (len(h) == 0 || len(h) == spans) && !slices.ContainsFunc(h, misfit)
+	}
+	if !sound {
+		return errors.New("the rates of the course do not fit its spans and terms")
+	}
+	return m.Scaler.Check(length)
+}
+
+// Plot sets c to the course of a patient with the given row and place. It can
+// be read up to so many days ahead, which may be [Forever].
+func (m *Model) Plot(c *Course, row []float64, inICU bool, days float64) {
+	terms := m.Scaler.Append(c.terms[:0], row)
+	death := min(max(learn.Sigmoid(m.Fate.Score(terms)), 1e-4), 0.999)
+	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
+
+	var now [2]standing
+	for fate := range now {
+		if now[fate].all.ward = 1; inICU {
+			now[fate].all = beds{icu: 1}
+		}
+		now[fate].unmoved = now[fate].all
+	}
+	for i, start := range m.Starts {
+		if start >= days && i > 0 {
+			c.starts = m.Starts[:i]
+			return
+		}
+		s := &c.spans[i]
+		lives, doomed := &s[survives].rates, &s[dies].rates
+		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms)
+		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms)
+		lives.up, doomed.up = m.Escalate.at(i, terms)
+		lives.down, doomed.down = m.StepDown.at(i, terms)
+		for fate := range s {
+			if i > 0 {
+				now[fate] = c.spans[i-1][fate].after(start - m.Starts[i-1])
+			}
+			s[fate].standing = now[fate]
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package inputs
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// Variable is something observed that a model reads.
+type Variable struct {
+	Code string `json:"code"`
+	Unit string `json:"unit,omitempty"`
+	// Share is that of the training stays which had a reading.
+	Share float64 `json:"share"`
+	// Steady marks a trait of the person, of which only the last reading counts.
+	Steady bool `json:"steady,omitzero"`
+	// Words are the values of a variable that is not a number, commonest first. Each counts as its position.
+	Words []string `json:"words,omitempty"`
+	// Values and Scores are points of the rising curve that takes readings to
+	// the standard normal scale on which the network works.
+	Values []float64 `json:"values,omitempty"`
+	Scores []float64 `json:"scores,omitempty"`
+	// Noise is the variance, on that scale, of readings around their step's mean.
+	Noise float64 `json:"noise,omitzero"`
+
+	node int
+}
+
+func (v *Variable) check() error {
+	sound := len(v.Words)+len(v.Values) > 0 && len(v.Values) == len(v.Scores) && v.Noise >= 0 && v.Share > 0 &&
+		slices.IsSorted(v.Values) && slices.IsSorted(v.Scores)
+	if !sound {
+		return fmt.Errorf("variable %q has no sound scale", v.Code)
+	}
+	return nil
+}
+
+// Number returns a reading as a number. It is not ok for a word that the model has not met.
+func (v *Variable) Number(value clinical.Value) (x float64, ok bool) {
+	if len(v.Words) == 0 {
+		return value.Float()
+	}
+	i := slices.Index(v.Words, value.Word())
+	return float64(i), i >= 0
+}
+
+// Score takes a number to the network's scale.
+func (v *Variable) Score(x float64) float64 { return along(v.Values, v.Scores, x) }
+
+// Value is the inverse of Score.
+func (v *Variable) Value(score float64) float64 { return along(v.Scores, v.Values, score) }
+
+// Typical returns the median or the commonest value.
+func (v *Variable) Typical() clinical.Value {
+	if len(v.Words) > 0 {
+		return clinical.Word(v.Words[0])
+	}
+	return clinical.Number(v.Value(0))
+}
+
+// Indicator reports whether the network forecasts the variable as a number that changes.
+func (v *Variable) Indicator() bool { return v.node >= 0 && len(v.Words) == 0 && !v.Steady }
+
+// along follows straight lines between points, and is level beyond them.
+func along(from, to []float64, x float64) float64 {
+	i, _ := slices.BinarySearch(from, x)
+	if i == 0 || i == len(from) {
+		return to[max(i-1, 0)]
+	}
+	return to[i-1] + (to[i]-to[i-1])*(x-from[i-1])/(from[i]-from[i-1])
+}
+
+// Statistic is one thing that a row says of each variable. It is NaN where there is nothing to say.
+type Statistic int
+
+// The statistics. Recent and Day reach back 6 and 24 hours from the last reading.
+const (
+	State Statistic = iota // the network's estimate for the open step, on its own scale
+	Last
+	Recent
+	DayMean
+	DayMin
+	DayMax
+	DayTotal
+	SliceMean
+	First
+	Min
+	Max
+	Mean
+	Change // from the first reading to Recent
+	Trend  // from Mean to DayMean
+	Age    // days since the last reading
+	Count  // readings in the 24 hours up to now
+	Statistics
+)
+
+// tally accumulates numbers. It is small because every open stay holds many.
+type tally struct{ count, mean, min, max float32 }
+
+func (t *tally) merge(other tally) {
+	switch {
+	case other.count == 0:
+	case t.count == 0:
+		*t = other
+	default:
+		t.count += other.count
+		t.mean += (other.mean - t.mean) * (other.count / t.count)
+		t.min, t.max = min(t.min, other.min), max(t.max, other.max)
+	}
+}
+
+// tally takes in the readings from one position up to another.
+func (v *Variable) tally(series *clinical.Series, from, to int) tally {
+	count, sum, low, high := 0.0, 0.0, math.Inf(1), math.Inf(-1)
+	for i := from; i < to; i++ {
+		_, value := series.Point(i)
+		if x, ok := v.Number(value); ok {
+			count, sum = count+1, sum+x
+			if x < low {
+				low = x
+			}
+			if x > high {
+				high = x
+			}
+		}
+	}
+	if count == 0 {
+		return tally{}
+	}
+	return tally{float32(count), narrow(sum / count), narrow(low), narrow(high)}
+}
+
+// narrow keeps even an absurd number finite, with room to take differences.
+func narrow(x float64) float32 { return float32(min(max(x, -1e30), 1e30)) }

@@ -1,0 +1,113 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dbn"
+	"github.com/wardcast/wardcast/dbn/structure"
+)
+
+// Stage says which parts a model is made of.
+type Stage string
+
+// The stages that the hybrid network paper compares.
+const (
+	Hybrid  Stage = "hybrid"  // the dynamic network feeds the learners
+	Network Stage = "network" // the dynamic network and its logit nodes alone
+	Learner Stage = "learner" // the learners on summaries, without the network
+	Static  Stage = "static"  // an ordinary network, which sees the open slice alone
+)
+
+// Options adjusts training. The zero value gives the defaults.
+type Options struct {
+	Slice     clinical.Slicing // weekly if zero
+	Seed      uint64
+	Stage     Stage    // Hybrid if empty
+	Week      int      // for Static: the slice to learn from, counted from 0
+	Variables []string // if not empty, the only observations used
+	Quick     bool     // a small search on a sample, for demonstrations and tests
+
+	// Method and Score choose the network's structure; hill climbing on BIC by default.
+	Method structure.Method
+	Score  structure.Score
+	// Required and Forbidden are arcs that an expert insists on, or rules out.
+	Required, Forbidden []dbn.Arc
+
+	// Budget is the pages per 100 patient-days that the warning threshold allows; 3 if zero.
+	Budget float64
+	// Grades are the risks of deterioration within a week at which severity 2, 3
+	// and 4 begin; 2%, 10% and 30% if zero.
+	Grades [3]float64
+
+	// Progress, if set, is told the current step and the share of all work done.
+	Progress func(step string, done float64)
+}
+
+// Restrict adds a panel of variables and expert arcs as people write them: under
+// any name that the catalogue knows, and an arc as "from:to", or as
+// "last.from:to" if it comes from the step before.
+func (o *Options) Restrict(catalogue *clinical.Catalogue, panel, required, forbidden []string) error {
+	name := func(code string) string {
+		if v := catalogue.Find(code); v != nil {
+			return v.Name
+		}
+		return strings.TrimSpace(code)
+	}
+	for _, code := range panel {
+		o.Variables = append(o.Variables, name(code))
+	}
+	for i, text := range slices.Concat(required, forbidden) {
+		rest, lagged := strings.CutPrefix(text, "last.")
+		from, to, ok := strings.Cut(rest, ":")
+		if !ok {
+			return fmt.Errorf("%q is not an arc such as age:creatinine or last.lactate:ph", text)
+		}
+		arcs := &o.Required
+		if i >= len(required) {
+			arcs = &o.Forbidden
+		}
+		*arcs = append(*arcs, dbn.Arc{From: name(from), To: name(to), Lagged: lagged})
+	}
+	return nil
+}
+
+func (o Options) withDefaults() (Options, error) {
+	o.Slice, o.Stage, o.Budget = cmp.Or(o.Slice, clinical.Weekly), cmp.Or(o.Stage, Hybrid), cmp.Or(o.Budget, 3)
+	o.Grades = cmp.Or(o.Grades, [3]float64{0.02, 0.1, 0.3})
+	switch {
+	case !slices.Contains([]Stage{Hybrid, Network, Learner, Static}, o.Stage):
+		return o, fmt.Errorf("the stage is hybrid, network, learner or static, not %q", o.Stage)
+	case !(o.Budget > 0 && o.Budget <= 1000):
+		return o, errors.New("the alert budget must be above 0 and at most 1000 pages per 100 patient-days")
+	case !(0 < o.Grades[0] && o.Grades[0] < o.Grades[1] && o.Grades[1] < o.Grades[2] && o.Grades[2] < 1):
+		return o, errors.New("the severity grades need three rising chances between 0 and 1")
+	case o.Week < 0:
+		return o, errors.New("slices are counted from 0")
+	}
+	_, err := clinical.NewSlicing(clinical.Span(o.Slice).Duration())
+	return o, err
+}
+
+// effort bounds the work, so that a large cohort costs little more than reading it.
+type effort struct {
+	folds        int
+	moments      int // samples that the scores learn from
+	networkSteps int // steps that the network learns from
+	networkEM    int // rounds
+	rounds       int // of boosting, at most
+	rate         float64
+	forestTrees  int
+	rehearsal    float64 // patient-days that set the alert thresholds
+}
+
+func (o Options) effort() effort {
+	if o.Quick {
+		return effort{folds: 3, moments: 4000, networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500}
+	}
+	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 500, rate: 0.08, forestTrees: 32, rehearsal: 6000}
+}
