@@ -159,6 +159,9 @@ type Notice struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+// Key returns the key of an alert's notice.
+func Key(alert string, revision int) string { return fmt.Sprintf("%s-%d", alert, revision) }
+
 // Audiences returns who must be told. A page goes to the alert's present
 // audience. News that someone has taken the alert, or that it has ended or was
 // mistaken, goes to all who were paged. Other notices are only for the record.
@@ -178,5 +181,5 @@ func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step
 func (a *Alert) revise(change Change, now time.Time) Notice {
 	a.Revision++
 	a.Updated = now.UTC()
-	return Notice{Alert: *a, Key: fmt.Sprintf("%s-%d", a.ID, a.Revision), Change: change}
+	return Notice{Alert: *a, Key: Key(a.ID, a.Revision), Change: change}
 }

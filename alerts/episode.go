@@ -91,11 +91,13 @@ func (e *episode) show(f finding) {
 	f.describe(&e.Alert)
 }
 
-// refresh keeps an alert's texts up to date, and sends a page that is owed.
+// refresh keeps an alert's texts up to date, and sends a page that is owed, or
+// was held for a back-fill that has now reached the present.
 func (r *review) refresh(e *episode, f finding) {
 	const noticeable = 0.5
+	caughtUp := e.Held && e.Alert.Round == 0 && r.Now.Sub(f.at) < late
 	switch {
-	case e.Owed && r.muted(e.Alert.Rule, f.at) == "":
+	case (e.Owed || caughtUp) && r.muted(e.Alert.Rule, f.at) == "":
 		e.show(f)
 		e.Cause = f.at
 		r.call(e, Called, f.at)
@@ -127,8 +129,7 @@ func (r *review) settle(e *episode, f finding, clearAfter clinical.Span) {
 	if e.CalmSince.IsZero() {
 		e.CalmSince = f.at
 	}
-	bygone := e.Alert.Round == 0 && (e.Held || e.Alert.Muted == MutedHistory)
-	if bygone || f.at.Sub(e.CalmSince) >= clearAfter.Duration() {
+	if e.Alert.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= clearAfter.Duration() {
 		r.end(e, Cleared)
 	}
 }

@@ -188,8 +188,19 @@ func TestBackfillPagesNobody(t *testing.T) {
 	t.Run("hours old, with better values close behind", func(t *testing.T) {
 		play(t, quiet(), `
 			20h   N9 @10h
-			20h1s N0 @12h
+			20h   N0 @12h
 			21h   wait`)
+	})
+	t.Run("that hovers up to the present", func(t *testing.T) {
+		b := play(t, quiet(), `
+			5h heart_rate=131 @2h
+			5h heart_rate=130 @3h
+			5h heart_rate=131 @4h30m -> news2 low
+			5h heart_rate=130
+			6h wait`)
+		if b.watch.Raised != 1 {
+			t.Errorf("%d alerts for one problem", b.watch.Raised)
+		}
 	})
 	t.Run("behind newer values", func(t *testing.T) {
 		play(t, quiet(), `
@@ -216,7 +227,7 @@ func TestLateResultPages(t *testing.T) {
 	play(t, quiet(), `
 		8h    N0
 		9h    potassium=7 @3h
-		9h2s  wait -> critical_lab high`)
+		9h1s  wait -> critical_lab high`)
 
 	b := newBedside(t, quiet())
 	b.replay, b.now = true, b.offset("9h")

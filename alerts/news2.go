@@ -36,11 +36,23 @@ func newest(chart *clinical.Chart, chosen func(code string) bool) time.Time {
 	return time.UnixMicro(last).UTC()
 }
 
-func (r *review) reviewNEWS2(score clinical.Score) {
-	e := r.episodeOf(NEWS2)
-	if e == nil && r.exclusion(NEWS2) != "" {
+func (r *review) reviewVitals() {
+	scored, timed := r.concerns(NEWS2), r.concerns(Overdue)
+	r.OverdueAt = time.Time{}
+	if !scored && !timed {
 		return
 	}
+	score := latestScore(r.Chart, r.settings.NEWS2.Window)
+	if scored {
+		r.reviewNEWS2(score)
+	}
+	if timed {
+		r.expectObservations(score)
+	}
+}
+
+func (r *review) reviewNEWS2(score clinical.Score) {
+	e := r.episodeOf(NEWS2)
 	f := r.findNEWS2(e, score)
 	if r.recheck(e, f, func(at time.Time) finding { return r.findNEWS2(e, r.scoreAt(at)) }) {
 		if e.Scored = nil; f.status != active {

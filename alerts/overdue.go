@@ -25,18 +25,16 @@ func nextObservations(chart *clinical.Chart, score clinical.Score) time.Time {
 // already overdue, as during a back-fill, gets the grace period from now.
 func (r *review) expectObservations(score clinical.Score) {
 	e, due, grace := r.episodeOf(Overdue), nextObservations(r.Chart, score), r.settings.Overdue.Grace.Duration()
-	applies := r.Chart.Open() && r.exclusion(Overdue) == ""
-	r.OverdueAt = time.Time{}
-	if !applies || due.Add(grace).After(r.Now) {
+	switch deadline := due.Add(grace); {
+	case !r.Chart.Open() || e != nil && r.exclusion(Overdue) != "":
 		r.consider(Overdue, e, finding{at: r.Now}, 0)
-	} else if e != nil {
+	case deadline.After(r.Now):
+		r.consider(Overdue, e, finding{at: r.Now}, 0)
+		r.OverdueAt = deadline
+	case e != nil:
 		r.consider(Overdue, e, r.overdue(), 0)
-		return
-	} else {
-		due = r.Now
-	}
-	if applies {
-		r.OverdueAt = due.Add(grace)
+	default:
+		r.OverdueAt = r.Now.Add(grace)
 	}
 }
 

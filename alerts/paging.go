@@ -13,7 +13,7 @@ const (
 	// Readings this late wait for lateHold, in case they are the start of a
 	// back-fill whose newer values are close behind.
 	late     = time.Hour
-	lateHold = 2 * time.Second
+	lateHold = time.Second
 	// keptAudiences bounds Alert.Paged.
 	keptAudiences = 32
 )
@@ -136,10 +136,10 @@ func (r *review) ring(e *episode) {
 	recovering := !e.CalmSince.IsZero()
 	e.Timer = time.Time{}
 	switch a := &e.Alert; {
-	case a.Rule == Test:
+	case a.Rule == Test, e.Held && recovering && a.Round == 0:
 		r.end(e, Cleared)
 	case e.Held && recovering:
-		e.Held = false
+		e.Held, e.Owed = false, true
 		r.awaitAnswer(e)
 	case e.Held:
 		r.startRound(e, Called)

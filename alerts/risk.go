@@ -54,7 +54,7 @@ func (r *review) threshold() float64 { return cmp.Or(r.settings.Risk.Threshold, 
 
 func (r *review) reviewRisk() {
 	e := r.episodeOf(Risk)
-	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() || e == nil && r.exclusion(Risk) != "" {
+	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() || !r.concerns(Risk) {
 		return
 	}
 	if r.Trail.Model != r.Model {

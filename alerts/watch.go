@@ -154,9 +154,7 @@ func (r *review) applyRules() {
 	}
 	all := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() || BearsOnExclusions(c.Code) })
 	if all || r.changed(func(c clinical.Change) bool { return clinical.Scored(c.Code) }) {
-		score := latestScore(r.Chart, r.settings.NEWS2.Window)
-		r.reviewNEWS2(score)
-		r.expectObservations(score)
+		r.reviewVitals()
 	}
 	if all || r.changed(func(c clinical.Change) bool { return r.settings.Labs.Limits[c.Code] != Limit{} }) {
 		r.reviewLabs()
@@ -169,6 +167,9 @@ func (r *review) applyRules() {
 		r.consider(Overdue, r.episodeOf(Overdue), r.overdue(), 0)
 	}
 }
+
+// concerns reports whether a rule applies to the patient, or has an episode to see to its end.
+func (r *review) concerns(rule Rule) bool { return r.episodeOf(rule) != nil || r.exclusion(rule) == "" }
 
 func later(a, b time.Time) time.Time {
 	if b.After(a) {

@@ -23,6 +23,7 @@ type alertCommands struct {
 		Ack     alertsAckCommand     `cmd:"" help:"Take ownership of alerts."`
 		Snooze  alertsSnoozeCommand  `cmd:"" help:"Take alerts, and be paged again later if they still stand."`
 		Resolve alertsResolveCommand `cmd:"" help:"Close alerts."`
+		Test    alertsTestCommand    `cmd:"" help:"Send a test page, and report each channel that it reaches."`
 	} `cmd:"" help:"Watch and answer a running service's alerts."`
 	Rehearse rehearseCommand `cmd:"" help:"Replay history through the alert rules: pages, sensitivity, precision and lead time."`
 	Config   struct {
@@ -93,6 +94,19 @@ type alertsSnoozeCommand struct {
 }
 
 func (c *alertsSnoozeCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Snooze, c.For) }
+
+type alertsTestCommand struct {
+	client.Client
+	Ward     string          `help:"The ward whose routes to try; by default the hospital's."`
+	Priority alerts.Priority `help:"low, medium or high." enum:"low,medium,high" default:"high"`
+	Step     int             `help:"Try the routes of this many escalations."`
+	Wait     clinical.Span   `help:"How long to wait for slow channels." default:"12s"`
+}
+
+func (c *alertsTestCommand) Run(ctx context.Context) error {
+	to := alerts.Audience{Ward: c.Ward, Priority: c.Priority, Step: c.Step}
+	return console.Console{Service: c.Client, Out: os.Stdout}.Test(ctx, to, c.Wait.Duration())
+}
 
 type configCheckCommand struct {
 	File   string `arg:"" optional:"" help:"The configuration."`
