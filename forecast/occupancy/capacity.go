@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
 )
 
 // Capacity is the staffed beds, as the configuration gives them. The zero value knows of none.
@@ -37,3 +40,86 @@ func (c Capacity) Check() error {
 }
 
 func (c Capacity) likely() float64 { return cmp.Or(c.Likely, 0.5) }
+
+// capacity returns the open beds of an area, or nil if they are not known.
+func (p *plan) capacity(a *area) *int {
+	if a.Ward != All && a.Level != "" && p.levelOf(a.Ward) != a.Level {
+		return nil
+	}
+	var sum, closed, known, unknown int
+	for _, ward := range p.wards {
+		if a.Ward != All && ward != a.Ward || a.Level != "" && p.levelOf(ward) != a.Level {
+			continue
+		}
+		if beds, ok := p.Capacity.Wards[ward]; ok {
+			sum, closed, known = sum+beds, closed+p.Closed[ward], known+1
+		} else {
+			unknown++
+		}
+	}
+	given := map[clinical.Level]int{"": p.Capacity.Hospital, clinical.ICU: p.Capacity.ICU}[a.Level]
+	switch {
+	case a.Ward == All && given > 0:
+		return new(max(given-closed, 0))
+	case known > 0 && unknown == 0:
+		return new(sum - closed)
+	}
+	return nil
+}
+
+// levelOf returns the level at which a ward has given most of its care.
+func (p *plan) levelOf(ward string) clinical.Level {
+	if at := p.History.places(ward, ""); at != nil && p.History.bedDays[at[1]] > p.History.bedDays[at[0]] {
+		return clinical.ICU
+	}
+	return clinical.WardLevel
+}
+
+// Warning says that a place is likely to run out of beds or, if it is not Active, that it is not.
+type Warning struct {
+	Ward    string         // or All
+	Level   clinical.Level // empty but for a level of the whole hospital
+	Active  bool
+	Soon    bool // within 24 hours
+	Summary string
+}
+
+// Warnings judges every series that has a capacity. One whose chance of overflow
+// is between half of Likely and Likely gets none, so that an alert does not flap.
+func (c Capacity) Warnings(r *Result) []Warning {
+	var warnings []Warning
+	horizon := r.AsOf.Add(time.Duration(cmp.Or(c.AlertDays, defaultDays)) * clinical.Day)
+	for _, s := range r.AllSeries() {
+		if s.Capacity == nil {
+			continue
+		}
+		w := Warning{Ward: s.Ward, Level: s.Level, Summary: s.name() + " is not expected to run out of beds"}
+		var worst float64
+		for _, p := range s.Points {
+			if p.Time.After(horizon) || w.Active {
+				break
+			}
+			if worst = max(worst, *p.Overflow); worst >= c.likely() {
+				w.Active, w.Soon = true, p.Time.Sub(r.AsOf) <= clinical.Day
+				w.Summary = fmt.Sprintf("%s has a %.0f%% chance of needing more than its %d beds by %s: %d expected (%d to %d)",
+					s.name(), 100*worst, *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
+			}
+		}
+		if w.Active || worst < c.likely()/2 {
+			warnings = append(warnings, w)
+		}
+	}
+	return warnings
+}
+
+func (s *Series) name() string {
+	switch {
+	case s.Ward != All:
+		return "Ward " + s.Ward
+	case s.Level == clinical.ICU:
+		return "Intensive care"
+	case s.Level == clinical.WardLevel:
+		return "Ward-level care"
+	}
+	return "The hospital"
+}

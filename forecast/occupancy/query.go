@@ -15,11 +15,11 @@ import (
 
 // The limits of a query.
 const (
-	MaxDays    = forecast.OutlookDays
-	MinStep    = 4 * time.Hour
-	MaxBeds    = 5_000_000 // expected in use at any moment
-	maxPerDay  = 100_000
-	defaultDay = 7
+	MaxDays     = forecast.OutlookDays
+	MinStep     = 4 * time.Hour
+	MaxArrivals = 10_000_000 // expected within the horizon
+	maxPerDay   = 100_000
+	defaultDays = 7
 )
 
 // The errors that a query can cause.
@@ -40,6 +40,8 @@ type Query struct {
 	Drugs bool `json:"drugs,omitempty"`
 	// Distribution asks for the chance of every count at every point.
 	Distribution bool `json:"distribution,omitempty"`
+	// Daily replaces the admissions of recent stays as what arrivals are learned from.
+	Daily []DailyCount `json:"daily,omitempty"`
 	Scenario
 }
 
@@ -82,7 +84,7 @@ func ParsePairs[N int | float64](text string) (map[string]N, error) {
 
 func (q *Query) days() int {
 	if q.Days == nil {
-		return defaultDay
+		return defaultDays
 	}
 	return *q.Days
 }

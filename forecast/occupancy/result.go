@@ -1,6 +1,7 @@
 package occupancy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -105,7 +106,7 @@ type Row struct {
 
 // AllSeries returns the wards, the levels and then the place that was asked about.
 func (r *Result) AllSeries() []Series {
-	return append(append(append([]Series{}, r.Wards...), r.Levels...), r.Series)
+	return slices.Concat(r.Wards, r.Levels, []Series{r.Series})
 }
 
 // Rows returns every point of every series.
