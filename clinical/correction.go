@@ -16,8 +16,10 @@ type fact struct {
 // factKey names a fact. IDs are the patient's own, so two merged patients may have used the same.
 type factKey struct{ patient, id string }
 
-func (k factKey) compare(other factKey) int {
-	return cmp.Or(cmp.Compare(k.patient, other.patient), cmp.Compare(k.id, other.id))
+// compareFacts orders facts as a Series does, which is the quickest order to apply them in.
+func compareFacts(f, g *fact) int {
+	a, b := &f.current, &g.current
+	return cmp.Or(a.Time.Compare(b.Time), a.Value.compare(b.Value), cmp.Compare(a.Patient, b.Patient), cmp.Compare(a.ID, b.ID))
 }
 
 // revise considers one more version of a fact, and reports whether it was new.

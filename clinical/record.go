@@ -112,11 +112,18 @@ func (r *Record) Events(yield func(Event) bool) {
 			events = append(events, e)
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(r.facts), factKey.compare) {
-		events = append(append(events, r.facts[key].outvoted...), r.facts[key].current)
-	}
 	for _, e := range events {
 		if !yield(e) {
+			return
+		}
+	}
+	for _, f := range slices.SortedFunc(maps.Values(r.facts), compareFacts) {
+		for _, e := range f.outvoted {
+			if !yield(e) {
+				return
+			}
+		}
+		if !yield(f.current) {
 			return
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	// beatTimeout is the silence after which a process is taken for dead.
 	beatTimeout = 3 * time.Second
 	// listenTime is how long a newcomer waits for the others to answer.
-	listenTime = 50 * time.Millisecond
+	listenTime = 100 * time.Millisecond
 )
 
 // beat is a process's sign of life.
@@ -56,13 +56,14 @@ func (r *roster) living() []string {
 // shareWork runs this process's share of the duties, as processes come and go.
 // Each works the shares out alike from the beats that all can hear.
 func (s *Stream) shareWork(ctx context.Context) error {
+	news := make(chan struct{}, 1)
 	sub, err := s.conn.Subscribe(membersSubject, func(msg *nats.Msg) {
 		var b beat
 		if json.Unmarshal(msg.Data, &b) != nil {
 			return
 		}
-		if s.witness(b.Now); s.roster.hear(b) && b.ID != s.roster.self {
-			s.beat(false)
+		if s.witness(b.Now); (s.roster.hear(b) || b.Leaving) && b.ID != s.roster.self && len(news) == 0 {
+			news <- struct{}{}
 		}
 	})
 	if err != nil {
@@ -77,20 +78,25 @@ func (s *Stream) shareWork(ctx context.Context) error {
 		_ = sub.Unsubscribe() // fails only if the connection has gone
 		s.beat(true)
 	}()
-	// A process that has not heard itself, being new, paused or cut off, listens before it claims anything.
-	for heardSelf, pause := false, listenTime; ; {
-		s.beat(false)
-		if !sleep(ctx, pause) {
-			return nil
-		}
+	for ctx.Err() == nil {
+		// A process that has not heard itself is new, or was paused or cut off. It
+		// gives up everything, and listens for the others before it claims again.
 		living := s.roster.living()
-		hearsSelf := slices.Contains(living, s.roster.self)
-		if pause = beatInterval; !heardSelf || !hearsSelf {
-			living, pause = nil, listenTime
+		if !slices.Contains(living, s.roster.self) {
+			s.assign(ctx, duties, nil)
+			s.beat(false)
+			sleep(ctx, listenTime)
+			continue
 		}
-		heardSelf = hearsSelf
 		s.assign(ctx, duties, living)
+		s.beat(false)
+		select {
+		case <-time.After(beatInterval):
+		case <-news:
+		case <-ctx.Done():
+		}
 	}
+	return nil
 }
 
 func (s *Stream) beat(leaving bool) {

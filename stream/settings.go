@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/alerts/trust"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -31,7 +32,7 @@ type sharedSettings struct {
 func (c *sharedSettings) use(id string, model *forecast.Model) {
 	if id != c.ModelID {
 		c.Previous, c.ModelID = c.ModelID, id
-		c.Shadow = model != nil && !model.Card.Validation.Passed
+		c.Shadow = model != nil && trust.Gate(model.Card) != ""
 	}
 }
 

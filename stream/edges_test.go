@@ -1,0 +1,155 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/store"
+)
+
+func TestFromProducerToSubscriber(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	var revoked atomic.Bool
+	r.server.Admit(func(_ context.Context, token string) (Grant, bool) {
+		grant, ok := map[string]Grant{
+			"feed": {Publish: []string{InSubjects}}, "nurse": {Subscribe: WardSubjects("4 east.>")}, "admin": {All: true},
+		}[token]
+		return grant, ok && !revoked.Load()
+	})
+	connect := func(token string) *nats.Conn {
+		conn := must(nats.Connect(r.server.URL(), nats.Token(token), nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
+		t.Cleanup(conn.Close)
+		return conn
+	}
+	if _, err := nats.Connect(r.server.URL(), nats.Token("guess")); !errors.Is(err, nats.ErrAuthorization) {
+		t.Errorf("with a wrong token: %v", err)
+	}
+	feed, nurse := connect("feed"), connect("nurse")
+	ward := must(nurse.SubscribeSync("wardcast.alerts.4%20east%2E%3E"))
+	prying := []*nats.Subscription{must(feed.SubscribeSync("wardcast.alerts.>")), must(nurse.SubscribeSync("_INBOX.>")), must(nurse.SubscribeSync(InSubjects))}
+	r.ok(errors.Join(feed.Flush(), nurse.Flush()))
+
+	must(must(jetstream.New(feed)).Publish(t.Context(), "wardcast.in.events", []byte(`{"time":"2020-02-01T08:00:00Z","patient":"p","stay":"s","kind":"admit","ward":"4 east.>"}
+not an event
+{"time":"2020-02-01T08:10:00Z","patient":"p","kind":"observation","code":"spo2","value":80}`)))
+
+	var notice alerts.Notice
+	r.ok(json.Unmarshal(must(ward.NextMsg(time.Minute)).Data, &notice))
+	if notice.Stay != "s" || notice.Rule != alerts.NEWS2 {
+		t.Errorf("the ward heard %+v", notice)
+	}
+	r.eventually("the bad line is stored", func() bool {
+		rejections, _, _ := r.store.Rejections(t.Context(), store.RejectionFilter{})
+		return len(rejections) == 1 && rejections[0].Line == 2
+	})
+	r.eventually("the inbox is swept", func() bool { return must(s.Status(t.Context())).Unrouted == 0 })
+
+	late := must(must(jetstream.New(connect("admin"))).OrderedConsumer(t.Context(), "WARDCAST_ALERTS", jetstream.OrderedConsumerConfig{}))
+	if msg := must(late.Next()); msg.Subject() != ward.Subject {
+		t.Errorf("a late subscriber caught up on %s", msg.Subject())
+	}
+	for _, sub := range prying {
+		if msg, err := sub.NextMsg(time.Millisecond); err == nil {
+			t.Errorf("%s overheard %s", sub.Subject, msg.Subject)
+		}
+	}
+	revoked.Store(true)
+	r.eventually("a revoked token is shown out", feed.IsClosed)
+}
+
+// pager is a webhook's far end, which fails until it is told to work.
+type pager struct {
+	working atomic.Bool
+	heard   chan alerts.Notice
+}
+
+func (r *rig) addPager(name string, working bool) *pager {
+	p := &pager{heard: make(chan alerts.Notice, 100)}
+	p.working.Store(working)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var notice alerts.Notice
+		if json.NewDecoder(request.Body).Decode(&notice) != nil || !p.working.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		p.heard <- notice
+	}))
+	r.t.Cleanup(server.Close)
+	r.options.Channels = append(r.options.Channels, must(deliver.Everything(name, deliver.Webhook{URL: server.URL}, "")))
+	return p
+}
+
+func (p *pager) expect(t *testing.T, changes ...alerts.Change) (last alerts.Notice) {
+	t.Helper()
+	for _, change := range changes {
+		select {
+		case last = <-p.heard:
+			if last.Change != change {
+				t.Fatalf("heard %s, want %s", last.Change, change)
+			}
+		case <-time.After(time.Minute):
+			t.Fatalf("never heard %s", change)
+		}
+	}
+	return last
+}
+
+func TestADeadChannelDelaysNoOtherAndLosesNothing(t *testing.T) {
+	r := newRig(t)
+	good, dead := r.addPager("good", true), r.addPager("dead", false)
+	s := r.start()
+	r.send(s, append(emergency("p", opening), admission("p", "a", opening))...)
+	must(s.Act(t.Context(), alerts.Action{Alert: good.expect(t, alerts.Raised).ID, Kind: alerts.Ack, By: "nurse"}))
+	good.expect(t, alerts.Taken)
+	r.eventually("the failure can be seen", func() bool {
+		failing, _, _ := r.store.Deliveries(t.Context(), store.DeliveryFilter{State: deliver.Retrying})
+		return len(failing) == 1 && failing[0].Channel == "dead"
+	})
+
+	crash(s)
+	dead.working.Store(true)
+	r.start()
+	dead.expect(t, alerts.Raised, alerts.Taken)
+}
+
+func TestTimersSurviveACrash(t *testing.T) {
+	r := newRig(t)
+	r.options.EventClock = false
+	r.options.Rules.Default.Escalate.High = []clinical.Span{clinical.Span(2 * time.Second)}
+	pages := r.addPager("pager", true)
+	s := r.start()
+	r.send(s, append(emergency("p", s.Now()), admission("p", "a", s.Now().Add(-time.Hour)))...)
+	crash(s)
+	r.start()
+	for last := pages.expect(t, alerts.Raised); last.Change != alerts.Escalated; { // a page may come twice
+		select {
+		case last = <-pages.heard:
+		case <-time.After(time.Minute):
+			t.Fatal("the alert never escalated")
+		}
+	}
+}
+
+func TestADamagedEntryIsSetAside(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	must(s.publish(t.Context(), message(s.partitionOf("p").log(), []byte("\xff\xff"))))
+	r.send(s, admission("p", "a", opening))
+	r.ok(s.Stored(t.Context()))
+	if rejections, _, _ := r.store.Rejections(t.Context(), store.RejectionFilter{Source: "log"}); len(rejections) != 1 || !r.view(s, "sp").Open {
+		t.Errorf("rejections: %+v", rejections)
+	}
+}

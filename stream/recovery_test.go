@@ -1,0 +1,203 @@
+package stream
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// outcome is all that must not depend on failures: the boards, and every notice, each sent once.
+func (r *rig) outcome(s *Stream) (lines []string) {
+	for _, stay := range must(s.Census(r.t.Context(), "")) {
+		view := r.view(s, stay.Stay)
+		lines = append(lines, string(must(json.Marshal(view.Summary))))
+	}
+	for seq := range must(s.extent(r.t.Context(), s.alerts)).LastSeq {
+		lines = append(lines, string(must(s.alerts.GetMsg(r.t.Context(), seq+1)).Data))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+func TestFailuresChangeNothing(t *testing.T) {
+	batches := slices.Collect(slices.Chunk(simulated(12), 5000))
+	var want []string
+	run := func(name string, between func(r *rig, s *Stream, batch int) *Stream) {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			s := r.start()
+			for i, batch := range batches {
+				r.ok(s.Submit(t.Context(), batch, nil))
+				s = between(r, s, i)
+			}
+			r.ok(s.Settle(t.Context()))
+			got := r.outcome(s)
+			if want == nil {
+				want = got
+			}
+			if diff := cmp.Diff(want, got); diff != "" || len(got) < 100 {
+				t.Errorf("%d lines, which differ from an undisturbed run:\n%s", len(got), diff)
+			}
+		})
+	}
+	run("undisturbed", func(_ *rig, s *Stream, _ int) *Stream { return s })
+	run("restarts and crashes", func(r *rig, s *Stream, batch int) *Stream {
+		if batch%3 == 1 {
+			s.Close()
+		} else {
+			crash(s)
+		}
+		return r.start()
+	})
+	run("processes join and die", func(r *rig, s *Stream, batch int) *Stream {
+		switch batch {
+		case 1, 2:
+			return r.start()
+		case 4:
+			crash(s)
+			return r.start()
+		}
+		return s
+	})
+}
+
+func TestDeposedOwnerIsRefused(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	s.Close()
+	old, successor := &worker{Stream: s}, &worker{Stream: s}
+	r.ok(old.claim(t.Context()))
+	r.ok(successor.claim(t.Context()))
+
+	var refusal *jetstream.APIError
+	if err := old.writeOutput(t.Context(), nil, 99); !errors.As(err, &refusal) {
+		t.Errorf("its output: %v", err)
+	}
+	if err := old.writeState(t.Context(), stateMessages(patientKey("p"), []byte("stale"), 0)); !errors.As(err, &refusal) {
+		t.Errorf("its checkpoint: %v", err)
+	}
+	if data := must(s.readState(t.Context(), patientKey("p"))); data != nil {
+		t.Errorf("it stored %q", data)
+	}
+	large := slices.Repeat([]byte("0123456789"), maxBody/4)
+	r.ok(successor.writeState(t.Context(), stateMessages(patientKey("p"), large, time.Hour)))
+	if data := must(s.readState(t.Context(), patientKey("p"))); !slices.Equal(data, large) {
+		t.Errorf("the successor's %d bytes came back as %d", len(large), len(data))
+	}
+}
+
+func TestReleasedPatientsComeBack(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	admit := admission("p", "a", opening)
+	r.send(s, admit, clinical.Event{Time: opening.Add(time.Hour), Patient: "p", Kind: clinical.Discharge, Value: clinical.Word("alive")})
+	s.Close()
+
+	s = r.start()
+	if w := s.workers[s.partitionOf("p")].Load(); locked(w, func(m *monitor.Monitor) bool { return m.Holds("p") }) {
+		t.Error("a patient who has left is held in memory")
+	}
+	if view := r.view(s, "sp"); view.Open || view.Events != 2 {
+		t.Errorf("from the checkpoint: %+v", view.Summary)
+	}
+	r.send(s, append(emergency("p", opening.Add(time.Minute)), admit)...)
+	if view := r.view(s, "sp"); view.Open || view.Events != 5 {
+		t.Errorf("after late results and a duplicate admission: %+v", view.Summary)
+	}
+}
+
+func TestTrimKeepsOpenStays(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.send(s, append(emergency("p", opening), admission("p", "a", opening))...)
+	r.ok(s.Stored(t.Context()))
+	logStart := func() uint64 { return must(s.extent(t.Context(), s.log)).FirstSeq }
+
+	r.ok(s.trim(t.Context(), time.Now()))
+	if logStart() != 1 {
+		t.Fatal("entries went before any checkpoint")
+	}
+	s.Close()
+	s = r.start()
+	r.ok(s.trim(t.Context(), time.Now().Add(-time.Hour)))
+	if logStart() != 1 {
+		t.Fatal("entries went before their time")
+	}
+	r.ok(s.trim(t.Context(), time.Now()))
+	if logStart() == 1 {
+		t.Fatal("nothing went")
+	}
+	crash(s)
+	if view := r.view(r.start(), "sp"); view.Events != 4 || len(view.Alerts) != 1 {
+		t.Errorf("after a trim and a crash: %+v", view.Summary)
+	}
+}
+
+func TestMergesCrossPartitions(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	merge := func(from, to string) clinical.Event {
+		return clinical.Event{Time: opening, Patient: from, Kind: clinical.Merge, Value: clinical.Word(to)}
+	}
+	a, b := "p0", "p1"
+	if s.partitionOf(a) == s.partitionOf(b) {
+		t.Fatal("choose patients in different partitions")
+	}
+	events := append(emergency(a, opening), admission(a, "a", opening), admission(b, "a", opening.Add(-time.Hour)))
+	for i := range 60_000 { // a record too large for one message
+		events = append(events, clinical.Event{Time: opening, Patient: a, Kind: clinical.Observation, Code: "x", Value: clinical.Number(float64(i) / 7), ID: fmt.Sprint(i)})
+	}
+	r.send(s, events...)
+	alert := r.view(s, "s"+a).Alerts[0]
+
+	r.send(s, merge(a, b), merge(b, a), merge(a, b)) // these cross in the post
+	r.send(s, emergency(b, opening.Add(time.Minute))...)
+	for _, stay := range []string{"s" + a, "s" + b} {
+		if view := r.view(s, stay); view.Patient != a || len(view.Record.Charts()) != 2 {
+			t.Errorf("%s belongs to %s, who has %d stays", stay, view.Patient, len(view.Record.Charts()))
+		}
+	}
+	if view := r.view(s, "s"+a); view.Events != len(events)+2 || len(view.Alerts) != 1 || view.Alerts[0].ID != alert.ID {
+		t.Errorf("%d events, and alerts %+v", view.Events, view.Alerts)
+	}
+	if acked := must(s.Act(t.Context(), alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "nurse"})); acked.State != alerts.Acknowledged {
+		t.Errorf("after an acknowledgement: %+v", acked)
+	}
+}
+
+func TestErasureOutlastsAReplay(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.send(s, append(emergency("p", opening), admission("p", "a", opening), admission("q", "a", opening))...)
+	r.ok(s.Erase(t.Context(), "p"))
+	crash(s)
+
+	r.options.Store = must(store.Open(t.Context(), t.TempDir())) // and a store that is built again from the outputs
+	r.options.PrivateStore = true
+	rebuilt := r.options.Store.(*store.Store)
+	t.Cleanup(func() { rebuilt.Close() })
+	s = r.start()
+	r.ok(s.Stored(t.Context()))
+	if _, err := s.Stay(t.Context(), "sp"); !errors.Is(err, monitor.ErrNotFound) {
+		t.Errorf("the stay: %v", err)
+	}
+	for _, history := range []*store.Store{r.store, rebuilt} {
+		if _, err := history.Export(t.Context(), "p"); !errors.Is(err, store.ErrNotFound) {
+			t.Errorf("the erased patient: %v", err)
+		}
+		if kept := must(history.Export(t.Context(), "q")); len(kept.Events) != 1 {
+			t.Errorf("the other patient: %+v", kept)
+		}
+	}
+}
