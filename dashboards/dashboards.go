@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/api"
 	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/pages"
 )
 
 // public lists all that is served without a login, besides signing in. None of it tells of any patient.
@@ -22,6 +23,7 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 // context ends, so a server must cancel its BaseContext to shut down.
 func New(d *desk.Desk, guard *access.Guard) http.Handler {
 	mux, programs := http.NewServeMux(), api.New(d, guard)
+	mux.Handle("/", pages.New(d, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", programs)
 	mux.Handle("GET /openapi.json", programs)
 	mux.Handle("GET /metrics", metrics(d))

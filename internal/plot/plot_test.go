@@ -45,11 +45,12 @@ func TestAnyDataAndTextGiveWellFormedMarkup(t *testing.T) {
 			Rule{Style: style, At: value.Draw(t, "rule"), Label: text},
 			Mark{Class: text, Text: text, Hint: text},
 		}}
-		for _, markup := range []string{string(chart.HTML()), string(chart.Spark())} {
+		ring := Ring{Title: text, Groups: [][]string{{text}, {"b"}}, Links: []Link{{text, "b", text}, {"b", "absent", ""}}}
+		for _, markup := range []string{string(chart.HTML()), string(chart.Spark()), string(ring.HTML())} {
 			if err := xml.Unmarshal([]byte(markup), new(struct{})); err != nil {
 				t.Fatal(err)
 			}
-			for _, bad := range []string{"<script", "NaN", "Inf"} {
+			for _, bad := range []string{"<script", "NaN", "Inf", "%!", "absent"} {
 				if strings.Contains(markup, bad) {
 					t.Fatalf("%s in %s", bad, markup)
 				}

@@ -1,0 +1,66 @@
+package pages
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"html/template"
+	"io/fs"
+	"math"
+	"net/http"
+	"net/url"
+	"regexp"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/plot"
+)
+
+//go:embed templates styles static
+var assets embed.FS
+
+// joined returns the embedded files that match a pattern, one after another.
+func joined(pattern string) (all []byte) {
+	names, _ := fs.Glob(assets, pattern)
+	for _, name := range names {
+		content, _ := assets.ReadFile(name)
+		all = append(all, content...)
+	}
+	return all
+}
+
+// staticFiles serves the scripts, the icon, and all styles as one sheet.
+func staticFiles() http.HandlerFunc {
+	sheet := append([]byte(plot.CSS), joined("styles/*.css")...)
+	return func(w http.ResponseWriter, r *http.Request) {
+		name := r.PathValue("file")
+		content, err := assets.ReadFile("static/" + name)
+		if name == "style.css" {
+			content = sheet
+		} else if err != nil {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Cache-Control", "no-cache")
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(content)))
+		http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+	}
+}
+
+func (s *Site) parseTemplates() *template.Template {
+	zone := s.desk.Zone
+	source := regexp.MustCompile(`\n\s*`).ReplaceAll(joined("templates/*.html"), []byte(" "))
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"percent": percent, "share": share, "points": points, "figure": figure, "lasting": lasting,
+		"unit": unit, "words": words, "rule": ruleName, "mark": priorityMark,
+		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": url.PathEscape,
+		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
+		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
+		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID,
+		"brief":      func(text string) string { return value(clinical.ParseValue(text)) },
+		"vitalCodes": func() []string { return vitalCodes[:] },
+		"vital":      func(i int) string { return vitalNames[i] },
+		"grade":      func(severity int) int { return severity - 1 },
+	}).Parse(string(source)))
+}

@@ -1,0 +1,92 @@
+package pages
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+type feedsPage struct {
+	Status      monitor.Status
+	Delay       time.Duration // the longest of any partition
+	Heard       string        // how long ago any open stay changed
+	Tallies     []store.Tally
+	Rejected    uint64
+	Filter      store.RejectionFilter
+	Rejections  []clinical.Rejection
+	Older       string // the address of the next page, if any
+	Undelivered []deliver.Delivery
+	Problem     string // why some lists are missing
+}
+
+func rejectionFilter(r *http.Request) store.RejectionFilter {
+	return store.RejectionFilter{
+		ID: r.FormValue("id"), Source: r.FormValue("source"), Code: r.FormValue("code"), Cause: clinical.Cause(r.FormValue("cause")),
+	}
+}
+
+// feeds shows what comes in and goes out. The store may be what is broken, so
+// the page does without whatever that cannot tell.
+func (s *Site) feeds(r *http.Request) (view, error) {
+	ctx := r.Context()
+	if err := s.desk.Need(ctx, access.Administer); err != nil {
+		return view{}, err
+	}
+	status, err := s.desk.Status(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	c, err := s.recentCensus(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	p := feedsPage{Status: status, Filter: rejectionFilter(r), Problem: status.StoreError}
+	for _, partition := range status.Partitions {
+		p.Delay = max(p.Delay, time.Duration(partition.Delay*float64(time.Second)).Round(100*time.Microsecond))
+	}
+	var heard time.Time
+	for _, patient := range c.patients {
+		if patient.Heard.After(heard) {
+			heard, p.Heard = patient.Heard, lasting(c.now.Sub(patient.Heard))
+		}
+	}
+	if p.Problem == "" {
+		if err := s.listFailures(r, &p); err != nil {
+			p.Problem = err.Error()
+		}
+	}
+	return view{template: "feeds", title: "Feeds", section: "/feeds", data: p, live: true}, nil
+}
+
+func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
+	const rows = 25
+	ctx, filter := r.Context(), p.Filter
+	filter.Page = store.Page{Cursor: r.FormValue("cursor"), Limit: rows}
+	rejections, next, err := s.desk.Rejections(ctx, filter)
+	if next != "" {
+		p.Older = "/feeds?" + query("source", filter.Source, "code", filter.Code, "cause", string(filter.Cause), "cursor", next)
+	}
+	tallies, tallyErr := s.desk.Tallies(ctx, "")
+	for _, t := range tallies {
+		p.Rejected += t.Count
+	}
+	p.Rejections, p.Tallies = rejections, tallies[:min(len(tallies), 4*rows)]
+	err = cmp.Or(err, tallyErr)
+	for _, state := range []deliver.State{deliver.Retrying, deliver.Failed} {
+		found, _, listErr := s.desk.Deliveries(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
+		p.Undelivered, err = append(p.Undelivered, found...), errors.Join(err, listErr)
+	}
+	return err
+}
+
+func (s *Site) replay(r *http.Request) (view, error) {
+	done, err := s.desk.Replay(r.Context(), rejectionFilter(r))
+	return view{template: "replayed", title: "Replayed", section: "/feeds", data: done}, err
+}

@@ -1,0 +1,109 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// percent writes a chance no more finely than it is known, and never as a certainty.
+func percent(p float64) string {
+	switch {
+	case p < 0.001:
+		return "<0.1%"
+	case p < 0.0995:
+		return strconv.FormatFloat(100*p, 'f', 1, 64) + "%"
+	case p > 0.99:
+		return ">99%"
+	}
+	return strconv.FormatFloat(100*p, 'f', 0, 64) + "%"
+}
+
+// share writes a counted fraction, which may well be none or all.
+func share(p float64) string { return strconv.FormatFloat(100*p, 'f', 0, 64) + "%" }
+
+// points writes a difference between two chances, in percentage points.
+func points(d float64) string {
+	if math.Abs(d) < 0.0005 {
+		return "±0.0"
+	}
+	return strings.Replace(fmt.Sprintf("%+.1f", 100*d), "-", "−", 1)
+}
+
+// figure writes a number to three digits, or to the nearest whole one.
+func figure(x float64) string {
+	if math.Abs(x) >= 100 {
+		return strconv.FormatFloat(x, 'f', 0, 64)
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'g', 3, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
+
+// value writes a reading without the long tail that a change of unit leaves.
+func value(v clinical.Value) string {
+	if x, ok := v.Float(); ok {
+		return v.Comparator() + figure(x)
+	}
+	return v.Word()
+}
+
+// lasting writes a length of time in one short unit.
+func lasting(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "<1m"
+	case d < 2*time.Hour:
+		return strconv.Itoa(int(d/time.Minute)) + "m"
+	case d < 2*clinical.Day:
+		return strconv.Itoa(int(d/time.Hour)) + "h"
+	}
+	return strconv.Itoa(int(d/clinical.Day)) + "d"
+}
+
+func days(n float64) time.Duration { return time.Duration(n * float64(clinical.Day)) }
+
+var unitSpellings = strings.NewReplacer(
+	"Cel", "°C", "mm[Hg]", "mmHg", "[pH]", "", "10*9", "×10⁹", "10*3", "×10³", "ug/", "µg/", "umol", "µmol",
+)
+
+// unit writes a UCUM unit as people do.
+func unit(ucum string) string {
+	if ucum == "a" {
+		return "years"
+	}
+	return unitSpellings.Replace(ucum)
+}
+
+// words turns a name such as critical_lab into "Critical lab".
+func words(name any) string {
+	text := []rune(strings.ReplaceAll(fmt.Sprint(name), "_", " "))
+	if len(text) > 0 {
+		text[0] = unicode.ToUpper(text[0])
+	}
+	return string(text)
+}
+
+var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab"}
+
+func ruleName(rule alerts.Rule) string { return cmp.Or(ruleNames[rule], words(rule)) }
+
+// priorityMark tells priorities apart without colour.
+func priorityMark(p alerts.Priority) string { return strings.Repeat("!", p.Rank()) }
+
+func stayPath(stay string) string { return "/stays/" + url.PathEscape(stay) }
+
+// inZone returns a function that writes times in a layout and zone.
+func inZone(zone *time.Location, layout string) func(time.Time) string {
+	return func(t time.Time) string { return t.In(zone).Format(layout) }
+}
+
+// fieldTime is the layout of a datetime-local input.
+const fieldTime = "2006-01-02T15:04"

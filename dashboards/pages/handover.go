@@ -1,0 +1,50 @@
+package pages
+
+import (
+	"net/http"
+	"slices"
+	"time"
+
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// A handoverEntry is a patient's line of the handover sheet.
+type handoverEntry struct {
+	Row     *row
+	Patient string
+	Labs    []panel // those outside their normal range
+	Alerts  []alerts.Alert
+}
+
+// handover lists a board's patients in the order of a walk round the beds.
+func (s *Site) handover(r *http.Request) (view, error) {
+	b, c, err := s.openBoard(r)
+	if err != nil {
+		return view{}, err
+	}
+	natural := collate.New(language.Und, collate.Numeric)
+	slices.SortStableFunc(b.patients, func(p, q *patient) int {
+		return natural.CompareString(p.Ward+" "+p.Bed, q.Ward+" "+q.Bed)
+	})
+	var entries []handoverEntry
+	for _, p := range b.patients {
+		entry := handoverEntry{Row: &p.row, Patient: p.Patient, Alerts: slices.SortedFunc(slices.Values(p.Alerts), byUrgency)}
+		for _, v := range s.desk.Catalogue().Variables() {
+			if latest, ok := p.Latest[v.Name]; ok && v.Group == clinical.LabGroup {
+				if lab := s.shown(v.Name, latest, p.NEWS2, c.now); lab.Level > 0 {
+					entry.Labs = append(entry.Labs, panel{Code: v.Name, Unit: latest.Unit, Latest: lab})
+				}
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return view{template: "handover", title: "Handover: " + b.Title(), section: "/board", data: struct {
+		Board   board
+		Now     time.Time
+		Entries []handoverEntry
+	}{b, c.now, entries}}, nil
+}

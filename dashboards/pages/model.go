@@ -1,0 +1,77 @@
+package pages
+
+import (
+	"html/template"
+	"net/http"
+
+	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dbn"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/plot"
+)
+
+type modelPage struct {
+	*forecast.Model // nil if none is loaded
+	Shadow          bool
+	Network         network
+	Verdict         trust.Verdict
+	Scorecard       trust.Scorecard
+	Problem         string // why there is no live evidence
+}
+
+func (s *Site) model(r *http.Request) (view, error) {
+	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
+		return view{}, err
+	}
+	p := modelPage{Model: s.desk.Model(), Shadow: s.desk.Backend.Settings().Shadow}
+	if p.Model != nil {
+		p.Network = s.drawNetwork(p.Model.Network())
+		var err error
+		if p.Verdict, err = s.desk.Drift(r.Context()); err == nil {
+			p.Scorecard, err = s.desk.Scorecard(r.Context())
+		}
+		if err != nil {
+			p.Problem = err.Error()
+		}
+	}
+	return view{template: "model", title: "Model", section: "/model", data: p}, nil
+}
+
+// A network is a model's learned structure, as it is shown.
+type network struct {
+	Drawing    template.HTML
+	Clusters   [][]string
+	Links      []plot.Link
+	Modularity float64
+}
+
+func (s *Site) drawNetwork(t *dbn.Template) (n network) {
+	name := func(node string) string { return words(s.desk.Catalogue().Label(node)) }
+	clusters, modularity := t.Next().Graph().Clusters()
+	var groups [][]string
+	var loners []string
+	for _, cluster := range clusters {
+		var names []string
+		for _, node := range cluster {
+			names = append(names, name(t.Variables()[node].Name))
+		}
+		if len(names) == 1 {
+			loners = append(loners, names...)
+		} else {
+			groups = append(groups, names)
+		}
+	}
+	for _, arc := range t.Arcs() {
+		link := plot.Link{From: name(arc.From), To: name(arc.To)}
+		if arc.Lagged {
+			link.Class = "dashed"
+		}
+		if arc.From != arc.To {
+			n.Links = append(n.Links, link)
+		}
+	}
+	n.Clusters, n.Modularity = groups, modularity
+	n.Drawing = plot.Ring{Title: "The learned network; its clusters and arcs are listed below", Groups: append(groups, loners), Links: n.Links}.HTML()
+	return n
+}

@@ -1,0 +1,180 @@
+package pages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"html/template"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/internal/plot"
+)
+
+// A fan is the forecast for one place.
+type fan struct {
+	occupancy.Series
+	Title string
+	Worst *float64 // the greatest chance of overflow, if the capacity is known
+	Chart template.HTML
+}
+
+// A day is what is expected by the end of one day of the horizon.
+type day struct {
+	occupancy.Point
+	Admissions, Discharges, Deaths float64
+}
+
+type plannerPage struct {
+	Form      url.Values
+	Wards     []string
+	Problem   string
+	Scenario  bool
+	Model     bool
+	Downloads template.URL // the query that asks the API for the same forecast
+
+	Result  *occupancy.Result
+	Main    fan
+	Parts   []fan
+	Days    []day
+	Weeks   []int
+	Demands [][]occupancy.DrugDemand // for each drug, by week
+}
+
+func (s *Site) planner(r *http.Request) (view, error) {
+	p := &plannerPage{Form: r.Form, Model: s.desk.Model() != nil}
+	v := view{template: "planner", title: "Planner", section: "/planner", data: p}
+	wards, err := s.desk.Wards(r.Context())
+	if err != nil {
+		return view{}, err
+	}
+	for _, ward := range wards {
+		p.Wards = append(p.Wards, ward.Name)
+	}
+	if p.Model {
+		if err := s.plan(r, p); err != nil {
+			p.Problem, v.status = err.Error(), desk.Status(err)
+		}
+	}
+	return v, nil
+}
+
+func (s *Site) plan(r *http.Request, p *plannerPage) error {
+	q, err := p.readForm()
+	if err != nil {
+		return err
+	}
+	if p.Result, err = s.desk.Occupancy(r.Context(), q); err != nil {
+		return err
+	}
+	var usual []occupancy.Point
+	if p.Scenario {
+		q.Scenario, q.Drugs = occupancy.Scenario{}, false
+		without, err := s.desk.Occupancy(r.Context(), q)
+		if err != nil {
+			return err
+		}
+		usual = without.Points
+	}
+	p.Main = s.newFan(p.Result.Series, usual, true)
+	for _, series := range p.Result.Wards {
+		p.Parts = append(p.Parts, s.newFan(series, nil, false))
+	}
+	p.sumDays(q.Step)
+	p.groupDrugs()
+	return nil
+}
+
+// readForm turns the form, whose changes are in percent, into a query.
+func (p *plannerPage) readForm() (occupancy.Query, error) {
+	var problems error
+	number := func(name string) float64 {
+		x, err := strconv.ParseFloat(cmp.Or(p.Form.Get(name), "0"), 64)
+		if err != nil {
+			problems = errors.Join(problems, invalid("%s must be a number", name))
+		}
+		return x
+	}
+	q := occupancy.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(occupancy.MinStep)}
+	q.Admissions, q.Doubling, q.Stays = number("admissions")/100, number("doubling"), number("stays")/100
+	closed := ""
+	if beds := int(number("closed")); beds != 0 {
+		ward := p.Form.Get("closed_in")
+		q.Closed, closed = map[string]int{ward: beds}, fmt.Sprint(ward, "=", beds)
+	}
+	p.Scenario = q.Admissions != 0 || q.Doubling != 0 || q.Stays != 0 || closed != ""
+	p.Downloads = template.URL(query("format", "csv", "ward", q.Ward, "days", fmt.Sprint(*q.Days), "closed", closed,
+		"admissions", fmt.Sprint(q.Admissions), "doubling", fmt.Sprint(q.Doubling), "stays", fmt.Sprint(q.Stays)))
+	return q, problems
+}
+
+func (s *Site) newFan(series occupancy.Series, usual []occupancy.Point, large bool) fan {
+	f := fan{Series: series, Title: series.Ward}
+	if series.Ward == occupancy.All {
+		f.Title = "Whole hospital"
+	}
+	band, median := plot.Band{}, plot.Line{}
+	present := plot.Line{Style: plot.Style{Class: "muted dotted", Name: "Of whom here now"}}
+	for _, point := range series.Points {
+		x := plot.Time(point.Time)
+		band.Ranges = append(band.Ranges, plot.Range{X: x, Low: float64(point.P10), High: float64(point.P90)})
+		median.Points = append(median.Points, plot.Point{X: x, Y: point.Mean})
+		present.Points = append(present.Points, plot.Point{X: x, Y: point.Present})
+		if point.Overflow != nil && (f.Worst == nil || *point.Overflow > *f.Worst) {
+			f.Worst = point.Overflow
+		}
+	}
+
+	chart := plot.Chart{
+		Title: "Beds needed: " + f.Title, Height: 100, Y: plot.Axis{Zero: true},
+		X: plot.Times(series.Points[0].Time.In(s.desk.Zone), series.Points[len(series.Points)-1].Time),
+	}
+	if large {
+		chart.Height, band.Name, median.Name = 250, "80% range", "Expected"
+		chart.Layers = []plot.Layer{present}
+	}
+	chart.Layers = append(chart.Layers, band, median)
+	if usual != nil {
+		line := plot.Line{Style: plot.Style{Class: "f dashed", Name: "Without the scenario"}}
+		for _, point := range usual {
+			line.Points = append(line.Points, plot.Point{X: plot.Time(point.Time), Y: point.Mean})
+		}
+		chart.Layers = append(chart.Layers, line)
+	}
+	if beds := series.Capacity; beds != nil {
+		chart.Layers = append(chart.Layers, plot.Rule{Style: plot.Style{Class: "d"}, At: float64(*beds), Label: fmt.Sprint(*beds, " beds")})
+	}
+	f.Chart = chart.HTML()
+	return f
+}
+
+func (p *plannerPage) sumDays(step clinical.Span) {
+	for points := range slices.Chunk(p.Result.Points[1:], int(clinical.Day/step.Duration())) {
+		d := day{Point: points[len(points)-1]}
+		for _, point := range points {
+			d.Admissions, d.Discharges, d.Deaths = d.Admissions+point.Admissions, d.Discharges+point.Discharges, d.Deaths+point.Deaths
+		}
+		p.Days = append(p.Days, d)
+	}
+}
+
+func (p *plannerPage) groupDrugs() {
+	for _, demand := range p.Result.Drugs {
+		if demand.Ward != p.Result.Ward {
+			continue
+		}
+		if !slices.Contains(p.Weeks, demand.Week) {
+			p.Weeks = append(p.Weeks, demand.Week)
+		}
+		i := slices.IndexFunc(p.Demands, func(row []occupancy.DrugDemand) bool { return row[0].Drug == demand.Drug })
+		if i < 0 {
+			i, p.Demands = len(p.Demands), append(p.Demands, nil)
+		}
+		p.Demands[i] = append(p.Demands[i], demand)
+	}
+}

@@ -1,0 +1,136 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"html/template"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/plot"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// A row is a patient as the board shows them. Equal rows look the same, so one
+// is rendered again only when it differs.
+type row struct {
+	ID, Path             string
+	Name, Numbers, About string
+	Ward, Bed            string
+	NEWS2                badge
+	Vitals               [len(vitalCodes)]reading
+	Due                  due
+	Severity             int // 0 without a forecast
+	Risk, Arrow          string
+	Spark                template.HTML
+	Leaving              leaving
+	Alert                alertChip // the most pressing
+	Unwatched            string    // which alerts are off, and why
+	MoreAlerts           int
+	Tags                 string // what the row can be filtered by
+	DueAt, LeavesAt      int64  // for sorting, as are the next two
+	Score, RiskPerMil    int
+}
+
+type alertChip struct {
+	Text  string
+	Level int
+	State alerts.State
+}
+
+func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
+	r := row{
+		ID: elementID(p.Stay), Path: stayPath(p.Stay), Name: cmp.Or(p.Name, p.Patient), Numbers: p.Patient + " " + p.Stay,
+		Ward: p.Ward, Bed: p.Bed,
+		About: fmt.Sprint(person(func(code string) clinical.Value { return p.Latest[code].Value }), " · day ", dayOf(p.Admitted, now)),
+		NEWS2: newBadge(p.NEWS2), Score: p.NEWS2.Total, Due: s.newDue(p, now),
+		DueAt: cmp.Or(p.Due, now.AddDate(1, 0, 0).Truncate(clinical.Week)).Unix(),
+	}
+	for i, code := range vitalCodes {
+		r.Vitals[i] = s.shown(code, p.Latest[code], p.NEWS2, now)
+	}
+	if f := p.Forecast; f != nil {
+		r.Severity, r.Risk, r.RiskPerMil = f.Severity, percent(f.Deteriorate24h), int(1000*f.Deteriorate24h)
+		r.Leaving, r.LeavesAt = s.newLeaving(f), f.AsOf.Add(days(f.RemainingP50)).Unix()/3600
+		r.Spark, r.Arrow = trend(p)
+	}
+	if len(p.Alerts) > 0 {
+		a := slices.MinFunc(p.Alerts, byUrgency)
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State}
+		r.MoreAlerts = len(p.Alerts) - 1
+	}
+	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
+		r.Unwatched = "No NEWS2 alerts: " + strings.ToLower(words(why))
+	}
+	r.Tags = tags(p, r)
+	return r
+}
+
+// elementID names an element after a stay or an alert, whatever its id holds.
+func elementID(id string) string {
+	hash := fnv.New64a()
+	hash.Write([]byte(id))
+	return fmt.Sprintf("e%x", hash.Sum64())
+}
+
+// trend draws the recent risk, and gives an arrow if it has moved by half and by a point.
+func trend(p *monitor.Summary) (spark template.HTML, arrow string) {
+	if len(p.Trend) == 0 {
+		return "", ""
+	}
+	first, last := p.Trend[0].Risk, p.Forecast.Deteriorate24h
+	title, line := "steady", plot.Line{Style: plot.Style{Class: "muted"}}
+	switch {
+	case last > max(1.5*first, first+0.01):
+		title, arrow, line.Class = "rising", "↑", "d"
+	case first > max(1.5*last, last+0.01):
+		title, arrow, line.Class = "falling", "↓", "a"
+	}
+	top := max(0.05, last) // so that a wobble in a low risk looks flat
+	for i, point := range p.Trend {
+		line.Points, top = append(line.Points, plot.Point{X: float64(i), Y: point.Risk}), max(top, point.Risk)
+	}
+	line.Points = append(line.Points, plot.Point{X: float64(len(p.Trend)), Y: last})
+	return plot.Chart{Title: title, X: plot.Axis{Max: float64(len(p.Trend))}, Y: plot.Axis{Max: top}, Layers: []plot.Layer{line}}.Spark(), arrow
+}
+
+func tags(p *monitor.Summary, r row) string {
+	var all []string
+	tag := func(name string, applies bool) {
+		if applies {
+			all = append(all, name)
+		}
+	}
+	tag("alerts", len(p.Alerts) > 0)
+	tag("urgent", r.NEWS2.Level >= 2)
+	tag("severe", r.Severity >= 3)
+	tag("late", r.Due.Late)
+	tag("leaving", leavesSoon(p))
+	return strings.Join(all, " ")
+}
+
+// leavesSoon reports whether a patient is likelier than not to go home within a day.
+func leavesSoon(p *monitor.Summary) bool {
+	return p.Forecast != nil && p.Forecast.RemainingP50 <= 1 && p.Forecast.Severity <= 2
+}
+
+// byUrgency puts first the alerts that nobody has taken, then the graver, then the older.
+func byUrgency(a, b alerts.Alert) int {
+	states := []alerts.State{alerts.Open, alerts.Acknowledged, alerts.Resolved}
+	return cmp.Or(
+		slices.Index(states, a.State)-slices.Index(states, b.State),
+		b.Priority.Rank()-a.Priority.Rank(),
+		a.Opened.Compare(b.Opened),
+		cmp.Compare(a.ID, b.ID))
+}
+
+// byAcuity puts the sickest first. A grave NEWS2, alert or forecast is each
+// enough to lift a patient, so a low forecast never buries a high score.
+func byAcuity(a, b *row) int {
+	concern := func(r *row) int { return max(r.NEWS2.Level, r.Alert.Level, r.Severity-1) }
+	return cmp.Or(concern(b)-concern(a), b.Score-a.Score, b.RiskPerMil-a.RiskPerMil, cmp.Compare(a.ID, b.ID))
+}

@@ -1,0 +1,206 @@
+// Package pages is the part of the dashboards that people look at.
+//
+// A page is a function from a request to a view, which names a template and
+// holds its data. It learns everything from the desk, which checks the viewer's
+// rights and keeps the audit trail. The address of a live page also serves
+// server-sent events, each a new rendering that the browser merges into the old.
+package pages
+
+import (
+	"bytes"
+	"cmp"
+	"html/template"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+)
+
+// Options are what the pages need besides the desk.
+type Options struct {
+	OIDC bool // whether to offer signing in through the hospital's provider
+}
+
+// Site serves the pages. It must stand behind an [access.Guard].
+type Site struct {
+	desk      *desk.Desk
+	options   Options
+	templates *template.Template
+	routes    map[string]http.Handler
+	mux       *http.ServeMux
+	censuses  censuses
+}
+
+// A view is what a page has to show.
+type view struct {
+	template string
+	data     any
+	title    string // never names a patient, since browsers keep it
+	section  string // the path of the link to mark in the navigation
+	live     bool
+	status   int    // 200 if zero
+	redirect string // if set, where to go instead
+}
+
+type page func(*http.Request) (view, error)
+
+// New returns the pages of a desk.
+func New(d *desk.Desk, o Options) *Site {
+	s := &Site{desk: d, options: o, mux: http.NewServeMux()}
+	s.templates = s.parseTemplates()
+	s.routes = map[string]http.Handler{
+		"GET /static/{file}":              staticFiles(),
+		"GET /signin":                     s.serve(s.signIn),
+		"GET /{$}":                        s.serve(s.home),
+		"GET /board":                      s.serveBoard(boardLayout),
+		"GET /wall":                       s.serveBoard(wallLayout),
+		"GET /handover":                   s.serve(s.handover),
+		"GET /wards":                      s.serve(s.overview),
+		"GET /stays/{stay}":               s.serve(s.patient),
+		"POST /stays/{stay}/what-if":      s.serve(s.whatIf),
+		"GET /stays/{stay}/observations":  s.serve(s.observationForm),
+		"POST /stays/{stay}/observations": s.serve(s.observe),
+		"GET /alerts":                     s.serve(s.inbox),
+		"GET /alerts/{id}":                s.serve(s.alert),
+		"POST /alerts/{id}":               s.serve(s.act),
+		"GET /planner":                    s.serve(s.planner),
+		"GET /model":                      s.serve(s.model),
+		"GET /feeds":                      s.serve(s.feeds),
+		"POST /feeds/replay":              s.serve(s.replay),
+	}
+	for pattern, handler := range s.routes {
+		s.mux.Handle(pattern, handler)
+	}
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.write(w, r, refusal(http.StatusNotFound, "there is no such page"))
+	})
+	return s
+}
+
+// Routes returns the pattern of every page.
+func (s *Site) Routes() []string { return slices.Sorted(maps.Keys(s.routes)) }
+
+// maxForm is the most bytes that a form may send.
+const maxForm = 64 << 10
+
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
+	if err := r.ParseForm(); err != nil {
+		s.write(w, r, refusal(http.StatusBadRequest, "the form cannot be read: "+err.Error()))
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
+
+// serve answers with a page, or with a stream of it.
+func (s *Site) serve(p page) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if wantsStream(r) {
+			s.stream(w, r, s.poll(p, r))
+			return
+		}
+		v, err := p(r)
+		if err != nil {
+			v = failure(err)
+		}
+		s.write(w, r, v)
+	}
+}
+
+// invalid reports a mistake in a form or an address.
+func invalid(format string, args ...any) error {
+	return desk.Refuse(http.StatusBadRequest, format, args...)
+}
+
+func failure(err error) view { return refusal(desk.Status(err), err.Error()) }
+
+func refusal(status int, reason string) view {
+	return view{template: "refusal", title: http.StatusText(status), status: status,
+		data: struct{ Title, Reason string }{http.StatusText(status), reason}}
+}
+
+// render returns a view's main element.
+func (s *Site) render(name string, data any) (template.HTML, error) {
+	var out bytes.Buffer
+	err := s.templates.ExecuteTemplate(&out, name, data)
+	return template.HTML(out.String()), err
+}
+
+// A frame is what surrounds every page.
+type frame struct {
+	Title     string
+	Who       access.Principal
+	Links     []link
+	Live      string // the address to follow, if any
+	Clock     string
+	Zone      string
+	Simulated bool
+	Main      template.HTML
+}
+
+type link struct {
+	Text, Path string
+	Current    bool
+}
+
+func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
+	if v.redirect != "" {
+		http.Redirect(w, r, v.redirect, http.StatusSeeOther)
+		return
+	}
+	main, err := s.render(v.template, v.data)
+	if err != nil {
+		http.Error(w, "The page cannot be drawn: "+err.Error(), http.StatusInternalServerError)
+		return
+	}
+	who := access.From(r.Context())
+	f := frame{
+		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main,
+		Clock: s.clock(), Zone: s.desk.Now().In(s.desk.Zone).Format("MST"), Simulated: s.desk.Simulated,
+	}
+	if v.live && r.Method == http.MethodGet {
+		f.Live = r.URL.RequestURI()
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(cmp.Or(v.status, http.StatusOK))
+	_ = s.templates.ExecuteTemplate(w, "frame", f) // fails only if the viewer has gone
+}
+
+func (s *Site) clock() string { return s.desk.Now().In(s.desk.Zone).Format("Mon 2 Jan 15:04") }
+
+// navigation lists the sections that a viewer may open, their home first.
+func (s *Site) navigation(who access.Principal, current string) []link {
+	var links []link
+	for _, section := range []struct {
+		text, path string
+		right      access.Right
+	}{
+		{"Board", "/board", access.ViewPatients},
+		{"Hospital", "/wards", access.ViewTotals},
+		{"Alerts", "/alerts", access.ViewTotals},
+		{"Planner", "/planner", access.ViewTotals},
+		{"Model", "/model", access.ViewTotals},
+		{"Feeds", "/feeds", access.Administer},
+	} {
+		if who.Can(section.right) {
+			links = append(links, link{section.text, section.path, section.path == current})
+		}
+	}
+	return links
+}
+
+func (s *Site) home(r *http.Request) (view, error) {
+	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
+		return view{}, err
+	}
+	return view{redirect: s.navigation(access.From(r.Context()), "")[0].Path}, nil
+}
+
+func (s *Site) signIn(r *http.Request) (view, error) {
+	return view{template: "signin", title: "Sign in", data: struct {
+		Next, Problem string
+		OIDC          bool
+	}{r.FormValue("next"), access.Problem(r), s.options.OIDC}}, nil
+}

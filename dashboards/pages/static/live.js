@@ -1,0 +1,78 @@
+// Keeps a page current from its own address, which also speaks server-sent events.
+
+import { morph } from "./morph.js";
+import { arrange } from "./rows.js";
+
+/** The server beats every second; this much silence means that it is lost. */
+const silence = 5000;
+const retry = 1500;
+
+/** @type {EventSource | undefined} */
+let source;
+let timer = 0;
+
+/**
+ * Follows the page at an address while it can be seen. A hidden tab lets go,
+ * since a browser allows only six connections to one host.
+ * @param {string} address
+ */
+export function follow(address) {
+  const resume = () => (document.hidden ? stop() : connect(address));
+  document.addEventListener("visibilitychange", resume);
+  resume();
+}
+
+function stop() {
+  source?.close();
+  clearTimeout(timer);
+}
+
+/** @param {string} address */
+function connect(address) {
+  stop();
+  const expect = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => lose(address), silence);
+  };
+  source = new EventSource(address);
+  source.onerror = () => lose(address);
+  source.onmessage = (event) => update(event.data);
+  source.addEventListener("beat", (event) => {
+    for (const clock of document.querySelectorAll(".clock")) clock.textContent = event.data;
+    show("live");
+    expect();
+  });
+  expect();
+}
+
+/** @param {string} address */
+function lose(address) {
+  stop();
+  show("lost");
+  timer = setTimeout(() => connect(address), retry);
+  // An event source does not say why it failed, and a page that is now refused must not stay on screen.
+  fetch(address, { headers: { Accept: "text/event-stream" }, signal: AbortSignal.timeout(retry) }).then(
+    (answer) => [401, 403, 404].includes(answer.status) && location.replace(address),
+    () => {},
+  );
+}
+
+/** @param {"live" | "lost"} state */
+function show(state) {
+  document.body.dataset.connection = state;
+  document.getElementById("lost")?.toggleAttribute("hidden", state === "live");
+}
+
+/** @param {string} markup the new main element */
+function update(markup) {
+  const main = document.querySelector("main");
+  const next = new DOMParser().parseFromString(markup, "text/html").querySelector("main");
+  if (!main || !next) return;
+
+  // Whatever grows or shrinks above the pointer, the row beneath it stays put.
+  const pointed = document.querySelector("[data-rows] > :hover");
+  const top = pointed?.getBoundingClientRect().top ?? 0;
+  morph(main, next);
+  arrange();
+  if (pointed?.isConnected) scrollBy(0, pointed.getBoundingClientRect().top - top);
+}

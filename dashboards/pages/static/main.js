@@ -1,0 +1,56 @@
+// Wires the page's behaviour to its markup. Every page reads, and every form
+// works, without it.
+
+import { follow } from "./live.js";
+import { arrange, sortBy } from "./rows.js";
+
+/** @type {AbortController | undefined} */
+let asking;
+
+/**
+ * Posts a form, and takes from the answer only the element that its
+ * data-answer names. A newer question cancels an older one.
+ * @param {HTMLFormElement} form
+ */
+async function ask(form) {
+  const target = document.getElementById(form.dataset.answer ?? "");
+  if (!target) return;
+  asking?.abort();
+  const { signal } = (asking = new AbortController());
+  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  try {
+    const answer = await fetch(form.action, { method: "POST", body, signal });
+    const next = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById(target.id);
+    if (next) target.replaceChildren(...next.childNodes);
+    else form.submit(); // a refusal or the sign-in page, which is shown whole
+  } catch {
+    if (!signal.aborted) target.textContent = "The service did not answer. Try again.";
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (form.id === "filter" || form.dataset.answer) event.preventDefault();
+  ask(form);
+});
+
+document.addEventListener("input", (event) => {
+  const form = /** @type {Element} */ (event.target).closest("form");
+  if (form?.id === "filter") arrange(true);
+  else if (form?.hasAttribute("data-eager")) ask(form);
+});
+
+document.addEventListener("click", (event) => {
+  const button = /** @type {Element} */ (event.target).closest("button");
+  if (button?.dataset.sort) sortBy(button);
+  else if (button?.id === "print") print();
+  else if (button?.id === "held") arrange(true);
+});
+
+// A list that was held catches up as soon as it is let go.
+for (const list of document.querySelectorAll("[data-rows]")) {
+  for (const leaving of ["pointerleave", "focusout"]) list.addEventListener(leaving, () => setTimeout(arrange, 100));
+}
+
+arrange(true);
+if (document.body.dataset.live) follow(document.body.dataset.live);

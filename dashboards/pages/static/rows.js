@@ -1,0 +1,70 @@
+// Sorts, filters and searches lists in the browser. So all boards share one
+// rendering, and no name that is searched for reaches an address or a log.
+
+import { rowsOf } from "./morph.js";
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+/**
+ * Orders and filters every list. Unless the user asked for that, a list holds
+ * still while it is pointed at, or worked in by keyboard.
+ */
+export function arrange(asked = false) {
+  let waiting = false;
+  for (const list of document.querySelectorAll("[data-rows]")) {
+    const rows = sorted(rowsOf(list));
+    const wanted = filter();
+    const settled = rows.length === list.children.length && rows.every((row, i) => row === list.children[i] && row.hidden !== wanted(row));
+    if (settled) continue;
+    if (!asked && inUse(list)) {
+      waiting = true;
+      continue;
+    }
+    for (const row of list.querySelectorAll(":scope > .gone")) row.remove();
+    rows.forEach((row, i) => {
+      row.hidden = !wanted(row);
+      if (list.children[i] !== row) list.insertBefore(row, list.children[i]);
+    });
+  }
+  document.getElementById("held")?.toggleAttribute("hidden", !waiting);
+}
+
+/** @param {Element} list */
+function inUse(list) {
+  if (list.closest(".wall")) return false; // a parked pointer must not freeze a wall display
+  const pointed = matchMedia("(hover: none) and (pointer: coarse)").matches ? false : list.matches(":hover");
+  return pointed || list.querySelector(":focus-visible") !== null;
+}
+
+/** @param {HTMLElement[]} rows */
+function sorted(rows) {
+  const column = document.querySelector("[aria-sort]");
+  const key = column?.querySelector("button")?.dataset.sort;
+  if (!key || key === "acuity") return column?.ariaSort === "ascending" ? rows.reverse() : rows;
+  const sign = column?.ariaSort === "descending" ? -1 : 1;
+  return rows.sort((a, b) => sign * collator.compare(a.dataset[key] ?? "", b.dataset[key] ?? ""));
+}
+
+/** @returns {(row: HTMLElement) => boolean} */
+function filter() {
+  const form = document.forms.namedItem("filter");
+  const choice = new FormData(form ?? undefined);
+  const words = String(choice.get("search") ?? "").toLowerCase().split(/\s+/);
+  const tag = String(choice.get("show") ?? "");
+  return (row) => {
+    const text = `${row.dataset.bed} ${row.dataset.name}`.toLowerCase();
+    return words.every((word) => text.includes(word)) && (row.dataset.tags ?? "").includes(tag);
+  };
+}
+
+/**
+ * Sorts by a column's button, or turns the order round if it is so sorted.
+ * @param {HTMLElement} button
+ */
+export function sortBy(button) {
+  const column = button.closest("th") ?? button;
+  const was = column.ariaSort;
+  document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+  column.ariaSort = was ? (was === "ascending" ? "descending" : "ascending") : (button.dataset.first ?? "ascending");
+  arrange(true);
+}

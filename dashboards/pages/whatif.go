@@ -1,0 +1,62 @@
+package pages
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// A supposition is the what-if form: a field for each input of the model, and a box for each drug.
+type supposition struct {
+	Vitals, Others []field
+	Drugs          []string
+}
+
+func (s *Site) newSupposition(model *forecast.Model) supposition {
+	form := supposition{Drugs: model.Drugs()}
+	for _, input := range model.Card.Inputs {
+		f := s.newField(input.Code)
+		if slices.Contains(vitalCodes[:], input.Code) {
+			form.Vitals = append(form.Vitals, f)
+		} else {
+			form.Others = append(form.Others, f)
+		}
+	}
+	if len(form.Vitals) == 0 { // a model of labs alone
+		n := min(6, len(form.Others))
+		form.Vitals, form.Others = form.Others[:n], form.Others[n:]
+	}
+	return form
+}
+
+// whatIf answers the form with a page, from which the script takes the answer.
+func (s *Site) whatIf(r *http.Request) (view, error) {
+	var events []clinical.Event
+	if model := s.desk.Model(); model != nil {
+		form := s.newSupposition(model)
+		for _, f := range slices.Concat(form.Vitals, form.Others) {
+			f.Value = r.PostFormValue(f.Code)
+			if e, filled := f.event(); filled {
+				events = append(events, e)
+			}
+		}
+	}
+	for _, drug := range r.PostForm["drug"] {
+		events = append(events, clinical.Event{Kind: clinical.Drug, Code: drug})
+	}
+
+	page := struct {
+		Path, Problem string
+		forecast.WhatIf
+	}{Path: stayPath(r.PathValue("stay"))}
+	var err error
+	page.WhatIf, err = s.desk.WhatIf(r.Context(), r.PathValue("stay"), events)
+	v := view{template: "what-if", title: "What if", section: "/board", data: &page}
+	if err != nil {
+		page.Problem, v.status = err.Error(), desk.Status(err)
+	}
+	return v, nil
+}
