@@ -85,10 +85,13 @@ func (c *Catalogue) With(site []Variable) (*Catalogue, error) {
 	}
 	for _, v := range next.variables {
 		for _, code := range slices.Concat([]string{v.Name}, v.LOINC, v.Aliases) {
-			if other := next.index[nameKey(code)]; other != nil && other != v {
+			if other := cmp.Or(next.index[code], next.index[nameKey(code)]); other != nil && other != v {
 				return nil, fmt.Errorf("%q names both %s and %s", code, other.Name, v.Name)
 			}
-			next.index[code], next.index[nameKey(code)] = v, v
+			next.index[code] = v
+			if !slices.Contains(v.LOINC, code) { // without its hyphen, 2160-0 is some site's own 21600
+				next.index[nameKey(code)] = v
+			}
 		}
 	}
 	return next, nil

@@ -64,22 +64,36 @@ func appendMove(moves []Move, e *Event) []Move {
 	return append(moves, move)
 }
 
-// uncancelled returns a copy of the moves without the cancellations and what they cancel.
+// uncancelled returns a copy of the moves without the cancellations and what they
+// cancel: of the moves reported before it, those at the cancellation's own time,
+// or else the latest; and if there are none, the next one reported for that time.
 func uncancelled(events []Event) []Event {
 	events = slices.SortedFunc(slices.Values(events), func(a, b Event) int {
 		return cmp.Or(a.known().Compare(b.known()), compareBools(a.Retracted, b.Retracted), compareMoves(a, b))
 	})
 	var kept []Event
-	for _, e := range events {
+	for ; len(events) > 0; events = events[1:] {
+		e := events[0]
 		if !e.Retracted {
 			kept = append(kept, e)
 			continue
 		}
-		for i, target := range slices.Backward(kept) {
-			if target.Kind == e.Kind && (e.Stay == "" || target.Stay == "" || target.Stay == e.Stay) {
-				kept = slices.Delete(kept, i, i+1)
-				break
+		fits := func(m Event) bool {
+			return !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || m.Stay == e.Stay)
+		}
+		named := func(m Event) bool { return fits(m) && m.Time.Equal(e.Time) }
+		if !slices.ContainsFunc(kept, named) {
+			for _, m := range slices.Backward(kept) {
+				if fits(m) {
+					e.Time, e.Stay = m.Time, cmp.Or(e.Stay, m.Stay)
+					break
+				}
 			}
+		}
+		if slices.ContainsFunc(kept, named) {
+			kept = slices.DeleteFunc(kept, named)
+		} else if i := slices.IndexFunc(events, named); i >= 0 {
+			events = slices.Delete(events, i, i+1)
 		}
 	}
 	return kept

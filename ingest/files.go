@@ -1,14 +1,17 @@
 package ingest
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/wardcast/wardcast/ingest/fhir"
 	"github.com/wardcast/wardcast/ingest/table"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -32,24 +35,62 @@ func (r *Reader) ReadFiles(ctx context.Context, paths []string, sink Sink) error
 }
 
 func (r *Reader) readFile(ctx context.Context, path string, sink Sink) error {
-	out, err := r.output(path, sink)
-	if err != nil || table.IsOnlyJoined(path, out.Sender) {
-		return err
-	}
-	file, err := open(path)
+	file, err := Open(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	content, err := sheet.Unpack(interruptible{ctx, file}, 0)
-	if err != nil {
+	return r.ReadFile(file, sink)
+}
+
+// ReadFile reads the rest of an open file.
+func (r *Reader) ReadFile(file *File, sink Sink) error {
+	out, err := r.output(file.Path, sink)
+	if err != nil || table.IsPassedOver(file.Path, out.Sender) {
 		return err
 	}
-	return r.read(content, Detect, filepath.Dir(path), out)
+	if follower, ok := sink.(Follower); ok {
+		follower.Follow(&out.Line)
+	}
+	return r.read(file.Reader, file.Format, filepath.Dir(file.Path), out)
+}
+
+// Follower is a Sink that wants to know where in a file each event stood.
+type Follower interface {
+	// Follow is given the number of the line at hand, which changes as the file is read.
+	Follow(line *int)
 }
 
 // Files replaces each folder by the data files in it, and checks that all exist.
-func Files(paths []string) (files []string, err error) {
+// They keep their order, except that FHIR files which others refer to go first.
+func Files(paths []string) ([]string, error) {
+	files, err := expand(paths)
+	if len(files) > 1 {
+		ranks := map[string]int{}
+		for _, path := range files {
+			ranks[path] = rank(path)
+		}
+		slices.SortStableFunc(files, func(a, b string) int { return ranks[a] - ranks[b] })
+	}
+	return files, err
+}
+
+func rank(path string) int {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
+		return fhir.Last
+	}
+	file, err := Open(context.Background(), path)
+	if err != nil {
+		return fhir.Last // reading it will say why
+	}
+	defer file.Close()
+	if file.Format != FHIR {
+		return fhir.Last
+	}
+	return fhir.Order(file.Start())
+}
+
+func expand(paths []string) (files []string, err error) {
 	for _, path := range paths {
 		if info, err := os.Stat(path); path == "-" || err == nil && !info.IsDir() {
 			files = append(files, path)
@@ -87,15 +128,37 @@ func isData(name string) bool {
 	return true
 }
 
-func open(path string) (io.ReadCloser, error) {
-	if path == "-" {
-		return io.NopCloser(os.Stdin), nil
+// File is the unpacked content of a file whose format is known.
+type File struct {
+	*bufio.Reader
+	io.Closer
+	Path   string
+	Format Format
+}
+
+// Open opens a file, or standard input for "-". Reading it fails once ctx has ended.
+func Open(ctx context.Context, path string) (*File, error) {
+	src := io.NopCloser(os.Stdin)
+	if path != "-" {
+		var err error
+		if src, err = os.Open(path); err != nil {
+			return nil, errors.Unwrap(err) // the caller names the file
+		}
 	}
-	file, err := os.Open(path)
+	content, err := sheet.Unpack(interruptible{ctx, src}, 0)
 	if err != nil {
-		return nil, errors.Unwrap(err) // the caller names the file
+		src.Close()
+		return nil, err
 	}
+	file := &File{Closer: src, Path: path}
+	file.Reader, file.Format = detect(content)
 	return file, nil
+}
+
+// Start returns the first bytes that are still unread.
+func (f *File) Start() []byte {
+	start, _ := f.Peek(f.Buffered())
+	return start
 }
 
 type interruptible struct {

@@ -16,6 +16,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/ingest/fhir"
+	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/ingest/table"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -64,6 +66,8 @@ type Reader struct {
 	once sync.Once
 	site *feed.Site
 	err  error
+
+	resources fhir.Directory
 }
 
 // Check reports what is wrong with the mappings. Every read fails with the same error.
@@ -98,16 +102,26 @@ func (r *Reader) Read(src io.Reader, name string, format Format, sink Sink) erro
 
 // ReadBytes is Read for a message that is all at hand. It is quicker for small ones.
 func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) error {
-	if format != JSONLines || len(data) == 0 || data[0] != '{' {
+	if format == Detect || format == Table || len(data) == 0 || data[0] != '{' && data[0] != 'M' { // it may need unpacking
 		return r.Read(bytes.NewReader(data), name, format, sink)
 	}
 	out, err := r.output(name, sink)
-	if err == nil {
-		out.Format = string(format)
-		table.ReadJSONBytes(data, out)
+	if err != nil {
+		return err
 	}
-	return err
+	switch out.Format = string(format); format {
+	case JSONLines:
+		table.ReadJSONBytes(data, out)
+	case FHIR:
+		fhir.ReadBytes(data, &r.resources, out)
+	default:
+		return hl7.Read(bytes.NewReader(data), out)
+	}
+	return nil
 }
+
+// Forget drops what the Reader remembers of a patient from FHIR resources.
+func (r *Reader) Forget(patient string) { r.resources.Forget(patient) }
 
 // Replay reads a rejection's input again, under the present mappings. If it
 // fails in the same way, the new rejection has the same ID.
@@ -119,8 +133,7 @@ func (r *Reader) output(name string, sink Sink) (*feed.Output, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
-	sender, _ := r.site.Sender(name)
-	out := &feed.Output{Site: r.site, Sender: sender, Sink: sink, Passed: r.Passed, Source: name}
+	out := &feed.Output{Site: r.site, Sender: r.site.Sender(name), Sink: sink, Passed: r.Passed, Source: name}
 	if r.Horizon != nil {
 		out.Horizon = r.Horizon()
 	}
@@ -136,6 +149,10 @@ func (r *Reader) read(content *bufio.Reader, format Format, folder string, out *
 		return table.Read(content, folder, out)
 	case JSONLines:
 		return table.ReadJSON(content, out)
+	case HL7:
+		return hl7.Read(content, out)
+	case FHIR:
+		return fhir.Read(content, &r.resources, folder != "", out)
 	}
 	return fmt.Errorf("there is no format %q", format)
 }

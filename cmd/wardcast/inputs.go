@@ -6,6 +6,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/config"
 )
 
 // inputs are the arguments and flags of every command that reads events. A
@@ -34,6 +35,13 @@ func (in *inputs) reader() (*ingest.Reader, error) {
 			return nil, err
 		}
 		feeds = feeds.Over(mapping)
+	}
+	if in.Config != "" {
+		site, err := config.LoadOffline(in.Config)
+		if err != nil {
+			return nil, err
+		}
+		feeds = feeds.Over(site.Feeds)
 	}
 	reader, err := feeds.Reader()
 	if err != nil {

@@ -26,6 +26,7 @@ type Mapping struct {
 	// FHIR system. It is also assumed for an identifier that names none.
 	Authority string `yaml:"authority,omitempty"`
 	// Prefix goes before the ids of patients and stays, to keep two sources apart.
+	// The event format is exempt, so that converted files read back unchanged.
 	Prefix string `yaml:"prefix,omitempty"`
 
 	// Codes are the sender's own codes, drug names and column names.
@@ -96,6 +97,8 @@ type Table struct {
 	// File is a pattern for the file's name, such as "labs*". The default fits any.
 	File  string `yaml:"file,omitempty"`
 	Sheet string `yaml:"sheet,omitempty"`
+	// Ignore passes over the file.
+	Ignore bool `yaml:"ignore,omitempty"`
 	// Kind is the kind of event that a row is, where no column says it.
 	Kind clinical.Kind `yaml:"kind,omitempty"`
 	// Columns leads from a role, such as patient or time, to a column's name.
@@ -104,17 +107,28 @@ type Table struct {
 	Set map[string]string `yaml:"set,omitempty"`
 	// FillDown lists columns whose empty cells repeat the cell above.
 	FillDown []string `yaml:"fill_down,omitempty"`
-	// Where keeps only rows with one of the listed values in each column, and Unless drops such rows.
-	Where  map[string][]string `yaml:"where,omitempty"`
-	Unless map[string][]string `yaml:"unless,omitempty"`
+	Filter   `yaml:",inline"`
+	// During names two columns of times, and keeps only events from the first to the second.
+	During []string `yaml:"during,omitempty"`
 	// Join adds the columns of other files to each row.
 	Join []Join `yaml:"join,omitempty"`
 }
 
 // Join finds, for each row, the row of another file that has the same value in a column.
 type Join struct {
-	File string `yaml:"file"` // a pattern for its name, in the same folder
-	On   string `yaml:"on"`
+	File   string `yaml:"file"` // a pattern for its name, in the same folder
+	On     string `yaml:"on"`
+	Filter `yaml:",inline"`
+	// Earliest names a column of times, to choose among several such rows.
+	Earliest string `yaml:"earliest,omitempty"`
+}
+
+// Filter chooses rows by patterns for their cells, in which * stands for any text.
+type Filter struct {
+	// Where keeps only rows that fit one of the patterns in each column.
+	Where map[string][]string `yaml:"where,omitempty"`
+	// Unless drops rows that fit one of the patterns in any column.
+	Unless map[string][]string `yaml:"unless,omitempty"`
 }
 
 // Over returns m with whatever it leaves unsaid taken from base.

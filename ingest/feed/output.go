@@ -34,6 +34,8 @@ type Output struct {
 
 	Source, Format string
 	Line           int
+	// Native is set for the event format, whose ids, codes and levels stand as written.
+	Native bool
 	// Raw returns enough of the input at hand to read it again on its own.
 	Raw func() string
 	// Plain, if set, respells a number as Go does.
@@ -42,7 +44,7 @@ type Output struct {
 
 // Emit applies the mapping to an event's ids and ward, checks it, and hands it on or rejects it.
 func (o *Output) Emit(e *clinical.Event) {
-	if o.Sender.Prefix != "" {
+	if o.Sender.Prefix != "" && !o.Native {
 		o.addPrefix(e)
 	}
 	if e.Ward != "" && !o.Sender.placeWard(e) {
@@ -80,8 +82,8 @@ func (o *Output) addPrefix(e *clinical.Event) {
 }
 
 func (o *Output) prefixed(id string) string {
-	if id == "" {
-		return ""
+	if id == "" || o.Native {
+		return id
 	}
 	return o.Sender.Prefix + id
 }
@@ -104,8 +106,12 @@ func (o *Output) Unreadable(patient string, err error) {
 	o.reject(clinical.Unreadable, o.prefixed(patient), "", err)
 }
 
-// Unmapped rejects the input at hand because nothing explains its code.
+// Unmapped rejects the input at hand because nothing explains its code. A Sink
+// that drafts a mapping learns its label through a method of the same name.
 func (o *Output) Unmapped(patient, code, label string) {
+	if drafter, ok := o.Sink.(interface{ Unmapped(code, label string) }); ok {
+		drafter.Unmapped(code, label)
+	}
 	if label != "" && label != code {
 		label = fmt.Sprintf(" (%s)", label)
 	} else {
@@ -113,6 +119,11 @@ func (o *Output) Unmapped(patient, code, label string) {
 	}
 	err := fmt.Errorf("%q%s is not in the catalogue: name it under codes in the mapping", code, label)
 	o.reject(clinical.Unmapped, o.prefixed(patient), code, err)
+}
+
+// Unsupported sets aside input that matters, but that no event can express.
+func (o *Output) Unsupported(code, reason string) {
+	o.reject(clinical.Unmapped, "", code, errors.New(reason))
 }
 
 func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {

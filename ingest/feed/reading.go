@@ -204,18 +204,56 @@ func startsUnit(c rune) bool { return unicode.IsLetter(c) || strings.ContainsRun
 // MaxCourse is the most days of one order that become events.
 const MaxCourse = 366
 
-// Course emits an order for a drug as one event a day, from its start until its end.
-func (o *Output) Course(first *clinical.Event, code *Code, end time.Time) {
-	for day := range MaxCourse {
-		e := *first
-		if e.Time = e.Time.Add(time.Duration(day) * 24 * time.Hour); day > 0 && (!e.Time.Before(end) || o.IsFuture(e.Time) || code.Name == Ignore) {
-			return
+// Days yields an order for a drug as one event a day, from its start until its end.
+func (o *Output) Days(first clinical.Event, end time.Time) iter.Seq[clinical.Event] {
+	return func(yield func(clinical.Event) bool) {
+		e := first
+		for day := 1; yield(e) && day < MaxCourse; day++ {
+			if e.Time = e.Time.Add(24 * time.Hour); !e.Time.Before(end) || o.IsFuture(e.Time) {
+				return
+			}
+			if e.ID != "" {
+				e.ID = first.ID + "/" + strconv.Itoa(day)
+			}
 		}
-		if e.ID != "" && day > 0 {
-			e.ID += "/" + strconv.Itoa(day)
-		}
-		o.Reading(&e, code, "")
 	}
+}
+
+// Explain returns the entry for a coded reading: the mapping's for one of its
+// codes or labels, else the catalogue's for one of its codes. A label may
+// identify a drug but not a result, since "Glucose" could be of blood or urine.
+func (o *Output) Explain(kind clinical.Kind, codes, labels []string) (entry Code, ok bool) {
+	if mapped := cmp.Or(o.Mapped(codes...), o.Mapped(labels...)); mapped != nil {
+		return *mapped, true
+	}
+	if kind == clinical.Drug {
+		codes = slices.Concat(codes, labels)
+	}
+	for _, code := range codes {
+		if name := o.Known(kind, code); name != "" {
+			return Code{Name: name}, true
+		}
+	}
+	return Code{}, false
+}
+
+// Choose returns the first of a sender's spellings of one unit, or of one coded
+// value, that the mapping or the variable knows; or else the first that is not empty.
+func (o *Output) Choose(entry *Code, isUnit bool, spellings ...string) string {
+	v := o.Site.Catalogue.Find(strings.Replace(entry.Name, BloodPressure, "systolic_bp", 1))
+	for _, s := range spellings {
+		if s == "" || v == nil {
+			continue
+		}
+		value, unit, mapped := clinical.ParseValue(s), v.Unit, entry.Values
+		if isUnit {
+			value, unit, mapped = clinical.Number(v.Plausible.High), s, o.Sender.UnitNames
+		}
+		if _, err := v.Convert(value, unit); err == nil || errors.Is(err, clinical.ErrImplausible) || mapped[fold(s)] != "" {
+			return s
+		}
+	}
+	return cmp.Or(spellings...)
 }
 
 // Age emits the patient's age in whole years at the time of e.
@@ -226,4 +264,23 @@ func (o *Output) Age(e clinical.Event, born time.Time) {
 	}
 	e.Kind, e.Code, e.Value = clinical.Observation, "age", clinical.Number(float64(years))
 	o.Emit(&e)
+}
+
+// Rank orders versions of one fact that were issued at the same moment.
+type Rank int
+
+// The ranks, each of which overrides those before it.
+const (
+	Preliminary Rank = iota - 1
+	Final
+	Corrected
+	Withdrawn
+)
+
+// At returns the Issued time of a version of this rank that a sender issued at t.
+func (r Rank) At(t time.Time) time.Time {
+	if t.IsZero() {
+		return t
+	}
+	return t.Add(time.Duration(r) * time.Microsecond)
 }

@@ -48,17 +48,16 @@ func NewSite(catalogue *clinical.Catalogue, standard Mapping, senders map[string
 	return s, nil
 }
 
-// Sender returns the mapping under the first of names that has one, and that
-// name; else the standard mapping.
-func (s *Site) Sender(names ...string) (*Sender, string) {
+// Sender returns the mapping under the first of names that has one, or else the standard one.
+func (s *Site) Sender(names ...string) *Sender {
 	if len(s.senders) > 0 {
 		for _, name := range names {
 			if sender := s.senders[fold(name)]; sender != nil {
-				return sender, name
+				return sender
 			}
 		}
 	}
-	return s.standard, ""
+	return s.standard
 }
 
 func (s *Site) compile(m Mapping) (*Sender, error) {

@@ -18,10 +18,11 @@ type fields [roles]string
 
 // events makes events from rows that hold one each.
 type events struct {
-	out    *feed.Output
-	dates  sheet.Dates
-	native bool // the rows are in the event format, so their codes and levels stand as written
-	names  *names
+	out   *feed.Output
+	dates sheet.Dates
+	names *names
+
+	from, to time.Time // unless zero, the span outside which events are not wanted
 
 	lastText string // rows in a run often share their time
 	lastTime time.Time
@@ -38,6 +39,10 @@ func (b *events) emit(f *fields) {
 		b.out.Unreadable(f[patient], err)
 		return
 	}
+	if b.isOutside(e.Time) && f[until] == "" {
+		b.out.Pass("filtered row")
+		return
+	}
 	switch e.Kind {
 	case clinical.Observation, clinical.Drug:
 		b.reading(&e, f)
@@ -50,6 +55,10 @@ func (b *events) emit(f *fields) {
 		e.Code, e.Value = b.names.own(f[code]), clinical.Word(f[value])
 	}
 	b.out.Emit(&e)
+}
+
+func (b *events) isOutside(t time.Time) bool {
+	return !b.from.IsZero() && !t.IsZero() && (t.Before(b.from) || !b.to.IsZero() && t.After(b.to))
 }
 
 func kindOf(text string) clinical.Kind {
@@ -101,7 +110,7 @@ func (b *events) version(e *clinical.Event, f *fields) (err error) {
 
 func (b *events) place(e *clinical.Event, f *fields) {
 	e.Ward, e.Bed = b.names.own(f[ward]), b.names.own(f[bed])
-	if e.Level = clinical.Level(b.names.own(f[level])); e.Level == "" && !b.native {
+	if e.Level = clinical.Level(b.names.own(f[level])); e.Level == "" && !b.out.Native {
 		e.Level = b.out.Sender.Level(e.Ward)
 	}
 }
@@ -121,20 +130,27 @@ func (b *events) reading(e *clinical.Event, f *fields) {
 	} else if end, err := b.time(f[until]); err != nil {
 		b.out.Unreadable(f[patient], err)
 	} else {
-		b.out.Course(e, entry, end)
+		for day := range b.out.Days(*e, end) {
+			if !b.isOutside(day.Time) {
+				b.out.Reading(&day, entry, "")
+			}
+			if entry.Name == feed.Ignore {
+				break
+			}
+		}
 	}
 }
 
 // unmapped explains a code that the mapping does not name.
 func (b *events) unmapped(e *clinical.Event, code, text string) (feed.Code, bool) {
-	if code == "" || b.native && b.out.Sender.OtherCodes == "" && len(b.out.Sender.Units) == 0 && !strings.Contains(text, "/") {
+	if code == "" || b.out.Native && b.out.Sender.OtherCodes == "" && len(b.out.Sender.Units) == 0 && !strings.Contains(text, "/") {
 		return feed.Code{Name: code}, true // Check finds it in the catalogue, or keeps it
 	}
-	if known := b.out.Known(e.Kind, code); known != "" && (!b.native || e.Kind != clinical.Drug || b.out.Site.Catalogue.Find(code) != nil) {
+	if known := b.out.Known(e.Kind, code); known != "" && (!b.out.Native || e.Kind != clinical.Drug || b.out.Site.Catalogue.Find(code) != nil) {
 		return feed.Code{Name: known}, true
 	}
 	usual := feed.Keep
-	if !b.native && len(b.out.Sender.Codes) > 0 {
+	if !b.out.Native && len(b.out.Sender.Codes) > 0 {
 		usual = feed.Reject
 	}
 	return b.out.Other(usual, e.Patient, code, "")

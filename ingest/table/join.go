@@ -1,12 +1,14 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/internal/sheet"
@@ -41,27 +43,48 @@ func (l *layout) join(spec feed.Join, folder string) error {
 		return err
 	}
 	defer other.Close()
-	keys := keysOf(other.Header())
-	key := slices.Index(keys, sheet.Key(spec.On))
-	if key < 0 {
-		return fmt.Errorf("%s has no column %q to join on", path, spec.On)
+	j := &join{column: column, absent: make([]string, len(other.Header()))}
+	if j.rows, err = index(other, spec); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	j := &join{column, map[string][]string{}, make([]string, len(keys))}
-	for {
-		cells, line, err := other.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return fmt.Errorf("%s: %w", path, err)
-		}
-		if first, ok := j.rows[cells[key]]; ok && !slices.Equal(first, cells) {
-			return fmt.Errorf("%s: line %d: a second row has %s %q, so the join is ambiguous", path, line, spec.On, cells[key])
-		} else if cells[key] != "" {
-			j.rows[cells[key]] = slices.Clone(cells)
-		}
-	}
-	l.joins, l.header, l.keys = append(l.joins, j), slices.Concat(l.header, other.Header()), slices.Concat(l.keys, keys)
+	l.joins, l.header = append(l.joins, j), slices.Concat(l.header, other.Header())
+	l.keys = keysOf(l.header)
 	return nil
+}
+
+// index reads a whole table, and keeps one row for each value of the column that it is joined on.
+func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
+	c, dates := columnsOf(table), table.Dates(sheet.Dates{Zone: time.UTC})
+	key, keyErr := c.column(spec.On)
+	when, whenErr := c.column(cmp.Or(spec.Earliest, spec.On))
+	filters, err := c.filtersFor(spec.Filter)
+	if err := cmp.Or(keyErr, whenErr, err); err != nil {
+		return nil, err
+	}
+	rows := map[string][]string{}
+	for {
+		cells, line, err := table.Next()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if err != nil {
+			return nil, err
+		}
+		held := rows[cells[key]]
+		switch {
+		case cells[key] == "" || !filters.keep(cells) || slices.Equal(held, cells):
+			continue
+		case held != nil && spec.Earliest == "":
+			return nil, fmt.Errorf("line %d: a second row has %s %q: choose one with where or earliest", line, spec.On, cells[key])
+		case held != nil:
+			old, oldErr := dates.Parse(held[when])
+			if t, err := dates.Parse(cells[when]); err != nil || oldErr != nil {
+				return nil, fmt.Errorf("line %d: %w", line, cmp.Or(err, oldErr))
+			} else if !t.Before(old) {
+				continue
+			}
+		}
+		rows[cells[key]] = slices.Clone(cells)
+	}
 }
 
 func findFile(folder, pattern string) (string, error) {
@@ -79,12 +102,12 @@ func findFile(folder, pattern string) (string, error) {
 	return filepath.Join(folder, entries[0].Name()), nil
 }
 
-// IsOnlyJoined reports whether the mapping uses a file just to add columns to others.
-func IsOnlyJoined(path string, sender *feed.Sender) (joined bool) {
+// IsPassedOver reports whether the mapping ignores a file, or uses it just to add columns to others.
+func IsPassedOver(path string, sender *feed.Sender) (joined bool) {
 	name := filepath.Base(path)
 	for _, t := range sender.Tables {
 		if t.File != "" && feed.Fits(t.File, name) {
-			return false
+			return t.Ignore
 		}
 		joined = joined || slices.ContainsFunc(t.Join, func(j feed.Join) bool { return feed.Fits(j.File, name) })
 	}

@@ -41,7 +41,8 @@ var idle = sync.Pool{New: func() any { return &objects{events: events{names: new
 
 func newObjects(out *feed.Output) *objects {
 	o := idle.Get().(*objects)
-	o.events = events{out: out, dates: out.Sender.Dates, native: true, names: o.names}
+	out.Native = true
+	o.events = events{out: out, dates: out.Sender.Dates, names: o.names}
 	return o
 }
 

@@ -16,13 +16,13 @@ import (
 // layout knows what each column of a table means.
 type layout struct {
 	events
-	header   []string // the table's own columns, and then those joined to it
-	keys     []string
+	columns  // the table's own, and then those joined to it
 	bound    []binding
 	fixed    fields // what every row says
 	clock    int    // a column with the time of day, beside one with the date; or -1
 	fillDown []filler
-	filters  []filter
+	filters  filters
+	during   []int
 	joins    []*join
 	joined   []string
 	wide
@@ -38,16 +38,9 @@ type filler struct {
 	above  string
 }
 
-type filter struct {
-	column   int
-	patterns []string
-	keep     bool
-}
-
 func newLayout(rows *sheet.Reader, spec feed.Table, folder string, out *feed.Output) (*layout, error) {
-	l := &layout{header: rows.Header(), clock: -1}
+	l := &layout{columns: columnsOf(rows), clock: -1}
 	l.events = events{out: out, dates: rows.Dates(out.Sender.Dates), names: newNames()}
-	l.keys = keysOf(l.header)
 	own := len(l.header)
 	for _, j := range spec.Join {
 		if err := l.join(j, folder); err != nil {
@@ -57,34 +50,13 @@ func newLayout(rows *sheet.Reader, spec feed.Table, folder string, out *feed.Out
 	if err := cmp.Or(l.bind(spec, own), l.prepare(spec)); err != nil {
 		return nil, err
 	}
-	if l.native = l.has(kind) && spec.Kind == ""; !l.native {
+	if l.out.Native = l.columnOf(kind) >= 0 && spec.Columns[kind.String()] == ""; !l.out.Native {
 		l.guessKind()
 	}
-	if !l.has(kind) || l.has(admitted) {
+	if !l.has(kind) || l.has(admitted) || l.fixed[kind] == string(clinical.Admit) {
 		l.findMeasures(rows.Head(), own)
 	}
 	return l, l.complete()
-}
-
-// column returns the column that a mapping names.
-func (l *layout) column(name string) (int, error) {
-	i := slices.Index(l.header, name)
-	if i < 0 {
-		i = slices.Index(l.keys, sheet.Key(name))
-	}
-	if i < 0 {
-		return 0, fmt.Errorf("the mapping names a column %q, but the columns are %s", name, l.listColumns())
-	}
-	return i, nil
-}
-
-func (l *layout) listColumns() string {
-	const most = 30
-	list := fmt.Sprintf("%.40q", l.header[:min(len(l.header), most)])
-	if len(l.header) > most {
-		list += " and more"
-	}
-	return list
 }
 
 // Check reports a table of a mapping that names a role or kind which does not exist.
@@ -154,16 +126,19 @@ func (l *layout) prepare(spec feed.Table) error {
 		}
 		l.fillDown = append(l.fillDown, filler{column: column})
 	}
-	for keep, conditions := range map[bool]map[string][]string{true: spec.Where, false: spec.Unless} {
-		for name, patterns := range conditions {
-			column, err := l.column(name)
-			if err != nil {
-				return err
-			}
-			l.filters = append(l.filters, filter{column, patterns, keep})
-		}
+	if n := len(spec.During); n != 0 && n != 2 {
+		return errors.New("during takes two columns: the start and the end")
 	}
-	return nil
+	for _, name := range spec.During {
+		column, err := l.column(name)
+		if err != nil {
+			return err
+		}
+		l.during = append(l.during, column)
+	}
+	var err error
+	l.filters, err = l.filtersFor(spec.Filter)
+	return err
 }
 
 func (l *layout) columnOf(r role) int {
@@ -220,19 +195,29 @@ func (l *layout) read(cells []string) {
 		}
 		cells = l.joined
 	}
-	for _, f := range l.filters {
-		if slices.ContainsFunc(f.patterns, func(p string) bool { return feed.Fits(p, cells[f.column]) }) != f.keep {
-			l.out.Pass("filtered row")
-			return
-		}
+	if !l.filters.keep(cells) || l.during != nil && !l.setSpan(cells) {
+		l.out.Pass("filtered row")
+		return
 	}
 	f := l.fixed
 	for _, b := range l.bound {
 		f[b.role] = cells[b.column]
 	}
-	if l.native {
+	if l.out.Native {
 		l.emit(&f)
 		return
 	}
 	l.readExport(&f, cells)
+}
+
+// setSpan limits the row's events to the time between its two columns. It is not ok if the row has no start.
+func (l *layout) setSpan(cells []string) (ok bool) {
+	from, fromErr := l.time(cells[l.during[0]])
+	to, toErr := l.time(cells[l.during[1]])
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		l.out.Unreadable("", err)
+		return false
+	}
+	l.from, l.to = from, to
+	return !from.IsZero()
 }

@@ -26,8 +26,9 @@ const (
 	admitted   // the row also tells of an admission at this time
 	discharged // and of a discharge
 	outcome
-	until // a drug is given daily from the row's time to this one
-	born  // the date of birth
+	until   // a drug is given daily from the row's time to this one
+	born    // the date of birth
+	ageYear // the year in which the row's age was true, if not the admission's
 	roles
 	none role = -1
 )
@@ -53,6 +54,7 @@ var spellings = [roles][]string{
 	outcome:    {"outcome"},
 	until:      {"until", "stoptime"},
 	born:       {"born", "dob", "dateofbirth", "birthdate"},
+	ageYear:    {"age_year", "anchoryear"},
 }
 
 func (r role) String() string { return spellings[r][0] }

@@ -29,7 +29,6 @@ type measure struct {
 	entry    feed.Code // with no name, nothing explains the column
 	unit     string    // from the header
 	personal bool      // like age, it dates from the admission
-	reported bool
 }
 
 func (l *layout) findMeasures(head [][]string, own int) {
@@ -206,10 +205,7 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 			continue
 		}
 		if m.entry.Name == "" {
-			if !m.reported {
-				l.out.Other(feed.Reject, f[patient], l.header[m.column], "")
-			}
-			m.reported = true
+			l.out.Other(feed.Reject, f[patient], l.header[m.column], "")
 			continue
 		}
 		if m.personal || !l.has(when) {
@@ -223,11 +219,27 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 			failed = at
 			continue
 		}
-		if m.kind == clinical.Drug {
+		switch {
+		case l.isOutside(e.Time):
+			l.out.Pass("filtered row")
+			continue
+		case m.kind == clinical.Drug:
 			cell = ""
+		case m.entry.Name == "age" && f[ageYear] != "":
+			cell = aged(cell, f[ageYear], e.Time.Year())
 		}
 		l.out.Reading(&e, &m.entry, cell)
 	}
+}
+
+// aged turns an age in one year into the age in another.
+func aged(age, then string, now int) string {
+	years, ageErr := strconv.Atoi(age)
+	year, yearErr := strconv.Atoi(then)
+	if ageErr != nil || yearErr != nil {
+		return age + " in " + then // not a number, so it is rejected
+	}
+	return strconv.Itoa(years + now - year)
 }
 
 func isNo(cell string) bool {

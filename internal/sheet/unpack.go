@@ -15,7 +15,7 @@ import (
 // without the mark if it starts with a byte-order mark. If limit is positive,
 // reading fails beyond that many unzipped bytes.
 func Unpack(src io.Reader, limit int64) (*bufio.Reader, error) {
-	content := bufio.NewReader(src)
+	content := bufio.NewReader(&sticky{src: src})
 	if magic, _ := content.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(content)
 		if err != nil {
@@ -27,6 +27,19 @@ func Unpack(src io.Reader, limit int64) (*bufio.Reader, error) {
 		content = bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	}
 	return content, nil
+}
+
+// sticky repeats an error, which a Peek would otherwise use up.
+type sticky struct {
+	src io.Reader
+	err error
+}
+
+func (s *sticky) Read(p []byte) (n int, err error) {
+	if s.err == nil {
+		n, s.err = s.src.Read(p)
+	}
+	return n, s.err
 }
 
 type unzipper struct {

@@ -1,0 +1,185 @@
+// Package fhir reads FHIR R4 resources in JSON, alone, in Bundles or one a line,
+// and writes forecasts as RiskAssessment.
+package fhir
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// resource has the elements that are used of every type that is read. One pass
+// decodes it, wherever resourceType stands.
+type resource struct {
+	Type string `json:"resourceType"`
+	ID   string `json:"id"`
+	Meta struct {
+		VersionID   string `json:"versionId"`
+		LastUpdated string `json:"lastUpdated"`
+	} `json:"meta"`
+	Identifier list[identifier] `json:"identifier"`
+	Status     string           `json:"status"`
+	Subject    reference        `json:"subject"`
+	Encounter  reference        `json:"encounter"`
+	PartOf     list[reference]  `json:"partOf"`
+	Contained  []jsontext.Value `json:"contained"`
+
+	// Bundle
+	Entry []struct {
+		FullURL  string         `json:"fullUrl"`
+		Resource jsontext.Value `json:"resource"`
+		Request  struct {
+			Method string `json:"method"`
+			URL    string `json:"url"`
+		} `json:"request"`
+	} `json:"entry"`
+
+	// Patient and Location
+	Name         jsontext.Value `json:"name"` // a list of names, or a string
+	Gender       string         `json:"gender"`
+	BirthDate    string         `json:"birthDate"`
+	Deceased     string         `json:"deceasedDateTime"`
+	PhysicalType concept        `json:"physicalType"`
+	Kinds        jsontext.Value `json:"type"`
+	Link         []struct {
+		Other reference `json:"other"`
+		Type  string    `json:"type"`
+	} `json:"link"`
+
+	// Encounter
+	Class    coding `json:"class"`
+	Period   period `json:"period"`
+	Location list[struct {
+		Location     reference `json:"location"`
+		Status       string    `json:"status"`
+		PhysicalType concept   `json:"physicalType"`
+		Period       period    `json:"period"`
+	}] `json:"location"`
+	Hospitalization *struct {
+		Disposition concept `json:"dischargeDisposition"`
+	} `json:"hospitalization"`
+
+	// Observation
+	result
+	Component         []result `json:"component"`
+	EffectiveDateTime string   `json:"effectiveDateTime"`
+	EffectiveInstant  string   `json:"effectiveInstant"`
+	EffectivePeriod   period   `json:"effectivePeriod"`
+	Issued            string   `json:"issued"`
+
+	// MedicationAdministration and MedicationRequest
+	Context             reference `json:"context"`
+	Medication          concept   `json:"medicationCodeableConcept"`
+	MedicationReference reference `json:"medicationReference"`
+	Dosage              list[struct {
+		Dose quantity `json:"dose"`
+	}] `json:"dosage"`
+	Intent            string `json:"intent"`
+	DoNotPerform      bool   `json:"doNotPerform"`
+	AuthoredOn        string `json:"authoredOn"`
+	DosageInstruction []struct {
+		Timing struct {
+			Repeat struct {
+				Bounds period `json:"boundsPeriod"`
+			} `json:"repeat"`
+		} `json:"timing"`
+	} `json:"dosageInstruction"`
+	DispenseRequest struct {
+		Validity period `json:"validityPeriod"`
+	} `json:"dispenseRequest"`
+}
+
+// result is an Observation's code and value, or a component's.
+type result struct {
+	Code     concept        `json:"code"`
+	Quantity quantity       `json:"valueQuantity"`
+	Concept  concept        `json:"valueCodeableConcept"`
+	String   string         `json:"valueString"`
+	Integer  jsontext.Value `json:"valueInteger"`
+	Boolean  jsontext.Value `json:"valueBoolean"`
+	Absent   *concept       `json:"dataAbsentReason"`
+}
+
+type quantity struct {
+	Value      jsontext.Value `json:"value"`
+	Comparator string         `json:"comparator"`
+	Unit       string         `json:"unit"`
+	Code       string         `json:"code"`
+}
+
+func (q quantity) text() string {
+	if len(q.Value) == 0 || q.Value.Kind() == 'n' {
+		return ""
+	}
+	return q.Comparator + strings.Trim(string(q.Value), `"`)
+}
+
+type period struct {
+	Start string `json:"start"`
+	End   string `json:"end"`
+}
+
+type identifier struct {
+	System string `json:"system"`
+	Value  string `json:"value"`
+}
+
+type reference struct {
+	Reference  string     `json:"reference,omitempty"`
+	Identifier identifier `json:"identifier,omitzero"`
+	Display    string     `json:"display,omitempty"`
+}
+
+type coding struct {
+	System  string `json:"system,omitempty"`
+	Code    string `json:"code,omitempty"`
+	Display string `json:"display,omitempty"`
+}
+
+type concept struct {
+	Coding []coding `json:"coding,omitempty"`
+	Text   string   `json:"text,omitempty"`
+}
+
+// names returns a concept's codes and labels.
+func (c concept) names() (codes, labels []string) {
+	for _, coding := range c.Coding {
+		if codes = append(codes, coding.Code); coding.System == "urn:iso:std:iso:11073:10101" {
+			codes = append(codes, "mdc:"+coding.Code)
+		}
+		if coding.Display != "" {
+			labels = append(labels, coding.Display)
+		}
+	}
+	if c.Text != "" {
+		labels = append(labels, c.Text)
+	}
+	return codes, labels
+}
+
+func (c concept) code() string {
+	if len(c.Coding) == 0 {
+		return c.Text
+	}
+	return cmp.Or(c.Coding[0].Code, c.Text)
+}
+
+// list is an element that repeats in some types of resource, and not in others.
+type list[T any] []T
+
+func (l *list[T]) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() == '[' {
+		return json.UnmarshalDecode(decoder, (*[]T)(l))
+	}
+	*l = make([]T, 1)
+	return json.UnmarshalDecode(decoder, &(*l)[0])
+}
+
+func (l list[T]) first() (first T) {
+	if len(l) > 0 {
+		return l[0]
+	}
+	return first
+}

@@ -1,0 +1,222 @@
+// Package hl7 reads HL7 v2 messages, versions 2.3 to 2.8, and writes their
+// acknowledgements. Fields are parsed only when they are used, so a fault in any
+// other costs nothing.
+package hl7
+
+import (
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// message is a list of segments, of which the first is MSH.
+type message struct {
+	segments []segment
+	marks
+}
+
+// marks are the delimiters that a message declares. One that it leaves out is 0.
+type marks struct {
+	field, component, repetition, escape, subcomponent byte
+}
+
+type segment struct {
+	text  string
+	line  int
+	marks *marks
+}
+
+// field is a field or a part of one, still escaped.
+type field struct {
+	raw   string
+	marks *marks
+}
+
+var errNoHeader = errors.New("an HL7 message must start with an MSH segment")
+
+// parse splits a message whose first line is numbered line.
+func parse(text string, line int) (*message, error) {
+	m := &message{segments: make([]segment, 0, 16)}
+	for ; text != ""; line++ {
+		var s string
+		if s, text = cutLine(text); strings.Trim(s, filler) != "" {
+			m.segments = append(m.segments, segment{strings.TrimLeft(s, filler), line, &m.marks})
+		}
+	}
+	if len(m.segments) == 0 || !isHeader(m.segments[0].text) {
+		return nil, errNoHeader
+	}
+	msh := m.segments[0].text
+	declared, _, _ := strings.Cut(msh[4:], msh[3:4])
+	declared += "\x00\x00\x00\x00"
+	m.marks = marks{msh[3], declared[0], declared[1], declared[2], declared[3]}
+	m.decode(m.header().field(18).text())
+	return m, nil
+}
+
+// filler is what may surround a segment: spaces, NULs, a byte-order mark and MLLP's framing.
+const filler = " \t\x00\x0b\x1c\x1a\uFEFF"
+
+func isHeader(line string) bool {
+	return len(line) > 5 && line[:3] == "MSH" && isMark(line[3]) && isMark(line[4]) && line[3] != line[4]
+}
+
+func isMark(c byte) bool {
+	return strings.IndexByte("!\"#$%&'()*+,/:;<=>?@[\\]^_`{|}~", c) >= 0
+}
+
+// cutLine cuts at the first CR, LF or CRLF.
+func cutLine(text string) (line, rest string) {
+	for i := range len(text) {
+		if c := text[i]; c <= '\r' && (c == '\r' || c == '\n') {
+			return text[:i], strings.TrimPrefix(strings.TrimPrefix(text[i:], "\r"), "\n")
+		}
+	}
+	return text, ""
+}
+
+// decode turns a message in the character set of MSH-18 into UTF-8.
+func (m *message) decode(charset string) {
+	var from *charmap.Charmap
+	switch charset {
+	case "8859/1":
+		from = charmap.ISO8859_1
+	case "8859/2":
+		from = charmap.ISO8859_2
+	case "8859/15":
+		from = charmap.ISO8859_15
+	default:
+		return
+	}
+	for i := range m.segments {
+		m.segments[i].text, _ = from.NewDecoder().String(m.segments[i].text) // every byte is a character
+	}
+	m.segments[0].text = strings.Replace(m.segments[0].text, charset, "UNICODE UTF-8", 1)
+}
+
+func (m *message) header() segment { return m.segments[0] }
+
+func (s segment) name() string { return s.text[:min(3, len(s.text))] }
+
+// field returns field n, numbered as the standard does. A segment that is absent has empty fields.
+func (s segment) field(n int) field {
+	if s.text == "" {
+		return field{}
+	}
+	if s.name() == "MSH" {
+		n-- // MSH-1 is the separator itself
+	}
+	return field{nth(s.text, s.marks.field, n), s.marks}
+}
+
+// nth returns what lies between the nth separator and the next.
+func nth(text string, separator byte, n int) string {
+	start := 0
+	for ; n > 0 && start < len(text); start++ {
+		if text[start] == separator {
+			n--
+		}
+	}
+	text = text[start:]
+	if end := strings.IndexByte(text, separator); end >= 0 {
+		return text[:end]
+	}
+	return text
+}
+
+// repeats returns the repetitions of a field.
+func (f field) repeats() []field {
+	if f.raw == "" {
+		return nil
+	}
+	var all []field
+	for raw := range strings.SplitSeq(f.raw, string(rune(f.marks.repetition))) {
+		all = append(all, field{raw, f.marks})
+	}
+	return all
+}
+
+// part returns the text of component n, from 1, of the first repetition.
+func (f field) part(n int) string { return f.subpart(n, 1) }
+
+func (f field) subpart(n, sub int) string {
+	if f.raw == "" {
+		return ""
+	}
+	component := nth(nth(f.raw, f.marks.repetition, 0), f.marks.component, n-1)
+	text := strings.TrimSpace(f.marks.unescape(nth(component, f.marks.subcomponent, sub-1)))
+	if text == null {
+		return ""
+	}
+	return text
+}
+
+// null is how a sender says that a value is now absent.
+const null = `""`
+
+func (f field) text() string { return f.part(1) }
+
+// unescape leaves a stray escape character, or a sequence that it does not know, as it stands.
+func (m *marks) unescape(text string) string {
+	if strings.IndexByte(text, m.escape) < 0 {
+		return text
+	}
+	var plain strings.Builder
+	escape := string(rune(m.escape))
+	for {
+		before, rest, opened := strings.Cut(text, escape)
+		sequence, after, closed := strings.Cut(rest, escape)
+		if plain.WriteString(before); !opened {
+			return plain.String()
+		}
+		if meaning, ok := m.meaning(sequence); ok && closed {
+			plain.WriteString(meaning)
+			text = after
+		} else {
+			plain.WriteString(escape)
+			text = rest
+		}
+	}
+}
+
+// escapes are the letters that stand for the delimiters, in the order of marks.all.
+const escapes = "FSRET"
+
+func (m *marks) all() string {
+	return string([]byte{m.field, m.component, m.repetition, m.escape, m.subcomponent})
+}
+
+func (m *marks) meaning(sequence string) (string, bool) {
+	switch {
+	case len(sequence) == 1 && strings.Contains(escapes, sequence):
+		i := strings.Index(escapes, sequence)
+		return m.all()[i : i+1], true
+	case sequence == "H" || sequence == "N":
+		return "", true
+	case sequence == ".br":
+		return " ", true
+	case strings.HasPrefix(sequence, "X"):
+		decoded, err := hex.DecodeString(sequence[1:])
+		return string(decoded), err == nil
+	}
+	return "", false
+}
+
+// quote escapes text for a field.
+func (m *marks) quote(text string) string {
+	var quoted []byte
+	all := m.all()
+	for _, c := range []byte(text) {
+		switch i := strings.IndexByte(all, c); {
+		case c < ' ' || i >= 0 && m.escape == 0:
+			quoted = append(quoted, ' ')
+		case i >= 0:
+			quoted = append(quoted, m.escape, escapes[i], m.escape)
+		default:
+			quoted = append(quoted, c)
+		}
+	}
+	return string(quoted)
+}

@@ -1,0 +1,141 @@
+// Package mllp serves HL7 v2 over the Minimal Lower Layer Protocol. Each message
+// is acknowledged once it is durable, and a connection's messages stay in order.
+package mllp
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/ingest/hl7"
+)
+
+// Source is the name under which rejections from MLLP are kept.
+const Source = "mllp"
+
+// Server takes messages from interface engines.
+type Server struct {
+	Reader *ingest.Reader
+	Submit ingest.Submit
+	// TLS, if set, is required of every connection. See Config.
+	TLS *tls.Config
+	Log *slog.Logger
+
+	// MaxConnections is how many may be open at once; more are closed at once. The default is 256.
+	MaxConnections int
+	// Patience bounds a handshake, the arrival of a message once it has begun, its
+	// storage, and the sending of its acknowledgement. The default is 30 seconds.
+	// A connection may stay idle between messages for ever, as engines expect.
+	Patience time.Duration
+}
+
+// Serve closes the listener and returns nil once ctx has ended and the messages
+// in hand are acknowledged.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	defer context.AfterFunc(ctx, func() { listener.Close() })()
+	var open sync.WaitGroup
+	defer open.Wait()
+	slots := make(chan struct{}, cmp.Or(s.MaxConnections, 256))
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // such as too many open files
+			s.warn("MLLP cannot accept a connection", "error", err)
+			time.Sleep(time.Second)
+			continue
+		}
+		select {
+		case slots <- struct{}{}:
+			open.Go(func() {
+				defer func() { <-slots }()
+				s.converse(ctx, conn)
+			})
+		default:
+			s.warn("MLLP refused a connection: too many are open", "from", conn.RemoteAddr(), "limit", cap(slots))
+			conn.Close()
+		}
+	}
+}
+
+func (s *Server) warn(message string, args ...any) {
+	cmp.Or(s.Log, slog.Default()).Warn(message, args...)
+}
+
+func (s *Server) patience() time.Duration { return cmp.Or(s.Patience, 30*time.Second) }
+
+func (s *Server) converse(ctx context.Context, conn net.Conn) {
+	defer conn.Close()
+	if s.TLS != nil {
+		secured := tls.Server(conn, s.TLS)
+		handshake, cancel := context.WithTimeout(ctx, s.patience())
+		defer cancel()
+		if err := secured.HandshakeContext(handshake); err != nil {
+			s.warn("MLLP refused a connection", "from", conn.RemoteAddr(), "error", err)
+			return
+		}
+		conn = secured
+	}
+	in := &frames{conn: conn, in: bufio.NewReaderSize(conn, 16<<10), patience: s.patience()}
+	defer context.AfterFunc(ctx, in.interrupt)()
+	var batch ingest.Batch
+	for ctx.Err() == nil {
+		message, err := in.next()
+		batch = ingest.Batch{}
+		switch {
+		case err == nil:
+			err = s.take(ctx, message, &batch)
+		case errors.Is(err, hl7.ErrTooLong):
+			s.warn("MLLP refused a message", "from", conn.RemoteAddr(), "error", err)
+		default:
+			if len(message) > 0 && errors.Is(err, os.ErrDeadlineExceeded) && ctx.Err() == nil {
+				s.warn("MLLP closed a connection that stalled inside a message", "from", conn.RemoteAddr())
+			}
+			return
+		}
+		if ack := hl7.Ack(message, batch.Rejections, err); ack != nil && in.write(ack) != nil {
+			return
+		}
+	}
+}
+
+var errNotStored = errors.New("the message could not be stored: send it again")
+
+// take reads a message and makes it durable. It waits out a busy service, since
+// many engines treat any refusal as final.
+func (s *Server) take(ctx context.Context, message []byte, batch *ingest.Batch) error {
+	if err := s.Reader.ReadBytes(message, Source, ingest.HL7, batch); err != nil {
+		return err
+	}
+	if len(batch.Events)+len(batch.Rejections) == 0 {
+		return nil
+	}
+	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.patience())
+	defer cancel()
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
+		err := s.Submit(storing, batch.Events, batch.Rejections)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(pause):
+			continue
+		case <-storing.Done():
+		case <-ctx.Done():
+		}
+		s.warn("MLLP could not store a message", "error", err)
+		return errNotStored
+	}
+}

@@ -1,0 +1,65 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// columns are a table's headers, as written and as sheet.Key has them.
+type columns struct{ header, keys []string }
+
+func columnsOf(rows *sheet.Reader) columns { return columns{rows.Header(), keysOf(rows.Header())} }
+
+// column returns the column that a mapping names.
+func (c columns) column(name string) (int, error) {
+	i := slices.Index(c.header, name)
+	if i < 0 {
+		i = slices.Index(c.keys, sheet.Key(name))
+	}
+	if i < 0 {
+		return 0, fmt.Errorf("the mapping names a column %q, but the columns are %s", name, c.listColumns())
+	}
+	return i, nil
+}
+
+func (c columns) listColumns() string {
+	const most = 30
+	list := fmt.Sprintf("%.40q", c.header[:min(len(c.header), most)])
+	if len(c.header) > most {
+		list += " and more"
+	}
+	return list
+}
+
+type filters []filter
+
+type filter struct {
+	column   int
+	patterns []string
+	wanted   bool
+}
+
+func (c columns) filtersFor(spec feed.Filter) (all filters, err error) {
+	for wanted, conditions := range map[bool]map[string][]string{true: spec.Where, false: spec.Unless} {
+		for name, patterns := range conditions {
+			column, err := c.column(name)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, filter{column, patterns, wanted})
+		}
+	}
+	return all, nil
+}
+
+func (all filters) keep(cells []string) bool {
+	for _, f := range all {
+		if slices.ContainsFunc(f.patterns, func(p string) bool { return feed.Fits(p, cells[f.column]) }) != f.wanted {
+			return false
+		}
+	}
+	return true
+}
