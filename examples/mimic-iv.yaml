@@ -28,6 +28,7 @@ tables:
   - file: prescriptions*
     kind: drug
     columns: {time: starttime, until: stoptime, code: drug}
+    unless: {route: [PR]} # rectal preparations act locally
     join: [{file: admissions*, on: hadm_id}]
     during: [admittime, dischtime]
 

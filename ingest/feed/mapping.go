@@ -108,7 +108,7 @@ type Table struct {
 	// FillDown lists columns whose empty cells repeat the cell above.
 	FillDown []string `yaml:"fill_down,omitempty"`
 	Filter   `yaml:",inline"`
-	// During names two columns of times, and keeps only events from the first to the second.
+	// During names two columns of times, and keeps only events from the first until the second.
 	During []string `yaml:"during,omitempty"`
 	// Join adds the columns of other files to each row.
 	Join []Join `yaml:"join,omitempty"`

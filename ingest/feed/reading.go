@@ -209,7 +209,7 @@ func (o *Output) Days(first clinical.Event, end time.Time) iter.Seq[clinical.Eve
 	return func(yield func(clinical.Event) bool) {
 		e := first
 		for day := 1; yield(e) && day < MaxCourse; day++ {
-			if e.Time = e.Time.Add(24 * time.Hour); !e.Time.Before(end) || o.IsFuture(e.Time) {
+			if e.Time = e.Time.Add(24 * time.Hour); e.Time.After(end) || o.IsFuture(e.Time) {
 				return
 			}
 			if e.ID != "" {

@@ -10,8 +10,8 @@ import (
 
 // Config secures the listener. Each field is the path of a PEM file.
 type Config struct {
-	Certificate string `yaml:"certificate,omitempty"`
-	Key         string `yaml:"key,omitempty"`
+	Cert string `yaml:"cert,omitempty"`
+	Key  string `yaml:"key,omitempty"`
 	// ClientCA, if set, admits only senders whose certificates it has signed.
 	ClientCA string `yaml:"client_ca,omitempty"`
 }
@@ -21,10 +21,10 @@ func (c Config) TLS() (*tls.Config, error) {
 	if c == (Config{}) {
 		return nil, nil
 	}
-	if c.Certificate == "" || c.Key == "" {
-		return nil, errors.New("TLS for MLLP needs both certificate and key")
+	if c.Cert == "" || c.Key == "" {
+		return nil, errors.New("TLS for MLLP needs both cert and key")
 	}
-	pair, err := tls.LoadX509KeyPair(c.Certificate, c.Key)
+	pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
 	if err != nil {
 		return nil, fmt.Errorf("TLS for MLLP: %w", err)
 	}

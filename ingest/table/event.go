@@ -39,7 +39,7 @@ func (b *events) emit(f *fields) {
 		b.out.Unreadable(f[patient], err)
 		return
 	}
-	if b.isOutside(e.Time) && f[until] == "" {
+	if b.isOutside(e.Time) && f[until] == "" && e.Kind != clinical.Discharge {
 		b.out.Pass("filtered row")
 		return
 	}
@@ -58,7 +58,7 @@ func (b *events) emit(f *fields) {
 }
 
 func (b *events) isOutside(t time.Time) bool {
-	return !b.from.IsZero() && !t.IsZero() && (t.Before(b.from) || !b.to.IsZero() && t.After(b.to))
+	return !b.from.IsZero() && !t.IsZero() && (t.Before(b.from) || !b.to.IsZero() && !t.Before(b.to))
 }
 
 func kindOf(text string) clinical.Kind {

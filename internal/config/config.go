@@ -16,6 +16,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/forecast/occupancy"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/ingest/mllp"
 )
 
 // Config is a checked configuration, with defaults filled in.
@@ -27,6 +28,7 @@ type Config struct {
 	// PublicURL is where people reach the service; pages sent to them link to it.
 	PublicURL string             `yaml:"public_url"`
 	Feeds     ingest.Config      `yaml:"feeds"`
+	MLLP      mllp.Config        `yaml:"mllp"`
 	Delivery  deliver.Config     `yaml:",inline"`
 	Capacity  occupancy.Capacity `yaml:"capacity"`
 	Access    access.Config      `yaml:"access"`
@@ -62,7 +64,9 @@ func Load(path string) (*Config, error) { return load(path) }
 
 // LoadOffline is [Load] for commands that serve nothing and page nobody. It
 // passes over the sections that hold secrets, so that those need not be set.
-func LoadOffline(path string) (*Config, error) { return load(path, "channels", "routes", "access") }
+func LoadOffline(path string) (*Config, error) {
+	return load(path, "channels", "routes", "access", "mllp")
+}
 
 func load(path string, skip ...string) (*Config, error) {
 	if path == "" {

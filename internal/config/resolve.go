@@ -18,6 +18,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/ingest/mllp"
 )
 
 // resolve completes the file's Config, and reports what is wrong with it.
@@ -40,6 +41,7 @@ func (d *document) resolve(f *file) {
 	d.checkDelivery(f.Delivery)
 	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
+	d.resolveMLLP(&f.MLLP)
 	for name, span := range map[string]clinical.Span{"log": f.Retention.Log, "history": f.Retention.History} {
 		if span != 0 && span.Duration() < clinical.Day {
 			d.report("must be at least 1d, or 0s for ever", "retention", name)
@@ -123,6 +125,16 @@ func (d *document) resolveAccess(c *access.Config) {
 	c.TLS.Cert, c.TLS.Key = d.beside(c.TLS.Cert), d.beside(c.TLS.Key)
 	_, err := tls.LoadX509KeyPair(c.TLS.Cert, c.TLS.Key)
 	d.check(err, "access", "tls")
+}
+
+func (d *document) resolveMLLP(c *mllp.Config) {
+	for _, path := range []*string{&c.Cert, &c.Key, &c.ClientCA} {
+		if *path != "" {
+			*path = d.beside(*path)
+		}
+	}
+	_, err := c.TLS()
+	d.check(err, "mllp")
 }
 
 // beside takes a relative path from the folder of the file.

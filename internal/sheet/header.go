@@ -27,9 +27,9 @@ func Key(name string) string {
 }
 
 // sample reads up to n rows that are not empty.
-func sample(rows source, n int) (head []row, err error) {
+func sample(rows source, n int, keepEmpty bool) (head []row, err error) {
 	for len(head) < n {
-		row, err := nextFilled(rows)
+		row, err := nextFilled(rows, keepEmpty && len(head) > 0)
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
@@ -47,7 +47,7 @@ type failed struct{ err error }
 func (f failed) next() (row, error) { return row{}, f.err }
 
 func (r *Reader) findHeader(isHeader func([]string) bool) error {
-	head, err := sample(r.rows, headRows)
+	head, err := sample(r.rows, headRows, r.keepEmpty)
 	if len(head) == 0 {
 		return cmp.Or(err, ErrEmpty)
 	} else if err != nil {
@@ -66,7 +66,7 @@ func (r *Reader) findHeader(isHeader func([]string) bool) error {
 	if len(r.head) > 1 { // some programs end every row but the header with a separator
 		r.width = max(r.width, len(slices.MinFunc(r.head, byWidth).cells))
 	}
-	for n := len(r.header); r.header[n-1] == "" && !r.holds(n-1); n-- {
+	for n := len(r.header); n > 1 && r.header[n-1] == "" && !r.holds(n-1); n-- {
 		r.header = r.header[:n-1]
 	}
 	return nil

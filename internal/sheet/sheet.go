@@ -35,19 +35,23 @@ type Options struct {
 	IsHeader func(cells []string) bool
 	// Decimal is the decimal mark, '.' or ','. The default is what the first rows show.
 	Decimal byte
+	// KeepEmpty is for tables in which every row counts. Next then also returns a row
+	// of separators alone, and a last row of totals; it still skips blank lines.
+	KeepEmpty bool
 }
 
 // Reader reads one table, row by row.
 type Reader struct {
-	header   []string
-	rows     source
-	head     []row // the first rows below the header
-	pending  []row // read from rows, and not yet handed out
-	width    int   // how many cells a row may have, empty ones at its end included
-	decimal  byte  // the decimal mark, once known
-	commas   bool  // a point is never a thousands mark: commas separate cells, or this is a workbook
-	date1904 bool
-	closers  []io.Closer
+	header    []string
+	rows      source
+	head      []row // the first rows below the header
+	pending   []row // read from rows, and not yet handed out
+	width     int   // how many cells a row may have, empty ones at its end included
+	decimal   byte  // the decimal mark, once known
+	commas    bool  // a point is never a thousands mark: commas separate cells, or this is a workbook
+	date1904  bool
+	keepEmpty bool
+	closers   []io.Closer
 }
 
 // source yields rows with trimmed cells, which it may reuse, and then io.EOF.
@@ -57,6 +61,7 @@ type source interface {
 
 type row struct {
 	cells []string
+	blank bool // the line has nothing on it, not even separators
 	line  int
 	bad   *RowError
 }
@@ -97,7 +102,7 @@ func (o Options) NewReader(src io.Reader, name string) (*Reader, error) {
 
 // Read reads the table in content that has been through Unpack.
 func (o Options) Read(content *bufio.Reader) (*Reader, error) {
-	r := &Reader{decimal: o.Decimal}
+	r := &Reader{decimal: o.Decimal, keepEmpty: o.KeepEmpty}
 	open := r.openText
 	switch magic, _ := content.Peek(4); string(magic) {
 	case "PK\x03\x04":
@@ -141,7 +146,7 @@ func (r *Reader) Next() (cells []string, line int, err error) {
 	if row.bad != nil {
 		return nil, row.line, row.bad
 	}
-	if isTotal(row.cells) {
+	if !r.keepEmpty && isTotal(row.cells) {
 		row.cells = slices.Clone(row.cells)
 		after, err := r.take()
 		if err != nil {
@@ -162,7 +167,7 @@ func (r *Reader) Next() (cells []string, line int, err error) {
 
 func (r *Reader) take() (row, error) {
 	if len(r.pending) == 0 {
-		return nextFilled(r.rows)
+		return nextFilled(r.rows, r.keepEmpty)
 	}
 	first := r.pending[0]
 	first.cells = slices.Clone(first.cells)
@@ -180,10 +185,10 @@ func (r *Reader) Close() error {
 	return err
 }
 
-func nextFilled(rows source) (row, error) {
+func nextFilled(rows source, keepEmpty bool) (row, error) {
 	for {
 		row, err := rows.next()
-		if err != nil || row.bad != nil || slices.ContainsFunc(row.cells, isFilled) {
+		if err != nil || row.bad != nil || keepEmpty && !row.blank || slices.ContainsFunc(row.cells, isFilled) {
 			return row, err
 		}
 	}

@@ -48,7 +48,7 @@ func separator(start string) byte {
 		if strings.IndexByte(start, sep) < 0 {
 			continue
 		}
-		head, _ := sample(&text{rest: start, err: io.EOF, sep: sep}, 30)
+		head, _ := sample(&text{rest: start, err: io.EOF, sep: sep}, 30, false)
 		rows := map[int]int{}
 		for _, row := range head {
 			width := len(row.cells)
@@ -86,10 +86,10 @@ func (t *text) next() (row, error) {
 		if t.rest == "" && t.err != nil {
 			return row{}, t.err
 		}
-		first := t.line + 1
+		first, start := t.line+1, t.rest
 		err := t.split()
 		if err == nil {
-			return row{cells: t.cells, line: first}, nil
+			return row{cells: t.cells, blank: len(t.cells) == 1 && start[0] != '"' && t.cells[0] == "", line: first}, nil
 		}
 		if errors.Is(err, errShort) {
 			if len(t.rest) <= MaxRow {

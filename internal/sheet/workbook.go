@@ -59,7 +59,7 @@ func chooseSheet(book *excelize.File, o Options) (string, error) {
 		if err != nil {
 			continue // a chart
 		}
-		head, _ := sample(&worksheet{rows: rows}, 30)
+		head, _ := sample(&worksheet{rows: rows}, 30, false)
 		rows.Close()
 		if recognise(head, o.IsHeader) >= 0 {
 			return name, nil
@@ -90,5 +90,5 @@ func (w *worksheet) next() (row, error) {
 	for i, cell := range cells {
 		cells[i] = trim(cell)
 	}
-	return row{cells: cells, line: w.line}, nil
+	return row{cells: cells, blank: len(cells) == 0, line: w.line}, nil
 }
