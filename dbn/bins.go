@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 )
 
 // Bins are the rising limits that cut a continuous variable into one more
@@ -72,4 +73,20 @@ func (b Bins) Cut(c Column) (Column, error) {
 		cut.Set(r, b.Index(x))
 	}
 	return cut, nil
+}
+
+// StateOf returns the state that stands for the number x: the one that spells
+// it, or the one that holds it, if the states are named as [Bins.States] does.
+func (v Variable) StateOf(x float64) (state float64, ok bool) {
+	var bins Bins
+	for s, name := range v.States {
+		if y, err := strconv.ParseFloat(name, 64); err == nil && x == y {
+			return float64(s), true
+		}
+		low, _, _ := strings.Cut(strings.TrimPrefix(name, ">="), "..")
+		if limit, err := strconv.ParseFloat(low, 64); err == nil {
+			bins = append(bins, limit)
+		}
+	}
+	return bins.Index(x), slices.Equal(bins.States(), v.States)
 }

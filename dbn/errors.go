@@ -10,6 +10,7 @@ var (
 	ErrData       = errors.New("unusable data")
 	ErrUnknown    = errors.New("unknown name")
 	ErrImpossible = errors.New("impossible evidence")
+	ErrDynamic    = errors.New("it is dynamic, and a static one is needed")
 	ErrTooLarge   = errors.New("too large")
 )
 

@@ -37,7 +37,7 @@ func (n *Network) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	if next != nil {
-		return fmt.Errorf("%w: it is dynamic, and a static one is needed", ErrInvalid)
+		return fmt.Errorf("%w: %w", ErrInvalid, ErrDynamic)
 	}
 	read, err := New(nodes)
 	if err == nil {
@@ -59,6 +59,9 @@ func (t *Template) UnmarshalJSON(data []byte) error {
 	first, next, err := decode(data)
 	if err != nil {
 		return err
+	}
+	if next == nil {
+		return fmt.Errorf("%w: it has no later slices", ErrInvalid)
 	}
 	read, err := NewTemplate(first, next)
 	if err == nil {

@@ -56,6 +56,33 @@ func Load(path string) (*dbn.Network, error) {
 	return net, nil
 }
 
+// LoadTemplate reads the template in a JSON file. Its errors name the file.
+func LoadTemplate(path string) (*dbn.Template, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	t := new(dbn.Template)
+	if err := json.NewDecoder(io.LimitReader(file, MaxBytes)).Decode(t); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return t, nil
+}
+
+// SaveTemplate writes a template to a JSON file, or draws it in a DOT file.
+func SaveTemplate(path string, t *dbn.Template) error {
+	return save(path, func(w io.Writer, format Format) error {
+		switch format {
+		case JSON:
+			return writeJSON(w, t)
+		case DOT:
+			return WriteDOT(w, t.Next())
+		}
+		return fmt.Errorf("%w: only JSON and DOT hold a dynamic network", dbn.ErrInvalid)
+	})
+}
+
 // Read reads a network in JSON, XDSL or BIF, which their first signs tell apart.
 // An error for malformed content wraps [dbn.ErrInvalid] or [dbn.ErrCycle].
 func Read(r io.Reader) (*dbn.Network, error) {
@@ -80,12 +107,16 @@ func Read(r io.Reader) (*dbn.Network, error) {
 // Save writes a network to a file, in the format of its extension. If the
 // format cannot hold the network, the file is left as it was.
 func Save(path string, net *dbn.Network) error {
+	return save(path, func(w io.Writer, format Format) error { return Write(w, net, format) })
+}
+
+func save(path string, write func(io.Writer, Format) error) error {
 	format, err := FormatOf(path)
 	if err != nil {
 		return err
 	}
 	var content bytes.Buffer
-	if err := Write(&content, net, format); err != nil {
+	if err := write(&content, format); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return os.WriteFile(path, content.Bytes(), 0o666)
@@ -95,9 +126,7 @@ func Save(path string, net *dbn.Network) error {
 func Write(w io.Writer, net *dbn.Network, format Format) error {
 	switch format {
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", " ")
-		return encoder.Encode(net)
+		return writeJSON(w, net)
 	case DOT:
 		return WriteDOT(w, &net.Slice)
 	case BIF, XDSL:
@@ -115,4 +144,10 @@ func Write(w io.Writer, net *dbn.Network, format Format) error {
 		return writeBIF(w, net, tables)
 	}
 	return writeXDSL(w, net, tables)
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(value)
 }
