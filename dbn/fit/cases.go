@@ -14,7 +14,7 @@ import (
 // Cases are the completed data from which one slice's nodes are estimated.
 // The methods are safe for concurrent use.
 //
-// A node learns only from the rows in which it was itself observed: its drawn
+// A node is judged only on the rows in which it was itself observed: its drawn
 // values could only repeat what the last round believed.
 type Cases struct {
 	// Children has a column for each node, with its gaps.

@@ -24,8 +24,9 @@ import (
 type Options struct {
 	// Prior is an imaginary count added to every cell of a table: 1 is Laplace smoothing.
 	Prior float64
-	// Iterations bounds the rounds of EM. The default is 8 for stochastic EM,
-	// or 50 with hidden nodes, and 200 for exact EM, which stops once it converges.
+	// Iterations bounds the rounds of EM. The default is 8 for templates and for
+	// choosing a structure, 30 for a network, 50 with hidden nodes, and 200 for
+	// exact EM, which stops once it converges.
 	Iterations int
 	Seed       uint64
 

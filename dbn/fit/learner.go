@@ -71,6 +71,8 @@ func (l *learner) run(ctx context.Context, graphs []dbn.Graph, choose Chooser) (
 	rounds := 8
 	if choose == nil && l.findHidden(graphs) {
 		rounds = 50
+	} else if choose == nil && !l.dynamic {
+		rounds = 30
 	}
 	if rounds = cmp.Or(l.Iterations, rounds); l.exact {
 		rounds = 1
@@ -88,7 +90,7 @@ func (l *learner) run(ctx context.Context, graphs []dbn.Graph, choose Chooser) (
 		if round < rounds {
 			prior = max(prior, 0.5) // a chance of zero could never be left again
 		}
-		model, err := l.maximize(ctx, graphs, choose, prior)
+		model, err := l.maximize(ctx, graphs, choose, prior, round > (rounds+1)/2)
 		if err != nil || round == rounds {
 			return model, err
 		}
@@ -110,7 +112,11 @@ func (l *learner) findHidden(graphs []dbn.Graph) bool {
 }
 
 // maximize estimates a model from the filled table, and updates graphs.
-func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Chooser, prior float64) (*dbn.Template, error) {
+//
+// In early rounds a node learns only from the rows in which it was observed,
+// which converges far sooner when most are gaps. Late rounds are EM proper, on
+// all rows: that removes the bias where gaps depend on a node's descendants.
+func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Chooser, prior float64, late bool) (*dbn.Template, error) {
 	nodes := make([][]dbn.Node, len(graphs))
 	for step := range graphs {
 		cases := l.cases(step)
@@ -124,9 +130,13 @@ func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Choos
 			}
 			graphs[step] = g
 		}
+		if late {
+			cases = newCases(cases.Parents[:len(cases.vars)], cases.Parents, cases.Weight)
+		}
 		nodes[step] = make([]dbn.Node, len(cases.vars))
 		err := spread.Each(ctx, len(cases.vars), func(i int) (err error) {
-			if nodes[step][i] = l.fixed[step][i]; !cases.Fixed[i] {
+			var fixed bool
+			if nodes[step][i], fixed = l.fixed[step][i]; !fixed {
 				nodes[step][i], err = cases.node(i, graphs[step][i], prior)
 			}
 			return err

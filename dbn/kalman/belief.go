@@ -33,7 +33,7 @@ type Belief struct {
 	cross  []float64  // the covariance of the newest slice with the one before
 	window []float64  // mean, with one configuration of discrete parents filled in
 	odds   []float64  // room for one node's states
-	jitter *rand.Rand // if set, noise is drawn into the intercepts
+	jitter *rand.Rand // if set, noise is drawn into the intercepts and the readings
 }
 
 // An update is one observation of a continuous node.
@@ -214,6 +214,9 @@ func (b *Belief) observe(i int, value, noise float64) {
 	spread := max(gain[slot], b.prior[slot*m+slot]*1e-14) + noise // rounding must not make it zero
 	if math.IsInf(spread, 1) {
 		return
+	}
+	if b.jitter != nil && noise > 0 {
+		value += math.Sqrt(noise) * b.jitter.NormFloat64()
 	}
 	u := update{slot, value - b.mean[i], 1 / spread}
 	b.updates = append(b.updates, u)
