@@ -20,6 +20,7 @@ type commands struct {
 	ingestCommands
 	forecastCommands
 	evaluateCommands
+	triageCommands
 	occupancyCommands
 	alertCommands
 	netCommands

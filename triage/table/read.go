@@ -1,0 +1,58 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/wardcast/wardcast/internal/sheet"
+)
+
+// Limits on a table that is read.
+const (
+	MaxColumns = 2000
+	MaxCells   = 200_000_000
+)
+
+// Read reads a table as people save them; see package sheet. Columns without a
+// name are left out, and the given texts are missing values, as NA always is.
+func Read(src io.Reader, name string, missing ...string) (*Table, error) {
+	r, err := sheet.NewReader(src, name)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	t, header := &Table{Name: name, number: r.Number}, r.Header()
+	if len(header) > MaxColumns {
+		return nil, t.Errorf("it has %d columns; the most is %d", len(header), MaxColumns)
+	}
+	for i, name := range header {
+		if name != "" && slices.Index(header, name) < i {
+			return nil, t.Errorf("two columns are called %q", name)
+		}
+		c := newColumn(name)
+		for _, text := range missing {
+			c.index[text] = 0
+		}
+		t.Columns = append(t.Columns, c)
+	}
+	for {
+		cells, line, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, t.Errorf("%w", err)
+		}
+		if t.lines = append(t.lines, int32(line)); t.Len()*len(header) > MaxCells {
+			return nil, t.Errorf("it has over %d cells", MaxCells)
+		}
+		for i, c := range t.Columns {
+			c.add(cells[i])
+		}
+	}
+	if t.Len() == 0 {
+		return nil, t.Errorf("it has no rows below its header")
+	}
+	t.Columns = slices.DeleteFunc(t.Columns, func(c *Column) bool { return c.Name == "" })
+	return t, nil
+}

@@ -1,0 +1,172 @@
+// Package triage assesses a patient at admission, from whatever is known so far.
+//
+// It offers three kinds of model behind one type: the Madrid prognostic network,
+// the CRABNs severity network, and the ISW-LM screening classifier. Each is
+// fitted to a table of past cases, asks for a list of fields, and gives the
+// chances of its outcomes from any of them. Package mcdm, beside them, finds the
+// fewest tests worth taking.
+package triage
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/internal/tabular"
+	"github.com/wardcast/wardcast/triage/table"
+)
+
+// Caveat accompanies every assessment.
+const Caveat = "What happened to similar past patients. Not a diagnosis, and drugs are not advice."
+
+// Method is a kind of model.
+type Method string
+
+// The methods.
+const (
+	Madrid Method = "madrid" // death, intensive care, stay and drugs
+	CRABNs Method = "crabns" // a grade of severity, from I to IV
+	ISW    Method = "isw"    // any outcome of two classes
+)
+
+// Field is something that a model asks.
+type Field = table.Field
+
+// Findings are the answers, as text, by the name of their field.
+type Findings = table.Findings
+
+// engine is what each method's package provides.
+type engine interface {
+	Fields() []Field
+	Outcomes() []Field
+	// Rows reads the fields from a table, and Truth the state of each outcome; NaN is unknown.
+	Rows(*table.Table) ([][]float64, error)
+	Truth(*table.Table) ([][]float64, error)
+	// Chances gives the chance of each state of each outcome, for one of those rows.
+	Chances(row []float64) ([][]float64, error)
+	Describe() []tabular.Table
+	// Check vets an engine that was read from JSON, and readies it for use.
+	Check() error
+}
+
+// Model is a fitted triage model. It is immutable, and safe for concurrent use.
+type Model struct {
+	Method Method
+	Cases  int // the rows that it was fitted to
+
+	engine engine
+	usual  [][]float64
+}
+
+func newModel(method Method, cases int, e engine) (*Model, error) {
+	usual, err := e.Chances(slices.Repeat([]float64{math.NaN()}, len(e.Fields())))
+	return &Model{method, cases, e, usual}, err
+}
+
+// Title names the model for people.
+func (m *Model) Title() string {
+	switch m.Method {
+	case Madrid:
+		return "Prognosis (Madrid network)"
+	case CRABNs:
+		return "Severity grade (CRABNs)"
+	}
+	return "Screening for " + m.engine.Outcomes()[0].Label + " (ISW-LM)"
+}
+
+// Fields returns what the model asks, in the order of a form. Do not change the result.
+func (m *Model) Fields() []Field { return m.engine.Fields() }
+
+// Describe returns what the model has learned.
+func (m *Model) Describe() []tabular.Table { return m.engine.Describe() }
+
+// Assessment is what a model makes of some findings.
+type Assessment struct {
+	Outcomes []Outcome `json:"outcomes"`
+	// Score is the median severity from 0 to 100, for CRABNs.
+	Score *float64 `json:"score,omitempty"`
+	// Used holds the findings that counted, with any read from text or worked out from others.
+	Used   Findings `json:"used"`
+	Caveat string   `json:"caveat"`
+}
+
+// Outcome is the chances of one outcome. Of two states, the second is the event.
+type Outcome struct {
+	Name    string    `json:"name"`
+	Label   string    `json:"label"`
+	Group   string    `json:"group,omitempty"` // "Drugs", for those that similar patients had
+	States  []string  `json:"states"`
+	Chances []float64 `json:"chances"`
+	Usual   []float64 `json:"usual"` // the chances before any finding
+	Call    string    `json:"call"`  // the state to expect
+}
+
+// Predict assesses a patient from any of the fields, or none. An error is a
+// fault in the findings, and names the field.
+func (m *Model) Predict(findings Findings) (Assessment, error) {
+	if err := m.checkNames(findings); err != nil {
+		return Assessment{}, err
+	}
+	rows, err := m.engine.Rows(table.Of(findings))
+	if err != nil {
+		return Assessment{}, err
+	}
+	chances, err := m.engine.Chances(rows[0])
+	if err != nil {
+		return Assessment{}, err
+	}
+	a := Assessment{Score: m.score(chances), Used: Findings{}, Caveat: Caveat}
+	for i, f := range m.engine.Outcomes() {
+		a.Outcomes = append(a.Outcomes, Outcome{f.Name, f.Label, f.Group, f.States, chances[i], m.usual[i], f.States[m.call(chances[i])]})
+	}
+	for i, f := range m.Fields() {
+		if v := rows[0][i]; !math.IsNaN(v) {
+			a.Used[f.Name] = f.Format(v)
+		}
+	}
+	return a, nil
+}
+
+// MaxText is the most bytes that one finding may hold.
+const MaxText = 10_000
+
+func (m *Model) checkNames(findings Findings) error {
+	var names, keys []string
+	for _, f := range m.Fields() {
+		names = append(append(names, f.Name), table.Parts(f.Name)...)
+	}
+	for _, name := range names {
+		keys = append(keys, sheet.Key(name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(findings)) {
+		if !slices.Contains(keys, sheet.Key(name)) {
+			return fmt.Errorf("the model does not ask for %.60q; it takes %s", name, strings.Join(names, ", "))
+		}
+		if len(findings[name]) > MaxText {
+			return fmt.Errorf("%s: over %d bytes long", name, MaxText)
+		}
+	}
+	return nil
+}
+
+// Fill answers the fields that a chart can, as it stood at a moment. A field
+// fills only if it has exactly the name of a variable, as in the output of
+// [table.FromCharts]: under another name, its unit could differ.
+func (m *Model) Fill(chart *clinical.Chart, at time.Time) Findings {
+	known, findings := table.Known(chart, at), Findings{}
+	t := table.Of(known)
+	for _, f := range m.Fields() {
+		if known[f.Name] == "" && table.Parts(f.Name) == nil {
+			continue
+		}
+		if values, err := t.Values(f); err == nil && !math.IsNaN(values[0]) {
+			findings[f.Name] = f.Format(values[0])
+		}
+	}
+	return findings
+}
