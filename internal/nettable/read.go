@@ -71,7 +71,7 @@ func (r Reader) open(path string, keepEmpty bool) (*sheet.Reader, error) {
 	if len(known) == 0 {
 		isHeader = nil
 	}
-	return sheet.Options{IsHeader: isHeader}.Open(path)
+	return sheet.Options{IsHeader: isHeader, KeepEmpty: keepEmpty}.Open(path)
 }
 
 func (r Reader) read(ctx context.Context, in *sheet.Reader, path string) (*dbn.Table, error) {
