@@ -20,7 +20,7 @@ func (s *server) alertRoutes() {
 	const right = access.ViewTotals // planners have the alerts of overflow, and no other
 	add(s, route{"list-alerts", "GET /alerts", right, "List alerts, newest first"}, s.alerts)
 	addRaw(s, route{"follow-alerts", "GET /alerts/stream", right, "The unresolved alerts, and then each that changes"},
-		s.followAlerts, answers("text/event-stream"))
+		s.followAlerts, answers[alerts.Alert](s, "text/event-stream"))
 	add(s, route{"get-alert", "GET /alerts/{id}", right, "An alert with its history"}, s.alert)
 	add(s, route{"acknowledge-alert", "POST /alerts/{id}/ack", right, "Take ownership of an alert"}, s.act(alerts.Ack))
 	add(s, route{"snooze-alert", "POST /alerts/{id}/snooze", right, "Quieten an alert, with a reason and an end"}, s.act(alerts.Snooze))

@@ -9,6 +9,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -16,8 +17,9 @@ import (
 const maxEvents = 64 << 20
 
 func (s *server) feedRoutes() {
-	add(s, route{"post-events", "POST /events", access.SendEvents, "Send events, tables, HL7 v2 or FHIR"}, s.postEvents,
-		upload(maxEvents, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType()))
+	addRaw(s, route{"post-events", "POST /events", access.SendEvents, "Send events, tables, HL7 v2 or FHIR"}, s.postEvents,
+		upload(maxEvents, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType()),
+		answers[desk.Receipt](s, jsonType, ingest.HL7.ContentType()))
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
 	add(s, route{"list-unmapped", "GET /unmapped", access.Administer, "Count the codes that no mapping explains"}, s.unmapped)
@@ -28,20 +30,36 @@ type eventsInput struct {
 	Wait    string `query:"wait" enum:"false,true,stored" doc:"Answer once forecasts and alerts can be read (true), or are also in the store (stored)"`
 	Source  string `query:"source" maxLength:"200" doc:"The sender, for its mapping and in rejections; the token's name by default"`
 	Type    string `header:"Content-Type"`
+	Accept  string `header:"Accept" doc:"The type of HL7 v2 asks for an ACK in place of JSON"`
 	RawBody []byte
 }
 
-func (s *server) postEvents(ctx context.Context, in *eventsInput) (desk.Receipt, error) {
+func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, error) {
 	format, ok := ingest.FormatOf(in.Type)
 	if !ok {
-		return desk.Receipt{}, desk.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
+		return nil, desk.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
 			in.Type, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType())
 	}
 	receipt, err := s.desk.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
 	if err == nil && in.Wait != "" && in.Wait != "false" {
 		err = s.desk.Wait(ctx, in.Wait == "stored")
 	}
-	return receipt, err
+	if err != nil {
+		return nil, err
+	}
+	if wanted, _ := ingest.FormatOf(in.Accept); wanted == ingest.HL7 {
+		return acknowledge(in.RawBody, receipt), nil
+	}
+	return asJSON(jsonType, receipt)
+}
+
+// acknowledge answers an HL7 message as the MLLP listener would.
+func acknowledge(message []byte, receipt desk.Receipt) *document {
+	rejections := make([]clinical.Rejection, len(receipt.Rejected))
+	for i, r := range receipt.Rejected {
+		rejections[i] = clinical.Rejection{Line: r.Line, Reason: r.Reason, Cause: r.Cause, Code: r.Code}
+	}
+	return &document{Type: ingest.HL7.ContentType(), Body: hl7.Ack(message, rejections, nil)}
 }
 
 type rejectionsInput struct {

@@ -2,25 +2,24 @@ package api
 
 import (
 	"fmt"
-	"io"
 	"path"
 	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/metrics"
 )
 
 // config leaves out huma's documentation page, which loads from another site.
 func config() huma.Config {
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[clinical.Value](), reflect.TypeFor[value]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[metrics.Estimate](), reflect.TypeFor[estimate]())
 	format := huma.Format{Marshal: writeJSON, Unmarshal: huma.DefaultJSONFormat.Unmarshal}
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
@@ -36,20 +35,11 @@ func config() huma.Config {
 			Security: []map[string][]string{{"token": {}}},
 		},
 		OpenAPIPath:   "/openapi",
-		Formats:       map[string]huma.Format{"application/json": format, "json": format},
-		DefaultFormat: "application/json",
+		Formats:       map[string]huma.Format{jsonType: format, "json": format},
+		DefaultFormat: jsonType,
 		// A misspelt filter or scenario must not pass for an answer.
 		RejectUnknownQueryParameters: true,
 	}
-}
-
-// writeJSON writes an empty list as [], never as null.
-func writeJSON(w io.Writer, v any) error {
-	err := json.MarshalWrite(w, v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = io.WriteString(w, "\n")
-	}
-	return err
 }
 
 func (r route) operation(tag string) huma.Operation {
@@ -85,20 +75,16 @@ func (value) Schema(huma.Registry) *huma.Schema {
 	}
 }
 
+// estimate stands in for metrics.Estimate.
+type estimate struct {
+	Value *float64 `json:"value" doc:"Null if the cases do not define it"`
+	Low   float64  `json:"low,omitempty"`
+	High  float64  `json:"high,omitempty"`
+}
+
 // describeDrugs adds a forecast's members whose names depend on the model.
 func describeDrugs(schemas huma.Registry) {
 	schemas.Schema(reflect.TypeFor[forecast.Forecast](), false, "").AdditionalProperties = &huma.Schema{
 		Type: huma.TypeNumber, Description: forecast.DrugPrefix + "NAME: the chance that a drug is given in the next 7 days",
-	}
-}
-
-// answers documents a route's 200 answer as some media types that are not JSON.
-func answers(types ...string) func(*huma.Operation) {
-	return func(op *huma.Operation) {
-		content := map[string]*huma.MediaType{}
-		for _, name := range types {
-			content[name] = &huma.MediaType{}
-		}
-		op.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: content}}
 	}
 }

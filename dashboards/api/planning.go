@@ -1,11 +1,8 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"io"
 	"reflect"
 	"time"
 
@@ -20,9 +17,12 @@ import (
 func (s *server) planningRoutes() {
 	const right = access.ViewTotals
 	add(s, route{"list-wards", "GET /wards", right, "Each ward's totals"}, s.wards)
-	addRaw(s, route{"get-occupancy", "GET /occupancy", right, "Forecast the beds in use"}, s.occupancy, jsonOrCSV[occupancy.Result](s))
+	addRaw(s, route{"get-occupancy", "GET /occupancy", right, "Forecast the beds in use"},
+		s.occupancy, answers[occupancy.Result](s, jsonType, "text/csv"))
+	add(s, route{"query-occupancy", "POST /occupancy", right, "The same, from a query that may hold daily admission counts"}, s.queryOccupancy)
 	add(s, route{"list-past-occupancy", "GET /occupancy/history", right, "Stored forecasts of beds, and the censuses that followed"}, s.pastOccupancy)
-	addRaw(s, route{"get-drug-demand", "GET /drugs", right, "Forecast the demand for drugs"}, s.drugs, jsonOrCSV[drugDemand](s))
+	addRaw(s, route{"get-drug-demand", "GET /drugs", right, "Forecast the demand for drugs"},
+		s.drugs, answers[drugDemand](s, jsonType, "text/csv"))
 }
 
 type wardList struct {
@@ -40,7 +40,7 @@ type planInput struct {
 	Days         int            `query:"days" default:"7" minimum:"0" maximum:"28"`
 	Step         string         `query:"step" example:"4h" doc:"Time between points: 4h, 8h, 12h or by default 1d"`
 	Distribution bool           `query:"distribution" doc:"Also give the chance of every count"`
-	Format       string         `query:"format" enum:"json"`
+	Format       string         `query:"format" enum:"json,csv"`
 
 	PerDay     optional `query:"per_day" doc:"Scenario: admissions a day"`
 	Admissions float64  `query:"admissions" doc:"Scenario: admissions change by this share; 0.2 is a fifth more"`
@@ -60,29 +60,42 @@ func (optional) Schema(huma.Registry) *huma.Schema { return &huma.Schema{Type: h
 func (o *optional) Receiver() reflect.Value        { return reflect.ValueOf(o).Elem().Field(0) }
 func (o *optional) OnParamSet(set bool, _ any)     { o.set = set }
 
-func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*occupancy.Result, error) {
+func (in *planInput) query() (occupancy.Query, error) {
 	step, stepErr := span("step", in.Step)
 	ages, agesErr := occupancy.ParsePairs[float64](in.Ages)
 	closed, closedErr := occupancy.ParsePairs[int](in.Closed)
-	if err := errors.Join(stepErr, agesErr, closedErr); err != nil {
-		return nil, err
-	}
 	q := occupancy.Query{
-		Ward: in.Ward, Level: in.Level, Days: &in.Days, Step: step, Drugs: drugs, Distribution: in.Distribution,
+		Ward: in.Ward, Level: in.Level, Days: &in.Days, Step: step, Distribution: in.Distribution,
 		Scenario: occupancy.Scenario{Admissions: in.Admissions, Doubling: in.Doubling, Ages: ages, Stays: in.Stays, Closed: closed},
 	}
 	if in.PerDay.set {
 		q.PerDay = &in.PerDay.Value
 	}
-	return s.desk.Occupancy(ctx, q)
+	return q, cmp.Or(stepErr, agesErr, closedErr)
 }
 
-func (s *server) occupancy(ctx context.Context, in *planInput) (*download, error) {
-	result, err := s.plan(ctx, in, false)
+func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*occupancy.Result, error) {
+	q, err := in.query()
 	if err != nil {
 		return nil, err
 	}
-	return newDownload(in.Format, "occupancy.csv", result, nil)
+	q.Drugs = drugs
+	return s.desk.Occupancy(ctx, q)
+}
+
+func (s *server) occupancy(ctx context.Context, in *planInput) (*document, error) {
+	result, err := s.plan(ctx, in, false)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.Format == "csv":
+		return asCSV("occupancy.csv", result.WriteCSV)
+	}
+	return asJSON(jsonType, result)
+}
+
+func (s *server) queryOccupancy(ctx context.Context, in *struct{ Body occupancy.Query }) (*occupancy.Result, error) {
+	return s.desk.Occupancy(ctx, in.Body)
 }
 
 type drugDemand struct {
@@ -91,38 +104,15 @@ type drugDemand struct {
 	Notes []string               `json:"notes,omitempty"`
 }
 
-func (s *server) drugs(ctx context.Context, in *planInput) (*download, error) {
+func (s *server) drugs(ctx context.Context, in *planInput) (*document, error) {
 	result, err := s.plan(ctx, in, true)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
+	case in.Format == "csv":
+		return asCSV("drugs.csv", result.WriteDrugCSV)
 	}
-	return newDownload(in.Format, "drugs.csv", drugDemand{result.AsOf, result.Drugs, result.Notes}, nil)
-}
-
-// download is an answer in JSON or in CSV.
-type download struct {
-	Type        string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
-	Body        []byte
-}
-
-func newDownload(format, file string, answer any, writeCSV func(io.Writer) error) (*download, error) {
-	var body bytes.Buffer
-	if format == "csv" {
-		err := writeCSV(&body)
-		return &download{"text/csv; charset=utf-8", "attachment; filename=" + file, body.Bytes()}, err
-	}
-	err := writeJSON(&body, answer)
-	return &download{Type: "application/json", Body: body.Bytes()}, err
-}
-
-// jsonOrCSV documents a download whose JSON is a T.
-func jsonOrCSV[T any](s *server) func(*huma.Operation) {
-	return func(op *huma.Operation) {
-		answers("application/json", "text/csv")(op)
-		schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
-		op.Responses["200"].Content["application/json"].Schema = schema
-	}
+	return asJSON(jsonType, drugDemand{result.AsOf, result.Drugs, result.Notes})
 }
 
 type pastOccupancyInput struct {

@@ -10,6 +10,8 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/ingest/fhir"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -26,6 +28,8 @@ func (s *server) stayRoutes() {
 		tracked(s, (*forecast.Tracker).Trajectory))
 	add(s, route{"get-explanation", "GET /stays/{stay}/explanation", view, "What the risk rests on, and what to measure next"},
 		tracked(s, (*forecast.Tracker).Explain))
+	addRaw(s, route{"get-risk-assessment", "GET /stays/{stay}/risk-assessment", view, "The forecast as a FHIR R4 RiskAssessment"},
+		s.riskAssessment, answers[fhir.RiskAssessment](s, ingest.FHIR.ContentType()))
 	add(s, route{"what-if", "POST /stays/{stay}/what-if", view, "Forecast with supposed observations and drugs"}, s.whatIf)
 	add(s, route{"enter-observations", "POST /stays/{stay}/observations", access.TendPatients, "Enter or withdraw observations"}, s.observe)
 }
@@ -82,6 +86,17 @@ func tracked[T any](s *server, ask func(*forecast.Tracker, time.Time) T) func(co
 		}
 		return ask(tracker, view.AsOf), nil
 	}
+}
+
+func (s *server) riskAssessment(ctx context.Context, in *stayInput) (*document, error) {
+	f, err := tracked(s, (*forecast.Tracker).Forecast)(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	return asJSON(ingest.FHIR.ContentType(), fhir.Assessment{
+		Patient: f.Patient, Stay: f.Stay, Model: f.Model, AsOf: f.AsOf,
+		Death: f.Death, Deteriorate24h: f.Deteriorate24h, Deteriorate7d: f.Deteriorate7d, ICU: f.ICU, Severity: f.Severity,
+	}.Resource())
 }
 
 type chart struct {
