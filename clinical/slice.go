@@ -23,7 +23,7 @@ func NewSlicing(width time.Duration) (Slicing, error) {
 
 // Index returns the slice that holds t, in a stay admitted at the given time.
 func (s Slicing) Index(admitted, t time.Time) int {
-	return int(max(t.Sub(admitted)-1, 0) / time.Duration(s))
+	return int((max(t.Sub(admitted), 1) - 1) / time.Duration(s))
 }
 
 // Start returns the moment after which slice i begins.

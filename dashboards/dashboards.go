@@ -29,7 +29,7 @@ func New(d *desk.Desk, guard *access.Guard) http.Handler {
 	mux.Handle("GET /metrics", metrics(d))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if _, err := d.Backend.Status(r.Context()); err != nil {
+		if err := d.Backend.Ready(r.Context()); err != nil {
 			w.Header().Set("Retry-After", "1")
 			access.Refuse(w, http.StatusServiceUnavailable, "the service cannot take events at the moment")
 			return
@@ -47,6 +47,7 @@ func metrics(d *desk.Desk) http.HandlerFunc {
 			access.Refuse(w, desk.Status(err), err.Error())
 			return
 		}
+		_, _ = d.Backend.Status(r.Context()) // updates the gauges; the counters are of use even if it fails
 		registry.ServeHTTP(w, r)
 	}
 }

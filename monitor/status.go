@@ -1,6 +1,9 @@
 package monitor
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // The errors of whatever serves monitors' answers.
 var (
@@ -26,4 +29,33 @@ type PartitionStatus struct {
 	Open  int    `json:"open_stays"`
 	// Delay is how long its last input took from the log to its outputs.
 	Delay float64 `json:"delay_seconds"`
+}
+
+// Ward is a ward's share of the open stays, and when the last data about any of them came.
+type Ward struct {
+	Open  int       `json:"open"`
+	Heard time.Time `json:"heard,omitzero"`
+}
+
+// Wards holds each ward by name, and the whole hospital under "".
+type Wards map[string]Ward
+
+// Add counts in some more stays of a ward.
+func (w Wards) Add(name string, more Ward) {
+	w[name] = Ward{w[name].Open + more.Open, later(w[name].Heard, more.Heard)}
+}
+
+// Wards lists the wards that have patients, and the empty ones that still have an alert.
+func (m *Monitor) Wards() Wards {
+	wards := Wards{}
+	for _, alert := range m.hospital.Watch.Unresolved() {
+		wards.Add(alert.Ward, Ward{})
+	}
+	for s := range m.allStays {
+		if s.chart.Open() {
+			wards.Add(s.ward, Ward{1, s.Heard})
+			wards.Add("", Ward{1, s.Heard})
+		}
+	}
+	return wards
 }

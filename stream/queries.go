@@ -73,6 +73,22 @@ func locked[T any](w *worker, read func(*monitor.Monitor) T) T {
 	return read(w.monitor)
 }
 
+// Wards returns the state of each ward's feed, and under "" the whole hospital's.
+func (s *Stream) Wards(ctx context.Context) (monitor.Wards, error) {
+	parts, err := askWards.all(ctx, s, topic{})
+	wards := monitor.Wards{}
+	for _, part := range parts {
+		for name, ward := range part {
+			wards.Add(name, ward)
+		}
+	}
+	return wards, err
+}
+
+var askWards = newQuestion("wards", func(_ context.Context, w *worker, _ topic) (monitor.Wards, error) {
+	return locked(w, (*monitor.Monitor).Wards), nil
+})
+
 // Stay returns a private copy of a stay as it is now, still packed, or monitor.ErrNotFound.
 func (s *Stream) Stay(ctx context.Context, id string) (*monitor.View, error) {
 	stay := s.about(id)

@@ -39,10 +39,12 @@ func (c *sharedSettings) use(id string, model *forecast.Model) {
 // Settings returns the rules and the model in force.
 func (s *Stream) Settings() monitor.Settings { return s.settings.Load().Settings }
 
-// SetShadow takes away the model's right to page, or gives it back.
-func (s *Stream) SetShadow(ctx context.Context, shadow bool) error {
+// SetShadow takes away a model's right to page, or gives it back, if it is still the one in force.
+func (s *Stream) SetShadow(ctx context.Context, model string, shadow bool) error {
 	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		c.Shadow = shadow
+		if c.ModelID == model {
+			c.Shadow = shadow
+		}
 		return nil
 	})
 }

@@ -35,6 +35,12 @@ func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	return promauto.NewGaugeVec(prometheus.GaugeOpts{Namespace: "wardcast", Name: name, Help: help}, labels)
 }
 
+// Ready reports whether events can be taken: whether the log has a leader that answers.
+func (s *Stream) Ready(ctx context.Context) error {
+	_, err := s.extent(ctx, s.log)
+	return busy(err)
+}
+
 // Status says how far behind each stage is, and updates the gauges that show it.
 func (s *Stream) Status(ctx context.Context) (monitor.Status, error) {
 	status := monitor.Status{Processes: len(s.roster.living())}

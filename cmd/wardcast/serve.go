@@ -1,3 +1,94 @@
 package main
 
-type serveCommands struct{}
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/internal/service"
+)
+
+type serveCommands struct {
+	Demo  demoCommand  `cmd:"" help:"Run the whole service on a simulated hospital."`
+	Serve serveCommand `cmd:"" help:"Run the service."`
+}
+
+// listening are the flags that serve and demo share.
+type listening struct {
+	Listen     string `default:"127.0.0.1:8080" placeholder:"ADDR" help:"Address for the API and the pages (${default})."`
+	NATSListen string `name:"nats-listen" placeholder:"ADDR" help:"Address of the embedded NATS server (127.0.0.1:4222, or a free port if that is taken)."`
+	MLLP       string `placeholder:"ADDR" help:"Address on which to take HL7 v2."`
+	Webhook    string `placeholder:"URL" help:"Post every notification here, signed with WARDCAST_WEBHOOK_SECRET if that is set."`
+}
+
+func (l listening) options(data string) service.Options {
+	return service.Options{
+		Data: data, Listen: l.Listen, NATSListen: l.NATSListen, MLLP: l.MLLP, Webhook: l.Webhook,
+		AdminToken: os.Getenv("WARDCAST_TOKEN"), WebhookSecret: os.Getenv("WARDCAST_WEBHOOK_SECRET"),
+	}
+}
+
+type serveCommand struct {
+	Data string `default:"wardcast-data" placeholder:"DIR" help:"Folder for the log, checkpoints and history (${default})."`
+	listening
+	Model      string `placeholder:"FILE" help:"A model from train. Without one there are no forecasts."`
+	Config     string `placeholder:"FILE" help:"The configuration."`
+	NATS       string `env:"WARDCAST_NATS" placeholder:"URL" help:"Use an outside NATS server or cluster, not the embedded one."`
+	ClickHouse string `name:"clickhouse" env:"WARDCAST_CLICKHOUSE" placeholder:"DSN" help:"Keep history in ClickHouse, not in SQLite."`
+	Partitions int    `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
+	Clock      string `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
+	PageReplay bool   `help:"Page the configured channels even under --clock events."`
+}
+
+func (c *serveCommand) Run(ctx context.Context) (err error) {
+	options := c.options(c.Data)
+	options.NATS, options.ClickHouse, options.Partitions = c.NATS, c.ClickHouse, c.Partitions
+	options.EventClock, options.PageReplay = c.Clock == "events", c.PageReplay
+	if options.Config, err = config.Load(c.Config); err != nil {
+		return err
+	}
+	if c.Model != "" {
+		if options.Model, err = forecast.Open(c.Model); err != nil {
+			return err
+		}
+	}
+	s, err := service.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	return serve(ctx, s)
+}
+
+type demoCommand struct {
+	Data string `placeholder:"DIR" help:"Folder in which to keep the hospital between runs (a temporary one)."`
+	listening
+	Seed uint64 `default:"1" help:"Seed of the simulation."`
+	Beds int    `default:"120" help:"Size of the hospital."`
+}
+
+func (c *demoCommand) Run(ctx context.Context) (err error) {
+	if c.Data == "" {
+		if c.Data, err = os.MkdirTemp("", "wardcast-demo-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(c.Data)
+	}
+	s, err := service.OpenDemo(ctx, c.options(c.Data), c.Seed, c.Beds)
+	if err != nil {
+		return err
+	}
+	fmt.Println("All patients here are simulated.")
+	return serve(ctx, s)
+}
+
+func serve(ctx context.Context, s *service.Service) error {
+	defer s.Close()
+	welcome, err := s.Welcome(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Print(welcome)
+	return s.Run(ctx)
+}

@@ -33,6 +33,7 @@ type Desk struct {
 type Backend interface {
 	Now() time.Time
 	Settings() monitor.Settings
+	Ready(context.Context) error
 	Status(context.Context) (monitor.Status, error)
 
 	// Submit returns once the input is durable, Settle once what was submitted

@@ -32,6 +32,7 @@ type Config struct {
 	Delivery  deliver.Config     `yaml:",inline"`
 	Capacity  occupancy.Capacity `yaml:"capacity"`
 	Access    access.Config      `yaml:"access"`
+	NATS      NATS               `yaml:"nats"`
 	Retention Retention          `yaml:"retention"`
 }
 
@@ -55,7 +56,7 @@ const version = 1
 
 // Default returns the configuration of a service that has no file.
 func Default() *Config {
-	return &Config{Zone: time.Local, Rules: alerts.Defaults()}
+	return &Config{Zone: time.Local, Rules: alerts.Defaults(), Retention: Retention{Log: clinical.Span(30 * clinical.Day)}}
 }
 
 // Load reads and checks a file. An empty path gives the [Default]. The error

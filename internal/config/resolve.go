@@ -41,6 +41,11 @@ func (d *document) resolve(f *file) {
 	d.checkDelivery(f.Delivery)
 	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
+	for _, path := range []*string{&f.NATS.Credentials, &f.NATS.CA, &f.NATS.Certificate, &f.NATS.Key} {
+		if *path != "" {
+			*path = d.beside(*path)
+		}
+	}
 	d.resolveMLLP(&f.MLLP)
 	for name, span := range map[string]clinical.Span{"log": f.Retention.Log, "history": f.Retention.History} {
 		if span != 0 && span.Duration() < clinical.Day {

@@ -1,0 +1,95 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"path/filepath"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/stream"
+)
+
+// connect reaches the outside NATS server, or starts the embedded one and returns that too.
+func (s *Service) connect() (conn *nats.Conn, embedded *stream.Server, err error) {
+	if s.options.NATS != "" {
+		conn, err = stream.Connect(s.options.NATS, s.options.Config.NATS.Options()...)
+	} else if embedded, err = s.embed(); err == nil {
+		s.NATSURL, s.closers = embedded.URL(), append(s.closers, embedded.Close)
+		conn, err = embedded.Connect()
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("NATS: %w", err)
+	}
+	s.closers = append(s.closers, conn.Close)
+	return conn, embedded, nil
+}
+
+func (s *Service) embed() (*stream.Server, error) {
+	address := s.options.NATSListen
+	if address == "" {
+		address = "127.0.0.1:0"
+		if usual, err := net.Listen("tcp", "127.0.0.1:4222"); err == nil && usual.Close() == nil {
+			address = usual.Addr().String()
+		}
+	}
+	at, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	var secure *tls.Config
+	if settings := s.options.Config.Access; settings.TLS.Cert != "" && !at.IP.IsLoopback() {
+		certificate, err := tls.LoadX509KeyPair(settings.TLS.Cert, settings.TLS.Key)
+		if err != nil {
+			return nil, err
+		}
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	} else if !settings.Proxy && !at.IP.IsLoopback() {
+		return nil, fmt.Errorf("%s is open to the network: set access.tls in the configuration, or access.proxy if a proxy in front provides TLS", address)
+	}
+	return stream.StartServer(filepath.Join(s.options.Data, "nats"), address, secure)
+}
+
+// grant gives a token the same rights over NATS that it has over HTTP.
+func (s *Service) grant(ctx context.Context, token string) (stream.Grant, bool) {
+	who, err := s.Guard.Authenticate(ctx, token)
+	grant := stream.Grant{All: who.Can(access.Administer)}
+	if who.Can(access.SendEvents) {
+		grant.Publish = append(grant.Publish, stream.InSubjects)
+	}
+	if who.Can(access.ViewTotals) {
+		grant.Publish = append(grant.Publish, stream.OccupancySubject)
+	}
+	if who.SeesAll() {
+		grant.Subscribe = stream.AllWardSubjects()
+	} else if who.Can(access.ViewPatients) {
+		for _, ward := range who.Wards {
+			grant.Subscribe = append(grant.Subscribe, stream.WardSubjects(ward)...)
+		}
+	}
+	return grant, err == nil
+}
+
+// answerOccupancy takes a query as JSON, or nothing for the defaults. Planners may ask, so the answer names no stay.
+func (s *Service) answerOccupancy(ctx context.Context, request []byte) (any, error) {
+	var query occupancy.Query
+	decoder := json.NewDecoder(bytes.NewReader(request))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&query); err != nil && !errors.Is(err, io.EOF) {
+		return nil, fmt.Errorf("%w: %w", occupancy.ErrQuery, err)
+	}
+	result, err := s.desk.Planner.Forecast(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	result.Leaving = nil
+	return result, nil
+}
