@@ -122,8 +122,8 @@ func (o *Output) Unmapped(patient, code, label string) {
 }
 
 // Unsupported sets aside input that matters, but that no event can express.
-func (o *Output) Unsupported(code, reason string) {
-	o.reject(clinical.Unmapped, "", code, errors.New(reason))
+func (o *Output) Unsupported(patient, code, reason string) {
+	o.reject(clinical.Unmapped, o.prefixed(patient), code, errors.New(reason))
 }
 
 func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {

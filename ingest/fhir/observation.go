@@ -23,7 +23,7 @@ func (r *reader) readObservation(res *resource) error {
 	switch {
 	case withdrawn:
 		withdraw(&e, res)
-	case err != nil:
+	case err != nil && r.isKnown(res): // otherwise the code is the first thing to mend
 		return err
 	case revised:
 		e.Issued = feed.Corrected.At(cmp.Or(e.Issued, e.Time))
@@ -47,6 +47,22 @@ func (v result) text() string {
 	return cmp.Or(v.Quantity.text(), v.String, string(v.Integer), string(v.Boolean))
 }
 
+func (r *reader) explain(v *result) (entry feed.Code, label string, ok bool) {
+	codes, labels := v.Code.names()
+	if len(codes) == 0 { // then the text is all the code there is
+		codes = labels
+	}
+	entry, ok = r.Explain(clinical.Observation, codes, labels)
+	return entry, cmp.Or(labels...), ok
+}
+
+func (r *reader) isKnown(res *resource) bool {
+	return slices.ContainsFunc(append([]result{res.result}, res.Component...), func(v result) bool {
+		entry, _, ok := r.explain(&v)
+		return ok && entry.Name != feed.Ignore
+	})
+}
+
 // readResult emits one value. A revision that no longer has the value withdraws it.
 func (r *reader) readResult(e clinical.Event, v *result, isComponent, revised bool) {
 	if !e.Retracted && !v.hasValue() {
@@ -55,17 +71,13 @@ func (r *reader) readResult(e clinical.Event, v *result, isComponent, revised bo
 			return
 		}
 	}
-	codes, labels := v.Code.names()
-	entry, ok := r.Explain(clinical.Observation, codes, labels)
-	if !ok && len(codes) == 0 { // then the text is all the code there is
-		entry, ok = r.Explain(clinical.Observation, labels, nil)
-	}
+	entry, label, ok := r.explain(v)
 	switch {
 	case ok:
 	case e.Retracted && (isComponent || e.ID == ""):
 		entry.Name = v.Code.code()
 	case !e.Retracted:
-		if entry, ok = r.Other(feed.Reject, e.Patient, v.Code.code(), cmp.Or(labels...)); !ok {
+		if entry, ok = r.Other(feed.Reject, e.Patient, v.Code.code(), label); !ok {
 			return
 		}
 	}

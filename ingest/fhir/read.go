@@ -173,7 +173,7 @@ func (r *reader) readBundle(bundle *resource, data []byte, depth int) error {
 		if len(e.Resource) > 0 {
 			r.name(add(e.Resource), e.FullURL)
 		} else if e.Request.Method == "DELETE" {
-			r.Unsupported("DELETE", "a DELETE does not name its patient: send the resource with the status entered-in-error")
+			r.Unsupported("", "DELETE", "a DELETE does not name its patient: send the resource with the status entered-in-error")
 		}
 	}
 	for _, raw := range bundle.Contained {

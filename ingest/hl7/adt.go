@@ -22,8 +22,10 @@ func (r *reader) readADT() {
 	case "A18", "A30", "A34", "A36", "A39", "A40", "A47":
 		read = r.readMerge
 	case "A44", "A45", "A50":
-		r.Unsupported("ADT^"+trigger, "a visit cannot be given another patient or number: cancel it with A11 and admit again")
-		return
+		read = func([]segment) error {
+			r.Unsupported(r.patient, "ADT^"+trigger, "a visit cannot be given another patient or number: cancel it with A11 and admit again")
+			return nil
+		}
 	default:
 		r.Pass("HL7 other ADT")
 		return
