@@ -21,7 +21,9 @@ var firstTime, endTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.
 // spellings. A code that the catalogue lacks is a site's own, and is kept as it
 // came. The error wraps ErrImplausible if all that is wrong is an impossible value.
 func (c *Catalogue) Check(e *Event) error {
-	e.Kind, e.Level = Kind(strings.ToLower(string(e.Kind))), Level(strings.ToLower(string(e.Level)))
+	if e.Kind != Observation || e.Level != "" {
+		e.Kind, e.Level = Kind(strings.ToLower(string(e.Kind))), Level(strings.ToLower(string(e.Level)))
+	}
 	if err := e.checkFields(); err != nil {
 		return err
 	}
@@ -48,7 +50,7 @@ func (c *Catalogue) Check(e *Event) error {
 
 func (e *Event) checkFields() error {
 	for i, text := range [...]string{e.Patient, e.Stay, string(e.Kind), e.Code, e.Value.Word(), e.Unit, e.Ward, e.Bed, e.Name, e.ID} {
-		if len(text) > MaxText || !utf8.ValidString(text) {
+		if text != "" && (len(text) > MaxText || !utf8.ValidString(text)) {
 			field := [...]string{"patient", "stay", "kind", "code", "value", "unit", "ward", "bed", "name", "id"}[i]
 			return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", field, MaxText)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -40,15 +41,17 @@ func must(tb testing.TB, err error) {
 	}
 }
 
-// race converts data to event CSV, turn about with a bare pass over it, and
+// race converts a file of data to event CSV, turn about with a bare pass over it, and
 // reports the ratio of their best speeds.
-func race(b *testing.B, data []byte, format ingest.Format, bare func()) {
+func race(b *testing.B, data []byte, bare func()) {
 	var reader ingest.Reader
+	path := filepath.Join(b.TempDir(), "data")
+	must(b, os.WriteFile(path, data, 0o600))
 	ours, theirs := time.Hour, time.Hour
 	for b.Loop() {
 		start := time.Now()
 		out := ingest.NewWriter(io.Discard, ingest.Table)
-		must(b, reader.Read(bytes.NewReader(data), "", format, events(out.Event)))
+		must(b, reader.ReadFiles(b.Context(), []string{path}, events(out.Event)))
 		must(b, out.Flush())
 		middle := time.Now()
 		bare()
@@ -61,7 +64,7 @@ func race(b *testing.B, data []byte, format ingest.Format, bare func()) {
 
 func BenchmarkConvertCSV(b *testing.B) {
 	data := unpacked(b, "data/cohorts/eicu-train.csv.gz")
-	race(b, data, ingest.Table, func() {
+	race(b, data, func() {
 		rows := csv.NewReader(bytes.NewReader(data))
 		rows.ReuseRecord = true
 		for _, err := rows.Read(); err == nil; _, err = rows.Read() { //nolint:revive // the pass is the work
@@ -75,7 +78,7 @@ func BenchmarkConvertJSONLines(b *testing.B) {
 	must(b, reader.ReadBytes(unpacked(b, "data/cohorts/eicu-train.csv.gz"), "", ingest.Table, events(func(e clinical.Event) {
 		data = ingest.AppendJSON(data, &e)
 	})))
-	race(b, data, ingest.JSONLines, func() {
+	race(b, data, func() {
 		for line := range bytes.Lines(data) {
 			var event struct {
 				Time    string `json:"time"`
@@ -93,7 +96,7 @@ func BenchmarkConvertJSONLines(b *testing.B) {
 
 func BenchmarkConvertFHIR(b *testing.B) {
 	data := unpacked(b, "data/fhir/mimic-iv/MimicObservationVitalSignsED.ndjson.gz")
-	race(b, data, ingest.FHIR, func() {
+	race(b, data, func() {
 		for line := range bytes.Lines(data) {
 			var resource any
 			must(b, json.Unmarshal(line, &resource))

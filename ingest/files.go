@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,21 +18,22 @@ import (
 )
 
 // ReadFiles reads files of any format. A folder stands for the files in it, and
-// "-" for standard input. A file that fails does not stop the others.
+// "-" for standard input. A file that fails does not stop the others. The sink
+// is called on this goroutine, while another reads ahead.
 func (r *Reader) ReadFiles(ctx context.Context, paths []string, sink Sink) error {
 	paths, err := Files(paths)
 	if err != nil {
 		return err
 	}
 	var errs []error
-	for _, path := range paths {
-		if err := r.readFile(ctx, path, sink); ctx.Err() != nil {
-			return context.Cause(ctx)
-		} else if err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", path, err))
+	relay(sink, func(sink Sink) {
+		for _, path := range paths {
+			if err := r.readFile(ctx, path, sink); err != nil && ctx.Err() == nil {
+				errs = append(errs, fmt.Errorf("%s: %w", path, err))
+			}
 		}
-	}
-	return errors.Join(errs...)
+	})
+	return cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 
 func (r *Reader) readFile(ctx context.Context, path string, sink Sink) error {

@@ -115,7 +115,7 @@ func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) e
 	case FHIR:
 		fhir.ReadBytes(data, &r.resources, out)
 	default:
-		return hl7.Read(bytes.NewReader(data), out)
+		return hl7.ReadBytes(data, out)
 	}
 	return nil
 }

@@ -55,8 +55,12 @@ func (o *Output) Emit(e *clinical.Event) {
 		e.Ward, e.Bed = "", ""
 	}
 	err := o.Site.Catalogue.Check(e)
-	if err == nil && e.Kind == clinical.Observation && e.Unit != "" && !e.Retracted && o.Site.Catalogue.Find(e.Code) == nil {
-		err = o.Site.keepUnit(e.Code, e.Unit)
+	if err == nil && e.Code != "" && (e.Kind != clinical.Observation || e.Retracted || !o.isCatalogued(e.Code)) {
+		// Check has put none of the catalogue's strings in place of these parts of a reader's buffer.
+		e.Code, e.Unit = strings.Clone(e.Code), strings.Clone(e.Unit)
+		if e.Kind == clinical.Observation && e.Unit != "" && !e.Retracted {
+			err = o.Site.keepUnit(e.Code, e.Unit)
+		}
 	}
 	switch {
 	case err == nil && o.IsFuture(e.Time):
@@ -69,6 +73,11 @@ func (o *Output) Emit(e *clinical.Event) {
 	default:
 		o.reject(clinical.Unreadable, e.Patient, e.Code, err)
 	}
+}
+
+func (o *Output) isCatalogued(code string) bool {
+	v := o.Site.Catalogue.Find(code)
+	return v != nil && v.Group != clinical.DrugGroup
 }
 
 // IsFuture reports whether t is past the horizon.

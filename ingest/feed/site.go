@@ -28,6 +28,8 @@ type Site struct {
 type Sender struct {
 	Mapping
 	Dates sheet.Dates
+	// HasCodes is false if the mapping leaves every code as it comes.
+	HasCodes bool
 
 	codes lookup[*Code]
 	wards lookup[Ward]
@@ -92,6 +94,7 @@ func (s *Site) compile(m Mapping) (*Sender, error) {
 		err = cmp.Or(err, s.checkCode("units", &code))
 		sender.Units[code.Name] = unit
 	}
+	sender.HasCodes = len(m.Codes)+len(m.Units) > 0 || m.OtherCodes != ""
 	sender.codes, sender.wards = newLookup(codes), newLookup(m.Wards)
 	return sender, err
 }
@@ -134,7 +137,7 @@ func (s *Site) keepUnit(code, unit string) error {
 	case !seen && len(s.ownUnits) == MaxOwnVariables:
 		return fmt.Errorf("there are more than %d variables outside the catalogue", MaxOwnVariables)
 	case !seen:
-		s.ownUnits[strings.Clone(code)] = strings.Clone(unit)
+		s.ownUnits[code] = unit
 	case unit != first && !clinical.SameUnit(unit, first):
 		return fmt.Errorf("%s came in %q before and now in %q: add it under variables, with its unit and other_units", code, first, unit)
 	}

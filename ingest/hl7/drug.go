@@ -2,7 +2,6 @@ package hl7
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
@@ -33,7 +32,7 @@ func (r *reader) readAdministration([]segment) {
 	if dose == "999" { // the standard's "unknown"
 		dose = ""
 	} else if dose != "" {
-		e.Unit = strings.Clone(rxa.field(7).text())
+		e.Unit = rxa.field(7).text()
 	}
 	r.Reading(&e, &entry, dose)
 }
@@ -93,7 +92,7 @@ func (r *reader) drug(codes []field, times ...string) (e clinical.Event, entry f
 	}
 	code, label := codes[0].text(), codes[0].part(2)
 	if !ok {
-		if entry, ok = r.Other(feed.Reject, r.patient, strings.Clone(cmp.Or(code, label)), label); !ok {
+		if entry, ok = r.Other(feed.Reject, r.patient, cmp.Or(code, label), label); !ok {
 			return e, entry, false
 		}
 	}

@@ -52,6 +52,15 @@ func Read(src io.Reader, out *feed.Output) error {
 	return lines.Err()
 }
 
+// ReadBytes is Read for input that is all at hand, and is most often one message.
+func ReadBytes(data []byte, out *feed.Output) error {
+	if bytes.LastIndex(data, []byte("MSH")) != 0 {
+		return Read(bytes.NewReader(data), out)
+	}
+	readMessage(string(data), 1, *out)
+	return nil
+}
+
 // scanLines ends a line at CR, LF or CRLF.
 func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	switch end := bytes.IndexAny(data, "\r\n"); {

@@ -60,7 +60,7 @@ func (r *reader) readResult(obx segment) (err error) {
 		r.Reading(&e, &entry, "")
 		return nil
 	}
-	e.Unit = strings.Clone(r.unit(&entry, obx.field(6)))
+	e.Unit = r.unit(&entry, obx.field(6))
 	r.Reading(&e, &entry, r.value(&entry, obx.field(2).text(), value))
 	return nil
 }
@@ -80,8 +80,8 @@ func (r *reader) explainResult(obx segment) (entry feed.Code, ok bool) {
 	}
 	switch obx.field(2).text() {
 	case "NM", "SN", "ST", "CE", "CWE", "CNE", "":
-		if r.header().field(9).text() != "ADT" || obx.field(2).text() == "NM" {
-			return r.Other(feed.Reject, r.patient, strings.Clone(cmp.Or(code.text(), labels[0])), labels[0])
+		if isNote := r.header().field(9).text() == "ADT" || code.text()+labels[0] == ""; !isNote || obx.field(2).text() == "NM" {
+			return r.Other(feed.Reject, r.patient, cmp.Or(code.text(), labels[0]), labels[0])
 		}
 	}
 	r.Pass("HL7 text or document")

@@ -24,15 +24,15 @@ type events struct {
 
 	from, to time.Time // unless zero, the span outside which events are not wanted
 
-	lastText string // rows in a run often share their time
-	lastTime time.Time
+	last     clinical.Event // rows in a run often share their patient and time
+	lastText string
 }
 
 // emit makes the row's event.
 func (b *events) emit(f *fields) {
 	e := clinical.Event{Kind: kindOf(f[kind])}
 	err := b.identify(&e, f)
-	if err == nil {
+	if err == nil && (f[id] != "" || f[status] != "" || f[issued] != "") {
 		err = b.version(&e, f)
 	}
 	if err != nil {
@@ -72,15 +72,18 @@ func kindOf(text string) clinical.Kind {
 }
 
 // identify fills in whose event it is, and when.
-func (b *events) identify(e *clinical.Event, f *fields) (err error) {
-	e.Patient, e.Stay, e.Name = b.names.own(f[patient]), b.names.own(f[stay]), b.names.own(f[name])
+func (b *events) identify(e *clinical.Event, f *fields) error {
+	if f[patient] != b.last.Patient || f[stay] != b.last.Stay || f[name] != b.last.Name {
+		b.last.Patient, b.last.Stay, b.last.Name = b.names.own(f[patient]), b.names.own(f[stay]), b.names.own(f[name])
+	}
 	if text := f[when]; text != b.lastText {
-		if e.Time, err = b.time(text); err != nil {
+		t, err := b.time(text)
+		if err != nil {
 			return err
 		}
-		b.lastText, b.lastTime = text, e.Time
+		b.lastText, b.last.Time = text, t
 	}
-	e.Time = b.lastTime
+	e.Patient, e.Stay, e.Name, e.Time = b.last.Patient, b.last.Stay, b.last.Name, b.last.Time
 	return nil
 }
 
@@ -116,14 +119,13 @@ func (b *events) place(e *clinical.Event, f *fields) {
 }
 
 func (b *events) reading(e *clinical.Event, f *fields) {
-	e.Unit = b.names.own(f[unit])
-	entry := b.out.Mapped(f[code])
-	if entry == nil {
-		found, ok := b.unmapped(e, b.names.own(f[code]), f[value])
-		if !ok {
+	e.Unit = f[unit]
+	entry := &feed.Code{Name: f[code]} // Check finds it in the catalogue, or keeps it
+	if !b.out.Native || b.out.Sender.HasCodes || strings.IndexByte(f[value], '/') >= 0 {
+		var ok bool
+		if *entry, ok = b.explain(e, f[code]); !ok {
 			return
 		}
-		entry = &found
 	}
 	if f[until] == "" || e.Kind != clinical.Drug {
 		b.out.Reading(e, entry, f[value])
@@ -141,10 +143,11 @@ func (b *events) reading(e *clinical.Event, f *fields) {
 	}
 }
 
-// unmapped explains a code that the mapping does not name.
-func (b *events) unmapped(e *clinical.Event, code, text string) (feed.Code, bool) {
-	if code == "" || b.out.Native && b.out.Sender.OtherCodes == "" && len(b.out.Sender.Units) == 0 && !strings.Contains(text, "/") {
-		return feed.Code{Name: code}, true // Check finds it in the catalogue, or keeps it
+func (b *events) explain(e *clinical.Event, code string) (feed.Code, bool) {
+	if entry := b.out.Mapped(code); entry != nil {
+		return *entry, true
+	} else if code == "" {
+		return feed.Code{}, true
 	}
 	if known := b.out.Known(e.Kind, code); known != "" && (!b.out.Native || e.Kind != clinical.Drug || b.out.Site.Catalogue.Find(code) != nil) {
 		return feed.Code{Name: known}, true

@@ -27,6 +27,7 @@ func Read(content *bufio.Reader, folder string, out *feed.Output) error {
 			return err
 		}
 	}
+	rows.ReadAhead()
 	out.Plain = rows.Plain
 	var cells []string
 	var bad *sheet.RowError
