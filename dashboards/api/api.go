@@ -34,7 +34,7 @@ func New(d *desk.Desk, guard *access.Guard) http.Handler {
 		tag string
 		add func()
 	}{
-		{"Feeds", s.feedRoutes}, {"Stays", s.stayRoutes}, {"Alerts", s.alertRoutes},
+		{"Feeds", s.feedRoutes}, {"Stays", s.stayRoutes}, {"Alerts", s.alertRoutes}, {"Triage", s.triageRoutes},
 		{"Planning", s.planningRoutes}, {"Model", s.modelRoutes}, {"Administration", s.adminRoutes},
 	} {
 		s.tag = group.tag

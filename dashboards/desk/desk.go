@@ -12,6 +12,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
+	"github.com/wardcast/wardcast/triage"
 )
 
 // Desk is safe for concurrent use once its fields are set. What is read
@@ -21,7 +22,10 @@ type Desk struct {
 	Store   Store
 	Planner Planner
 	// Reader reads posted events, and its Catalogue, which must be set, checks those entered by hand.
-	Reader    *ingest.Reader
+	Reader *ingest.Reader
+	// TriageModels are those that are loaded, by name.
+	TriageModels map[string]*triage.Model
+
 	Capacity  occupancy.Capacity
 	Zone      *time.Location // the hospital's
 	Simulated bool           // the patients are not real

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/triage"
+)
+
+func (s *server) triageRoutes() {
+	add(s, route{"list-triage-models", "GET /triage", access.ViewPatients, "The triage models, and what each asks"}, s.triageModels)
+	add(s, route{"triage", "POST /triage/{model}", access.ViewPatients, "Assess any findings, perhaps with a stay's chart"}, s.triage)
+}
+
+type triageModel struct {
+	Name   string         `json:"name"`
+	Title  string         `json:"title"`
+	Method triage.Method  `json:"method"`
+	Cases  int            `json:"cases" doc:"The rows that it was fitted to"`
+	Fields []triage.Field `json:"fields"`
+}
+
+type triageModelList struct {
+	Models []triageModel `json:"models"`
+}
+
+func (s *server) triageModels(context.Context, *none) (list triageModelList, _ error) {
+	for _, name := range slices.Sorted(maps.Keys(s.desk.TriageModels)) {
+		m := s.desk.TriageModels[name]
+		list.Models = append(list.Models, triageModel{name, m.Title(), m.Method, m.Cases, m.Fields()})
+	}
+	return list, nil
+}
+
+type triageInput struct {
+	Model string `path:"model"`
+	Body  struct {
+		Stay     string                    `json:"stay,omitempty" doc:"A stay whose chart fills in what the findings leave out"`
+		Findings map[string]clinical.Value `json:"findings,omitempty" doc:"By the name of their field"`
+	}
+}
+
+func (s *server) triage(ctx context.Context, in *triageInput) (desk.Triaged, error) {
+	findings := triage.Findings{}
+	for name, value := range in.Body.Findings {
+		findings[name] = value.String()
+	}
+	return s.desk.Triage(ctx, in.Model, in.Body.Stay, findings)
+}
