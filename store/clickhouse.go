@@ -9,21 +9,23 @@ import (
 	"net"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/errgroup"
 )
 
-// ClickHouse's error codes.
+// unknownDatabase is one of ClickHouse's error codes.
 const unknownDatabase = 81
 
-// modernClickHouse is the first year's release in which we rely on settings that 18.16 lacks.
+// modernClickHouse is the major version from which we use settings that 18.16 lacks.
 const modernClickHouse = 22
 
 type clickHouse struct {
 	options *clickhouse.Options
 	conn    clickhouse.Conn
+	modern  atomic.Bool // known after create
 }
 
 func openClickHouse(dsn string) (*clickHouse, error) {
@@ -36,7 +38,7 @@ func openClickHouse(dsn string) (*clickHouse, error) {
 	options.DialTimeout = cmp.Or(options.DialTimeout, 10*time.Second)
 	options.MaxIdleConns = cmp.Or(options.MaxIdleConns, 16)
 	conn, err := clickhouse.Open(options)
-	return &clickHouse{options, conn}, err
+	return &clickHouse{options: options, conn: conn}, err
 }
 
 func (e *clickHouse) chunked() bool { return false }
@@ -64,8 +66,9 @@ func (e *clickHouse) create(ctx context.Context, tables ...*schema) error {
 	if err != nil {
 		return explain(err)
 	}
+	e.modern.Store(server.Version.Major >= modernClickHouse)
 	for _, t := range tables {
-		if err := e.conn.Exec(ctx, createTable(t, server.Version.Major >= modernClickHouse)); err != nil {
+		if err := e.conn.Exec(ctx, createTable(t, e.modern.Load())); err != nil {
 			return explain(fmt.Errorf("creating table %s: %w", t.name, err))
 		}
 	}
@@ -109,6 +112,9 @@ func createTable(t *schema, modern bool) string {
 }
 
 func (e *clickHouse) insert(ctx context.Context, blocks ...block) error {
+	if e.modern.Load() { // our batches are large already, and must be stored when Append returns
+		ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"async_insert": 0}))
+	}
 	var group errgroup.Group
 	for _, b := range blocks {
 		if b.rows > 0 {

@@ -19,7 +19,6 @@ const assumedStay = 6
 type place int
 
 func (p place) level() int { return int(p % 2) }
-func (p place) ward() int  { return int(p / 2) }
 
 func levels() [2]clinical.Level { return [...]clinical.Level{clinical.WardLevel, clinical.ICU} }
 
