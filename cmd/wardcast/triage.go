@@ -91,6 +91,7 @@ type rankCommand struct {
 	Target    string  `required:"" placeholder:"COLUMN" help:"The outcome, of two classes."`
 	Method    string  `default:"mcdm" enum:"mcdm,isw,svm,entropy,forest" help:"mcdm; or ISW-LM's weights: svm, entropy, forest, or isw for their mean."`
 	Format    string  `default:"csv" enum:"csv,text,json,panel" help:"csv for the ranking; text or json for the whole study; panel for the list that train --panel takes."`
+	Prefix    bool    `help:"Take the panel from the top of the ranking, as the MCDM paper does, and not stepwise."`
 	Most      int     `default:"12" help:"The most inputs in the panel."`
 	By        string  `default:"auc" enum:"auc,accuracy" help:"What a panel is judged by: auc or accuracy."`
 	Tolerance float64 `default:"0.01" help:"How far a smaller panel may fall short of the best."`
@@ -105,7 +106,7 @@ func (c *rankCommand) Run(ctx context.Context) error {
 	}
 	o := mcdm.Options{
 		Target: c.Target, Positive: c.Positive, Inputs: c.Features,
-		Most: c.Most, ByAccuracy: c.By == "accuracy", Tolerance: c.Tolerance, Splits: c.Splits, Seed: c.Seed,
+		Prefix: c.Prefix, Most: c.Most, ByAccuracy: c.By == "accuracy", Tolerance: c.Tolerance, Splits: c.Splits, Seed: c.Seed,
 	}
 	if c.Method != "mcdm" {
 		o.Order = isw.Weighting(strings.Replace(c.Method, "isw", string(isw.All), 1)).Weigh

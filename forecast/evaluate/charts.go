@@ -9,7 +9,10 @@ import (
 	"github.com/wardcast/wardcast/internal/plot"
 )
 
-const chartHeight = 220
+const (
+	chartHeight = 220
+	leastToDraw = 5 // events, for a later week to have its own curve
+)
 
 func diagonal(to float64, name string) plot.Line {
 	return plot.Line{Style: plot.Style{Class: "muted dotted", Name: name}, Points: []plot.Point{{}, {X: to, Y: to}}}
@@ -41,7 +44,7 @@ func (r *Report) eventCharts(kind int) []plot.Chart {
 	}
 	var weeks []plot.Layer
 	for _, g := range r.Groups {
-		if e := g.Events[name]; g.By == "week" && e != nil && e.ROC != nil && len(weeks) < 4 {
+		if e := g.Events[name]; g.By == "week" && e != nil && e.ROC != nil && (e.Positives >= leastToDraw || weeks == nil) && len(weeks) < 4 {
 			weeks = append(weeks, rocLine(e.ROC, []string{"a", "c dashed", "e", "f dashed"}[len(weeks)], g.Name))
 		}
 	}

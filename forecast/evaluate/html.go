@@ -49,7 +49,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 func (r *Report) headlines() []headline {
 	var lines []headline
 	all := r.Groups[0]
-	for kind, name := range []string{death: "Death, AUROC", deteriorate24h: "Deterioration in 24 h, AUROC"} {
+	for kind, name := range []string{death: "Death, AUROC", deteriorate24h: "Deterioration, AUROC"} {
 		if e := all.Events[eventKinds[kind].name]; e != nil && e.AUROC.Defined() {
 			beside := "calibration slope " + tabular.Figure(e.Slope, 2).Text
 			lines = append(lines, headline{name, tabular.Figure(e.AUROC, 3), beside})
@@ -62,7 +62,7 @@ func (r *Report) headlines() []headline {
 		lines = append(lines, headline{"Drugs, F1", tabular.Figure(d[0].F1, 2), "no change: " + tabular.Figure(d[0].NoChangeF1, 2).Text})
 	}
 	if v := all.Indicators; len(v) > 0 && v[0].Ratio.Defined() {
-		lines = append(lines, headline{"Indicators, relative error", tabular.Figure(v[0].Ratio, 2), "no change: 1"})
+		lines = append(lines, headline{"Indicators, error ratio", tabular.Figure(v[0].Ratio, 2), "no change: 1"})
 	}
 	return lines
 }

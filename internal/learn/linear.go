@@ -131,7 +131,10 @@ func CrossLinear(data *Scaled, task Task, folds Folds) LinearTrial {
 		if step > 0 && !(loss < best.Loss) {
 			break
 		}
-		best = LinearTrial{Trial{slices.Clone(scores), loss}, penalty}
+		settled := step > 3 && loss > best.Loss*(1-2e-4)
+		if best = (LinearTrial{Trial{slices.Clone(scores), loss}, penalty}); settled {
+			break
+		}
 	}
 	return best
 }

@@ -54,8 +54,8 @@ func (s *solver) measure() {
 		part := sums{gradient: make([]float32, len(weights))}
 		for _, row := range rows[i*block : min(len(rows), (i+1)*block)] {
 			score, y, w := s.score(weights, row), s.task.Y[row], s.task.weight(row)
-			g, h := s.task.Loss.derivatives(score, y)
-			part.loss += w * s.task.Loss.at(score, y)
+			loss, g, h := s.task.Loss.all(score, y)
+			part.loss += w * loss
 			part.curvature += w * h
 			blas.Saxpy(len(weights), float32(w*g), s.data.row(row), 1, part.gradient, 1)
 		}

@@ -137,6 +137,17 @@ func (l Loss) at(score, y float64) float64 {
 	return (score - y) * (score - y) / 2
 }
 
+// all returns the loss with its derivatives, sharing what they have in common.
+func (l Loss) all(score, y float64) (loss, g, h float64) {
+	if l.kind != logistic {
+		g, h = l.derivatives(score, y)
+		return l.at(score, y), g, h
+	}
+	odds := math.Exp(-math.Abs(score)) // of the less likely class
+	p := [2]float64{odds, 1}[one(score > 0)] / (1 + odds)
+	return max(score, 0) + math.Log(1+odds) - y*score, p - y, p * (1 - p)
+}
+
 // derivatives returns the slope and curvature of the loss at score.
 func (l Loss) derivatives(score, y float64) (g, h float64) {
 	switch l.kind {

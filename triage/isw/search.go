@@ -81,8 +81,8 @@ func hop(from subset, swarm []subset, target subset, comfort float64, random *ra
 }
 
 // wrapper returns the cost of a subset: 0.99 times the leave-one-out Brier score
-// of nearest neighbours, in a space stretched by the weights, plus 0.01 times
-// the share of the inputs that it holds.
+// of nearest neighbours, in a space stretched by the weights and as a share of
+// the base rate's, plus 0.01 times the share of the inputs that it holds.
 func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 	const neighbours, most = 15, 600
 	kept := thin(c.y, c.counts, most)
@@ -90,6 +90,7 @@ func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 	for _, i := range kept {
 		classes[int(c.y[i])] += c.counts[i]
 	}
+	all := classes[0] + classes[1]
 	return func(s subset) float64 {
 		points := make([][]float64, len(kept))
 		for j, i := range kept {
@@ -123,12 +124,11 @@ func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 			}
 			for class, n := range own {
 				if n > 0 {
-					wrong := tally[1-class] / classes[1-class]
-					wrong /= wrong + (tally[class]-1)/classes[class] + 1e-12
-					brier += n / classes[class] / 2 * wrong * wrong
+					wrong := (tally[1-class] + classes[1-class]/all) / (tally[0] + tally[1]) // an average case stands in for this one
+					brier += n * wrong * wrong
 				}
 			}
 		}
-		return 0.99*brier + 0.01*float64(len(points[0]))/float64(len(s))
+		return 0.99*brier/(classes[0]*classes[1]/all) + 0.01*float64(len(points[0]))/float64(len(s))
 	}
 }

@@ -19,11 +19,11 @@ import (
 //go:embed variables.csv
 var definition string
 
-var (
+const (
 	restarts   = 20
-	sampleSize = 10.0 // BDeu's
+	sampleSize = 10 // BDeu's
 	maxParents = 2
-	prior      = 1.0
+	prior      = 1
 	leastKnown = 10 // values of a variable, for it to be learned
 	mostDrugs  = 40
 )

@@ -103,17 +103,78 @@ func (t *training) judge(panel []ranked, counts []float64) metrics.Binary {
 }
 
 // choose returns the shortest start of order whose merit on the training cases
-// is within the tolerance of the best, and the merit of each start that it tried.
-func (t *training) choose(order []ranked, significant int, o Options) (panel []ranked, merits []float64) {
+// is within the tolerance of the best.
+func (t *training) choose(order []ranked, significant int, o Options) []ranked {
+	var merits []float64
 	scores := t.prior()
 	for _, r := range order[:max(1, min(significant, o.Most))] {
 		t.add(scores, r.input)
-		if b := metrics.NewBinary(scores, t.Y).Weighted(t.counts); o.ByAccuracy {
-			merits = append(merits, b.At(0).Accuracy())
+		if o.ByAccuracy {
+			merits = append(merits, t.accuracy(scores))
 		} else {
-			merits = append(merits, b.AUROC())
+			merits = append(merits, t.roughAUC(scores))
 		}
 	}
 	enough := slices.Max(merits) - o.Tolerance
-	return order[:1+max(0, slices.IndexFunc(merits, func(merit float64) bool { return merit >= enough }))], merits
+	return order[:1+max(0, slices.IndexFunc(merits, func(merit float64) bool { return merit >= enough }))]
+}
+
+// stepwise orders inputs by how much each adds to the AUC of those before it,
+// until none adds a fifth of the tolerance. Of equals it takes the higher ranked.
+func (t *training) stepwise(order []ranked, significant int, o Options) (steps []ranked) {
+	left, scores, trial := slices.Clone(order[:max(1, significant)]), t.prior(), t.prior()
+	for reached := math.Inf(-1); len(left) > 0 && len(steps) < o.Most; {
+		best, most := 0, math.Inf(-1)
+		for i, r := range left {
+			copy(trial, scores)
+			t.add(trial, r.input)
+			if area := t.roughAUC(trial); area > most {
+				best, most = i, area
+			}
+		}
+		if most < reached+o.Tolerance/5 {
+			break
+		}
+		t.add(scores, left[best].input)
+		steps, reached = append(steps, left[best]), most
+		left = slices.Delete(left, best, best+1)
+	}
+	return steps
+}
+
+func (t *training) accuracy(scores []float64) float64 {
+	var calls metrics.Confusion
+	for i, score := range scores {
+		calls.Add(score >= 0, t.Y[i] == 1, t.counts[i])
+	}
+	return calls.Accuracy()
+}
+
+// roughAUC ranks log-odds in steps of 1/16, which needs no sort.
+func (t *training) roughAUC(scores []float64) float64 {
+	var bins [512][2]float64
+	for i, score := range scores {
+		bins[max(0, min(511, int(256+16*score)))][int(t.Y[i])&1] += t.counts[i]
+	}
+	var area, negatives, positives float64
+	for _, bin := range bins {
+		area += bin[1] * (negatives + bin[0]/2)
+		negatives, positives = negatives+bin[0], positives+bin[1]
+	}
+	return area / (negatives * positives)
+}
+
+// The ways to choose a panel, as indices of [training.panels].
+const (
+	stepwise = iota
+	prefix
+)
+
+var panelNames = []string{"stepwise", "top of the ranking", "top by correlation alone", "all significant inputs"}
+
+// panels returns the panel of each way of choosing; the last two are the paper's rivals to its own.
+func (t *training) panels(order []ranked, significant int, o Options) [][]ranked {
+	steps := t.stepwise(order, significant, o)
+	plain, all := byRelevance(t.relevance)
+	return [][]ranked{t.choose(steps, len(steps), o), t.choose(order, significant, o), t.choose(plain, all, o), plain[:all]}
 }

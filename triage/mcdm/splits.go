@@ -16,20 +16,21 @@ import (
 	"github.com/wardcast/wardcast/triage/table"
 )
 
-// split repeats the whole choice on stratified splits, beside the paper's two
-// rivals to it, and returns each input's selection rate.
+// split repeats the whole choice on stratified splits, in each way,
+// and returns each input's selection rate.
 func (study *Study) split(ctx context.Context, c *cases, patients []int, o Options) ([]float64, error) {
-	study.Results = []Result{{Name: "ranked panel"}, {Name: "panel by correlation alone"}, {Name: "all significant inputs"}}
+	for _, name := range panelNames {
+		study.Results = append(study.Results, Result{Name: name})
+	}
 	panels, figures := make([][]ranked, o.Splits), make([][][]float64, o.Splits)
 	holdOut := c.splitter(patients)
 	err := parallel.Try(o.Splits, func(split int) error {
 		held := holdOut(rand.New(rand.NewPCG(o.Seed, uint64(split))))
 		t := c.train(floats.SubTo(make([]float64, len(held)), c.Count, held))
 		order, significant := t.rank(o, o.Most)
-		panels[split], _ = t.choose(order, significant, o)
-		order, significant = byRelevance(t.relevance)
-		plain, _ := t.choose(order, significant, o)
-		for i, panel := range [][]ranked{panels[split], plain, order[:significant]} {
+		each := t.panels(order, significant, o)
+		panels[split] = each[o.way()]
+		for i, panel := range each {
 			b := t.judge(panel, held)
 			if figures[split] = append(figures[split], figuresOf(len(panel), b)); split == 0 {
 				study.Results[i].ROC = b.ROC(100)

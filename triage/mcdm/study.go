@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -25,12 +24,22 @@ type Options struct {
 	Target, Positive string   // see [table.Table.Target]
 	Inputs           []string // see [table.Table.Inputs]
 	// Order, if set, replaces TOPSIS: it gives each input's weight, from the cases that count.
-	Order      func(s *table.Sample, counts []float64) []float64
+	Order func(s *table.Sample, counts []float64) []float64
+	// Prefix takes the panel from the top of the ranking, as the paper does. Otherwise
+	// naive Bayes may pass over an input that adds little, wherever it ranks.
+	Prefix     bool
 	Most       int     // inputs in the panel; 12 if zero
 	ByAccuracy bool    // judge panels by accuracy, as the paper does, and not by AUC
 	Tolerance  float64 // how far the panel may fall short of the best one
 	Splits     int     // 100 if zero
 	Seed       uint64
+}
+
+func (o Options) way() int {
+	if o.Prefix {
+		return prefix
+	}
+	return stepwise
 }
 
 // Study is a ranking of inputs, the panel that it leads to, and how both fare.
@@ -42,6 +51,7 @@ type Study struct {
 	// Correlations has a row and a column for each of Features, if they are at most 100.
 	Correlations [][]Correlation `json:"correlations,omitempty"`
 
+	Way     string   `json:"way"` // the name of the result that Panel was chosen by
 	Splits  int      `json:"splits"`
 	Results []Result `json:"results"` // on the held-out fifth of the splits
 	Subsets []Subset `json:"subsets"` // the panels that the splits chose, commonest first
@@ -54,9 +64,7 @@ type Feature struct {
 	Name  string  `json:"feature"`
 	Score float64 `json:"score"` // when it was placed
 	Correlation
-	// Merit is the training AUC, or accuracy, of the inputs down to this one.
-	Merit metrics.Estimate `json:"merit"`
-	Rate  float64          `json:"selection_rate"` // the share of the splits whose panel held it
+	Rate float64 `json:"selection_rate"` // the share of the splits whose panel held it
 }
 
 // Subset is a panel, and the share of the splits that chose it.
@@ -101,23 +109,19 @@ func Run(ctx context.Context, t, test *table.Table, o Options) (*Study, error) {
 		return nil, t.Errorf("it has %d inputs; the most is %d", len(s.Fields), MaxInputs)
 	}
 	c := prepare(s)
-	study := &Study{Target: target, Rows: int(floats.Sum(s.Count)), Splits: o.Splits}
+	study := &Study{Target: target, Rows: int(floats.Sum(s.Count)), Splits: o.Splits, Way: panelNames[o.way()]}
 	all := c.train(s.Count)
 	order, significant := all.rank(o, len(s.Fields))
 	if significant == 0 {
 		t.Notef("no input is significantly correlated with %q", target.Column)
 	}
-	panel, merits := all.choose(order, significant, o)
+	panel := all.panels(order, significant, o)[o.way()]
 	rates, err := study.split(ctx, c, t.Patients(), o)
 	if err != nil {
 		return nil, err
 	}
-	for i, r := range order {
-		f := Feature{s.Fields[r.input].Name, r.score, all.relevance[r.input], metrics.Exactly(math.NaN()), rates[r.input]}
-		if i < len(merits) {
-			f.Merit.Value = merits[i]
-		}
-		study.Features = append(study.Features, f)
+	for _, r := range order {
+		study.Features = append(study.Features, Feature{s.Fields[r.input].Name, r.score, all.relevance[r.input], rates[r.input]})
 	}
 	study.Panel, study.Correlations = c.names(panel), all.matrix(order)
 	if test != nil {

@@ -15,24 +15,21 @@ import (
 func (study *Study) ranking() tabular.Table {
 	t := tabular.Table{
 		Title:  fmt.Sprintf("Inputs for %s = %s, from %d rows", study.Target.Column, study.Target.Positive, study.Rows),
-		Header: []string{"feature", "rank", "score", "correlation", "p_value", "merit", "panel", "selection_rate"},
+		Header: []string{"feature", "rank", "score", "correlation", "p_value", "panel", "selection_rate"},
 	}
 	for i, f := range study.Features {
-		merit, panel := "", "no"
-		if f.Merit.Defined() {
-			merit = fmt.Sprintf("%.4f", f.Merit.Value)
-		}
-		if i < len(study.Panel) {
+		panel := "no"
+		if slices.Contains(study.Panel, f.Name) {
 			panel = "yes"
 		}
-		t.Add(f.Name, i+1, fmt.Sprintf("%.4f", f.Score), fmt.Sprintf("%.4f", f.R), strconv.FormatFloat(f.P, 'g', 3, 64), merit, panel, f.Rate)
+		t.Add(f.Name, i+1, fmt.Sprintf("%.4f", f.Score), fmt.Sprintf("%.4f", f.R), strconv.FormatFloat(f.P, 'g', 3, 64), panel, f.Rate)
 	}
 	return t
 }
 
 // Summary names the panel, and says in one line how its choice fared.
 func (study *Study) Summary() string {
-	line := fmt.Sprintf("Panel: %s. Held-out AUC over %d splits: %s.", strings.Join(study.Panel, ", "), study.Splits, study.Results[0].AUC)
+	line := fmt.Sprintf("Panel: %s. Held-out AUC over %d splits: %s.", strings.Join(study.Panel, ", "), study.Splits, study.Results[slices.Index(panelNames, study.Way)].AUC)
 	if study.HeldOut != nil {
 		line += fmt.Sprintf(" On the second table: %s.", study.HeldOut.AUC)
 	}
@@ -55,7 +52,7 @@ func (study *Study) WriteCSV(w io.Writer) error {
 
 // WriteText prints the ranking, the commonest panels and their results.
 func (study *Study) WriteText(w io.Writer) error {
-	subsets := tabular.Table{Title: fmt.Sprintf("Panels chosen in %d splits", study.Splits), Header: []string{"rate", "panel"}}
+	subsets := tabular.Table{Title: fmt.Sprintf("Panels chosen in %d splits (%s)", study.Splits, study.Way), Header: []string{"rate", "panel"}}
 	for _, s := range study.Subsets[:min(5, len(study.Subsets))] {
 		subsets.Add(fmt.Sprintf("%.0f%%", 100*s.Rate), s.Features)
 	}
