@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/triage"
 )
 
 type serveCommands struct {
@@ -33,13 +36,14 @@ func (l listening) options(data string) service.Options {
 type serveCommand struct {
 	Data string `default:"wardcast-data" placeholder:"DIR" help:"Folder for the log, checkpoints and history (${default})."`
 	listening
-	Model      string `placeholder:"FILE" help:"A model from train. Without one there are no forecasts."`
-	Config     string `placeholder:"FILE" help:"The configuration."`
-	NATS       string `env:"WARDCAST_NATS" placeholder:"URL" help:"Use an outside NATS server or cluster, not the embedded one."`
-	ClickHouse string `name:"clickhouse" env:"WARDCAST_CLICKHOUSE" placeholder:"DSN" help:"Keep history in ClickHouse, not in SQLite."`
-	Partitions int    `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
-	Clock      string `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
-	PageReplay bool   `help:"Page the configured channels even under --clock events."`
+	Model      string   `placeholder:"FILE" help:"A model from train. Without one there are no forecasts."`
+	Triage     []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
+	Config     string   `placeholder:"FILE" help:"The configuration."`
+	NATS       string   `env:"WARDCAST_NATS" placeholder:"URL" help:"Use an outside NATS server or cluster, not the embedded one."`
+	ClickHouse string   `name:"clickhouse" env:"WARDCAST_CLICKHOUSE" placeholder:"DSN" help:"Keep history in ClickHouse, not in SQLite."`
+	Partitions int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
+	Clock      string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
+	PageReplay bool     `help:"Page the configured channels even under --clock events."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
@@ -51,6 +55,16 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	if c.Model != "" {
 		if options.Model, err = forecast.Open(c.Model); err != nil {
+			return err
+		}
+	}
+	options.Triage = map[string]*triage.Model{}
+	for _, path := range c.Triage {
+		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+		if options.Triage[name] != nil {
+			return fmt.Errorf("two triage models are named %s", name)
+		}
+		if options.Triage[name], err = triage.Open(path); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/triage"
+	"github.com/wardcast/wardcast/triage/table"
 )
 
 const (
@@ -43,7 +45,7 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 	for _, e := range past {
 		cohort.Add(e)
 	}
-	if options.Model, err = train.Fit(ctx, cohort.Charts(), train.Options{Seed: simulation.Seed, Quick: true}); err != nil {
+	if err := options.learn(ctx, cohort.Charts()); err != nil {
 		return nil, err
 	}
 	options.simulated, options.Config = true, config.Default()
@@ -63,6 +65,19 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 	}
 	s.jobs = append(s.jobs, func(ctx context.Context) error { return s.play(ctx, hospital) })
 	return s, nil
+}
+
+// learn fits the demo's models.
+func (o *Options) learn(ctx context.Context, charts []*clinical.Chart) (err error) {
+	o.Triage = map[string]*triage.Model{}
+	firstDays := table.FromCharts(charts, table.Snapshot{At: clinical.Day})
+	for _, method := range []triage.Method{triage.Madrid, triage.CRABNs} {
+		if model, err := triage.Fit(ctx, firstDays, triage.Options{Method: method}); err == nil { // a tiny hospital may have too few stays
+			o.Triage[string(method)] = model
+		}
+	}
+	o.Model, err = train.Fit(ctx, charts, train.Options{Quick: true})
+	return err
 }
 
 // replay runs past events on their own clock, so that the alerts and the record look as if the service had been there.

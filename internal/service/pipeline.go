@@ -60,7 +60,7 @@ func (s *Service) openStream(ctx context.Context) error {
 		embedded.Admit(s.grant)
 	}
 	s.desk = &desk.Desk{
-		Backend: s.Stream, Store: s.Store, Reader: reader,
+		Backend: s.Stream, Store: s.Store, Reader: reader, TriageModels: s.options.Triage,
 		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 		Planner: &occupancy.Planner{
 			Now: s.Stream.Now, Beds: s.beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,

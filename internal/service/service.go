@@ -24,6 +24,7 @@ import (
 	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/stream"
+	"github.com/wardcast/wardcast/triage"
 )
 
 // Options say what to run. Only Data and Listen are needed.
@@ -32,6 +33,7 @@ type Options struct {
 	Listen string // for HTTP
 	Config *config.Config
 	Model  *forecast.Model
+	Triage map[string]*triage.Model // by name
 	// AdminToken, if empty, is made at the first start.
 	AdminToken string
 

@@ -1,0 +1,149 @@
+package monitor
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/simulate"
+)
+
+var opening = time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// simulated returns a hospital's events, each received as it happened, and its charts.
+func simulated(seed uint64, beds, days int) (events []clinical.Event, cohort *clinical.Cohort) {
+	cohort = &clinical.Cohort{}
+	for e := range must(simulate.New(simulate.Options{Seed: seed, Beds: beds, Start: opening, Full: true})).Until(opening.AddDate(0, 0, days)) {
+		e.Received = e.Time
+		events = append(events, e)
+		cohort.Add(e)
+	}
+	return events, cohort
+}
+
+var settings = sync.OnceValue(func() Settings {
+	_, cohort := simulated(1, 120, 30)
+	model := must(train.Fit(context.Background(), cohort.Charts(), train.Options{Quick: true}))
+	return Settings{Rules: alerts.Defaults(), Replay: true, Model: model, ModelID: model.ID()}
+})
+
+// inputs cuts events into a log, between sets of observations.
+func inputs(events []clinical.Event, size int) (log []*Input) {
+	for len(events) > 0 {
+		n := min(size, len(events))
+		for n < len(events) && events[n].Time.Equal(events[n-1].Time) {
+			n++
+		}
+		log, events = append(log, &Input{Seq: uint64(len(log) + 1), Events: events[:n]}), events[n:]
+	}
+	return log
+}
+
+func run(m *Monitor, log []*Input) (notices []string, forecasts []forecast.Forecast) {
+	for _, in := range log {
+		m.Step(in)
+		out := m.Drain()
+		for _, n := range out.Notices {
+			notices = append(notices, string(must(json.Marshal(n))))
+		}
+		forecasts = append(forecasts, out.Forecasts...)
+	}
+	return notices, forecasts
+}
+
+func TestBatchingChangesNoAlert(t *testing.T) {
+	events, _ := simulated(2, 30, 8)
+	want, _ := run(New(settings()), inputs(events, 1))
+	got, _ := run(New(settings()), inputs(events, 3000))
+	if diff := cmp.Diff(want, got); diff != "" || len(got) < 20 {
+		t.Errorf("%d notices:\n%s", len(got), diff)
+	}
+}
+
+func TestEachForecastIsTheOneFromTheWholeChart(t *testing.T) {
+	events, cohort := simulated(2, 30, 8)
+	_, forecasts := run(New(settings()), inputs(events, 500))
+	for _, live := range forecasts {
+		if whole := settings().Model.Track(cohort.Record(live.Patient).Chart(live.Stay)).Forecast(live.AsOf); !reflect.DeepEqual(live, whole) {
+			t.Fatalf("live %+v\nfrom the whole chart %+v", live, whole)
+		}
+	}
+	if len(forecasts) < 500 {
+		t.Errorf("only %d forecasts", len(forecasts))
+	}
+}
+
+func TestPatientsMayBeNewerThanTheirHead(t *testing.T) {
+	events, _ := simulated(2, 30, 8)
+	log := inputs(events, 200)
+	headAt, cutAt := len(log)/3, 2*len(log)/3
+
+	original, saved := New(settings()), map[string][]byte{}
+	save := func(every int) {
+		patients, _ := original.Unsaved()
+		for i, id := range slices.Sorted(slices.Values(patients)) {
+			if i%every == 0 {
+				saved[id] = must(original.Save(id)).Data
+			}
+		}
+	}
+	run(original, log[:headAt])
+	head := original.Head()
+	save(1)
+	run(original, log[headAt:cutAt])
+	save(2) // a later checkpoint, cut off half way
+	want, _ := run(original, log[cutAt:])
+
+	resumed := must(Resume(head))
+	for _, data := range saved {
+		if err := resumed.Restore(data); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run(resumed, log[headAt:cutAt])
+	got, _ := run(resumed, log[cutAt:])
+	if diff := cmp.Diff(want, got); diff != "" || len(got) == 0 {
+		t.Errorf("%d notices:\n%s", len(got), diff)
+	}
+}
+
+func TestABrokenModelLeavesNEWS2Running(t *testing.T) {
+	m := New(Settings{Rules: alerts.Defaults(), Replay: true, Model: &forecast.Model{}, ModelID: "broken"})
+	m.Step(&Input{Events: []clinical.Event{
+		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Admit},
+		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(70)},
+	}})
+	if out := m.Drain(); len(out.Notices) != 1 || out.Notices[0].Rule != alerts.NEWS2 || len(out.Rejections) == 0 {
+		t.Errorf("notices %+v, rejections %+v", out.Notices, out.Rejections)
+	}
+}
+
+func BenchmarkStep(b *testing.B) {
+	events, _ := simulated(2, 240, 14)
+	log, in := inputs(events, 2048), settings()
+	for b.Loop() {
+		m := New(in)
+		for _, in := range log {
+			m.Step(in)
+			m.Drain()
+		}
+	}
+	b.ReportMetric(float64(b.N*len(events))/b.Elapsed().Seconds(), "events/s")
+}
