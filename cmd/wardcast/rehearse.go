@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -27,13 +26,8 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	}
 	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), Budget: c.Budget}
 	if c.Model != "" {
-		file, err := os.Open(c.Model)
-		if err != nil {
+		if options.Model, err = forecast.Open(c.Model); err != nil {
 			return err
-		}
-		defer file.Close()
-		if options.Model, err = forecast.Load(file); err != nil {
-			return fmt.Errorf("%s: %w", c.Model, err)
 		}
 	}
 	cohort, err := c.cohort(ctx)

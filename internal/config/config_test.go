@@ -127,10 +127,10 @@ func TestMistakesAreRefusedWithLineAndCause(t *testing.T) {
 		"wards:\n  a:\n    risk:\n      threshold: 8":        `:4: wards.a.risk.threshold: must be a probability`,
 		"alerts:\n  risk:\n    exclude: [icu]":               `:3: alerts.risk.exclude: "icu" is not`,
 		"alerts:\n  risk:\n    enabled: maybe":               `:3: expected true or false`,
-		"\ncapacity:\n  wards: {b: -1}":                      `:2: capacity: `,
+		"\ncapacity:\n  wards: {b: -1}":                      `:3: capacity: `,
 		"retention:\n  log: 30m":                             `:2: retention.log: must be at least 1d`,
 		"access:\n  tls: {cert: a.pem, key: a.key}":          `:2: access.tls: open `,
-		"feeds:\n  other_codes: drop":                        `:1: feeds: `,
+		"feeds:\n  other_codes: drop":                        `:2: feeds: `,
 		"channels:\n  a:\n    slack:\n      url: ${NOT_SET}": `:4: the environment variable NOT_SET is not set`,
 		"channels:\n  a: {}":                                 `:2: channels.a: a channel needs exactly one`,
 		"channels:\n  a:\n    slack: {uri: x}":               `:3: unknown field "uri"`,
@@ -140,9 +140,11 @@ func TestMistakesAreRefusedWithLineAndCause(t *testing.T) {
 		hook + "routes:\n- {channels: [a], priority: top}":   `:5: routes.0.priority: "top" is not`,
 		hook + "routes:\n- {channels: [a], wards: [x]}":      `:4: routes: no route takes a medium news2 page`,
 
-		"alerts:\n  critical_lab:\n    limits:\n      k: {high: 6}":          `:4: alerts.critical_lab.limits.k: must go by its catalogue name, potassium`,
-		"alerts:\n  critical_lab:\n    limits:\n      glucose: {high: 25}":   `:4: alerts.critical_lab.limits.glucose: would make every normal result`,
-		"alerts:\n  critical_lab:\n    limits:\n      hemoglobin: {low: 70}": `:4: alerts.critical_lab.limits.hemoglobin: 70 is not a possible value`,
+		"channels:\n  a:\n    pagerduty:\n      url: https://example.org\n      routing_key: short": `:5: channels.a: routing_key must be`,
+		"feeds:\n  zone: UTC\n  senders:\n    A: {zone: UTC}\n    B:\n      zone: Moon":             `:6: feeds: `,
+		"alerts:\n  critical_lab:\n    limits:\n      k: {high: 6}":                                 `:4: alerts.critical_lab.limits.k: must go by its catalogue name, potassium`,
+		"alerts:\n  critical_lab:\n    limits:\n      glucose: {high: 25}":                          `:4: alerts.critical_lab.limits.glucose: would make every normal result`,
+		"alerts:\n  critical_lab:\n    limits:\n      hemoglobin: {low: 70}":                        `:4: alerts.critical_lab.limits.hemoglobin: 70 is not a possible value`,
 	} {
 		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), "c.yaml"+want) {
 			t.Errorf("%q:\n got %v\nwant %s", text, err, want)

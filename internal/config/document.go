@@ -156,11 +156,22 @@ func (d *document) report(cause string, path ...string) {
 	d.at(place, strings.Join(path, ".")+": "+cause)
 }
 
-// check reports err, if it is not nil.
+// check reports the error, if any, of a section's own check. Such an error knows
+// no position, but names keys from the outside in, and the line follows those.
 func (d *document) check(err error, path ...string) {
-	if err != nil {
-		d.report(err.Error(), path...)
+	if err == nil {
+		return
 	}
+	place, value := d.find(path...)
+	for word := range strings.FieldsFuncSeq(err.Error(), func(r rune) bool { return strings.ContainsRune(` :,."`, r) }) {
+		for _, node := range ast.Filter(ast.MappingValueType, value) {
+			if entry := node.(*ast.MappingValueNode); key(entry) == word {
+				place, value = entry.Key, entry.Value
+				break
+			}
+		}
+	}
+	d.at(place, strings.Join(path, ".")+": "+err.Error())
 }
 
 // find follows a path as far as the file goes. It returns the last key or item
