@@ -2,7 +2,6 @@ package structure
 
 import (
 	"context"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/wardcast/wardcast/dbn"
@@ -16,6 +15,7 @@ type search struct {
 	families  []*family
 	ancestors []bitset
 	hash      uint64 // of the arcs
+	pinned    [2]int // the parent and child of an arc that must stay for now, if they differ
 }
 
 // A move toggles the arc from parent to child, and may then add its reverse.
@@ -34,15 +34,10 @@ func (s *search) hillClimb(ctx context.Context, start dbn.Graph, o Options) (dbn
 		return nil, err
 	}
 	s.climb(ctx, o.Tabu)
-	best, rng := slices.Clone(s.families), rand.New(rand.NewPCG(o.Fit.Seed, 1))
-	for restart := 0; restart < o.Restarts && ctx.Err() == nil; restart++ {
-		s.disturb(rng)
-		s.climb(ctx, o.Tabu)
-		if total(s.families) >= total(best)-slack {
-			copy(best, s.families)
-		}
-		s.set(best)
+	if o.refine {
+		s.refine(ctx, o.Tabu)
 	}
+	s.restart(ctx, o)
 	return s.graph(), ctx.Err()
 }
 
@@ -101,8 +96,8 @@ func (s *search) trace(i int, done bitset) bitset {
 	}
 	done.add(i)
 	clear(own)
+	s.hash ^= s.families[i].hash
 	for _, p := range s.families[i].parents {
-		s.hash ^= arcHash(p, i)
 		if p < s.n {
 			own.add(p)
 			for w, word := range s.trace(p, done) {
@@ -113,7 +108,14 @@ func (s *search) trace(i int, done bitset) bitset {
 	return own
 }
 
-func arcHash(parent, child int) uint64 { return rand.NewPCG(uint64(parent), uint64(child)).Uint64() }
+// arcHash gives an arc 64 well-mixed bits. A set of arcs has the exclusive or of theirs.
+func arcHash(parent, child int) uint64 {
+	const golden = 0x9e3779b97f4a7c15
+	x := (uint64(parent)<<32 + uint64(child) + 1) * golden
+	x = (x ^ x>>32) * golden
+	x = (x ^ x>>29) * golden
+	return x ^ x>>32
+}
 
 // climb takes the best move until a peak, and then up to tabu further moves
 // that return to no recent graph. It ends on the best graph it saw.
@@ -148,7 +150,7 @@ func (s *search) climb(ctx context.Context, tabu int) {
 // it takes the first.
 func (s *search) bestMove(floor float64, recent []uint64) (best move, ok bool) {
 	consider := func(m move) {
-		if m.gain > floor && s.legal(m) && !slices.Contains(recent, s.hashAfter(m)) {
+		if m.gain > floor && s.legal(m) && s.pinned != [2]int{m.parent, m.child} && !slices.Contains(recent, s.hashAfter(m)) {
 			best, ok, floor = m, true, m.gain+slack
 		}
 	}
@@ -198,21 +200,4 @@ func (s *search) apply(m move) {
 
 func (s *search) toggle(parent, child int) {
 	s.families[child] = s.scorer.explore(s.scorer.family(child, toggled(s.families[child].parents, parent)))
-}
-
-// disturb reverses or removes a few arcs.
-func (s *search) disturb(rng *rand.Rand) {
-	for range 4 {
-		child := rng.IntN(s.n)
-		f := s.families[child]
-		if len(f.parents) == 0 {
-			continue
-		}
-		m := move{parent: f.parents[rng.IntN(len(f.parents))], child: child, reverse: true}
-		if !s.open[child][m.parent] {
-			continue
-		}
-		m.reverse = m.parent < s.n && s.families[m.parent].gains[child] > never && s.legal(m)
-		s.apply(m)
-	}
 }

@@ -1,9 +1,13 @@
 package structure
 
 import (
+	"bytes"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/fit"
@@ -32,11 +36,22 @@ func (b bitset) common(c bitset) int {
 	return n0 + n1 + n2 + n3
 }
 
+// intersect makes b the members that c and d share, and returns how many.
+func (b bitset) intersect(c, d bitset) (n int) {
+	c, d = c[:len(b)], d[:len(b)]
+	for i := range b {
+		b[i] = c[i] & d[i]
+		n += bits.OnesCount64(b[i])
+	}
+	return n
+}
+
 // A counter counts the rows in the cells of discrete families. It keeps a
 // bitset for each state of each column, and so counts 64 rows at a time.
 type counter struct {
 	*fit.Cases
-	children, parents []func() []bitset
+	children, parents []func() []cell // by state
+	spare             sync.Pool       // of partitions, for their memory
 }
 
 // maxBitsets is the most intersections for which bitsets beat a pass over the rows.
@@ -44,9 +59,10 @@ const maxBitsets = 96
 
 func newCounter(cases *fit.Cases) *counter {
 	c := &counter{Cases: cases}
-	lazily := func(column *dbn.Column) func() []bitset {
-		return sync.OnceValue(func() []bitset { return statesOf(column) })
+	lazily := func(column *dbn.Column) func() []cell {
+		return sync.OnceValue(func() []cell { return statesOf(column) })
 	}
+	c.spare.New = func() any { return new(partition) }
 	for p := range cases.Parents {
 		c.parents = append(c.parents, lazily(&cases.Parents[p]))
 	}
@@ -58,21 +74,36 @@ func newCounter(cases *fit.Cases) *counter {
 	return c
 }
 
-func statesOf(column *dbn.Column) []bitset {
-	sets := make([]bitset, len(column.States))
-	for s := range sets {
-		sets[s] = newBitset(len(column.Codes))
-	}
-	var words [256]uint64
-	for w := range sets[0] {
-		for r, code := range column.Codes[w*64 : min(w*64+64, len(column.Codes))] {
-			words[code] |= 1 << (r & 63)
+// A cell is the rows of one state, or of one joint state.
+type cell struct {
+	index, size int
+	rows        bitset
+}
+
+func statesOf(column *dbn.Column) []cell {
+	states := make([]cell, len(column.States))
+	for s := range states {
+		rows := newBitset(len(column.Codes))
+		for w := range rows {
+			rows[w] = equalBytes(column.Codes[w*64:], uint8(s))
+			states[s].size += bits.OnesCount64(rows[w])
 		}
-		for s := range sets {
-			sets[s][w], words[s] = words[s], 0
-		}
+		states[s].index, states[s].rows = s, rows
 	}
-	return sets
+	return states
+}
+
+// equalBytes returns a bit for each of the first 64 codes: whether it is the given one.
+func equalBytes(codes []uint8, code uint8) (word uint64) {
+	if len(codes) < 64 {
+		codes = append(slices.Clone(codes), bytes.Repeat([]byte{dbn.Gap}, 64)...)
+	}
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	for k := range 8 { // eight at a time: set the top bit of each zero byte, and multiply those together
+		x := binary.LittleEndian.Uint64(codes[8*k:]) ^ ones*uint64(code)
+		word |= ^(x&low + low | x | low) * 0x0002040810204081 >> 56 << (8 * k)
+	}
+	return word
 }
 
 // count returns a family's counts, a row of the child's states for each
@@ -82,6 +113,7 @@ func (c *counter) count(child int, shape dbn.Family) []float64 {
 		return c.Count(child, shape)
 	}
 	p := c.partition(child, shape)
+	defer p.release()
 	counts := make([]float64, shape.Configs*p.states)
 	for _, cell := range p.bitsets() {
 		counts[cell.index] = float64(cell.size) * c.Weight
@@ -98,62 +130,73 @@ type partition struct {
 	cells         []cell  // those with rows, if there are few
 	index         []int32 // else each row's cell, counting only configurations with rows
 	configs       int     // how many those are
-	counts        []float64
-	tally         []int32
-}
 
-type cell struct {
-	index, size int
-	rows        bitset
+	words  []uint64
+	counts []float64
+	tally  []int32
 }
 
 func (c *counter) partition(child int, shape dbn.Family) *partition {
-	return &partition{counter: c, child: child, shape: shape, states: len(c.Children[child].States)}
+	p := c.spare.Get().(*partition)
+	p.counter, p.child, p.shape, p.states = c, child, shape, len(c.Children[child].States)
+	p.cells, p.index, p.configs = nil, nil, 0
+	return p
 }
+
+func (p *partition) release() { p.spare.Put(p) }
 
 func (p *partition) bitsets() []cell {
 	if p.cells != nil {
 		return p.cells
 	}
-	for s, rows := range p.children[p.child]() {
-		p.cells = append(p.cells, cell{s, rows.common(rows), rows})
-	}
-	stride := p.states
+	p.cells = slices.Clone(p.children[p.child]())
+	stride, words := p.states, len(p.cells[0].rows)
+	p.words = slices.Grow(p.words[:0], 2*p.shape.Configs*p.states*words)
+	free := p.words[:cap(p.words)]
 	for _, parent := range p.shape.Discrete {
+		states := p.parents[parent]()
+		if len(states) == 1 {
+			continue
+		}
 		var divided []cell
-		for s, has := range p.parents[parent]() {
+		for _, state := range states {
 			for _, c := range p.cells {
-				if size := c.rows.common(has); size > 0 {
-					rows := slices.Clone(c.rows)
-					for w := range rows {
-						rows[w] &= has[w]
-					}
-					divided = append(divided, cell{c.index + s*stride, size, rows})
+				part := cell{index: c.index + state.index*stride, rows: free[:words]}
+				if part.size = part.rows.intersect(c.rows, state.rows); part.size > 0 {
+					divided, free = append(divided, part), free[words:]
 				}
 			}
 		}
-		p.cells, stride = divided, stride*len(p.Parents[parent].States)
+		p.cells, stride = divided, stride*len(states)
 	}
 	return p.cells
 }
 
-// countWith returns the counts with one more parent. They hold until the next call.
+// countWith returns the counts with one more parent, whose state changes
+// slowest. They hold until the next call.
 func (p *partition) countWith(parent int) []float64 {
 	size, cells := len(p.Parents[parent].States), p.shape.Configs*p.states
-	if cells > maxBitsets || len(p.bitsets())*(size-1) > maxBitsets {
+	if cells > 2*maxBitsets || len(p.bitsets())*(size-1) > maxBitsets {
 		return p.countRows(parent)
 	}
-	p.counts = zeroed(p.counts, cells*size)
-	states := p.parents[parent]()
+	// The first state, and without gaps the last cell, have what the others leave.
+	counts, whole := zeroed(p.counts, cells*size), len(p.Rows(p.child)) == p.Parents[parent].Len()
 	for _, c := range p.cells {
-		left := c.size
-		for s := 1; s < size && left > 0; s++ {
-			n := c.rows.common(states[s])
-			p.counts[s*cells+c.index], left = float64(n)*p.Weight, left-n
-		}
-		p.counts[c.index] = float64(left) * p.Weight
+		counts[c.index] = float64(c.size)
 	}
-	return p.counts
+	for _, state := range p.parents[parent]()[1:] {
+		left := state.size
+		for k, c := range p.cells {
+			n := left
+			if left > 0 && (k < len(p.cells)-1 || !whole) {
+				n = c.rows.common(state.rows)
+			}
+			counts[state.index*cells+c.index], counts[c.index], left = float64(n), counts[c.index]-float64(n), left-n
+		}
+	}
+	floats.Scale(p.Weight, counts)
+	p.counts = counts
+	return counts
 }
 
 func (p *partition) countRows(parent int) []float64 {

@@ -25,7 +25,9 @@ func (s *scorer) independence(a, b int, given []int) float64 {
 	case with.Configs*max(states, 1) > maxCells:
 		return 1
 	case states > 0 && len(with.Continuous) == 0:
-		return pearson(s.counter().partition(a, without).countWith(b), states, len(s.Parents[b].States))
+		cells := s.counter().partition(a, without)
+		defer cells.release()
+		return pearson(cells.countWith(b), states, len(s.Parents[b].States))
 	case states > 0:
 		gain := s.newLogitTrial(a, append(slices.Clone(given), b)).logLikelihood - s.newLogitTrial(a, given).logLikelihood
 		return chiSquare(2*gain, (states-1)*(with.Inputs-without.Inputs))

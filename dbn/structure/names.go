@@ -12,7 +12,9 @@ import (
 type Method int
 
 const (
-	// HillClimbing adds, removes or reverses the arc that most raises the score, until none does.
+	// HillClimbing adds, removes or reverses the arc that most raises the
+	// score, until none does. In a static network it then tries to turn each arc
+	// of a triangle, which undoes most of its early wrong guesses.
 	HillClimbing Method = iota
 	// K2 gives each node its best parents, greedily, from those before it
 	// (Cooper and Herskovits 1992). The order is that of the columns, within

@@ -2,7 +2,6 @@ package structure
 
 import (
 	"cmp"
-	"encoding/binary"
 	"math"
 	"slices"
 	"sync"
@@ -18,17 +17,19 @@ import (
 type scorer struct {
 	*fit.Cases
 	rules      *rules
-	score      Score
+	criterion  Score
 	sampleSize float64
 	free       bool // parameters cost nothing: the score is the log likelihood
 	counter    func() *counter
-	known      []map[string]*family // by child, then parents
+	known      []map[uint64]*family // by child, then hash
+	scores     []map[uint64]float64 // the same, also of families only looked at
 }
 
 // A family is one child with one set of parents.
 type family struct {
 	child   int
-	parents []int // sorted
+	parents []int  // sorted
+	hash    uint64 // of its arcs
 	score   float64
 	// gains holds, for each possible parent, what adding or removing it adds to
 	// the score, or -Inf if that is ruled out. For a logit it may be an estimate.
@@ -42,25 +43,39 @@ const maxCells = 1 << 18
 var never = math.Inf(-1)
 
 func newScorer(cases *fit.Cases, r *rules, o Options) *scorer {
-	s := &scorer{Cases: cases, rules: r, score: o.Score, sampleSize: cmp.Or(o.SampleSize, 1)}
+	s := &scorer{Cases: cases, rules: r, criterion: o.Score, sampleSize: cmp.Or(o.SampleSize, 1)}
 	s.counter = sync.OnceValue(func() *counter { return newCounter(cases) })
 	for range r.n {
-		s.known = append(s.known, map[string]*family{})
+		s.scores = append(s.scores, map[uint64]float64{})
 	}
-	return s
+	return s.under(r)
+}
+
+// under returns a scorer for other rules, which shares the scores already known.
+func (s *scorer) under(r *rules) *scorer {
+	other := *s
+	other.rules, other.known = r, nil
+	for range r.n {
+		other.known = append(other.known, map[uint64]*family{})
+	}
+	return &other
 }
 
 // family returns the child with these parents, scored but perhaps without gains.
 func (s *scorer) family(child int, parents []int) *family {
-	key := make([]byte, 0, 32)
+	f := &family{child: child, parents: parents}
 	for _, p := range parents {
-		key = binary.AppendUvarint(key, uint64(p))
+		f.hash ^= arcHash(p, child)
 	}
-	f := s.known[child][string(key)]
-	if f == nil {
-		f = &family{child: child, parents: parents, score: s.local(child, parents)}
-		s.known[child][string(key)] = f
+	if known := s.known[child][f.hash]; known != nil {
+		return known
 	}
+	var ok bool
+	if f.score, ok = s.scores[child][f.hash]; !ok {
+		f.score = s.local(child, parents)
+		s.scores[child][f.hash] = f.score
+	}
+	s.known[child][f.hash] = f
 	return f
 }
 
@@ -70,23 +85,23 @@ func (s *scorer) explore(f *family) *family {
 		return f
 	}
 	f.gains = slices.Repeat([]float64{never}, s.rules.width)
-	var extend func(p int) float64
+	extension := extension{scorer: s, family: f, shape: dbn.NewFamily(s.Variables(), f.parents)}
 	for p, open := range s.rules.open[f.child] {
 		switch {
 		case !open:
 		case slices.Contains(f.parents, p):
 			f.gains[p] = s.family(f.child, toggled(f.parents, p)).score - f.score
 		case len(f.parents) < s.rules.maxParents && f.score > never:
-			if extend == nil {
-				extend = s.extender(f)
-			}
-			f.gains[p] = extend(p) - f.score
+			f.gains[p] = extension.with(p) - f.score
 		}
 		if f.gains[p] > never {
 			f.moves = append(f.moves, p)
 		} else {
 			f.gains[p] = never // not NaN
 		}
+	}
+	if extension.cells != nil {
+		extension.cells.release()
 	}
 	f.rank()
 	return f
@@ -96,37 +111,45 @@ func (f *family) rank() {
 	slices.SortFunc(f.moves, func(a, b int) int { return cmp.Or(cmp.Compare(f.gains[b], f.gains[a]), a-b) })
 }
 
-// extender returns a quick way to score f with one more parent.
-func (s *scorer) extender(f *family) func(p int) float64 {
-	if !s.Children[f.child].Discrete() {
-		return func(p int) float64 { return s.local(f.child, toggled(f.parents, p)) }
+// An extension is the quick way to score a family with one more parent.
+type extension struct {
+	*scorer
+	*family
+	shape dbn.Family
+	cells *partition
+	trial *logitTrial
+}
+
+func (e *extension) with(p int) float64 {
+	hash := e.hash ^ arcHash(p, e.child)
+	score, known := e.scores[e.child][hash]
+	states, configs := len(e.Children[e.child].States), e.shape.Configs*len(e.Parents[p].States)
+	switch {
+	case known:
+		return score
+	case states == 0:
+		score = e.local(e.child, toggled(e.parents, p))
+	case len(e.shape.Continuous) > 0 || !e.Parents[p].Discrete():
+		if e.trial == nil {
+			e.trial = e.newLogitTrial(e.child, e.parents)
+		}
+		return e.trial.with(p)
+	case configs*states > maxCells || e.hopeless(configs):
+		return never
+	default:
+		if e.cells == nil {
+			e.cells = e.counter().partition(e.child, e.shape)
+		}
+		score = e.table(e.child, e.cells.countWith(p), configs)
 	}
-	shape := dbn.NewFamily(s.Variables(), f.parents)
-	var cells *partition
-	var trial *logitTrial
-	return func(p int) float64 {
-		if len(shape.Continuous) > 0 || !s.Parents[p].Discrete() {
-			if trial == nil {
-				trial = s.newLogitTrial(f.child, f.parents)
-			}
-			return trial.with(p)
-		}
-		states, configs := len(s.Children[f.child].States), shape.Configs*len(s.Parents[p].States)
-		if configs*states > maxCells || s.hopeless(f, configs) {
-			return never
-		}
-		if cells == nil {
-			cells = s.counter().partition(f.child, shape)
-		}
-		return s.table(f.child, cells.countWith(p), configs)
-	}
+	e.scores[e.child][hash] = score
+	return score
 }
 
 // hopeless reports whether a table of so many configurations costs more in
-// penalty alone than the child scores without parents.
-func (s *scorer) hopeless(f *family, configs int) bool {
-	parameters := configs * (len(s.Children[f.child].States) - 1)
-	return s.score <= AIC && -s.penalty(f.child, parameters) < min(f.score, s.family(f.child, nil).score)
+// penalty alone than the family scores.
+func (e *extension) hopeless(configs int) bool {
+	return e.criterion <= AIC && -e.penalty(e.child, configs*(len(e.Children[e.child].States)-1)) < e.score
 }
 
 // local returns the score of one family.
@@ -155,7 +178,7 @@ func (s *scorer) penalty(child, parameters int) float64 {
 	switch {
 	case s.free:
 		return 0
-	case s.score == AIC:
+	case s.criterion == AIC:
 		return float64(parameters)
 	}
 	return float64(parameters) * math.Log(max(s.size(child), 2)) / 2
@@ -165,7 +188,7 @@ func (s *scorer) penalty(child, parameters int) float64 {
 // configurations that no row has.
 func (s *scorer) table(child int, counts []float64, configs int) float64 {
 	states := len(s.Children[child].States)
-	if s.free || s.score <= AIC {
+	if s.free || s.criterion <= AIC {
 		sum := 0.0
 		for row := range slices.Chunk(counts, states) {
 			total := 0.0
@@ -178,7 +201,7 @@ func (s *scorer) table(child int, counts []float64, configs int) float64 {
 		return sum - s.penalty(child, configs*(states-1))
 	}
 	prior := 1.0
-	if s.score == BDeu {
+	if s.criterion == BDeu {
 		prior = s.sampleSize / float64(configs*states)
 	}
 	sum, cell, whole := 0.0, logGamma(prior), logGamma(prior*float64(states))

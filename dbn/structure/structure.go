@@ -31,7 +31,8 @@ type Options struct {
 	// Tabu is how many recent graphs hill climbing may not return to, and how
 	// many steps it takes beyond a peak in search of a higher one.
 	Tabu int
-	// Restarts is how often hill climbing disturbs its best graph and climbs again.
+	// Restarts is how often hill climbing turns a random arc of its best graph
+	// round, and climbs again. A few for each arc are usually enough.
 	Restarts int
 	// Target, if set, names a discrete column. Each restart then begins from a
 	// random graph, and the one that best predicts the target wins: see [Rank].
@@ -50,6 +51,8 @@ type Options struct {
 
 	// Fit holds the seed, and the options for EM and for the parameters.
 	Fit fit.Options
+
+	refine bool // worth its time in a static network, whose every arc is in doubt
 }
 
 // Learn returns the structure of a static network, a node for each column.
@@ -64,6 +67,7 @@ func Learn(ctx context.Context, t *dbn.Table, o Options) (dbn.Graph, error) {
 		}
 		return ranked[0].Graph, nil
 	}
+	o.refine = true
 	return fit.ChooseGraph(ctx, t, o.choose, o.Fit)
 }
 

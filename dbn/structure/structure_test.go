@@ -51,7 +51,7 @@ var colliderGraph = dbn.Graph{nil, nil, {0, 1}, {2}}
 
 func ExampleLearn() {
 	table := collider("ddcc", 2000, 0)
-	g, err := structure.Learn(context.Background(), table, structure.Options{Tiers: [][]string{{"a", "b"}, {"c", "d"}}})
+	g, err := structure.Learn(context.Background(), table, structure.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
