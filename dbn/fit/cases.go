@@ -13,11 +13,9 @@ import (
 
 // Cases are the completed data from which one slice's nodes are estimated.
 // The methods are safe for concurrent use.
-//
-// A node is judged only on the rows in which it was itself observed: its drawn
-// values could only repeat what the last round believed.
 type Cases struct {
-	// Children has a column for each node, with its gaps.
+	// Children has a column for each node, with gaps in the rows that it is
+	// not to learn from.
 	Children []dbn.Column
 	// Parents has the same columns without gaps and, for a template's later
 	// slices, then those of the slice before.
@@ -87,7 +85,7 @@ func meanVariance(values []float64) (mean, variance float64) {
 // Variables returns each node's variable.
 func (c *Cases) Variables() []dbn.Variable { return c.vars }
 
-// Rows returns the rows in which the node was observed. They must not be changed.
+// Rows returns the rows that the node learns from. They must not be changed.
 func (c *Cases) Rows(node int) []int { return c.rows[node]() }
 
 // Configs returns, for every row, its configuration of the family's discrete parents.

@@ -120,8 +120,15 @@ func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Choos
 	nodes := make([][]dbn.Node, len(graphs))
 	for step := range graphs {
 		cases := l.cases(step)
+		judged := cases
+		if late {
+			cases = newCases(cases.Parents[:len(cases.vars)], cases.Parents, cases.Weight)
+		}
+		if !l.dynamic { // the two directions of an arc must be judged on the same rows
+			judged = cases
+		}
 		if choose != nil {
-			g, err := choose(ctx, cases, graphs[step])
+			g, err := choose(ctx, judged, graphs[step])
 			if err != nil {
 				return nil, err
 			}
@@ -129,9 +136,6 @@ func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Choos
 				return nil, err
 			}
 			graphs[step] = g
-		}
-		if late {
-			cases = newCases(cases.Parents[:len(cases.vars)], cases.Parents, cases.Weight)
 		}
 		nodes[step] = make([]dbn.Node, len(cases.vars))
 		err := spread.Each(ctx, len(cases.vars), func(i int) (err error) {

@@ -21,19 +21,12 @@ func (b bitset) has(i int) bool { return b[i/64]>>(i%64)&1 != 0 }
 func (b bitset) add(i int)      { b[i/64] |= 1 << (i % 64) }
 
 // common returns how many members b and c share.
-func (b bitset) common(c bitset) int {
-	var n0, n1, n2, n3 int
+func (b bitset) common(c bitset) (n int) {
 	c = c[:len(b)]
-	for ; len(b) >= 4 && len(c) >= 4; b, c = b[4:], c[4:] {
-		n0 += bits.OnesCount64(b[0] & c[0])
-		n1 += bits.OnesCount64(b[1] & c[1])
-		n2 += bits.OnesCount64(b[2] & c[2])
-		n3 += bits.OnesCount64(b[3] & c[3])
-	}
 	for i, word := range b {
-		n0 += bits.OnesCount64(word & c[i])
+		n += bits.OnesCount64(word & c[i])
 	}
-	return n0 + n1 + n2 + n3
+	return n
 }
 
 // intersect makes b the members that c and d share, and returns how many.

@@ -50,7 +50,7 @@ func collider(kinds string, rows int, gaps float64) *dbn.Table {
 var colliderGraph = dbn.Graph{nil, nil, {0, 1}, {2}}
 
 func ExampleLearn() {
-	table := collider("ddcc", 2000, 0)
+	table := collider("cccd", 2000, 0)
 	g, err := structure.Learn(context.Background(), table, structure.Options{})
 	if err != nil {
 		log.Fatal(err)
@@ -65,10 +65,10 @@ func ExampleLearn() {
 }
 
 func TestMethodsFindACollider(t *testing.T) {
-	for _, kinds := range []string{"dddd", "cccc", "dccd"} {
+	for _, kinds := range []string{"dddd", "cccc", "cccd"} {
 		for _, gaps := range []float64{0, 0.15} {
 			for _, method := range methods {
-				g := dbntest.Must(structure.Learn(t.Context(), collider(kinds, 3000, gaps), structure.Options{Method: method, Restarts: 20}))
+				g := dbntest.Must(structure.Learn(t.Context(), collider(kinds, 3000, gaps), structure.Options{Method: method}))
 				want := colliderGraph
 				if method == structure.ChowLiu {
 					want = dbn.Graph{nil, {2}, {0}, {2}}
