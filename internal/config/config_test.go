@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -172,4 +173,19 @@ func FuzzLoad(f *testing.F) {
 			t.Errorf("config %v, error %v", c, err)
 		}
 	})
+}
+
+// TestAnyValueUnderAnyKey expects an answer, never a crash, and a line with every refusal.
+func TestAnyValueUnderAnyKey(t *testing.T) {
+	values := []string{"", "~", "[]", "{}", "[~]", "{a: ~}", "{a: {webhook: ~}}", "[[1]]", "-1", "x", "*x", "&x", "&x {a: *x}", "!!int x", "|\n ", ".nan", "{<<: 1}", "{? [a] : 1}"}
+	for _, place := range []string{
+		"", "zone: ", "version: ", "alerts: ", "alerts:\n news2: ", "alerts:\n gather: ", "alerts:\n escalate:\n  high: ", "alerts:\n risk:\n  threshold: ",
+		"alerts:\n critical_lab:\n  limits: ", "wards: ", "channels: ", "routes: ", "feeds: ", "access: ", "capacity: ", "retention:\n log: ",
+	} {
+		for _, value := range values {
+			if _, err := loadText(t, place+value); err != nil && !regexp.MustCompile(`c\.yaml:\d+: `).MatchString(err.Error()) {
+				t.Errorf("%q: %v", place+value, err)
+			}
+		}
+	}
 }

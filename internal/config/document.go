@@ -56,18 +56,24 @@ func parse(path string, skip []string) (*document, error) {
 		top.Values = slices.DeleteFunc(top.Values, func(entry *ast.MappingValueNode) bool { return slices.Contains(skip, key(entry)) })
 	}
 	d.expand()
+	d.refuseLoops()
 	return d, d.err()
 }
 
 func key(entry *ast.MappingValueNode) string { return entry.Key.GetToken().Value }
 
+// within returns the nodes of one kind at or under a node, which may be nil.
+func within(kind ast.NodeType, node ast.Node) []ast.Node {
+	if node == nil {
+		return nil
+	}
+	return ast.Filter(kind, node)
+}
+
 // expand works on parsed values, so that no character in a secret can change the file's structure.
 func (d *document) expand() {
-	if d.root == nil {
-		return
-	}
 	reference := regexp.MustCompile(`\$\{\w+\}`)
-	for _, node := range ast.Filter(ast.StringType, d.root) {
+	for _, node := range within(ast.StringType, d.root) {
 		text := node.(*ast.StringNode)
 		text.Value = reference.ReplaceAllStringFunc(text.Value, func(match string) string {
 			name := match[2 : len(match)-1]
@@ -77,6 +83,18 @@ func (d *document) expand() {
 			}
 			return value
 		})
+	}
+}
+
+// refuseLoops finds aliases inside their own anchors, which the library would follow for ever.
+func (d *document) refuseLoops() {
+	for _, node := range within(ast.AnchorType, d.root) {
+		name := node.(*ast.AnchorNode).Name.GetToken().Value
+		for _, alias := range within(ast.AliasType, node) {
+			if alias.(*ast.AliasNode).Value.GetToken().Value == name {
+				d.at(alias, "*"+name+" is used inside itself")
+			}
+		}
 	}
 }
 
@@ -120,7 +138,7 @@ func (d *document) explain(node ast.Node, err error) {
 
 func quotedIn(node ast.Node, message string) ast.Node {
 	for _, kind := range []ast.NodeType{ast.StringType, ast.IntegerType, ast.FloatType, ast.BoolType} {
-		for _, scalar := range ast.Filter(kind, node) {
+		for _, scalar := range within(kind, node) {
 			if strings.Contains(message, strconv.Quote(scalar.GetToken().Value)) {
 				return scalar
 			}
@@ -164,7 +182,7 @@ func (d *document) check(err error, path ...string) {
 	}
 	place, value := d.find(path...)
 	for word := range strings.FieldsFuncSeq(err.Error(), func(r rune) bool { return strings.ContainsRune(` :,."`, r) }) {
-		for _, node := range ast.Filter(ast.MappingValueType, value) {
+		for _, node := range within(ast.MappingValueType, value) {
 			if entry := node.(*ast.MappingValueNode); key(entry) == word {
 				place, value = entry.Key, entry.Value
 				break

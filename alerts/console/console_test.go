@@ -1,0 +1,133 @@
+package console_test
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/console"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/internal/client"
+	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/internal/service"
+)
+
+// serve runs the whole service, with a pager for ward east and a broken one for ward west.
+func serve(t *testing.T) (client.Client, <-chan alerts.Notice) {
+	const token = "a-token-for-tests"
+	t.Setenv(client.TokenVariable, token)
+	notices := make(chan alerts.Notice, 100)
+	pager := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var n alerts.Notice
+		if r.URL.Path == "/gone" || json.NewDecoder(r.Body).Decode(&n) != nil {
+			w.WriteHeader(http.StatusGone)
+			return
+		}
+		notices <- n
+	}))
+	t.Cleanup(pager.Close)
+	settings := config.Default()
+	settings.Delivery = deliver.Config{
+		Channels: map[string]deliver.Target{"pager": {Webhook: &deliver.Webhook{URL: pager.URL}}, "old": {Slack: &deliver.Slack{URL: pager.URL + "/gone"}}},
+		Routes:   []deliver.Route{{Channels: []string{"pager"}, Wards: []string{"east"}}, {Channels: []string{"old"}, Wards: []string{"west"}}},
+	}
+	s, err := service.Open(t.Context(), service.Options{Data: t.TempDir(), Listen: "127.0.0.1:0", NATSListen: "127.0.0.1:0", AdminToken: token, Config: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan error)
+	go func() { done <- s.Run(t.Context()) }()
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+		s.Close()
+	})
+	return client.Client{To: s.URL}, notices
+}
+
+func TestFromEventToOwner(t *testing.T) {
+	service, notices := serve(t)
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer stop()
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	send := func(fields string) {
+		event := fmt.Appendf(nil, `{"time":%q,"patient":"p","stay":"s",%s}`, time.Now().Format(time.RFC3339Nano), fields)
+		check(service.Do(ctx, http.MethodPost, "/events?wait=true", "application/x-ndjson", event, nil))
+	}
+	screen, terminal := io.Pipe()
+	defer screen.Close()
+	go func() { terminal.CloseWithError(console.Console{Service: service, Out: terminal}.Watch(ctx, "east")) }()
+	lines := bufio.NewScanner(screen)
+	expect := func(state alerts.State, text string) alerts.Notice {
+		t.Helper()
+		for lines.Scan() && (!strings.Contains(lines.Text(), string(state)) || !strings.Contains(lines.Text(), text)) {
+		}
+		select {
+		case n := <-notices:
+			if n.State != state || !strings.HasPrefix(lines.Text(), n.ID) {
+				t.Fatalf("want %s: the pager got %+v, and the terminal %q", state, n, lines.Text())
+			}
+			return n
+		case <-ctx.Done():
+			t.Fatalf("the pager never heard of %s, %s", state, text)
+			return alerts.Notice{}
+		}
+	}
+	var out bytes.Buffer
+	nurse := console.Console{Service: service, Out: &out}
+
+	send(`"kind":"admit","ward":"east","level":"ward","bed":"7"`)
+	send(`"kind":"observation","code":"spo2","value":88,"unit":"%"`)
+	id := expect(alerts.Open, "east 7 · stay s · NEWS2 at least 3").ID
+	if err := nurse.Act(ctx, id, alerts.Snooze, "", time.Hour); err == nil || !strings.Contains(err.Error(), "needs a reason") {
+		t.Errorf("a snooze without a reason: %v", err)
+	}
+	check(nurse.Act(ctx, id, alerts.Ack, "", 0))
+	expect(alerts.Acknowledged, "taken by")
+	send(`"kind":"observation","code":"consciousness","value":"V"`)
+	expect(alerts.Open, "NEWS2 at least 6")
+	check(nurse.Act(ctx, id, alerts.Resolve, "seen", 0))
+	expect(alerts.Resolved, "")
+
+	out.Reset()
+	if more, err := nurse.List(ctx, map[string]string{"stay": "s"}, 10); more || err != nil || !strings.HasPrefix(out.String(), id) {
+		t.Errorf("list: %q, %v, %v", out.String(), more, err)
+	}
+}
+
+func TestTestPageReportsEachChannel(t *testing.T) {
+	service, _ := serve(t)
+	for ward, want := range map[string][2]string{
+		"east":  {"pager: delivered\n", "<nil>"},
+		"west":  {"old: failed  answered 410 Gone\n", "the page did not reach old"},
+		"north": {"", "no channel was tried"},
+	} {
+		var out bytes.Buffer
+		var err error
+		for wait := time.Second; wait < time.Minute; wait *= 3 { // a busy machine needs longer
+			out.Reset()
+			err = console.Console{Service: service, Out: &out}.Test(t.Context(), alerts.Audience{Ward: ward, Priority: alerts.High}, wait)
+			if strings.HasSuffix(out.String(), want[0]) {
+				break
+			}
+		}
+		if !strings.HasSuffix(out.String(), want[0]) || !strings.Contains(fmt.Sprint(err), want[1]) {
+			t.Errorf("ward %s: %q, %v", ward, out.String(), err)
+		}
+	}
+}
