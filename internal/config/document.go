@@ -56,7 +56,7 @@ func parse(path string, skip []string) (*document, error) {
 		top.Values = slices.DeleteFunc(top.Values, func(entry *ast.MappingValueNode) bool { return slices.Contains(skip, key(entry)) })
 	}
 	d.expand()
-	d.refuseLoops()
+	d.refuseOddities()
 	return d, d.err()
 }
 
@@ -86,8 +86,11 @@ func (d *document) expand() {
 	}
 }
 
-// refuseLoops finds aliases inside their own anchors, which the library would follow for ever.
-func (d *document) refuseLoops() {
+// refuseOddities finds YAML that no setting needs, and that can crash the library.
+func (d *document) refuseOddities() {
+	for _, tag := range within(ast.TagType, d.root) {
+		d.at(tag, "YAML tags are not read; put text that starts with ! in quotes")
+	}
 	for _, node := range within(ast.AnchorType, d.root) {
 		name := node.(*ast.AnchorNode).Name.GetToken().Value
 		for _, alias := range within(ast.AliasType, node) {
