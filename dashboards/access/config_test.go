@@ -60,7 +60,8 @@ func TestListenWithTLS(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer listener.Close()
-	go http.Serve(listener, newSite(t, access.Config{}).handler)
+	handler := newSite(t, access.Config{}).handler
+	go func() { _ = http.Serve(listener, handler) }()
 	reply, err := lender.Client().Get(base + "/readyz")
 	if err != nil {
 		t.Fatal(err)

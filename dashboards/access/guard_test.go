@@ -183,7 +183,7 @@ func TestRevokingATokenEndsItsSessionsAndStreams(t *testing.T) {
 		s := newSite(t, access.Config{})
 		secret, token, _ := s.Issue(t.Context(), nurse, 0)
 		session := cookies(s.ask("POST /signin token=" + secret))
-		time.AfterFunc(time.Minute, func() { s.Revoke(t.Context(), token.ID) })
+		time.AfterFunc(time.Minute, func() { _, _ = s.Revoke(t.Context(), token.ID) })
 		start := time.Now()
 		s.ask("GET /stream", "Cookie", session)
 		if lasted := time.Since(start); lasted < time.Minute || lasted > time.Minute+3*time.Second {

@@ -58,7 +58,7 @@ func (p *provider) token(w http.ResponseWriter, r *http.Request) {
 	maps.Copy(claims, p.claims)
 	payload, _ := json.Marshal(claims)
 	w.Header().Set("Content-Type", "application/json")
-	json.NewEncoder(w).Encode(map[string]string{
+	_ = json.NewEncoder(w).Encode(map[string]string{
 		"access_token": "unused", "token_type": "Bearer", "id_token": oidctest.SignIDToken(p.signer, "key", oidc.ES256, string(payload)),
 	})
 }
@@ -120,7 +120,7 @@ func TestSignInThroughAProvider(t *testing.T) {
 			if got := s.expect(200, "GET /api/", "Cookie", cookies(end)).Body.String(); got != test.want || next != "/board" {
 				t.Errorf("%s was sent to %s, want %s", got, next, test.want)
 			}
-			s.Revoke(t.Context(), strings.Fields(test.want)[0][1:])
+			_, _ = s.Revoke(t.Context(), strings.Fields(test.want)[0][1:])
 			s.expect(401, "GET /api/", "Cookie", cookies(end))
 		})
 	}

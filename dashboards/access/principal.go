@@ -40,7 +40,7 @@ type Principal struct {
 	Wards []string `json:"wards,omitempty" doc:"A clinician's wards; * is every ward"`
 }
 
-// EveryWard, among a clinician's wards, stands for all of them.
+// EveryWard stands for all wards, among those of a clinician.
 const EveryWard = "*"
 
 // Can reports whether p's role grants the right.

@@ -73,16 +73,17 @@ func (s *server) followAlerts(ctx context.Context, in *followInput) (*huma.Strea
 		connection := http.NewResponseController(w)
 		// Whatever ends the stream, the subscriber sees it end, and connects again.
 		_ = s.desk.FollowAlerts(ctx, func(news []alerts.Alert) error {
-			text := bytes.NewBufferString(":\n\n") // a comment, which keeps an idle connection open
+			var text bytes.Buffer
 			for _, a := range news {
 				if in.Ward == "" || cmp.Or(a.Ward, in.Ward) == in.Ward {
 					text.WriteString("data: ")
-					if err := writeJSON(text, a); err != nil {
+					if err := writeJSON(&text, a); err != nil {
 						return err
 					}
 					text.WriteString("\n")
 				}
 			}
+			text.WriteString(":\n\n") // a comment, which keeps an idle connection open
 			_ = connection.SetWriteDeadline(time.Now().Add(writePatience))
 			_, err := text.WriteTo(w)
 			return cmp.Or(err, connection.Flush())

@@ -29,6 +29,17 @@ type server struct {
 // New returns the API's handler, which must stand behind [access.Guard.Protect].
 func New(d *desk.Desk, guard *access.Guard) http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		access.Refuse(w, http.StatusNotFound, "no route takes "+r.Method+" here; /openapi.json lists them")
+	})
+	build(mux, d, guard)
+	return mux
+}
+
+// Describe returns what /openapi.json serves.
+func Describe() *huma.OpenAPI { return build(http.NewServeMux(), nil, nil).OpenAPI() }
+
+func build(mux *http.ServeMux, d *desk.Desk, guard *access.Guard) huma.API {
 	s := &server{desk: d, guard: guard, api: humago.New(mux, config())}
 	for _, group := range []struct {
 		tag string
@@ -41,7 +52,7 @@ func New(d *desk.Desk, guard *access.Guard) http.Handler {
 		group.add()
 	}
 	describeDrugs(s.api.OpenAPI().Components.Schemas)
-	return mux
+	return s.api
 }
 
 // route is one line of the API's table.

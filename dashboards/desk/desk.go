@@ -63,6 +63,7 @@ type Backend interface {
 	LoadModel(context.Context, *forecast.Model) error
 	RollBack(context.Context) error
 	Audit(context.Context, store.Access) error
+	// Erase returns once the patient has gone from the Store too.
 	Erase(ctx context.Context, patient string) error
 }
 

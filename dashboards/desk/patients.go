@@ -29,12 +29,20 @@ func (d *Desk) Erase(ctx context.Context, patient string) error {
 	if err := d.Need(ctx, access.Administer); err != nil {
 		return err
 	}
-	_, err := d.export(ctx, patient) // so that a mistyped id is not reported as erased
-	if err == nil {
-		err = d.Backend.Erase(ctx, patient)
+	return d.changed(ctx, store.Access{Action: "erase patient", Patient: patient}, d.erase(ctx, patient))
+}
+
+func (d *Desk) erase(ctx context.Context, patient string) error {
+	all, err := d.export(ctx, patient) // so that a mistyped id is not reported as erased
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = d.Wait(ctx, true)
+	ids := map[string]bool{patient: true}
+	for _, e := range all.Events {
+		ids[e.Patient] = true
 	}
-	return d.changed(ctx, store.Access{Action: "erase patient", Patient: patient}, err)
+	for id := range ids {
+		d.Reader.Forget(id)
+	}
+	return d.Backend.Erase(ctx, patient)
 }

@@ -123,7 +123,7 @@ func (d *Desk) Observe(ctx context.Context, stay string, events []clinical.Event
 	if err := d.Need(ctx, access.TendPatients); err != nil {
 		return err
 	}
-	view, err := d.look(ctx, stay, "view stay", "")
+	view, err := unpacked(d.look(ctx, stay, "view stay", ""))
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (d *Desk) complete(view *monitor.View, given []clinical.Event, now time.Tim
 		}
 		variable := d.Catalogue().Find(e.Code)
 		if e.Kind == "" {
-			if e.Kind = clinical.Observation; variable != nil && variable.Group == clinical.DrugGroup {
+			if e.Kind = clinical.Observation; variable != nil && variable.Group == clinical.DrugGroup || variable == nil && e.Value.IsZero() {
 				e.Kind = clinical.Drug
 			}
 		}
@@ -170,12 +170,24 @@ func (d *Desk) complete(view *monitor.View, given []clinical.Event, now time.Tim
 			return nil, invalid("only observations and drugs can be given here, not %s", e.Kind)
 		case err != nil:
 			return nil, invalid("%w", err)
+		case variable == nil && !d.knows(view.Chart, e.Code):
+			return nil, invalid("%s is not in the catalogue, on this chart or in the model", e.Code)
 		case e.Time.After(now.Add(clockSlack)):
 			return nil, invalid("%s: %s is still to come", e.Code, e.Time.Format(time.RFC3339))
 		}
 		events[i] = e
 	}
 	return events, nil
+}
+
+// knows reports whether a code that the catalogue lacks is a site's own, and not a slip of the hand.
+func (d *Desk) knows(chart *clinical.Chart, code string) bool {
+	if chart.Observed(code).Len()+chart.Given(code).Len() > 0 {
+		return true
+	}
+	model := d.Model()
+	return model != nil && (slices.Contains(model.Drugs(), code) ||
+		slices.ContainsFunc(model.Card.Inputs, func(in forecast.Input) bool { return in.Code == code }))
 }
 
 // look finds a stay as it is now, and checks and audits the principal's view of it. The view may be packed.

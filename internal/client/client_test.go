@@ -32,7 +32,7 @@ func TestBusyServiceGetsTheSameRequestAgain(t *testing.T) {
 		w.Header().Set("Retry-After", "0")
 		w.WriteHeader(statuses[0])
 		statuses = statuses[1:]
-		io.WriteString(w, `{"accepted":1}`)
+		fmt.Fprint(w, `{"accepted":1}`)
 	})
 	var answer struct{ Accepted int }
 	path := client.Path(map[string]string{"ward": "4 east", "rule": ""}, "stays", "a/b")
@@ -54,7 +54,7 @@ func TestRefusalsSayWhy(t *testing.T) {
 		c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "3600") // longer than anyone waits
 			w.WriteHeader(test.status)
-			io.WriteString(w, test.body)
+			fmt.Fprint(w, test.body)
 		})
 		refusal, ok := errors.AsType[*client.Error](c.Get(t.Context(), "/x", nil))
 		if !ok || refusal.Status != test.status || refusal.Error() != test.want {
@@ -73,7 +73,7 @@ func TestBrokenConnectionNamesNoPatient(t *testing.T) {
 
 func TestFollowReportsTheEndOfTheStream(t *testing.T) {
 	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, ": alive\n\nevent: alert\ndata: 1\n\ndata: 2\n\n")
+		fmt.Fprint(w, ": alive\n\nevent: alert\ndata: 1\n\ndata: 2\n\n")
 	})
 	var got []string
 	err := c.Follow(t.Context(), "/stream", func(data []byte) error {
