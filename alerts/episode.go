@@ -83,7 +83,7 @@ func (r *review) announce(e *episode, f finding, change Change) {
 	e.Base, e.Cause = e.Base.upper(f.grade), f.at
 	e.CalmSince, e.BetterSince = time.Time{}, time.Time{}
 	e.show(f)
-	r.call(e, change, f.at)
+	r.call(e, change, f)
 }
 
 func (e *episode) show(f finding) {
@@ -92,16 +92,16 @@ func (e *episode) show(f finding) {
 }
 
 // refresh keeps an alert's texts up to date, and sends a page that is owed, or
-// was held for a back-fill that has now reached the present.
+// was held for a set that is now whole or a back-fill that has reached the present.
 func (r *review) refresh(e *episode, f finding) {
 	const noticeable = 0.5
-	caughtUp := e.Held && e.Alert.Round == 0 && r.Now.Sub(f.at) < late
+	ready := e.Held && (e.Alert.Round == 0 || f.whole) && r.Now.Sub(f.at) < late
 	switch {
-	case (e.Owed || caughtUp) && r.muted(e.Alert.Rule, f.at) == "":
+	case (e.Owed || ready) && r.muted(e.Alert.Rule, f.at) == "":
 		e.show(f)
 		e.Cause = f.at
-		r.call(e, Called, f.at)
-	case f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
+		r.call(e, Called, f)
+	case f.news || f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
 		e.show(f)
 		r.note(e, Updated)
 	}

@@ -22,6 +22,10 @@ type finding struct {
 	// partial is set when something that caused the alert has not been measured
 	// lately. Such a finding can show worsening, but not improvement.
 	partial bool
+	// whole is set when a set of observations has nothing more to wait for.
+	whole bool
+	// news is set when the alert's texts are out of date in a way that the grade does not show.
+	news bool
 	// describe fills in an active finding's texts and inputs. It is called only
 	// for a notice, so that a quiet review formats nothing.
 	describe func(*Alert)

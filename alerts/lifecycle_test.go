@@ -69,14 +69,20 @@ func TestOneSetInPiecesIsNoBurst(t *testing.T) {
 		1h2s  heart_rate=135 @1h
 		1h3s  systolic_bp=85
 		1h4s  consciousness=V
-		1h29s wait
-		1h30s wait -> news2 high`)
+		1h9s  wait
+		1h10s wait -> news2 high`)
 	if last := b.notices[len(b.notices)-1]; last.Score != 15 {
 		t.Errorf("the second page says %q", last.Summary)
 	}
 	play(t, quiet(), `
-		1h   N5 -> news2 medium
-		1h1s N9 -> news2 high`)
+		1h   resp_rate=26 -> news2 low
+		1h   spo2=90
+		1h   heart_rate=135 systolic_bp=120 temperature=37 oxygen=air
+		1h1s consciousness=A -> news2 high
+		2h   wait`)
+	play(t, quiet(), `
+		1h   resp_rate=22 heart_rate=135 -> news2 medium
+		1h1s resp_rate=30 spo2=80 -> news2 high`)
 }
 
 func TestMissingDataNeverResolves(t *testing.T) {
@@ -224,12 +230,15 @@ func TestBackfillPagesNobody(t *testing.T) {
 }
 
 func TestLateResultPages(t *testing.T) {
-	play(t, quiet(), `
+	b := play(t, quiet(), `
 		8h    N0
 		9h    potassium=7 @3h
 		9h1s  wait -> critical_lab high`)
+	if got := b.only().Staleness(); got != "Measured 6 h ago" {
+		t.Error(got)
+	}
 
-	b := newBedside(t, quiet())
+	b = newBedside(t, quiet())
 	b.replay, b.now = true, b.offset("9h")
 	if b.do("potassium=7 @3h"); len(told(b.notices)) != 1 {
 		t.Errorf("a clock that follows the events would never end a hold: %+v", b.notices)

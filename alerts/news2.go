@@ -98,6 +98,9 @@ func (r *review) findNEWS2(e *episode, score clinical.Score) finding {
 	f.partial = e != nil && slices.ContainsFunc(e.Scored, func(p string) bool { return slices.Contains(score.Missing, p) })
 	if f.status == active {
 		chart, gather := r.Chart, r.settings.Gather.Duration()
+		f.news = e != nil && (len(e.Alert.Missing) != len(score.Missing) || e.Alert.Score != float64(score.Total))
+		f.whole = len(score.Missing) == 0 &&
+			!slices.ContainsFunc(score.Parts, func(p clinical.Part) bool { return score.Time.Sub(p.Time) > gather })
 		f.describe = func(a *Alert) {
 			describeScore(a, score, clinical.NEWS2(chart, score.Time.Add(-gather-time.Microsecond), s.Window.Duration()))
 		}

@@ -63,11 +63,11 @@ func (e *episode) take(by string, until time.Time) {
 	e.paging = paging{Timer: until}
 }
 
-// call opens the alert and asks for a response to readings of that time: now,
+// call opens the alert and asks for a response to a finding: now,
 // after a short hold, or, if it is muted, not yet.
-func (r *review) call(e *episode, change Change, at time.Time) {
+func (r *review) call(e *episode, change Change, f finding) {
 	a := &e.Alert
-	why := r.muted(a.Rule, at)
+	why := r.muted(a.Rule, f.at)
 	if why == MutedHistory && a.Round > 0 && a.Muted == "" {
 		e.Owed = true // history neither reopens nor silences an alert that has paged
 		r.note(e, Updated)
@@ -77,9 +77,9 @@ func (r *review) call(e *episode, change Change, at time.Time) {
 	switch {
 	case why != "":
 		e.mute(why)
-	case change == Worsened && r.sameSet(e, at):
+	case change == Worsened && !f.whole && r.sameSet(e, f.at):
 		e.Held, e.Timer = true, e.SetEnds
-	case r.Now.Sub(at) < late || r.Replay:
+	case r.Now.Sub(f.at) < late || r.Replay:
 		r.startRound(e, change)
 		return
 	case !e.Held:
@@ -150,6 +150,6 @@ func (r *review) ring(e *episode) {
 		a.SnoozedUntil, e.Owed = time.Time{}, true
 		r.note(e, Woken)
 	default:
-		r.call(e, Woken, r.Now)
+		r.call(e, Woken, finding{at: r.Now})
 	}
 }

@@ -118,7 +118,7 @@ func Defaults() Rules {
 		SilentFeed: 2 * hour,
 		Escalate:   Escalation{Medium: []clinical.Span{30 * minute, 30 * minute}, High: []clinical.Span{10 * minute, 10 * minute}},
 		ClearAfter: 4 * hour,
-		Gather:     minute / 2,
+		Gather:     minute / 6,
 	}}
 }
 

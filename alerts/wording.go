@@ -56,3 +56,15 @@ func roughly(d time.Duration) string {
 	}
 	return fmt.Sprintf("%.0f days", d.Hours()/24)
 }
+
+// Staleness says how old the alert's newest reading was at this revision, if that is over a quarter of an hour.
+func (a Alert) Staleness() string {
+	var taken time.Time
+	for _, in := range a.Inputs {
+		taken = later(taken, in.Time)
+	}
+	if age := a.Updated.Sub(taken); len(a.Inputs) > 0 && age > 15*time.Minute {
+		return "Measured " + roughly(age) + " ago"
+	}
+	return ""
+}

@@ -103,7 +103,7 @@ func (m message) title() string {
 
 // body says why, what changed and what to do, a line each.
 func (m message) body() string {
-	lines := []string{m.Summary, m.Trend, m.Advice}
+	lines := []string{m.Summary, m.Staleness(), m.Trend, m.Advice}
 	if !m.Page {
 		lines = []string{m.sequel(), m.Reason, "About: " + m.Summary}
 	}
