@@ -57,7 +57,7 @@ func (s *Site) parseTemplates() *template.Template {
 		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": url.PathEscape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
-		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID,
+		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": quiet,
 		"brief":      func(text string) string { return value(clinical.ParseValue(text)) },
 		"vitalCodes": func() []string { return vitalCodes[:] },
 		"vital":      func(i int) string { return vitalNames[i] },

@@ -121,7 +121,7 @@ func (t *tally) add(p *patient) {
 	t.Patients++
 	count(&t.Urgent, p.row.NEWS2.Level >= 2)
 	count(&t.Severe, p.row.Severity >= 3)
-	count(&t.Unanswered, p.row.Alert.State == alerts.Open)
+	count(&t.Unanswered, p.row.Alert.State == alerts.Open && !p.row.Alert.Quiet)
 	count(&t.Late, p.row.Due.Late)
 	count(&t.Leaving, leavesSoon(p.Summary))
 }

@@ -75,12 +75,11 @@ func (s *Site) observed(chart *clinical.Chart, at time.Time) (codes []string) {
 // course draws a variable's readings, with its forecast running on from them.
 func (h history) course(code, label string, normal clinical.Range) template.HTML {
 	readings := h.readings(h.chart.Observed(code))
-	layers := []plot.Layer{
-		plot.Zone{Style: plot.Style{Class: "muted normal"}, Low: normal.Low, High: normal.High},
-		plot.Line{Points: readings},
-	}
+	layers := []plot.Layer{plot.Zone{Style: plot.Style{Class: "muted normal"}, Low: normal.Low, High: normal.High}}
 	if len(readings) <= 40 {
-		layers = append(layers, plot.Dots{Points: readings})
+		layers = append(layers, plot.Line{Points: readings}, plot.Dots{Points: readings})
+	} else {
+		layers = append(layers, plot.Line{Style: plot.Style{Class: "thin"}, Points: readings})
 	}
 	if band, median := h.ahead(code); len(band) > 1 {
 		layers = append(layers,
@@ -199,8 +198,8 @@ func (h history) news2Curve(raised []alerts.Alert) template.HTML {
 	return plot.Chart{
 		Title: "NEWS2 over time", Height: 130, X: plot.Times(h.from, h.now), Y: plot.Axis{Max: top + 1},
 		Layers: append([]plot.Layer{
-			plot.Rule{Style: plot.Style{Class: "b dotted"}, At: 5, Label: "urgent"},
-			plot.Rule{Style: plot.Style{Class: "d dotted"}, At: 7, Label: "emergency"},
+			plot.Rule{Style: plot.Style{Class: "b dotted", Name: "Urgent, 5"}, At: 5},
+			plot.Rule{Style: plot.Style{Class: "d dashed", Name: "Emergency, 7"}, At: 7},
 			line,
 		}, h.marks(line, raised)...),
 	}.HTML()

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/forecast"
@@ -12,7 +13,8 @@ import (
 )
 
 type modelPage struct {
-	*forecast.Model // nil if none is loaded
+	*forecast.Model               // nil if none is loaded
+	Width           clinical.Span // of a slice
 	Shadow          bool
 	Network         network
 	Verdict         trust.Verdict
@@ -26,7 +28,7 @@ func (s *Site) model(r *http.Request) (view, error) {
 	}
 	p := modelPage{Model: s.desk.Model(), Shadow: s.desk.Backend.Settings().Shadow}
 	if p.Model != nil {
-		p.Network = s.drawNetwork(p.Model.Network())
+		p.Width, p.Network = clinical.Span(p.Slice), s.drawNetwork(p.Model.Network())
 		var err error
 		if p.Verdict, err = s.desk.Drift(r.Context()); err == nil {
 			p.Scorecard, err = s.desk.Scorecard(r.Context())

@@ -55,7 +55,8 @@ func (set observationSet) lacks(score clinical.Score) bool {
 // A field takes one variable's value.
 type field struct {
 	Code, Label, Unit, Value string
-	Choices                  []string // none for a number
+	Choices                  []string // if any, the only values
+	Prose                    bool     // free text, and not a number
 }
 
 func (s *Site) newField(code string) field {
@@ -95,7 +96,7 @@ func (s *Site) openObservations(r *http.Request) (observationPage, error) {
 	if err != nil {
 		return observationPage{}, err
 	}
-	p := observationPage{banner: newBanner(v)}
+	p := observationPage{banner: newBanner(&v.Summary)}
 	if p.Set, err = s.formTime(r, "set"); err != nil {
 		return p, err
 	}

@@ -85,7 +85,7 @@ func daysAhead() plot.Axis {
 func placesChart(outlook *forecast.Outlook) template.HTML {
 	stack := plot.Stack{Parts: []plot.Part{
 		{Style: plot.Style{Class: "f", Name: "Dead"}},
-		{Style: plot.Style{Class: "b", Name: "Intensive care"}},
+		{Style: plot.Style{Class: "b", Name: "Intensive"}},
 		{Style: plot.Style{Class: "a", Name: "Ward"}},
 		{Style: plot.Style{Class: "c pale", Name: "Discharged"}},
 	}}

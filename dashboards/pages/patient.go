@@ -19,9 +19,9 @@ type banner struct {
 	Title, About, Path string
 }
 
-func newBanner(v *monitor.View) banner {
+func newBanner(v *monitor.Summary) banner {
 	about := person(func(code string) clinical.Value { return v.Latest[code].Value })
-	return banner{&v.Summary, cmp.Or(v.Name, v.Patient), about, stayPath(v.Stay)}
+	return banner{v, cmp.Or(v.Name, v.Patient), about, stayPath(v.Stay)}
 }
 
 type patientPage struct {
@@ -33,6 +33,7 @@ type patientPage struct {
 	Span    string
 	CanAct  bool
 	Model   bool
+	Triage  bool
 
 	Score        clinical.Score
 	Badge        badge
@@ -62,7 +63,7 @@ func (s *Site) patient(r *http.Request) (view, error) {
 
 func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *patientPage {
 	model := s.desk.Model()
-	p := &patientPage{banner: newBanner(v), Now: s.desk.Now(), Span: span, Model: model != nil}
+	p := &patientPage{banner: newBanner(&v.Summary), Now: s.desk.Now(), Span: span, Model: model != nil, Triage: len(s.desk.TriageModels) > 0}
 	if !knownAt.IsZero() && knownAt.Before(p.Now) {
 		p.Now, p.KnownAt = knownAt, knownAt.Format(fieldTime)
 	}

@@ -35,7 +35,6 @@ type plannerPage struct {
 	Wards     []string
 	Problem   string
 	Scenario  bool
-	Model     bool
 	Downloads template.URL // the query that asks the API for the same forecast
 
 	Result  *occupancy.Result
@@ -47,7 +46,7 @@ type plannerPage struct {
 }
 
 func (s *Site) planner(r *http.Request) (view, error) {
-	p := &plannerPage{Form: r.Form, Model: s.desk.Model() != nil}
+	p := &plannerPage{Form: r.Form}
 	v := view{template: "planner", title: "Planner", section: "/planner", data: p}
 	wards, err := s.desk.Wards(r.Context())
 	if err != nil {
@@ -56,10 +55,8 @@ func (s *Site) planner(r *http.Request) (view, error) {
 	for _, ward := range wards {
 		p.Wards = append(p.Wards, ward.Name)
 	}
-	if p.Model {
-		if err := s.plan(r, p); err != nil {
-			p.Problem, v.status = err.Error(), desk.Status(err)
-		}
+	if err := s.plan(r, p); err != nil {
+		p.Result, p.Problem, v.status = nil, err.Error(), desk.Status(err)
 	}
 	return v, nil
 }
@@ -119,7 +116,7 @@ func (s *Site) newFan(series occupancy.Series, usual []occupancy.Point, large bo
 		f.Title = "Whole hospital"
 	}
 	band, median := plot.Band{}, plot.Line{}
-	present := plot.Line{Style: plot.Style{Class: "muted dotted", Name: "Of whom here now"}}
+	present := plot.Line{Style: plot.Style{Class: "muted dotted", Name: "Today's patients alone"}}
 	for _, point := range series.Points {
 		x := plot.Time(point.Time)
 		band.Ranges = append(band.Ranges, plot.Range{X: x, Low: float64(point.P10), High: float64(point.P90)})
@@ -131,11 +128,11 @@ func (s *Site) newFan(series occupancy.Series, usual []occupancy.Point, large bo
 	}
 
 	chart := plot.Chart{
-		Title: "Beds needed: " + f.Title, Height: 100, Y: plot.Axis{Zero: true},
+		Title: "Beds needed: " + f.Title, Height: 100,
 		X: plot.Times(series.Points[0].Time.In(s.desk.Zone), series.Points[len(series.Points)-1].Time),
 	}
 	if large {
-		chart.Height, band.Name, median.Name = 250, "80% range", "Expected"
+		chart.Height, chart.Y.Zero, band.Name, median.Name = 250, true, "80% range", "Expected"
 		chart.Layers = []plot.Layer{present}
 	}
 	chart.Layers = append(chart.Layers, band, median)

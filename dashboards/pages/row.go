@@ -31,6 +31,7 @@ type row struct {
 	Alert                alertChip // the most pressing
 	Unwatched            string    // which alerts are off, and why
 	MoreAlerts           int
+	concern              int
 	Tags                 string // what the row can be filtered by
 	DueAt, LeavesAt      int64  // for sorting, as are the next two
 	Score, RiskPerMil    int
@@ -40,6 +41,7 @@ type alertChip struct {
 	Text  string
 	Level int
 	State alerts.State
+	Quiet bool
 }
 
 func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
@@ -60,13 +62,13 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
-		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State}
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, quiet(a)}
 		r.MoreAlerts = len(p.Alerts) - 1
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
-		r.Unwatched = "No NEWS2 alerts: " + strings.ToLower(words(why))
+		r.Unwatched = "No NEWS2 pages: " + strings.ToLower(words(why))
 	}
-	r.Tags = tags(p, r)
+	r.Tags, r.concern = tags(p, r), concern(p, r)
 	return r
 }
 
@@ -118,19 +120,37 @@ func leavesSoon(p *monitor.Summary) bool {
 	return p.Forecast != nil && p.Forecast.RemainingP50 <= 1 && p.Forecast.Severity <= 2
 }
 
-// byUrgency puts first the alerts that nobody has taken, then the graver, then the older.
+// quiet reports whether an alert is only for the record, by an exclusion or a model in shadow.
+func quiet(a alerts.Alert) bool { return a.Muted != "" && a.Muted != alerts.MutedHistory }
+
+// byUrgency puts first the alerts that await a response, then the graver, then the older.
 func byUrgency(a, b alerts.Alert) int {
-	states := []alerts.State{alerts.Open, alerts.Acknowledged, alerts.Resolved}
+	calm := func(a alerts.Alert) int {
+		if a.State == alerts.Open && !quiet(a) {
+			return 0
+		}
+		return 1
+	}
 	return cmp.Or(
-		slices.Index(states, a.State)-slices.Index(states, b.State),
+		calm(a)-calm(b),
 		b.Priority.Rank()-a.Priority.Rank(),
 		a.Opened.Compare(b.Opened),
 		cmp.Compare(a.ID, b.ID))
 }
 
-// byAcuity puts the sickest first. A grave NEWS2, alert or forecast is each
-// enough to lift a patient, so a low forecast never buries a high score.
+// byAcuity puts the sickest first.
 func byAcuity(a, b *row) int {
-	concern := func(r *row) int { return max(r.NEWS2.Level, r.Alert.Level, r.Severity-1) }
-	return cmp.Or(concern(b)-concern(a), b.Score-a.Score, b.RiskPerMil-a.RiskPerMil, cmp.Compare(a.ID, b.ID))
+	return cmp.Or(b.concern-a.concern, b.Score-a.Score, b.RiskPerMil-a.RiskPerMil, cmp.Compare(a.ID, b.ID))
+}
+
+// concern grades a patient from 0 to 3. A grave NEWS2, alert or forecast is
+// each enough, so a low forecast never buries a high score.
+func concern(p *monitor.Summary, r row) int {
+	level := max(r.NEWS2.Level, r.Severity-1)
+	for _, a := range p.Alerts {
+		if !quiet(a) {
+			level = max(level, a.Priority.Rank())
+		}
+	}
+	return level
 }

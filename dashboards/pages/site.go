@@ -66,6 +66,8 @@ func New(d *desk.Desk, o Options) *Site {
 		"GET /alerts/{id}":                s.serve(s.alert),
 		"POST /alerts/{id}":               s.serve(s.act),
 		"GET /planner":                    s.serve(s.planner),
+		"GET /triage":                     s.serve(s.triage),
+		"POST /triage":                    s.serve(s.triage),
 		"GET /model":                      s.serve(s.model),
 		"GET /feeds":                      s.serve(s.feeds),
 		"POST /feeds/replay":              s.serve(s.replay),
@@ -181,10 +183,11 @@ func (s *Site) navigation(who access.Principal, current string) []link {
 		{"Hospital", "/wards", access.ViewTotals},
 		{"Alerts", "/alerts", access.ViewTotals},
 		{"Planner", "/planner", access.ViewTotals},
+		{"Triage", "/triage", access.ViewPatients},
 		{"Model", "/model", access.ViewTotals},
 		{"Feeds", "/feeds", access.Administer},
 	} {
-		if who.Can(section.right) {
+		if who.Can(section.right) && (section.path != "/triage" || len(s.desk.TriageModels) > 0) {
 			links = append(links, link{section.text, section.path, section.path == current})
 		}
 	}

@@ -25,6 +25,7 @@ func (s *Site) newSupposition(model *forecast.Model) supposition {
 			form.Others = append(form.Others, f)
 		}
 	}
+	slices.SortFunc(form.Vitals, func(a, b field) int { return slices.Index(vitalCodes[:], a.Code) - slices.Index(vitalCodes[:], b.Code) })
 	if len(form.Vitals) == 0 { // a model of labs alone
 		n := min(6, len(form.Others))
 		form.Vitals, form.Others = form.Others[:n], form.Others[n:]

@@ -28,8 +28,8 @@ func (r Ring) HTML() template.HTML {
 	for _, group := range r.Groups {
 		slots += len(group)
 	}
-	const labelRoom, slotWidth = 135, 15
-	radius := max(150, float64(slots)*slotWidth/(2*math.Pi))
+	const labelRoom, slotWidth = 125, 15
+	radius := max(190, float64(slots)*slotWidth/(2*math.Pi))
 
 	type place struct {
 		Point

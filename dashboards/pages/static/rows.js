@@ -40,7 +40,7 @@ function inUse(list) {
 function sorted(rows) {
   const column = document.querySelector("[aria-sort]");
   const key = column?.querySelector("button")?.dataset.sort;
-  if (!key || key === "acuity") return column?.ariaSort === "ascending" ? rows.reverse() : rows;
+  if (!key) return rows;
   const sign = column?.ariaSort === "descending" ? -1 : 1;
   return rows.sort((a, b) => sign * collator.compare(a.dataset[key] ?? "", b.dataset[key] ?? ""));
 }
@@ -58,13 +58,15 @@ function filter() {
 }
 
 /**
- * Sorts by a column's button, or turns the order round if it is so sorted.
+ * Sorts by a column's button. A second press turns the order round, and a third undoes it.
  * @param {HTMLElement} button
  */
 export function sortBy(button) {
   const column = button.closest("th") ?? button;
   const was = column.ariaSort;
   document.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
-  column.ariaSort = was ? (was === "ascending" ? "descending" : "ascending") : (button.dataset.first ?? "ascending");
+  const first = button.dataset.first ?? "ascending";
+  if (!was) column.ariaSort = first;
+  else if (was === first) column.ariaSort = first === "ascending" ? "descending" : "ascending";
   arrange(true);
 }

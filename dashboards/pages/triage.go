@@ -1,0 +1,81 @@
+package pages
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/triage"
+)
+
+type triagePage struct {
+	desk.Triaged
+	Models  []link
+	Title   string
+	Action  string // where the form posts
+	Patient *banner
+	Groups  []fieldGroup
+	Problem string
+}
+
+type fieldGroup struct {
+	Name   string
+	Fields []field
+}
+
+// triage assesses partial findings: those of a stay's chart at first, and then those of the form.
+func (s *Site) triage(r *http.Request) (view, error) {
+	if err := s.desk.Need(r.Context(), access.ViewPatients); err != nil {
+		return view{}, err
+	}
+	p, stay := &triagePage{}, r.URL.Query().Get("stay")
+	v := view{template: "triage", title: "Triage", section: "/triage", data: p}
+	names := slices.Sorted(maps.Keys(s.desk.TriageModels))
+	if len(names) == 0 {
+		return v, nil
+	}
+	chosen := cmp.Or(r.URL.Query().Get("model"), names[0])
+	for _, name := range names {
+		p.Models = append(p.Models, link{words(name), "/triage?" + query("model", name, "stay", stay), name == chosen})
+	}
+	model := s.desk.TriageModels[chosen]
+	if model == nil {
+		return view{}, desk.Refuse(http.StatusNotFound, "there is no such triage model")
+	}
+	if stay != "" {
+		summary, err := s.desk.Summary(r.Context(), stay)
+		if err != nil {
+			return view{}, err
+		}
+		p.Patient = new(newBanner(&summary))
+	}
+
+	typed := triage.Findings{}
+	for _, f := range model.Fields() {
+		if r.PostForm.Has(f.Name) {
+			typed[f.Name] = r.PostForm.Get(f.Name)
+		}
+	}
+	var err error
+	if p.Triaged, err = s.desk.Triage(r.Context(), chosen, stay, typed); err != nil {
+		p.Problem, v.status = err.Error(), desk.Status(err)
+	}
+	p.Action, p.Title, p.Groups = "/triage?"+query("model", chosen, "stay", stay), model.Title(), triageFields(model, p.Findings)
+	return v, nil
+}
+
+func triageFields(model *triage.Model, findings triage.Findings) (groups []fieldGroup) {
+	for _, f := range model.Fields() {
+		if len(groups) == 0 || groups[len(groups)-1].Name != f.Group {
+			groups = append(groups, fieldGroup{Name: f.Group})
+		}
+		group := &groups[len(groups)-1]
+		group.Fields = append(group.Fields, field{
+			Code: f.Name, Label: cmp.Or(f.Label, f.Name), Unit: f.Unit, Value: findings[f.Name], Choices: f.States, Prose: f.Kind == "text",
+		})
+	}
+	return groups
+}
