@@ -69,6 +69,8 @@ var visits = []visit{
 	{pattern: "POST /alerts/{id}", body: "action=ack", allowed: carers, status: 303},
 	{pattern: "GET /planner", allowed: staff},
 	{pattern: "GET /model", allowed: staff},
+	{pattern: "GET /triage", allowed: clinicians},
+	{pattern: "POST /triage", query: "stay=secret-stay", body: "age=70", allowed: carers},
 	{pattern: "GET /feeds", allowed: admin},
 	{pattern: "POST /feeds/replay", allowed: admin},
 

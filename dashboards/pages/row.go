@@ -62,7 +62,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
-		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, quiet(a)}
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, quiet(a.Muted)}
 		r.MoreAlerts = len(p.Alerts) - 1
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
@@ -120,13 +120,13 @@ func leavesSoon(p *monitor.Summary) bool {
 	return p.Forecast != nil && p.Forecast.RemainingP50 <= 1 && p.Forecast.Severity <= 2
 }
 
-// quiet reports whether an alert is only for the record, by an exclusion or a model in shadow.
-func quiet(a alerts.Alert) bool { return a.Muted != "" && a.Muted != alerts.MutedHistory }
+// quiet reports whether an alert so muted is only for the record: by an exclusion, or a model in shadow.
+func quiet(muted string) bool { return muted != "" && muted != alerts.MutedHistory }
 
 // byUrgency puts first the alerts that await a response, then the graver, then the older.
 func byUrgency(a, b alerts.Alert) int {
 	calm := func(a alerts.Alert) int {
-		if a.State == alerts.Open && !quiet(a) {
+		if a.State == alerts.Open && !quiet(a.Muted) {
 			return 0
 		}
 		return 1
@@ -148,7 +148,7 @@ func byAcuity(a, b *row) int {
 func concern(p *monitor.Summary, r row) int {
 	level := max(r.NEWS2.Level, r.Severity-1)
 	for _, a := range p.Alerts {
-		if !quiet(a) {
+		if !quiet(a.Muted) {
 			level = max(level, a.Priority.Rank())
 		}
 	}

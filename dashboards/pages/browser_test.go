@@ -1,0 +1,209 @@
+package pages_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/internal/testenv"
+	"github.com/wardcast/wardcast/triage"
+	"github.com/wardcast/wardcast/triage/table"
+)
+
+// A network stands between the browser and the service. While it is down it
+// drops what the service sends, and closes nothing, as a lost signal does.
+type network struct {
+	*httptest.Server
+	down atomic.Bool
+}
+
+type lossyWriter struct {
+	http.ResponseWriter
+	down *atomic.Bool
+}
+
+func (w lossyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w lossyWriter) Write(data []byte) (int, error) {
+	if w.down.Load() {
+		return len(data), nil
+	}
+	return w.ResponseWriter.Write(data)
+}
+
+func newNetwork(t *testing.T, to string) *network {
+	target, err := url.Parse(to)
+	must(t, err)
+	n, proxy := &network{}, httputil.NewSingleHostReverseProxy(target)
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {}
+	n.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		proxy.ServeHTTP(lossyWriter{w, &n.down}, r)
+	}))
+	t.Cleanup(n.Close)
+	return n
+}
+
+type browser struct {
+	*testing.T
+	ctx  context.Context
+	site string
+}
+
+// newBrowser starts Chromium, whose sandbox chromedp turns off only for root.
+func newBrowser(t *testing.T, site string) browser {
+	ctx, quit := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1400, 900),
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.WSURLReadTimeout(2*time.Minute))...)
+	t.Cleanup(quit)
+	ctx, _ = chromedp.NewContext(ctx)
+	must(t, chromedp.Do(ctx))
+	return browser{t, ctx, site}
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	defer cancel()
+	must(b, chromedp.Do(ctx, steps...))
+}
+
+// visit opens a page, with the pointer in a corner.
+func (b browser) visit(path string) {
+	b.Helper()
+	b.do(chromedp.MouseEvent("mouseMoved", 1, 1), chromedp.Navigate(b.site+path))
+}
+
+func (b browser) click(selector string) { b.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
+
+func (b browser) fill(selector, text string) {
+	b.Helper()
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// await waits until a JavaScript expression, as text, holds what is wanted.
+func (b browser) await(expression, want string) {
+	b.Helper()
+	var got string
+	var err error
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")")); strings.Contains(got, want) {
+			return
+		}
+	}
+	b.Fatalf("%s is %q (%v), and lacks %q", expression, got, err, want)
+}
+
+// sees waits until the visible elements that a selector picks, joined by commas, hold some text.
+func (b browser) sees(selector, text string) {
+	b.Helper()
+	b.await(fmt.Sprintf(`"[" + [...document.querySelectorAll(%q)].filter(e => e.checkVisibility()).map(e => e.innerText) + "]"`, selector), text)
+}
+
+func (b browser) pointAt(selector string) {
+	b.Helper()
+	box, err := chromedp.Run(b.ctx, chromedp.Evaluate[struct{ X, Y float64 }](fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector)))
+	must(b, err)
+	b.do(chromedp.MouseEvent("mouseMoved", box.X+5, box.Y+5))
+}
+
+// TestInABrowser follows one shift, so each step builds on those before.
+func TestInABrowser(t *testing.T) {
+	testenv.Program(t, "chromium")
+	madrid, err := triage.Fit(t.Context(), table.FromCharts(simulatedCharts(), table.Snapshot{At: clinical.Day}), triage.Options{Method: triage.Madrid})
+	must(t, err)
+	h := open(t, service.Options{Model: model(t), Triage: map[string]*triage.Model{"madrid": madrid}})
+	h.admit("east", "1", "Ada", well+" age=80 heart_rate=95")
+	h.admit("east", "2", "Bo", well+" age=40")
+	token, _, err := h.Guard.Issue(t.Context(), access.Principal{Name: "Nurse", Role: access.Clinician, Wards: []string{"east"}}, 0)
+	must(t, err)
+	net := newNetwork(t, h.URL)
+	b := newBrowser(t, net.URL)
+	step := func(name string, run func(b browser)) {
+		if !t.Run(name, func(t *testing.T) { run(browser{t, b.ctx, b.site}) }) {
+			t.FailNow()
+		}
+	}
+	const names = ".patient a"
+
+	step("signing in", func(b browser) {
+		b.visit("/board?ward=east")
+		b.fill("[name=token]", "wrong"+kb.Enter)
+		b.sees("[role=alert]", "token")
+		b.fill("[name=token]", token+kb.Enter)
+		b.sees(names, "[Ada,Bo]")
+		b.await("location.search", "?ward=east")
+		b.await("document.body.dataset.connection", "live")
+	})
+	step("an event changes the board, but moves no row from under the pointer", func(b browser) {
+		b.pointAt(names)
+		h.observe("2", time.Minute, ill)
+		b.sees("tbody .score", "[1,9]")
+		b.sees(names, "[Ada,Bo]")
+		b.sees("#held", "held still")
+		b.pointAt("h1")
+		b.sees(names, "[Bo,Ada]")
+		b.sees("#held", "[]")
+	})
+	step("sorting and searching outlast an update", func(b browser) {
+		b.click("[data-sort=name]")
+		b.sees(names, "[Ada,Bo]")
+		b.fill("[name=search]", "ad")
+		b.sees(names, "[Ada]")
+		h.admit("east", "3", "Adam", well)
+		b.sees(names, "[Ada,Adam]")
+		h.submit(clinical.Event{Time: morning.Add(time.Minute), Patient: "patient-3", Stay: "3", Kind: clinical.Discharge, Value: clinical.Word("alive")})
+		b.sees(names, "[Ada]")
+	})
+	step("acknowledging an alert by keyboard", func(b browser) {
+		b.visit("/alerts")
+		b.sees(".alert", "Bo")
+		b.fill("[value=ack]", kb.Enter)
+		b.sees(".alert", "Acknowledged by Nurse")
+	})
+	step("a what-if, which an update leaves alone", func(b browser) {
+		b.visit("/stays/1")
+		b.fill("#suppose [name=resp_rate]", "34")
+		b.fill("#suppose [name=heart_rate]", "140"+kb.Enter)
+		b.sees("#supposed", "not effects of treatment")
+		b.await(`(([was, is]) => is > was)([...document.querySelectorAll("#supposed tbody tr:nth-child(3) td")].map(e => parseFloat(e.innerText.replace("<", ""))))`, "true")
+		h.observe("1", 2*time.Minute, ill)
+		b.sees(".alert", "NEWS2 9")
+		b.await("document.activeElement.value", "140")
+		b.sees("#supposed", "Supposed")
+	})
+	step("triage fills from the chart and answers each finding", func(b browser) {
+		b.visit("/triage?stay=2")
+		b.await(`document.querySelector("[name=age]").value`, "40")
+		b.fill("[name=age]", "x")
+		b.sees("#assessment .notice", "x")
+	})
+	step("a lost connection is shown, and made good", func(b browser) {
+		b.visit("/board")
+		b.await("document.body.dataset.connection", "live")
+		net.down.Store(true)
+		h.admit("east", "4", "Di", well)
+		b.sees("#lost", "Connection lost")
+		net.down.Store(false)
+		b.sees(names, "Di")
+		b.sees("#lost", "[]")
+	})
+	step("a revoked token clears the screen", func(b browser) {
+		_, err := h.Guard.Revoke(b.Context(), "Nurse")
+		must(b, err)
+		b.sees("h1", "[Sign in]")
+	})
+}

@@ -1,0 +1,172 @@
+package pages_test
+
+import (
+	"bufio"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/internal/service"
+)
+
+func TestMissingAndOldValuesNeverLookNormal(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("fresh", "1", "Ada", well)
+	h.admit("partial", "2", "Bo", "heart_rate=70")
+	h.admit("unseen", "3", "Cy", "age=50")
+	const old = `level-0 old">`
+
+	h.get("/board?ward=fresh").has(`score level-0">0<`, `level-0">70<`).lacks(old+"70", old+"none")
+	h.get("/board?ward=partial").has(`partial">≥0`, "6 parameters missing", old+"none")
+	h.get("/board?ward=unseen").has(`partial">?`)
+
+	h.observe("2", 13*time.Hour, "heart_rate=71")
+	h.get("/board?ward=fresh").has(`partial">?`, old+"70", "13h", "60m late")
+	h.get("/stays/1").has("Lacks Breathing rate", old+"70")
+}
+
+func TestPagesSayWhenThereIsNoModel(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", well)
+	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/stays/1", "/model"} {
+		h.get(path).has("No model is loaded").lacks("Simulated")
+	}
+	h.get("/planner").has("no model")
+}
+
+func TestEveryPageOfTheDemoIsLabelled(t *testing.T) {
+	demo, err := service.OpenDemo(t.Context(), options(t), 1, 20)
+	h := run(t, demo, err)
+	census, err := h.Stream.Census(t.Context(), "")
+	must(t, err)
+	for path, content := range map[string]string{
+		"/signin": "Access token", "/board": census[0].Name, "/wall": census[0].Bed, "/handover": census[0].Name,
+		"/wards": "Alder", "/alerts?state=resolved": "Resolved", "/model": "Clusters", "/feeds": "Lag", "/triage": "Triage",
+		"/planner?days=14&admissions=20&closed=1&closed_in=ICU": "Without the scenario",
+		"/stays/" + census[0].Stay + "?span=ahead":              "When the stay ends",
+	} {
+		h.get(path).has("Simulated data", content).lacks("NaN", "%!", "ZgotmplZ", " style=")
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	const text = `"><img src=x>/?#` + "\u2028"
+	h := open(t, service.Options{Model: model(t)})
+	h.admit(text+"w", text+"b", text+"n", ill)
+	stay := "/stays/" + url.PathEscape(text+"b")
+	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/alerts", "/planner", stay, stay + "/observations"} {
+		h.get(path).has("&lt;img src=x&gt;").lacks("<img src=x")
+	}
+	h.post(http.StatusUnprocessableEntity, stay+"/what-if", "spo2="+url.QueryEscape(text)).lacks("<img src=x")
+}
+
+func TestTheWallNamesNobody(t *testing.T) {
+	h := open(t, service.Options{})
+	h.submit(clinical.Event{Time: morning, Patient: "mrn-7", Stay: "visit-9", Kind: clinical.Admit, Ward: "east", Level: clinical.WardLevel, Bed: "E4", Name: "Ada"})
+	h.get("/wall").has("E4").lacks("Ada", "mrn-7", "visit-9")
+}
+
+func TestTimesAreInTheHospitalsZone(t *testing.T) {
+	settings := config.Default()
+	settings.Zone = time.FixedZone("CST", 8*3600)
+	h := open(t, service.Options{Config: settings})
+	h.admit("east", "1", "Ada", well)
+	h.observe("1", 2*time.Hour, ill)
+	h.get("/stays/1").has("Mon 2 Mar 18:00", "CST", "admitted Mon 2 Mar 16:00", `level-3">9<`)
+	h.get("/stays/1?at=2026-03-02T17:00").has(`data-live=""`, "This is the past", `score level-0">0<`).lacks(">135<sup", "Enter observations")
+	h.post(http.StatusBadRequest, "/stays/1?at=noon", "").has("is not a time")
+}
+
+// follow opens a page's stream, and returns a function that waits for an event that holds some text.
+func (h hospital) follow(path string) func(text string) markup {
+	answer := h.request(h.Context(), path, "", "Accept", "text/event-stream")
+	h.Cleanup(func() { answer.Body.Close() })
+	lines := bufio.NewReader(answer.Body)
+	return func(text string) markup {
+		h.Helper()
+		for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+			line, err := lines.ReadString('\n')
+			must(h, err)
+			if strings.Contains(line, text) {
+				return markup{h.TB, line}
+			}
+		}
+		h.Fatalf("no event held %q", text)
+		return markup{}
+	}
+}
+
+func TestASharedCensusShowsEachViewerOnlyTheirWards(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", well)
+	h.admit("east", "2", "Bo", well)
+	h.admit("west", "3", "Cy", well)
+	nurse := h
+	var err error
+	nurse.token, _, err = h.Guard.Issue(t.Context(), access.Principal{Name: "nurse", Role: access.Clinician, Wards: []string{"east"}}, 0)
+	must(t, err)
+
+	everyone, east := h.follow("/board"), nurse.follow("/board")
+	everyone("<main").has("Cy")
+	east("<main").has("Ada").lacks("Cy", "=west")
+
+	h.observe("2", 0, "temperature=39.5")
+	east(">39.5<").has("Bo", "data-same").lacks("Ada", "Cy") // a row that has not changed is not sent
+}
+
+func TestEnteringAndCorrectingObservations(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", "resp_rate=61 spo2=98 heart_rate=170")
+	const form, set = "/stays/1/observations", "set=2026-03-02T08:00:00Z"
+
+	h.get(form+"?"+set).has("Correct the observations", `value="61"`, `value="170"`)
+	h.post(http.StatusUnprocessableEntity, form, set+"&resp_rate=16&spo2=980").has("Not saved", "spo2", `value="16"`, `value="980"`)
+	h.post(http.StatusBadRequest, form, set+"&resp_rate=61&spo2=98&heart_rate=170").has("nothing new")
+	h.get("/board").has(">61<", ">170<")
+
+	h.post(http.StatusSeeOther, form, set+"&resp_rate=16&spo2=98&heart_rate=").has("/stays/1")
+	h.get("/board").has(">16<", ">98<").lacks(">61<", ">170<")
+
+	h.post(http.StatusSeeOther, form, "temperature=38.4&consciousness=V&time=2026-03-02T08:03")
+	h.get("/board").has(">V<", ">38.4<")
+	h.post(http.StatusUnprocessableEntity, form, "temperature=37&time=2026-03-03T08:00").has("still to come")
+}
+
+func TestAnsweringAnAlert(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", ill)
+	raised, err := h.Stream.Alerts(t.Context())
+	must(t, err)
+	path := "/alerts/" + raised[0].ID
+
+	h.post(http.StatusUnprocessableEntity, path, "action=snooze&for=1h").has("eason")
+	h.post(http.StatusSeeOther, path, "action=snooze&for=1h&reason=In+radiology&back=//elsewhere.example").has("/alerts").lacks("elsewhere")
+	h.get("/alerts").has("Ada", "Snoozed until 09:00 by admin")
+	h.post(http.StatusSeeOther, path, "action=resolve&reason=Reviewed&back=/stays/1").has("/stays/1")
+	h.get("/alerts").has("no unresolved alert")
+	h.get("/alerts?state=resolved").has("Ada")
+	h.get(path).has("Breathing rate", "Raised", "Snoozed by admin", "In radiology", "Closed by admin", "Reviewed")
+}
+
+func TestFeedsListAndReplayRejections(t *testing.T) {
+	h := open(t, service.Options{})
+	h.post(http.StatusOK, "/api/v1/events?wait=true", "time,patient,kind,code,value\n2026-03-02T08:00:00Z,p,observation,spo2,980\n", "Content-Type", "text/csv")
+	h.get("/feeds").has("Implausible", "spo2", "Rejected messages", "980")
+	h.post(http.StatusOK, "/feeds/replay", "code=spo2").has("Read again</dt><dd>1<", "Cleared</dt><dd>0<")
+}
+
+func TestThePlannersDownloadsHoldItsScenario(t *testing.T) {
+	h := open(t, service.Options{Model: model(t)})
+	h.admit("east", "1", "Ada", well)
+	_, link, _ := strings.Cut(h.get("/planner?days=3&stays=50").text, `href="/api/v1/occupancy?`)
+	link, _, _ = strings.Cut(strings.ReplaceAll(link, "&amp;", "&"), `"`)
+	markup{t, link}.has("days=3", "stays=0.5")
+	h.get("/api/v1/occupancy?"+link).has("ward,", "2026-03-05T08:00")
+	h.post(http.StatusBadRequest, "/planner?days=99", "").has("28 days")
+	h.post(http.StatusBadRequest, "/planner?stays=long", "").has("must be a number")
+}
