@@ -16,6 +16,7 @@ type rehearseCommand struct {
 	Model   string        `placeholder:"FILE" help:"A model to rehearse beside NEWS2."`
 	Budget  float64       `placeholder:"PAGES" help:"Find the model's threshold for this many pages per 100 patient-days, and rehearse with it."`
 	Horizon clinical.Span `default:"24h" help:"How long before a deterioration a page counts as warning of it."`
+	At      clinical.Span `default:"48h" help:"How long after admission to compare whom the model and NEWS2 flag."`
 	JSON    bool          `help:"Print JSON."`
 }
 
@@ -24,7 +25,7 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), Budget: c.Budget}
+	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), At: c.At.Duration(), Budget: c.Budget}
 	if c.Model != "" {
 		if options.Model, err = forecast.Open(c.Model); err != nil {
 			return err

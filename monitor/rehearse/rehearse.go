@@ -26,6 +26,8 @@ type Options struct {
 	Model *forecast.Model // may be nil
 	// Horizon is how long before a deterioration a page counts as warning of it.
 	Horizon time.Duration
+	// At is how long after admission the report's Snapshot is taken.
+	At time.Duration
 	// Budget, unless 0, replaces every ward's risk threshold by the one that gives
 	// at most this many pages per 100 patient-days.
 	Budget float64
@@ -47,6 +49,7 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 	}
 	if o.Model != nil {
 		report.add("model", stays, alerts.Risk)
+		report.Snapshot = snapshot(charts, o.Model, o.At)
 	}
 	report.add("news2", stays, alerts.NEWS2)
 	if slices.ContainsFunc(charts, visitsICU) && slices.Contains(o.Rules.Default.NEWS2.Exclude, alerts.IntensiveCare) {

@@ -30,8 +30,9 @@ type Report struct {
 	Threshold float64 `json:"threshold,omitzero"`
 	Budget    float64 `json:"budget,omitzero"`
 	// Shadow is why the live service would not let this model page, if it would not.
-	Shadow string `json:"shadow,omitempty"`
-	Rows   []Row  `json:"rules"`
+	Shadow   string    `json:"shadow,omitempty"`
+	Rows     []Row     `json:"rules"`
+	Snapshot *Snapshot `json:"snapshot,omitempty"` // nil without a model
 }
 
 // A Row scores the pages of one rule, or of all.
@@ -160,6 +161,9 @@ func (r *Report) WriteText(out io.Writer) error {
 		fmt.Fprintf(w, "For %g pages per 100 patient-days, set alerts.risk.threshold: %g\n", r.Budget, r.Threshold)
 	} else if r.Threshold > 0 {
 		fmt.Fprintf(w, "The model's threshold is %g.\n", r.Threshold)
+	}
+	if r.Snapshot != nil {
+		r.Snapshot.writeText(w)
 	}
 	return w.Flush()
 }
