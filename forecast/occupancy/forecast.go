@@ -128,7 +128,7 @@ func (p *plan) findPatients() {
 		bed := &p.Beds[i]
 		p.patients[i] = patient{bed, p.History.place(bed.Place), bed.Outlook}
 		if bed.Outlook == nil {
-			p.patients[i].outlook = new(p.History.typical(p.patients[i].at.level(), inDays(p.Now.Sub(bed.Admitted))))
+			p.patients[i].outlook = p.History.typical(p.patients[i].at.level(), inDays(p.Now.Sub(bed.Admitted)))
 		}
 	}
 	slices.SortStableFunc(p.patients, func(a, b patient) int { return cmp.Compare(a.at, b.at) })

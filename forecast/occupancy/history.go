@@ -12,9 +12,6 @@ import (
 // Memory is how far back [Learn] looks.
 const Memory = 13 * clinical.Week
 
-// assumedStay is the mean length of stay in days, until stays or a model say otherwise.
-const assumedStay = 6
-
 // place is a ward at a level of care: twice the ward's number, plus one in intensive care.
 type place int
 
@@ -33,20 +30,18 @@ type History struct {
 	arrivals *arrivals
 	leaving  rhythm
 	course   course
-	whole    *passage // the course through every place
+	hazards  hazards
+	ended    float64 // the number of stays that have ended
 	drugs    map[string]*drugUse
 	movement
 }
 
-// movement is how patients move within the hospital, by place or by level.
+// movement is how patients move within the hospital, by place.
 type movement struct {
 	bedDays []float64
-	usual   []float64  // each place's share of its level's bed days
-	onward  []float64  // the same, among those who came from another place
-	leave   []float64  // daily rate of moves to another ward of the same level
-	change  [2]float64 // daily rate of moves to the other level
-	ended   float64
-	died    float64
+	usual   []float64 // each place's share of its level's bed days
+	onward  []float64 // the same, among those who came from another place
+	leave   []float64 // daily rate of moves to another ward of the same level
 }
 
 // Learn studies stays as they were known at a moment, and looks at nothing later.
@@ -68,11 +63,11 @@ func Learn(stays []*clinical.Chart, now time.Time, zone *time.Location, model *f
 	h.start = watchedSince(admissions, discharges, now)
 	h.findWards()
 	h.learnMovement()
+	h.learnHazards()
 	days, rhythm := countDays(admissions, h.start, now, h.zone)
 	h.arrivals = learnArrivals(days, rhythm.dayOf(h.start), rhythm)
 	_, h.leaving = countDays(discharges, h.start, now, h.zone)
 	h.course = h.learnCourse(h.stays, h.prior(h.meanAge()))
-	h.whole = h.course.in(h.places(All, ""))
 	h.learnDrugs()
 	return h
 }
@@ -161,27 +156,15 @@ func (h *History) learnMovement() {
 			h.bedDays[at] += days
 			if i > 0 && at != last {
 				h.onward[at] += days
-				if counts := !move.Time.Before(h.start); counts && at.level() == last.level() {
+				if !move.Time.Before(h.start) && at.level() == last.level() {
 					h.leave[last]++
-				} else if counts {
-					h.change[last.level()]++
 				}
 			}
 			last = at
 		})
-		if end, outcome, ended := stay.Discharged(); ended && !end.After(h.now) {
-			if h.ended++; outcome == clinical.Died {
-				h.died++
-			}
-		}
 	}
-	var levelDays [2]float64
 	for p, days := range h.bedDays {
 		h.leave[p] /= days + assumedStay
-		levelDays[place(p).level()] += days
-	}
-	for level, days := range levelDays {
-		h.change[level] /= days + assumedStay
 	}
 	// A level that has had no patient is taken to lie in the wards of the other.
 	either := make([]float64, n)

@@ -51,51 +51,15 @@ func (h *History) admittedTo() (shares [2]float64) {
 func (h *History) prior(years float64) course {
 	prior := make(course, len(h.usual))
 	for level, share := range h.admittedTo() {
-		var outlook forecast.Outlook
+		outlook := h.typical(level, 0)
 		if h.model != nil {
-			outlook = h.newcomer(levels()[level], years).Outlook(h.now)
-		} else {
-			outlook = h.outlook(level, func(days float64) float64 { return math.Exp(-days / h.meanStay()) })
+			*outlook = h.newcomer(levels()[level], years).Outlook(h.now)
 		}
-		for p, passage := range h.courseOf(&outlook) {
+		for p, passage := range h.courseOf(outlook) {
 			prior[p].addScaled(share, &passage)
 		}
 	}
 	return prior
-}
-
-func (h *History) meanStay() float64 {
-	days := float64(priorStays * assumedStay)
-	for _, d := range h.bedDays {
-		days += d
-	}
-	return days / (h.ended + priorStays)
-}
-
-// outlook is that of a patient who stays with the given chances, and who changes level and dies as often as others do.
-func (h *History) outlook(level int, staying func(days float64) float64) forecast.Outlook {
-	o := forecast.Outlook{AsOf: h.now}
-	pace, dying := h.change[0]+h.change[1]+negligible, h.died/max(h.ended, 1)
-	for d := range o.Days {
-		in := staying(float64(d))
-		var at [2]float64
-		at[1-level] = in * h.change[level] / pace * -math.Expm1(-pace*float64(d))
-		at[level] = in - at[1-level]
-		o.Days[d] = forecast.Chances{Ward: at[0], ICU: at[1], Discharged: (1 - in) * (1 - dying), Dead: (1 - in) * dying}
-	}
-	return o
-}
-
-// typical returns the outlook of a patient of whom only the level and the days in hospital are known.
-func (h *History) typical(level int, age float64) forecast.Outlook {
-	age = min(age, nodeAge(nodes-1)-MaxDays)
-	reached := h.whole.in.at(age)
-	return h.outlook(level, func(days float64) float64 {
-		if reached < negligible {
-			return math.Exp(-days / h.meanStay())
-		}
-		return h.whole.in.at(age+days) / reached
-	})
 }
 
 // courseFor returns the course of admissions with a mix of ages. Each band

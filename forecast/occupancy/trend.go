@@ -17,7 +17,7 @@ type temper struct {
 
 // tempers run from a steady hospital to an epidemic that comes in waves.
 func tempers() []temper {
-	all := []temper{{}, {step: 0.01}, {step: 0.03}, {step: 0.1}}
+	all := []temper{{}, {step: 0.01}, {step: 0.03}, {step: 0.1}, {slope: 0.05, fade: 0.995}}
 	for _, step := range []float64{0, 0.03} {
 		for _, slope := range []float64{0.01, 0.025, 0.05, 0.1} {
 			for _, pull := range []float64{0, 0.001, 0.002} {
@@ -29,7 +29,7 @@ func tempers() []temper {
 }
 
 // memory is the share of a temper's record that still counts a day later.
-const memory = 0.99
+const memory = 0.995
 
 // trend is a Kalman filter's belief about the level and slope, under one temper.
 type trend struct {
@@ -60,6 +60,7 @@ func fitTrends(days []day, r *rhythm) []trend {
 		}
 		trends, scores = append(trends, t), append(scores, score)
 	}
+	scores[0] += math.Log(float64(len(scores) - 1)) // beforehand, a steady rate is as likely as all the others
 	total := floats.LogSumExp(scores)
 	for i := range trends {
 		trends[i].weight = math.Exp(scores[i] - total)
