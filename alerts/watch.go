@@ -21,8 +21,8 @@ type Watch struct {
 	Trail     trail     `json:"trail,omitzero"`
 }
 
-// keptAlerts is how many resolved alerts a Watch remembers.
-const keptAlerts = 16
+// KeptAlerts is how many resolved alerts a Watch remembers.
+const KeptAlerts = 16
 
 // A Situation is what a review looks at.
 type Situation struct {
@@ -111,7 +111,7 @@ func (w *Watch) episodeOf(rule Rule) *episode {
 func (w *Watch) resolve(e *episode, change Change, now time.Time) Notice {
 	e.Alert.State, e.Alert.SnoozedUntil, e.Timer = Resolved, time.Time{}, time.Time{}
 	n := e.Alert.revise(change, now)
-	w.Past = append(slices.Delete(w.Past, 0, max(len(w.Past)+1-keptAlerts, 0)), e.Alert)
+	w.Past = append(slices.Delete(w.Past, 0, max(len(w.Past)+1-KeptAlerts, 0)), e.Alert)
 	return n
 }
 
