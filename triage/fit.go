@@ -23,7 +23,7 @@ type Options struct {
 	Text      string        // ISW: a column of free text to read symptoms from
 	Weighting isw.Weighting // ISW
 	Balance   bool          // ISW: see [isw.Options]
-	AllArcs   bool          // CRABNs: see [crabns.Options]
+	K2        bool          // CRABNs: see [crabns.Options]
 }
 
 // problem is a method, settled against a table so that all its folds ask and foretell the same.
@@ -35,15 +35,15 @@ type problem struct {
 }
 
 func newProblem(t *table.Table, o Options) (problem, error) {
-	if o.Method != ISW && (o.Text != "" || o.Balance) || o.Method != CRABNs && o.AllArcs {
-		return problem{}, fmt.Errorf("--text and --balance are for isw, and --all-arcs for crabns, but the method is %s", o.Method)
+	if o.Method != ISW && (o.Text != "" || o.Balance) || o.Method != CRABNs && o.K2 {
+		return problem{}, fmt.Errorf("--text and --balance are for isw, and --k2 for crabns, but the method is %s", o.Method)
 	}
 	switch o.Method {
 	case Madrid:
 		p, err := madrid.NewProblem(t, madrid.Options{Death: o.Target, Positive: o.Positive, Inputs: o.Inputs, Seed: o.Seed})
 		return problem{func(ctx context.Context, t *table.Table) (engine, error) { return p.Fit(ctx, t) }, p.Classes, nil}, err
 	case CRABNs:
-		p, err := crabns.NewProblem(t, crabns.Options{Grade: o.Target, Inputs: o.Inputs, AllArcs: o.AllArcs, Seed: o.Seed})
+		p, err := crabns.NewProblem(t, crabns.Options{Grade: o.Target, Inputs: o.Inputs, K2: o.K2})
 		return problem{func(ctx context.Context, t *table.Table) (engine, error) { return p.Fit(ctx, t) }, p.Classes, nil}, err
 	case ISW:
 		p, err := isw.NewProblem(t, isw.Options{

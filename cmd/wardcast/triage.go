@@ -133,13 +133,13 @@ type fittingTriage struct {
 	Text    string        `group:"isw" placeholder:"COLUMN" help:"Read symptoms from this column of free text."`
 	Weights isw.Weighting `group:"isw" default:"all" enum:"all,svm,entropy,forest" help:"The weight function: svm, entropy, forest, or all for their mean."`
 	Balance bool          `group:"isw" help:"Call a case positive when its chance is above the usual one, not a half. That misses fewer, with more false alarms."`
-	AllArcs bool          `group:"crabns" help:"Keep every arc of the paper's graph, not only those that K2 chooses."`
+	K2      bool          `group:"crabns" name:"k2" help:"Keep only the arcs of the paper's graph that the K2 algorithm chooses."`
 }
 
 func (f fittingTriage) options(method triage.Method) triage.Options {
 	return triage.Options{
 		Method: method, Target: f.Target, Positive: f.Positive, Inputs: f.Features, Seed: f.Seed,
-		Text: f.Text, Weighting: f.Weights, Balance: f.Balance, AllArcs: f.AllArcs,
+		Text: f.Text, Weighting: f.Weights, Balance: f.Balance, K2: f.K2,
 	}
 }
 

@@ -89,7 +89,7 @@ func violins(title, unit string, weeks []part, outcomes func(*instance) []outcom
 	for i, s := range drawn {
 		for side, values := range [][]float64{s.truth, s.mid} {
 			style, x := plot.Style{Class: []string{"muted", "a"}[side]}, float64(i)-0.21+0.42*float64(side)
-			median := plot.Dots{Style: style, Points: []plot.Point{{X: x, Y: quantile(values, 0.5)}}}
+			median := plot.Dots{Style: plot.Style{Class: "median"}, Points: []plot.Point{{X: x, Y: quantile(values, 0.5)}}}
 			if i == 0 {
 				style.Name = []string{"Real", "Forecast"}[side]
 			}

@@ -186,15 +186,15 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	results := tabular.Table{
 		Title:  "Death before the stay ends, and days until it ends, on held-out stays",
 		Note:   fmt.Sprintf("Forecasts at %s after admission. In brackets: 95%% intervals, from resampling patients.", spans(c.Landmarks)),
-		Header: []string{"", "Model", "Forecasts", "AUROC", "Brier", "Accuracy", "F1", "Stay MAE", "Drug F1"},
+		Header: []string{"", "Model", "Forecasts", "AUROC", "Brier", "Accuracy", "F1", "Stay MAE", ""},
 	}
 	if c.Folds > 0 {
 		results.Title = fmt.Sprintf("Death before the stay ends, and days until it ends, in %d-fold cross-validation by patient", c.Folds)
 	}
 	for i, r := range c.Results {
-		drugs := tabular.Cell{Text: "–"}
+		var drugs tabular.Cell
 		if r.DrugF1 != nil {
-			drugs = tabular.Figure(*r.DrugF1, 2)
+			drugs, results.Header[len(results.Header)-1] = tabular.Figure(*r.DrugF1, 2), "Drug F1"
 		}
 		if d := r.Death; d != nil {
 			results.Add(r.Group, contenders[i%len(contenders)].title, d.Forecasts, d.AUROC, d.Brier,

@@ -49,7 +49,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 func (r *Report) headlines() []headline {
 	var lines []headline
 	all := r.Groups[0]
-	for kind, name := range []string{death: "Death, AUROC", deteriorate24h: "Deterioration, AUROC"} {
+	for kind, name := range []string{death: "Death, AUROC", deteriorate24h: "Next 24 hours, AUROC"} {
 		if e := all.Events[eventKinds[kind].name]; e != nil && e.AUROC.Defined() {
 			beside := "calibration slope " + tabular.Figure(e.Slope, 2).Text
 			lines = append(lines, headline{name, tabular.Figure(e.AUROC, 3), beside})

@@ -56,7 +56,7 @@ func (r *Report) cautions() []string {
 		cautions = append(cautions, fmt.Sprintf("%d of the %d stays have not ended. They count for neither death nor length of stay, so long stays are under-represented there.", r.Open, r.Stays))
 	}
 	if e := r.Groups[0].Events[eventKinds[death].name]; e != nil && e.NEWS2 == nil {
-		cautions = append(cautions, fmt.Sprintf("NEWS2 is left out for death: it needs both outcomes among forecasts with %d or more of its parameters.", leastNEWS2Parts))
+		cautions = append(cautions, fmt.Sprintf("NEWS2 is not compared: too few of these stays have %d or more of its 7 parameters.", leastNEWS2Parts))
 	}
 	return cautions
 }

@@ -17,7 +17,7 @@ type Boosting struct {
 	MinLeaf     int       // rows in a leaf; 30
 	Penalty     float64   // L2, on the leaves' scores; 10
 	RowShare    float64   // drawn for each tree; 0.8
-	ColumnShare float64   // drawn for each tree; 0.3
+	ColumnShare float64   // drawn for each tree; 0.3, but at least 6 columns, so that they can interact
 	Patience    int       // rounds without progress that stop [CrossBoost]; 30
 	Columns     []int     // those that may be used; nil: all
 	Extra       bool      // try one random cut of each column, which smooths the model
@@ -28,10 +28,11 @@ type Boosting struct {
 func (o Boosting) withDefaults(data *Binned) Boosting {
 	o.Rounds, o.Rate, o.Patience = cmp.Or(o.Rounds, 1000), cmp.Or(o.Rate, 0.05), cmp.Or(o.Patience, 30)
 	o.Leaves, o.Depth, o.MinLeaf = cmp.Or(o.Leaves, 12), min(maxDepth, cmp.Or(o.Depth, 6)), cmp.Or(o.MinLeaf, 30)
-	o.Penalty, o.RowShare, o.ColumnShare = cmp.Or(o.Penalty, 10), cmp.Or(o.RowShare, 0.8), cmp.Or(o.ColumnShare, 0.3)
+	o.Penalty, o.RowShare = cmp.Or(o.Penalty, 10), cmp.Or(o.RowShare, 0.8)
 	if o.Columns == nil {
 		o.Columns = upTo(len(data.columns))
 	}
+	o.ColumnShare = cmp.Or(o.ColumnShare, min(1, max(0.3, 6/float64(len(o.Columns)))))
 	return o
 }
 

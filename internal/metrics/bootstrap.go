@@ -64,7 +64,7 @@ func (e *Estimate) UnmarshalJSON(text []byte) error {
 // (patients, say) with replacement. groups has each case's group. figures is
 // called with nil for the values themselves and then, concurrently, with the
 // weights of each draw. A figure that is NaN in over a fifth of the draws gets
-// no interval.
+// no interval, and nor does one that the draws hardly move: that is no certainty.
 func Bootstrap[G comparable](groups []G, draws int, seed uint64, figures func(weights []float64) []float64) []Estimate {
 	numbers, count := Number(groups)
 	drawn := parallel.Map(draws, func(draw int) []float64 {
@@ -90,6 +90,9 @@ func Bootstrap[G comparable](groups []G, draws int, seed uint64, figures func(we
 		if e.Defined() && count > 1 && len(values) > 0 && 5*len(values) >= 4*draws {
 			slices.Sort(values)
 			e.Low, e.High = stat.Quantile(0.025, stat.Empirical, values, nil), stat.Quantile(0.975, stat.Empirical, values, nil)
+		}
+		if e.Low == e.High {
+			e = Exactly(value)
 		}
 		estimates = append(estimates, e)
 	}

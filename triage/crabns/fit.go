@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/dbn"
-	"github.com/wardcast/wardcast/dbn/fit"
 	"github.com/wardcast/wardcast/dbn/structure"
 	"github.com/wardcast/wardcast/triage/internal/banded"
 	"github.com/wardcast/wardcast/triage/table"
@@ -15,16 +14,14 @@ import (
 const (
 	leastKnown = 10 // values of a factor or group, for it to be learned
 	leastCases = 20
-	prior      = 0.25
 )
 
 // Options says how to fit the network.
 type Options struct {
 	Grade  string   // the column of grades, "grade" if empty
 	Inputs []string // if not nil, the only factors to use
-	// AllArcs keeps every arc of the paper's graph. Otherwise K2 keeps those that the cases support.
-	AllArcs bool
-	Seed    uint64
+	// K2 keeps only those arcs of the paper's graph that the K2 algorithm chooses.
+	K2 bool
 }
 
 // Problem is the factors that a table holds, settled once for it and all its parts.
@@ -78,12 +75,12 @@ func (p *Problem) Fit(ctx context.Context, t *table.Table) (*Model, error) {
 		return nil, err
 	}
 	graph := m.paperGraph()
-	if !p.options.AllArcs {
+	if p.options.K2 {
 		if err := m.prune(ctx, graph, data); err != nil {
 			return nil, err
 		}
 	}
-	if m.Net, err = fit.Network(ctx, data, graph, fit.Options{Prior: prior, Seed: p.options.Seed}); err != nil {
+	if m.Net, err = fitTables(ctx, data, graph); err != nil {
 		return nil, err
 	}
 	return &m, m.Compile()

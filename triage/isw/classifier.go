@@ -50,28 +50,23 @@ func (c *Classifier) check(width int) error {
 func fitClassifier(s *table.Sample, seed uint64) Classifier {
 	const k, hiddenShare = 4, 0.3
 	random := rand.New(rand.NewPCG(seed, 0x15f))
-	copies := max(1, min(4, 2000/len(s.X)))
+	copies := max(1, min(4, 1000/len(s.X)))
 	var x [][]float64
 	task, folds := learn.Task{Loss: learn.Logistic}, learn.Folds{Count: k}
 	add := func(row []float64, y, weight float64, fold int) {
 		x, folds.Of = append(x, expand(s.Fields, row)), append(folds.Of, fold)
 		task.Y, task.Weight = append(task.Y, y), append(task.Weight, weight)
 	}
-	first := learn.StratifiedFolds(s.Y, k, seed)
-	for i, row := range s.X {
-		parts := min(k, s.Count[i]) // a common case stands in every fold, as its rows would
-		for part := range int(parts) {
-			fold, weight := (first.Of[i]+part)%k, s.Count[i]/parts
-			add(row, s.Y[i], (1-hiddenShare)*weight, fold)
-			// The commoner a case, the more ways of hiding it has, or chance would decide what a gap means.
-			n := copies + int(min(30, math.Sqrt(weight)/4))
-			for range n {
-				add(hide(row, random), s.Y[i], hiddenShare*weight/float64(n), fold)
-			}
+	for _, p := range deal(s, k, random) {
+		add(p.row, p.positives/p.count, (1-hiddenShare)*p.count, p.fold)
+		// The commoner a case, the more ways of hiding it has, or chance would decide what a gap means.
+		n := copies + int(min(30, math.Sqrt(p.count)/2))
+		for range n {
+			add(hide(p.row, random), p.positives/p.count, hiddenShare*p.count/float64(n), p.fold)
 		}
 	}
 	bins, scaled := learn.Bin(x), learn.Scale(x, nil, learn.Ranks)
-	boosting := learn.Boosting{Rounds: 400, Rate: 0.15, MinLeaf: 10, Penalty: 3, ColumnShare: 0.5, Patience: 15, Extra: true, Seed: seed}
+	boosting := learn.Boosting{Rounds: 400, Rate: 0.15, MinLeaf: 10, Penalty: 3, Patience: 15, Extra: true, Seed: seed}
 	trees, linear := learn.CrossBoost(bins, task, folds, boosting), learn.CrossLinear(scaled, task, folds)
 	return Classifier{
 		Trees: learn.Boost(bins, task, trees.Best), TreeShare: learn.Blend(task, trees.Scores, linear.Scores)[0],
@@ -87,4 +82,28 @@ func hide(row []float64, random *rand.Rand) []float64 {
 		}
 	}
 	return row
+}
+
+// portion is the patients in one fold who have the same inputs.
+type portion struct {
+	row              []float64
+	fold             int
+	count, positives float64
+}
+
+// deal deals each class's patients round the folds, so a common case stands in them all.
+func deal(s *table.Sample, folds int, random *rand.Rand) []portion {
+	pattern, patterns := table.Distinct(s.X)
+	portions := make([]portion, patterns*folds)
+	var next [2]int
+	for _, i := range random.Perm(len(s.X)) {
+		count, class := int(s.Count[i]), int(s.Y[i])
+		for turn := range folds {
+			fold, share := (next[class]+turn)%folds, float64((count+folds-1-turn)/folds)
+			p := &portions[pattern[i]*folds+fold]
+			*p = portion{s.X[i], fold, p.count + share, p.positives + share*s.Y[i]}
+		}
+		next[class] += count
+	}
+	return slices.DeleteFunc(portions, func(p portion) bool { return p.count == 0 })
 }

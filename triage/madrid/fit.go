@@ -172,7 +172,7 @@ func (p *Problem) search(ctx context.Context, m *Model, data *dbn.Table) ([]dbn.
 	if err != nil {
 		return nil, err
 	}
-	o.Tiers = make([][]string, 2)
+	o.SampleSize, o.Tiers = 1, make([][]string, 2) // a larger size would join rare drugs by chance
 	for i, c := range data.Columns {
 		tier := min(1, i/early)
 		o.Tiers[tier] = append(o.Tiers[tier], c.Name)
