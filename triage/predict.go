@@ -132,6 +132,9 @@ func (a Assessment) WriteText(w io.Writer) error {
 	for _, name := range slices.Sorted(maps.Keys(a.Used)) {
 		used.Add(name, a.Used[name])
 	}
+	for _, name := range a.Unused {
+		used.Add(name, "not used by this model")
+	}
 	chances := tabular.Table{Title: "Chances", Note: a.Caveat, Header: []string{"", "this patient", "usual"}}
 	for _, o := range a.Outcomes {
 		for state, name := range o.States {

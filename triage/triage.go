@@ -16,7 +16,6 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/internal/sheet"
 	"github.com/wardcast/wardcast/internal/tabular"
 	"github.com/wardcast/wardcast/triage/table"
 )
@@ -44,6 +43,8 @@ type Findings = table.Findings
 type engine interface {
 	Fields() []Field
 	Outcomes() []Field
+	// Considered names the inputs that could have been among the fields.
+	Considered() []string
 	// Rows reads the fields from a table, and Truth the state of each outcome; NaN is unknown.
 	Rows(*table.Table) ([][]float64, error)
 	Truth(*table.Table) ([][]float64, error)
@@ -91,7 +92,9 @@ type Assessment struct {
 	// Score is the median severity from 0 to 100, for CRABNs.
 	Score *float64 `json:"score,omitempty"`
 	// Used holds the findings that counted, with any read from text or worked out from others.
-	Used   Findings `json:"used"`
+	Used Findings `json:"used"`
+	// Unused names the findings that were given but that fitting had dropped, or never seen.
+	Unused []string `json:"unused,omitempty"`
 	Caveat string   `json:"caveat"`
 }
 
@@ -109,7 +112,8 @@ type Outcome struct {
 // Predict assesses a patient from any of the fields, or none. An error is a
 // fault in the findings, and names the field.
 func (m *Model) Predict(findings Findings) (Assessment, error) {
-	if err := m.checkNames(findings); err != nil {
+	unused, err := m.unused(findings)
+	if err != nil {
 		return Assessment{}, err
 	}
 	rows, err := m.engine.Rows(table.Of(findings))
@@ -120,7 +124,7 @@ func (m *Model) Predict(findings Findings) (Assessment, error) {
 	if err != nil {
 		return Assessment{}, err
 	}
-	a := Assessment{Score: m.score(chances), Used: Findings{}, Caveat: Caveat}
+	a := Assessment{Score: m.score(chances), Used: Findings{}, Unused: unused, Caveat: Caveat}
 	for i, f := range m.engine.Outcomes() {
 		a.Outcomes = append(a.Outcomes, Outcome{f.Name, f.Label, f.Group, f.States, chances[i], m.usual[i], f.States[m.call(chances[i])]})
 	}
@@ -135,23 +139,26 @@ func (m *Model) Predict(findings Findings) (Assessment, error) {
 // MaxText is the most bytes that one finding may hold.
 const MaxText = 10_000
 
-func (m *Model) checkNames(findings Findings) error {
-	var names, keys []string
+// unused returns the findings that the method knows and this model does not ask
+// for. Any other stray name is an error, since it may be a slip.
+func (m *Model) unused(findings Findings) (unused []string, err error) {
+	var asked []string
 	for _, f := range m.Fields() {
-		names = append(append(names, f.Name), table.Parts(f.Name)...)
-	}
-	for _, name := range names {
-		keys = append(keys, sheet.Key(name))
+		asked = append(asked, f.Name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(findings)) {
-		if !slices.Contains(keys, sheet.Key(name)) {
-			return fmt.Errorf("the model does not ask for %.60q; it takes %s", name, strings.Join(names, ", "))
-		}
-		if len(findings[name]) > MaxText {
-			return fmt.Errorf("%s: over %d bytes long", name, MaxText)
+		one := table.Of(Findings{name: ""})
+		switch {
+		case len(findings[name]) > MaxText:
+			return nil, fmt.Errorf("%.60s: over %d bytes long", name, MaxText)
+		case slices.ContainsFunc(asked, one.Has):
+		case slices.ContainsFunc(m.engine.Considered(), one.Has):
+			unused = append(unused, name)
+		default:
+			return nil, fmt.Errorf("the model does not ask for %.60q; it takes %s", name, strings.Join(asked, ", "))
 		}
 	}
-	return nil
+	return unused, nil
 }
 
 // Fill answers the fields that a chart can, as it stood at a moment. A field

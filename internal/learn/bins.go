@@ -79,7 +79,7 @@ func between(low, high float64) float64 {
 func sortedSample(values []float64) []float64 {
 	sample := make([]float64, 0, len(values))
 	for _, v := range values {
-		if v-v == 0 { //nolint:gocritic,staticcheck // false for NaN and the infinities alone
+		if math.Abs(v) <= math.MaxFloat64 {
 			sample = append(sample, v)
 		}
 	}

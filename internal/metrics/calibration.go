@@ -1,6 +1,9 @@
 package metrics
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Bin is a point of the calibration curve.
 type Bin struct {
@@ -16,8 +19,7 @@ func (b Binary) Reliability(bins int) []Bin {
 	var curve []Bin
 	var open Bin
 	var seen float64
-	for i := len(b.levels) - 1; i >= 0; i-- {
-		l := b.levels[i]
+	for i, l := range slices.Backward(b.levels) {
 		n := l.count[0] + l.count[1]
 		open, seen = Bin{open.Forecast + n*l.score, open.Observed + l.count[1], open.Cases + n}, seen+n
 		share := (negatives + positives) / float64(bins)

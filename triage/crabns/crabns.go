@@ -107,6 +107,9 @@ func (m *Model) Check() error {
 // Fields returns the factors.
 func (m *Model) Fields() []table.Field { return banded.Fields(m.Inputs) }
 
+// Considered returns all 16 factors.
+func (m *Model) Considered() []string { return banded.Names(banded.Define(definition)[:factorCount]) }
+
 // Rows reads the factors from a table.
 func (m *Model) Rows(t *table.Table) ([][]float64, error) { return withPaperNames(t).Rows(m.Fields()) }
 

@@ -168,6 +168,15 @@ func (m *Model) Fields() []table.Field {
 	return append(slices.Clone(m.Inputs), table.Field{Name: m.Text, Label: "Symptoms in words", Kind: table.Text})
 }
 
+// Considered returns every input that was weighed.
+func (m *Model) Considered() []string {
+	var names []string
+	for _, w := range m.Weights {
+		names = append(names, w.Input)
+	}
+	return names
+}
+
 // Outcomes returns the target.
 func (m *Model) Outcomes() []table.Field {
 	t := m.Target

@@ -84,13 +84,14 @@ func hop(from subset, swarm []subset, target subset, comfort float64, random *ra
 // of nearest neighbours, in a space stretched by the weights and as a share of
 // the base rate's, plus 0.01 times the share of the inputs that it holds.
 func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
-	const neighbours, most = 15, 600
+	const most = 600
 	kept := thin(c.y, c.counts, most)
 	var classes [2]float64
 	for _, i := range kept {
 		classes[int(c.y[i])] += c.counts[i]
 	}
 	all := classes[0] + classes[1]
+	neighbours := math.Floor(max(3, min(15, all/8)))
 	return func(s subset) float64 {
 		points := make([][]float64, len(kept))
 		for j, i := range kept {
@@ -102,7 +103,7 @@ func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 			}
 		}
 		if len(points[0]) == 0 {
-			return 1
+			return math.Inf(1)
 		}
 		// Cases that the subset cannot tell apart are one place, and all vote.
 		of, count := table.Distinct(points)
@@ -115,7 +116,7 @@ func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 		for place, own := range votes {
 			tally := own
 			if own[0]+own[1] <= neighbours {
-				for _, near := range index.Nearest(places[place], neighbours+1) {
+				for _, near := range index.Nearest(places[place], int(neighbours)+1) {
 					if near != place && tally[0]+tally[1] <= neighbours {
 						share := min(1, neighbours/(votes[near][0]+votes[near][1]))
 						tally[0], tally[1] = tally[0]+share*votes[near][0], tally[1]+share*votes[near][1]

@@ -104,7 +104,7 @@ func (c *cleaned) weigh(w Weighting) []float64 {
 			weights[i] = max(0, 1-c.entropy(i))
 		}
 	case Forest:
-		forest := learn.Forest(learn.Bin(c.terms), learn.Task{Y: c.y, Weight: c.balanced}, learn.Bagging{Trees: 48, Depth: 8})
+		forest := learn.Forest(learn.Bin(c.terms), learn.Task{Y: c.y, Weight: c.balanced}, learn.Bagging{Trees: 48, Depth: 8, MinLeaf: min(5, 1+len(c.y)/50)})
 		for i, gini := range forest.Importance() {
 			weights[i] = gini * (1 + c.distance(i))
 		}

@@ -38,6 +38,9 @@ func (m *Model) Fields() []table.Field {
 	return fields
 }
 
+// Considered returns all of the paper's inputs.
+func (m *Model) Considered() []string { return banded.Names(banded.Define(definition)) }
+
 func soFar(f banded.Factor) bool { return f.Name != table.Died && f.Kind == table.Choice }
 
 // Outcomes returns death and whichever of intensive care, stay and drugs were learned.

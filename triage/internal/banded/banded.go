@@ -122,6 +122,15 @@ func Fields(factors []Factor) []table.Field {
 	return fields
 }
 
+// Names returns the factors' names.
+func Names(factors []Factor) []string {
+	names := make([]string, len(factors))
+	for i, f := range factors {
+		names[i] = f.Name
+	}
+	return names
+}
+
 // Learnable reports whether at least so many states are known, and they differ.
 func Learnable(states []float64, least int) bool {
 	known := table.KnownRows(states)
@@ -131,9 +140,10 @@ func Learnable(states []float64, least int) bool {
 // Held returns the factors that can be learned from a table, among those named (nil: all).
 func Held(t *table.Table, factors []Factor, only []string, least int) ([]Factor, error) {
 	var held []Factor
-	var names, lacking []string
+	var lacking []string
+	names := Names(factors)
 	for _, f := range factors {
-		if names = append(names, f.Name); only != nil && !slices.Contains(only, f.Name) {
+		if only != nil && !slices.Contains(only, f.Name) {
 			continue
 		}
 		states, err := f.Read(t)
