@@ -34,13 +34,6 @@ func unpacked(tb testing.TB, name string) []byte {
 	return data
 }
 
-func must(tb testing.TB, err error) {
-	if err != nil {
-		tb.Helper()
-		tb.Fatal(err)
-	}
-}
-
 // race converts a file of data to event CSV, turn about with a bare pass over it, and
 // reports the ratio of their best speeds.
 func race(b *testing.B, data []byte, bare func()) {

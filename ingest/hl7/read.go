@@ -27,7 +27,7 @@ func Read(src io.Reader, out *feed.Output) error {
 	line, first := 0, 1
 	flush := func() {
 		if len(bytes.Trim(pending, filler+"\r")) > 0 {
-			readMessage(string(pending), first, *out)
+			readMessage(string(pending), first, out)
 		}
 		pending, first = pending[:0], line
 	}
@@ -57,7 +57,7 @@ func ReadBytes(data []byte, out *feed.Output) error {
 	if bytes.LastIndex(data, []byte("MSH")) != 0 {
 		return Read(bytes.NewReader(data), out)
 	}
-	readMessage(string(data), 1, *out)
+	readMessage(string(data), 1, out)
 	return nil
 }
 
@@ -76,7 +76,7 @@ func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
 
 // reader makes the events of one message.
 type reader struct {
-	feed.Output
+	*feed.Output
 	*message
 	clock
 
@@ -87,8 +87,9 @@ type reader struct {
 	results map[string]bool // the IDs of the results so far
 }
 
-func readMessage(text string, line int, out feed.Output) {
+func readMessage(text string, line int, out *feed.Output) {
 	r := &reader{Output: out}
+	r.Sender = r.Site.Sender(r.Source)
 	r.Line, r.Raw = line, func() string { return text }
 	var err error
 	if r.message, err = parse(text, line); err != nil || len(text) > MaxMessage {

@@ -26,7 +26,7 @@ type text struct {
 	cells []string
 }
 
-func (r *Reader) openText(content *bufio.Reader, _ Options) error {
+func (r *Reader) openText(content *bufio.Reader, o Options) error {
 	t := &text{src: content, block: make([]byte, 4<<10)}
 	for t.err == nil && len(t.rest) < MaxRow && strings.Count(t.rest, "\n") < 30 {
 		t.fill()
@@ -35,20 +35,23 @@ func (r *Reader) openText(content *bufio.Reader, _ Options) error {
 		t.sep = named[0]
 		t.skipLine()
 	} else {
-		t.sep = separator(t.rest)
+		t.sep = separator(t.rest, o.IsHeader)
 	}
 	r.rows, r.commas = t, t.sep == ','
 	return nil
 }
 
-// separator returns the one that splits most of the first rows evenly.
-func separator(start string) byte {
+// separator returns the one that gives a known header, or else splits most of the first rows evenly.
+func separator(start string, isHeader func([]string) bool) byte {
 	best, bestRows, bestWidth := byte(','), 0, 0
 	for _, sep := range []byte(",;\t|") {
 		if strings.IndexByte(start, sep) < 0 {
 			continue
 		}
 		head, _ := sample(&text{rest: start, err: io.EOF, sep: sep}, 30, false)
+		if recognise(head, isHeader) >= 0 {
+			return sep
+		}
 		rows := map[int]int{}
 		for _, row := range head {
 			width := len(row.cells)

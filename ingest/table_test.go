@@ -1,0 +1,74 @@
+package ingest_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestTables(t *testing.T) {
+	const utc = "zone: UTC\n"
+	pulse := []string{"02-13T08:00 p heart_rate 80.5"}
+	run(t, map[string]example{
+		"wide, with no mapping": {"", "Patient ID,Time,Heart Rate,Temp (°F),BP,Lymphocytes (%),2160-0 [umol/L],Insulin\np,2020-02-13T08:00:00Z,80,98.6,120/70,12,88.42,0\n", []string{
+			"02-13T08:00 p heart_rate 80", "02-13T08:00 p temperature 37", "02-13T08:00 p systolic_bp 120", "02-13T08:00 p diastolic_bp 70",
+			"02-13T08:00 p lymphocytes_pct 12", "02-13T08:00 p creatinine 1"}},
+		"long, with no mapping":     {utc, "mrn\tcollected at\ttest\tresult\tunits\np\t2020-02-13 08:00\tNA\t140\tmmol/L\n", []string{"02-13T08:00 p sodium 140"}},
+		"as a spreadsheet saves it": {utc, "\uFEFFWard report;;\r\n;;\r\nMRN;Date;Pulse\r\n;;\r\np;13.02.2020 08:00;80,5\r\nTotal;;80,5\r\n", pulse},
+		"date and time apart":       {utc, "mrn,date,time,pulse\np,02/13/2020,8:00 AM,80.5\n", pulse},
+		"a row of units":            {utc, "mrn,time,temp\n,,°F\np,2020-02-13 08:00,98.6\n", []string{"02-13T08:00 p temperature 37"}},
+		"blanks":                    {utc, "mrn,time,pulse,rr,spo2\np,2020-02-13 08:00,80.5,NA,\n", pulse},
+		"an ambiguous date":         {utc, "mrn,time,pulse,rr\np,01/02/2020 08:00,80,12\n", []string{"unreadable 2: …set dates to day-first or month-first"}},
+		"settled by the mapping":    {utc + "dates: month-first", "mrn,time,pulse\np,01/02/2020 08:00,80\n", []string{"01-02T08:00 p heart_rate 80"}},
+		"settled by a later row":    {utc, "mrn,time,pulse\np,01/02/2020 08:00,80\np,13/02/2020 08:00,80.5\n", []string{"02-01T08:00 p heart_rate 80", pulse[0]}},
+		"an ambiguous number":       {utc, "mrn;time;ldh\np;2020-02-13 08:00;1.234\n", []string{"unreadable 2: …set decimal"}},
+		"thousands":                 {utc, "mrn;time;ldh;pulse\np;2020-02-13 08:00;1.234;80,5\n", []string{"02-13T08:00 p ldh 1234", pulse[0]}},
+		"an unknown column":         {utc, "mrn,time,zinc,pulse\np,2020-02-13 08:00,12,80.5\n", []string{`unmapped 2: "zinc"…`, pulse[0]}},
+		"kept as the site's own":    {utc + "other_codes: keep", "mrn,time,zinc (umol/L)\np,2020-02-13 08:00,12\n", []string{"02-13T08:00 p zinc 12"}},
+		"a patient is not assumed":  {utc, "mrn,time,pulse\np,2020-02-13 08:00,80.5\n,2020-02-13 09:00,70\n", []string{pulse[0], "unreadable 3: …fill_down"}},
+		"stays in the same rows": {utc + "tables: [{fill_down: [mrn]}]\noutcomes: {'1': died}",
+			"mrn,dob,gender,ward,admission time,discharge time,outcome,time,pulse\n" +
+				"p,1950-02-13,F,Main ICU,2020-02-12 10:00,2020-02-14 10:00,1,2020-02-13 08:00,80.5\n" +
+				",1950-02-13,F,Main ICU,2020-02-12 10:00,2020-02-14 10:00,1,2020-02-13 09:00,70\n",
+			[]string{"02-12T10:00 p admit Main ICU icu", "02-12T10:00 p age 69", "02-14T10:00 p discharge died", "02-12T10:00 p sex female", pulse[0], "02-13T09:00 p heart_rate 70"}},
+		"an outcome is not guessed": {utc, "mrn,admitted,discharged,outcome\np,2020-02-12,2020-02-14,1\n", []string{"02-12T00:00 p admit", "unreadable 2: …under outcomes"}},
+		"orders": {utc + "codes: {'*heparin*': enoxaparin}",
+			"mrn,starttime,stoptime,drug\np,2020-02-12,2020-02-13 12:00,PredniSONE 5 mg\np,2020-02-12,,Hydrocortisone cream\np,2020-02-12,,LMW Heparin\n",
+			[]string{"02-12T00:00 p corticosteroid", "02-13T00:00 p corticosteroid", "unmapped 3: …", "02-12T00:00 p enoxaparin"}},
+		"a misnamed column": {"tables: [{columns: {patient: who}}]", "mrn,time,pulse\n", []string{`error: the mapping names a column "who"…`}},
+	})
+}
+
+func TestRelatedFiles(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "README.txt", "Our export.")
+	write(t, dir, "people.csv", "who,sex\np,m\n")
+	write(t, dir, "visits.csv", "who,visit,in,out,how\np,v,2020-02-12 10:00,2020-02-14 10:00,home\n")
+	write(t, dir, "labs.csv", "visit,time,code,value,state\nv,2020-02-13 08:00,k,4,done\nv,2020-02-13 09:00,k,5,void\nv,2020-02-15 08:00,k,6,done\n")
+	reader := readerFor(t, `
+zone: UTC
+tables:
+  - file: visits*
+    columns: {patient: who, admitted: in, discharged: out, outcome: how}
+    join: [{file: people*, on: who}]
+  - file: labs*
+    columns: {patient: who}
+    join: [{file: visits*, on: visit}]
+    unless: {state: [void]}
+    during: [in, out]`)
+	var got log
+	must(t, reader.ReadFiles(t.Context(), []string{dir}, &got))
+	expect(t, got.lines, "02-13T08:00 p potassium 4", "02-12T10:00 p admit", "02-14T10:00 p discharge alive", "02-12T10:00 p sex male")
+}
+
+func TestSuggestedMappingWorksOnceSettled(t *testing.T) {
+	path := write(t, t.TempDir(), "labs.csv", "Pat,Sample date,Creatinine,Total serum bilirubin,Comment\np,2020-02-13 08:00,88.42,9,ok\n")
+	draft, err := readerFor(t, "").Suggest(t.Context(), []string{path})
+	must(t, err)
+	if !strings.Contains(draft, `# "Total serum bilirubin": {name: bilirubin`) {
+		t.Errorf("no guess, as a comment, in\n%s", draft)
+	}
+	draft = strings.NewReplacer(`zone: ""`, "zone: UTC", `creatinine, unit: ""`, "creatinine, unit: umol/L").Replace(draft)
+	var got log
+	must(t, readerFor(t, draft).ReadFiles(t.Context(), []string{path}, &got))
+	expect(t, got.lines, "02-13T08:00 p creatinine 1", `unmapped 2: "Total serum bilirubin"…`)
+}
