@@ -35,8 +35,8 @@ func TestExportsMatchTheCohorts(t *testing.T) {
 		extra                   int
 	}{
 		{"tongji.yaml", "tongji.xlsx", "tongji", 0},
-		// The cohort keeps one of two specimens taken in one minute (34 results), and lacks one order for oral vancomycin (6 days).
-		{"mimic-iv.yaml", "mimic-iv", "mimic", 40},
+		// The cohort keeps one of two specimens taken in one minute (33 results), and lacks one order for oral vancomycin (6 days).
+		{"mimic-iv.yaml", "mimic-iv", "mimic", 39},
 	} {
 		t.Run(c.cohort, func(t *testing.T) {
 			got := readShared(t, readerAt(t, "../examples/"+c.mapping), "data/exports/"+c.export)
