@@ -1,9 +1,17 @@
 package ingest_test
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/ingest/fhir"
 )
 
 func bundle(entries ...string) string {
@@ -70,6 +78,45 @@ func TestFHIR(t *testing.T) {
 			resource("MedicationRequest", "c", `"status":"completed","medicationCodeableConcept":{"text":"Insulin"},"dispenseRequest":{"validityPeriod":{"start":@0900,"end":"2020-02-02T10:00:00Z"}}`),
 			[]string{at + "ceftriaxone 2", at + "insulin", "02-02T09:00 p insulin"}},
 	})
+}
+
+type shelf map[string][]byte
+
+func (s shelf) Get(_ context.Context, key string) ([]byte, error) { return s[key], nil }
+func (s shelf) Put(_ context.Context, key string, v []byte) error { s[key] = v; return nil }
+func (s shelf) Delete(_ context.Context, key string) error        { delete(s, key); return nil }
+
+func TestFHIRReferencesOutlastARestart(t *testing.T) {
+	kept := shelf{}
+	start := func() *ingest.Reader {
+		reader := readerFor(t, "authority: urn:mrn")
+		reader.KeepOn(kept)
+		return reader
+	}
+	var got log
+	must(t, start().ReadBytes([]byte(`{"resourceType":"Location","id":"w","name":"North","type":[{"coding":[{"code":"ICU"}]}]}
+{"resourceType":"Patient","id":"p","identifier":[{"system":"urn:mrn","value":"007"}],"name":[{"family":"Doe"}]}`), "in", ingest.FHIR, &got))
+	admission := resource("Encounter", "e", `"period":{"start":@0900},"location":[{"location":{"reference":"Location/w"}}]`)
+	must(t, start().ReadBytes([]byte(admission), "in", ingest.FHIR, &got))
+	expect(t, got.lines, "02-01T09:00 007 admit North icu")
+
+	must(t, start().Forget(t.Context(), "007"))
+	// Later releases must still read this.
+	expect(t, []string{fmt.Sprintf("%s", slices.Collect(maps.Values(kept)))}, `[{"v":1,"name":"North","intensive":true}]`)
+}
+
+func TestRiskAssessment(t *testing.T) {
+	at := time.Date(2020, 2, 1, 9, 0, 0, 0, time.UTC)
+	data, err := json.Marshal(fhir.Assessment{Patient: "1@A", Stay: "s", AsOf: at, Death: 0.25, Severity: 3}.Resource())
+	must(t, err)
+	for _, want := range []string{
+		`"subject":{"type":"Patient","identifier":{"value":"1@A"}}`, `"reference":"Encounter/s"`,
+		`"probabilityDecimal":0.25`, `"code":"moderate"`, `"end":"2020-02-08T09:00:00Z"`,
+	} {
+		if !strings.Contains(string(data), want) {
+			t.Errorf("%s lacks %s", data, want)
+		}
+	}
 }
 
 func TestFHIRInAnyOrder(t *testing.T) {

@@ -121,7 +121,12 @@ func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) e
 }
 
 // Forget drops what the Reader remembers of a patient from FHIR resources.
-func (r *Reader) Forget(patient string) { r.resources.Forget(patient) }
+func (r *Reader) Forget(ctx context.Context, patient string) error {
+	return r.resources.Forget(ctx, patient)
+}
+
+// KeepOn makes the FHIR resources that others refer to outlast the process. Call it before the first read.
+func (r *Reader) KeepOn(shelf fhir.Shelf) { r.resources.Shelf = shelf }
 
 // Replay reads a rejection's input again, under the present mappings. If it
 // fails in the same way, the new rejection has the same ID.

@@ -138,7 +138,7 @@ func (o *Output) Unsupported(patient, code, reason string) {
 func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {
 	raw := ""
 	if o.Raw != nil {
-		raw = o.Raw()
+		raw = clip(o.Raw(), MaxRaw)
 	}
 	// The same input gets the same id, so one that is sent or replayed twice is listed once.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s", o.Format, cause, code, raw))
@@ -146,7 +146,7 @@ func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {
 		ID: hex.EncodeToString(sum[:12]), Time: time.Now().UTC(),
 		Source: o.Source, Format: o.Format, Line: o.Line,
 		Patient: clip(patient, clinical.MaxText), Cause: cause, Code: clip(code, clinical.MaxText),
-		Reason: clip(err.Error(), 2*clinical.MaxText), Raw: clip(raw, MaxRaw),
+		Reason: clip(err.Error(), 2*clinical.MaxText), Raw: raw,
 	})
 }
 

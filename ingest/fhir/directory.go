@@ -1,6 +1,7 @@
 package fhir
 
 import (
+	"context"
 	"maps"
 	"sync"
 	"time"
@@ -14,6 +15,8 @@ const MaxDirectory = 500_000
 // Directory remembers what later resources may refer to: patients, encounters,
 // locations and medications. The zero value is ready, and safe for concurrent use.
 type Directory struct {
+	Shelf Shelf // may be nil
+
 	mu            sync.Mutex
 	recent, older map[string]note // by "Type/id"
 }
@@ -68,10 +71,11 @@ func (d *Directory) set(key string, n note) {
 }
 
 // Forget drops what is known of a patient.
-func (d *Directory) Forget(patient string) {
+func (d *Directory) Forget(ctx context.Context, patient string) error {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	for _, notes := range []map[string]note{d.recent, d.older} {
 		maps.DeleteFunc(notes, func(key string, n note) bool { return n.patient == patient || key == "Patient/"+patient })
 	}
+	d.mu.Unlock()
+	return d.unshelve(ctx, patient)
 }

@@ -17,7 +17,7 @@ import (
 func (r *reader) stay(ref reference) string {
 	key := r.resolve(ref, "Encounter")
 	for range MaxDepth {
-		encounter, ok := r.known.get(key)
+		encounter, ok := r.lookUp(key)
 		switch {
 		case encounter.notStay, !ok && !r.whole:
 			return ""
@@ -43,9 +43,9 @@ func (r *reader) readEncounter(res *resource) error {
 	if res.ID = cmp.Or(res.ID, res.Identifier.first().Value); res.ID == "" {
 		return errors.New("it has no id")
 	}
-	before, _ := r.known.get(res.key())
+	before, _ := r.lookUp(res.key())
 	now := note{parent: r.resolve(res.PartOf.first(), "Encounter"), notStay: !isStay(res)}
-	defer func() { r.known.put(res.key(), now) }()
+	defer func() { r.remember(res.key(), now) }()
 	if now.notStay || res.Status == "planned" {
 		r.Pass("FHIR appointment")
 		return nil
@@ -138,7 +138,7 @@ func (r *reader) moves(res *resource, base clinical.Event, admit bool) (moves []
 // place sets an event's ward, level and bed from a location and those that it is part of.
 func (r *reader) place(e *clinical.Event, res *resource, ref reference, form string) {
 	key := r.resolve(ref, "Location")
-	location, _ := r.known.get(key)
+	location, _ := r.lookUp(key)
 	if inner, ok := contained(res, ref); ok {
 		location = r.noteLocation(inner)
 	}
@@ -151,7 +151,7 @@ func (r *reader) place(e *clinical.Event, res *resource, ref reference, form str
 			e.Bed = location.name
 		}
 		key = location.parent
-		location, _ = r.known.get(key)
+		location, _ = r.lookUp(key)
 		location.name = cmp.Or(location.name, idOf(key))
 	}
 	if location.name != "" {
@@ -175,12 +175,12 @@ func (r *reader) noteLocation(res *resource) note {
 func (r *reader) admitPerson(res *resource, admit clinical.Event) note {
 	admission := clinical.Event{Time: admit.Time, Patient: admit.Patient, Stay: admit.Stay, ID: res.key(), Issued: admit.Issued}
 	key := r.resolve(res.Subject, "Patient")
-	person, _ := r.known.get(key)
+	person, _ := r.lookUp(key)
 	if r.readPerson(admission, person); key != "" {
 		others := slices.DeleteFunc(slices.Clone(person.admissions), func(e clinical.Event) bool { return e.ID == admission.ID })
 		const kept = 32
 		person.admissions = append(others[max(0, len(others)-kept):], admission)
-		r.known.put(key, person)
+		r.remember(key, person)
 	}
 	return person
 }

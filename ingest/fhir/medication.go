@@ -14,9 +14,9 @@ import (
 // since an administration may give only a formulary's code.
 func (r *reader) readMedication(res *resource) {
 	medication := noteMedication(res)
-	r.known.put(res.key(), medication)
+	r.remember(res.key(), medication)
 	for _, id := range res.Identifier {
-		r.known.put("Medication?"+id.System+"|"+id.Value, medication)
+		r.remember("Medication?"+id.System+"|"+id.Value, medication)
 	}
 }
 
@@ -36,12 +36,12 @@ func noteMedication(res *resource) (n note) {
 func (r *reader) medication(res *resource) (codes, labels []string) {
 	codes, labels = res.Medication.names()
 	ref := res.MedicationReference
-	described, _ := r.known.get(r.resolve(ref, "Medication"))
+	described, _ := r.lookUp(r.resolve(ref, "Medication"))
 	if inner, ok := contained(res, ref); ok {
 		described = noteMedication(inner)
 	}
 	for _, c := range res.Medication.Coding {
-		if known, ok := r.known.get("Medication?" + c.System + "|" + c.Code); ok {
+		if known, ok := r.lookUp("Medication?" + c.System + "|" + c.Code); ok {
 			described = known
 		}
 	}

@@ -35,7 +35,7 @@ func (r *reader) patientAt(ref reference) (string, error) {
 		key = ""
 	}
 	if key == "" && id.Value != "" {
-		if known, ok := r.known.get("Patient?" + id.System + "|" + id.Value); ok {
+		if known, ok := r.lookUp("Patient?" + id.System + "|" + id.Value); ok {
 			return known.patient, nil
 		}
 	}
@@ -51,7 +51,7 @@ func (r *reader) patientAt(ref reference) (string, error) {
 	case authority == "":
 		return idOf(key), nil
 	}
-	if known, _ := r.known.get(key); known.patient != "" {
+	if known, _ := r.lookUp(key); known.patient != "" {
 		return known.patient, nil
 	}
 	return "", fmt.Errorf("its patient's identifier in %s is not known: send the Patient first, and replay this", authority)
@@ -74,11 +74,11 @@ func (r *reader) readPatient(res *resource) error {
 		return errors.New("it has no id")
 	}
 	person.died, _ = r.time(res.Deceased)
-	before, _ := r.known.get(res.key())
+	before, _ := r.lookUp(res.key())
 	person.admissions = before.admissions
-	r.known.put(res.key(), person)
+	r.remember(res.key(), person)
 	for _, id := range res.Identifier {
-		r.known.put("Patient?"+id.System+"|"+id.Value, note{patient: person.patient})
+		r.remember("Patient?"+id.System+"|"+id.Value, note{patient: person.patient})
 	}
 	updated, _ := r.time(res.Meta.LastUpdated)
 	for _, admission := range person.admissions {

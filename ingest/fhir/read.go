@@ -118,7 +118,7 @@ func (r *reader) read(res *resource, data []byte, depth int) {
 	case "Bundle", "DiagnosticReport":
 		err = r.readBundle(res, data, depth)
 	case "Location":
-		r.known.put(res.key(), r.noteLocation(res))
+		r.remember(res.key(), r.noteLocation(res))
 	case "Medication":
 		r.readMedication(res)
 	case "Patient":

@@ -1,6 +1,7 @@
 package hl7
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"strings"
@@ -17,8 +18,7 @@ import (
 // could not be kept gets AR. A sender that asks for an accept acknowledgement in
 // MSH-15 gets CA, CE or CR.
 func Ack(received []byte, rejections []clinical.Rejection, failure error) []byte {
-	header, _ := cutLine(strings.TrimLeft(string(received[:min(len(received), 4<<10)]), filler+"\r\n"))
-	m, err := parse(header, 1)
+	m, err := parseHeader(received)
 	if err != nil {
 		m, _ = parse(`MSH|^~\&`, 1)
 	}
@@ -53,6 +53,24 @@ func Ack(received []byte, rejections []clinical.Rejection, failure error) []byte
 		ack += bar + reason + "\r" + strings.Join([]string{"ERR", "", "", condition + component + component + "HL70357", "E", "", "", "", reason}, bar)
 	}
 	return []byte(ack + "\r")
+}
+
+// Sender returns a message's MSH-3 and MSH-4 as "APP@FACILITY", or "" if it names neither.
+func Sender(received []byte) string {
+	m, err := parseHeader(received)
+	if err != nil {
+		return ""
+	}
+	name := strings.TrimSuffix(m.header().field(3).text()+"@"+m.header().field(4).text(), "@")
+	return strings.ToValidUTF8(name[:min(len(name), 200)], "")
+}
+
+func parseHeader(received []byte) (*message, error) {
+	received = bytes.TrimLeftFunc(received, isFiller)
+	if end := bytes.IndexAny(received, "\r\n"); end >= 0 {
+		received = received[:end]
+	}
+	return parse(string(received[:min(len(received), 4<<10)]), 1)
 }
 
 // isAsked applies HL7's table 0155 of conditions for an acknowledgement.

@@ -6,6 +6,7 @@ package hl7
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -40,9 +41,13 @@ var errNoHeader = errors.New("an HL7 message must start with an MSH segment")
 func parse(text string, line int) (*message, error) {
 	m := &message{segments: make([]segment, 0, 16)}
 	for ; text != ""; line++ {
+		if len(m.segments) > MaxSegments {
+			return nil, fmt.Errorf("the message has more than %d segments", MaxSegments)
+		}
 		var s string
-		if s, text = cutLine(text); strings.Trim(s, filler) != "" {
-			m.segments = append(m.segments, segment{strings.TrimLeft(s, filler), line, &m.marks})
+		s, text = cutLine(text)
+		if s = strings.TrimLeftFunc(s, isFiller); s != "" {
+			m.segments = append(m.segments, segment{strings.TrimRightFunc(s, isFiller), line, &m.marks})
 		}
 	}
 	if len(m.segments) == 0 || !isHeader(m.segments[0].text) {
@@ -56,8 +61,8 @@ func parse(text string, line int) (*message, error) {
 	return m, nil
 }
 
-// filler is what may surround a segment: spaces, NULs, a byte-order mark and MLLP's framing.
-const filler = " \t\x00\x0b\x1c\x1a\uFEFF"
+// isFiller is true of what may surround a segment: spaces, NULs, a byte-order mark and MLLP's framing.
+func isFiller(c rune) bool { return c <= ' ' || c == '\uFEFF' }
 
 func isHeader(line string) bool {
 	return len(line) > 5 && line[:3] == "MSH" && isMark(line[3]) && isMark(line[4]) && line[3] != line[4]

@@ -15,6 +15,9 @@ import (
 // MaxMessage is the most bytes in one message.
 const MaxMessage = 16 << 20
 
+// MaxSegments is the most segments in one message.
+const MaxSegments = 20_000
+
 // ErrTooLong refuses a message of more than MaxMessage bytes.
 var ErrTooLong = fmt.Errorf("the message is longer than %d MiB", MaxMessage>>20)
 
@@ -26,14 +29,14 @@ func Read(src io.Reader, out *feed.Output) error {
 	var pending []byte
 	line, first := 0, 1
 	flush := func() {
-		if len(bytes.Trim(pending, filler+"\r")) > 0 {
+		if len(bytes.TrimFunc(pending, isFiller)) > 0 {
 			readMessage(string(pending), first, out)
 		}
 		pending, first = pending[:0], line
 	}
 	for lines.Scan() {
 		line++
-		text := bytes.TrimLeft(lines.Bytes(), filler)
+		text := bytes.TrimLeftFunc(lines.Bytes(), isFiller)
 		switch name := string(text[:min(3, len(text))]); name {
 		case "MSH":
 			flush()
@@ -89,7 +92,6 @@ type reader struct {
 
 func readMessage(text string, line int, out *feed.Output) {
 	r := &reader{Output: out}
-	r.Sender = r.Site.Sender(r.Source)
 	r.Line, r.Raw = line, func() string { return text }
 	var err error
 	if r.message, err = parse(text, line); err != nil || len(text) > MaxMessage {

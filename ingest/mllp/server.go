@@ -18,10 +18,7 @@ import (
 	"github.com/wardcast/wardcast/ingest/hl7"
 )
 
-// Source is the name under which rejections from MLLP are kept.
-const Source = "mllp"
-
-// Server takes messages from interface engines.
+// Server takes messages from interface engines. The source of a rejection is its message's sender.
 type Server struct {
 	Reader *ingest.Reader
 	Submit ingest.Submit
@@ -90,10 +87,9 @@ func (s *Server) converse(ctx context.Context, conn net.Conn) {
 	}
 	in := &frames{conn: conn, in: bufio.NewReaderSize(conn, 16<<10), patience: s.patience()}
 	defer context.AfterFunc(ctx, in.interrupt)()
-	var batch ingest.Batch
 	for ctx.Err() == nil {
 		message, err := in.next()
-		batch = ingest.Batch{}
+		var batch ingest.Batch
 		switch {
 		case err == nil:
 			err = s.take(ctx, message, &batch)
@@ -116,7 +112,7 @@ var errNotStored = errors.New("the message could not be stored: send it again")
 // take reads a message and makes it durable. It waits out a busy service, since
 // many engines treat any refusal as final.
 func (s *Server) take(ctx context.Context, message []byte, batch *ingest.Batch) error {
-	if err := s.Reader.ReadBytes(message, Source, ingest.HL7, batch); err != nil {
+	if err := s.Reader.ReadBytes(message, cmp.Or(hl7.Sender(message), "mllp"), ingest.HL7, batch); err != nil {
 		return err
 	}
 	if len(batch.Events)+len(batch.Rejections) == 0 {

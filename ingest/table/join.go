@@ -23,7 +23,7 @@ type join struct {
 
 // extend appends the matching row's cells, or empty ones.
 func (j *join) extend(cells []string) []string {
-	if row, ok := j.rows[cells[j.column]]; ok {
+	if row, ok := j.rows[whole(cells[j.column])]; ok {
 		return append(cells, row...)
 	}
 	return append(cells, j.absent...)
@@ -69,7 +69,7 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		held := rows[cells[key]]
+		held := rows[whole(cells[key])]
 		switch {
 		case cells[key] == "" || !filters.keep(cells) || slices.Equal(held, cells):
 			continue
@@ -83,7 +83,7 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 				continue
 			}
 		}
-		rows[cells[key]] = slices.Clone(cells)
+		rows[whole(cells[key])] = slices.Clone(cells)
 	}
 }
 

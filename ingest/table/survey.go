@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -116,7 +117,9 @@ func (l *layout) survey(s *Survey, cells []string, byCode map[string]*Seen) {
 	note(&s.Outcomes, f[outcome], 30)
 	note(&s.Wards, f[ward], 200)
 	for i, m := range l.measures {
-		note(&s.Codes[i].Values, cells[m.column], 4)
+		if seen := s.Codes[i]; len(seen.Values) < 4 {
+			note(&seen.Values, clinical.ParseValue(cells[m.column]).String(), 4) // a workbook stores 17 digits
+		}
 	}
 	if f[code] == "" || !l.has(kind) {
 		return

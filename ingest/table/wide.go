@@ -40,7 +40,7 @@ func (l *layout) findMeasures(head [][]string, own int) {
 			continue
 		}
 		m := l.measureFor(header)
-		if m.column = column; l.unitsRow && column < len(head[0]) {
+		if m.column = column; l.unitsRow && column < len(head[0]) && !isBlank(head[0][column]) {
 			m.unit = cmp.Or(strings.Trim(head[0][column], "()"), m.unit)
 		}
 		if v := l.out.Site.Catalogue.Find(m.entry.Name); v != nil && m.entry.Name != "" {
@@ -115,6 +115,14 @@ func isBlank(cell string) bool {
 	return false
 }
 
+// whole drops the ".0" that pandas gives each whole number in a column with gaps.
+func whole(cell string) string {
+	if digits, ok := strings.CutSuffix(cell, ".0"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
+		return digits
+	}
+	return cell
+}
+
 // readExport makes the events of a row that is not in the event format.
 func (l *layout) readExport(f *fields, cells []string) {
 	if l.unitsRow {
@@ -125,6 +133,9 @@ func (l *layout) readExport(f *fields, cells []string) {
 		if isBlank(text) && role(r) != code { // NA is sodium
 			f[r] = ""
 		}
+	}
+	for _, r := range [...]role{patient, stay, code, outcome, ageYear} {
+		f[r] = whole(f[r])
 	}
 	if l.clock >= 0 {
 		f[when] = joinClock(f[when], cells[l.clock])
@@ -200,8 +211,8 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 	var failed string // a bad time is reported once a row
 	for i := range l.measures {
 		m := &l.measures[i]
-		cell, at := cells[m.column], f[when]
-		if isBlank(cell) || m.personal && cell == l.person[i] || m.kind == clinical.Drug && isNo(cell) {
+		cell, at := whole(cells[m.column]), f[when]
+		if isBlank(cell) || m.personal && strings.EqualFold(cell, l.person[i]) || m.kind == clinical.Drug && isNo(cell) {
 			continue
 		}
 		if m.entry.Name == "" {
@@ -244,7 +255,7 @@ func aged(age, then string, now int) string {
 
 func isNo(cell string) bool {
 	switch strings.ToLower(cell) {
-	case "0", "0.0", "0,0", "n", "no", "false":
+	case "0", "0,0", "n", "no", "false":
 		return true
 	}
 	return false

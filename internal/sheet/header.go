@@ -3,6 +3,7 @@ package sheet
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -14,6 +15,9 @@ import (
 // headRows is how many rows are looked at to find the header, the separator
 // and the spelling of numbers and dates.
 const headRows = 200
+
+// MaxColumns is the most columns of a table, as of an Excel sheet.
+const MaxColumns = 16384
 
 // Key reduces a name to its lower-case letters and digits, so that
 // "Heart Rate", "heart_rate" and "heartRate" are equal.
@@ -59,6 +63,9 @@ func (r *Reader) findHeader(isHeader func([]string) bool) error {
 	}
 	if head[at].bad != nil {
 		return head[at].bad
+	}
+	if len(head[at].cells) > MaxColumns {
+		return fmt.Errorf("the table has more than %d columns", MaxColumns)
 	}
 	r.header, r.head = head[at].cells, head[at+1:]
 	r.pending = slices.Clip(r.head)
