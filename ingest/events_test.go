@@ -74,6 +74,17 @@ func TestMappingsAreChecked(t *testing.T) {
 	}
 }
 
+func TestOwnUnitOutlastsARestart(t *testing.T) {
+	var got log
+	kept := shelf{}
+	for _, reading := range []string{"zinc,12,umol/L", "zinc,80,ug/dL"} {
+		var reader ingest.Reader
+		reader.KeepOn(kept)
+		must(t, reader.ReadBytes([]byte(rows(reading)), "in", ingest.Table, &got))
+	}
+	expect(t, got.lines, "02-01T08:00 p zinc 12", `unreadable 2: zinc came in "umol/L" before…`)
+}
+
 func TestHorizon(t *testing.T) {
 	reader := ingest.Reader{Horizon: func() time.Time { return time.Date(2020, 2, 1, 7, 0, 0, 0, time.UTC) }}
 	var got log

@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,7 +77,7 @@ func (r *Reader) Check() error {
 		r.site, r.err = feed.NewSite(cmp.Or(r.Catalogue, clinical.Standard()), r.Mapping, r.Senders)
 		specs := r.Mapping.Tables
 		for _, sender := range r.Senders {
-			specs = append(specs[:len(specs):len(specs)], sender.Tables...)
+			specs = slices.Concat(specs, sender.Tables)
 		}
 		for _, spec := range specs {
 			r.err = cmp.Or(r.err, table.Check(spec))
@@ -125,8 +126,12 @@ func (r *Reader) Forget(ctx context.Context, patient string) error {
 	return r.resources.Forget(ctx, patient)
 }
 
-// KeepOn makes the FHIR resources that others refer to outlast the process. Call it before the first read.
-func (r *Reader) KeepOn(shelf fhir.Shelf) { r.resources.Shelf = shelf }
+// KeepOn makes what the Reader remembers outlast the process. Call it before the first read.
+func (r *Reader) KeepOn(shelf feed.Shelf) {
+	if r.resources.Shelf = shelf; r.Check() == nil {
+		r.site.Shelf = shelf
+	}
+}
 
 // Replay reads a rejection's input again, under the present mappings. If it
 // fails in the same way, the new rejection has the same ID.

@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"archive/tar"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -59,7 +60,7 @@ func archive(t *testing.T, name string) map[string][]byte {
 	entries := tar.NewReader(bytes.NewReader(unpacked(t, name)))
 	for {
 		entry, err := entries.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files
 		}
 		must(t, err)

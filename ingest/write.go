@@ -44,7 +44,7 @@ func (w *Writer) Event(e clinical.Event) {
 func (w *Writer) Flush() error { return w.out.Flush() }
 
 func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
-	if e.Time != w.lastTime { //nolint:staticcheck // the offset is written too
+	if e.Time != w.lastTime { // not Equal, as the offset is written too
 		w.lastTime, w.lastText = e.Time, appendTime(w.lastText[:0], e.Time)
 	}
 	b = append(b, w.lastText...)

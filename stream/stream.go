@@ -105,7 +105,7 @@ func (s *Stream) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("JetStream: %w", err)
 	}
-	s.options.Reader.KeepOn(s.Bucket("fhir"))
+	s.options.Reader.KeepOn(s.Bucket("ingest"))
 	s.jobs.Go(s.writeSubmissions)
 	s.jobs.Go(func() { keep(s.ctx, "settings", s.watchSettings) })
 	s.jobs.Go(func() { keep(s.ctx, "membership", s.shareWork) })

@@ -42,7 +42,9 @@ func (d *Desk) erase(ctx context.Context, patient string) error {
 		ids[e.Patient] = true
 	}
 	for id := range ids {
-		d.Reader.Forget(id)
+		if err := d.Reader.Forget(ctx, id); err != nil {
+			return err
+		}
 	}
 	return d.Backend.Erase(ctx, patient)
 }

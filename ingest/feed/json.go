@@ -125,8 +125,7 @@ func (o *Output) readDocument(data []byte, read func(value []byte)) {
 
 // JSONError words a decoder's error for whoever wrote the JSON.
 func JSONError(err error) error {
-	var syntax *jsontext.SyntacticError
-	if errors.As(err, &syntax) {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		err = syntax.Err
 	}
 	return fmt.Errorf("not valid JSON: %w", err)

@@ -16,6 +16,7 @@ import (
 // Site is a hospital's catalogue and mappings, checked and ready. It is safe for concurrent use.
 type Site struct {
 	Catalogue *clinical.Catalogue
+	Shelf     Shelf // may be nil
 
 	standard *Sender
 	senders  map[string]*Sender
@@ -122,26 +123,6 @@ func oneOf[T ~string](setting string, value T, allowed ...T) error {
 		return nil
 	}
 	return fmt.Errorf("%s is one of %q, not %q", setting, allowed, value)
-}
-
-// MaxOwnVariables is the most variables outside the catalogue that a Site takes with units.
-const MaxOwnVariables = 100_000
-
-// keepUnit holds a variable outside the catalogue to the unit in which it first
-// came, as nothing says how to convert it.
-func (s *Site) keepUnit(code, unit string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	first, seen := s.ownUnits[code]
-	switch {
-	case !seen && len(s.ownUnits) == MaxOwnVariables:
-		return fmt.Errorf("there are more than %d variables outside the catalogue", MaxOwnVariables)
-	case !seen:
-		s.ownUnits[code] = unit
-	case unit != first && !clinical.SameUnit(unit, first):
-		return fmt.Errorf("%s came in %q before and now in %q: add it under variables, with its unit and other_units", code, first, unit)
-	}
-	return nil
 }
 
 func fold(key string) string { return strings.ToLower(strings.TrimSpace(key)) }

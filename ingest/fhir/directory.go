@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest/feed"
 )
 
 // MaxDirectory is how many resources a Directory is sure to remember. It keeps those used last.
@@ -15,7 +16,7 @@ const MaxDirectory = 500_000
 // Directory remembers what later resources may refer to: patients, encounters,
 // locations and medications. The zero value is ready, and safe for concurrent use.
 type Directory struct {
-	Shelf Shelf // may be nil
+	Shelf feed.Shelf // may be nil
 
 	mu            sync.Mutex
 	recent, older map[string]note // by "Type/id"

@@ -179,7 +179,7 @@ func (r *reader) admitPerson(res *resource, admit clinical.Event) note {
 	if r.readPerson(admission, person); key != "" {
 		others := slices.DeleteFunc(slices.Clone(person.admissions), func(e clinical.Event) bool { return e.ID == admission.ID })
 		const kept = 32
-		person.admissions = append(others[max(0, len(others)-kept):], admission)
+		person.admissions = slices.Concat(others[max(0, len(others)-kept):], []clinical.Event{admission})
 		r.remember(key, person)
 	}
 	return person

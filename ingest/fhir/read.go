@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -77,8 +78,7 @@ var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.Allo
 func (r *reader) decode(data []byte) (*resource, bool) {
 	res := new(resource)
 	err := json.Unmarshal(data, res, lenient)
-	var wrong *json.SemanticError
-	if errors.As(err, &wrong) {
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		res.Type = typeOf(data)
 		err = fmt.Errorf("%s%s does not have the form that FHIR R4 gives it", cmp.Or(res.Type, "the resource"), wrong.JSONPointer)
 	} else if err != nil {
@@ -172,7 +172,7 @@ func (r *reader) readBundle(bundle *resource, data []byte, depth int) error {
 	for _, e := range bundle.Entry {
 		if len(e.Resource) > 0 {
 			r.name(add(e.Resource), e.FullURL)
-		} else if e.Request.Method == "DELETE" {
+		} else if e.Request.Method == http.MethodDelete {
 			r.Unsupported("", "DELETE", "a DELETE does not name its patient: send the resource with the status entered-in-error")
 		}
 	}

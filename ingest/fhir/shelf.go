@@ -2,23 +2,14 @@ package fhir
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
-)
 
-// Shelf is where a Directory keeps notes across restarts, and shares them between processes.
-type Shelf interface {
-	// Get returns nil for a key that has no value.
-	Get(ctx context.Context, key string) ([]byte, error)
-	Put(ctx context.Context, key string, value []byte) error
-	Delete(ctx context.Context, key string) error
-}
+	"github.com/wardcast/wardcast/ingest/feed"
+)
 
 // shelved is the part of a note without which an event would land in the wrong
 // ward, drug or record. A person's name, sex and birth are never shelved.
@@ -44,14 +35,6 @@ func lasting(key string, n note) shelved {
 	return shelved{}
 }
 
-// shelfKey hides the id, as a key may be part of a subject.
-func shelfKey(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return hex.EncodeToString(sum[:16])
-}
-
-const shelfPatience = 10 * time.Second
-
 // lookUp returns the note on a resource, from memory or else from the shelf.
 func (r *reader) lookUp(key string) (note, bool) {
 	n, ok := r.known.get(key)
@@ -60,10 +43,10 @@ func (r *reader) lookUp(key string) (note, bool) {
 	if ok || r.known.Shelf == nil || !mayBeShelved {
 		return n, ok
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), shelfPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), feed.ShelfPatience)
 	defer cancel()
 	var s shelved
-	data, err := r.known.Shelf.Get(ctx, shelfKey(key))
+	data, err := r.known.Shelf.Get(ctx, feed.ShelfKey(key))
 	if err == nil && data != nil {
 		err = json.Unmarshal(data, &s)
 	}
@@ -80,14 +63,14 @@ func (r *reader) remember(key string, n note) {
 	old, held := r.known.get(key)
 	s := lasting(key, n)
 	if r.known.Shelf != nil && s.Version != 0 && (!held || !reflect.DeepEqual(s, lasting(key, old))) {
-		ctx, cancel := context.WithTimeout(context.Background(), shelfPatience)
+		ctx, cancel := context.WithTimeout(context.Background(), feed.ShelfPatience)
 		defer cancel()
 		data, err := json.Marshal(s, lenient)
 		if err == nil && s.Patient != "" { // so that Forget can find it
-			err = r.known.Shelf.Put(ctx, shelfKey("Number/"+s.Patient), []byte(shelfKey(key)))
+			err = r.known.Shelf.Put(ctx, feed.ShelfKey("Number/"+s.Patient), []byte(feed.ShelfKey(key)))
 		}
 		if err == nil {
-			err = r.known.Shelf.Put(ctx, shelfKey(key), data)
+			err = r.known.Shelf.Put(ctx, feed.ShelfKey(key), data)
 		}
 		if r.checkShelf(err); err != nil {
 			return
@@ -106,7 +89,7 @@ func (d *Directory) unshelve(ctx context.Context, patient string) error {
 	if d.Shelf == nil {
 		return nil
 	}
-	number := shelfKey("Number/" + patient)
+	number := feed.ShelfKey("Number/" + patient)
 	key, err := d.Shelf.Get(ctx, number)
 	if key == nil {
 		return err

@@ -127,7 +127,8 @@ func isType(text string) bool {
 
 // countedAs keeps the names under which messages are counted few.
 func countedAs(kind string) string {
-	if strings.Contains("ACK BAR DFT MDM MFN OMG OML OMP ORL ORM ORR RDS SIU VXU", kind) {
+	switch kind {
+	case "ACK", "BAR", "DFT", "MDM", "MFN", "OMG", "OML", "OMP", "ORL", "ORM", "ORR", "RDS", "SIU", "VXU":
 		return kind
 	}
 	return "other"

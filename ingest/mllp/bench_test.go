@@ -41,7 +41,7 @@ func BenchmarkService(b *testing.B) {
 	must(b, err)
 	done := make(chan error)
 	go func() { done <- s.Run(ctx) }()
-	defer func() { stop(); <-done; s.Close() }()
+	defer func() { stop(); must(b, <-done); s.Close() }()
 
 	var peers []*peer
 	for c := range connections {

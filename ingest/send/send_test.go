@@ -24,7 +24,13 @@ func start(t *testing.T) client.Client {
 	}
 	done := make(chan error)
 	go func() { done <- s.Run(ctx) }()
-	t.Cleanup(func() { stop(); <-done; s.Close() })
+	t.Cleanup(func() {
+		stop()
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+		s.Close()
+	})
 	return client.Client{To: s.URL}
 }
 

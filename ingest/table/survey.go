@@ -64,11 +64,12 @@ func Look(content *bufio.Reader, out *feed.Output) (*Survey, error) {
 	byCode := map[string]*Seen{}
 	for {
 		cells, _, err := rows.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return s, nil
-		} else if err == nil {
+		case err == nil:
 			l.survey(s, cells, byCode)
-		} else if !errors.As(err, new(*sheet.RowError)) {
+		case !errors.As(err, new(*sheet.RowError)):
 			return nil, err
 		}
 	}

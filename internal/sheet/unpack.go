@@ -3,6 +3,7 @@ package sheet
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 
@@ -53,7 +54,7 @@ func (u *unzipper) Read(p []byte) (int, error) {
 	}
 	n, err := u.src.Read(p)
 	u.read += int64(n)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("damaged or cut-off gzip: %w", err)
 	}
 	return n, err
