@@ -44,8 +44,14 @@ type drugUse struct {
 // assumedDoses is the days on a drug in a week that has any, until stays say otherwise.
 const assumedDoses = 3
 
-func (h *History) learnDrugs() {
-	h.drugs = map[string]*drugUse{}
+func (h *History) learnDrugs() map[string]*drugUse {
+	drugs := map[string]*drugUse{}
+	useOf := func(drug string) *drugUse {
+		if drugs[drug] == nil {
+			drugs[drug] = &drugUse{places: make([]float64, len(h.usual))}
+		}
+		return drugs[drug]
+	}
 	var seen [windows]float64
 	var days []bool
 	for _, stay := range h.stays {
@@ -54,7 +60,7 @@ func (h *History) learnDrugs() {
 			if doses.At(0).Time.After(h.now) {
 				continue
 			}
-			use := h.drug(drug)
+			use := useOf(drug)
 			days = h.daysGiven(days[:0], stay, doses, use.places)
 			h.eachWindow(stay, func(window, from, to int) {
 				var n float64
@@ -70,22 +76,16 @@ func (h *History) learnDrugs() {
 	prior := map[string]float64{}
 	for level, share := range h.admittedTo() {
 		if h.model != nil {
-			for drug, chance := range h.newcomer(levels()[level], h.meanAge()).Forecast(h.now).Drugs {
+			for drug, chance := range h.newcomer(levels()[level], h.meanAge).Forecast(h.now).Drugs {
 				prior[drug] += share * chance
-				h.drug(drug)
+				useOf(drug)
 			}
 		}
 	}
-	for drug, use := range h.drugs {
+	for drug, use := range drugs {
 		h.smooth(use, seen, prior[drug])
 	}
-}
-
-func (h *History) drug(name string) *drugUse {
-	if h.drugs[name] == nil {
-		h.drugs[name] = &drugUse{places: make([]float64, len(h.usual))}
-	}
-	return h.drugs[name]
+	return drugs
 }
 
 // eachWindow visits the windows of a stay that lay within the history, as days of the stay.
@@ -143,11 +143,11 @@ const persistence = 0.5
 func (p *plan) drugDemand(areas []*area) []DrugDemand {
 	var demand []DrugDemand
 	own := make([]dosing, len(p.patients))
-	for _, drug := range slices.Sorted(maps.Keys(p.History.drugs)) {
-		use := p.History.drugs[drug]
+	for _, drug := range slices.Sorted(maps.Keys(p.History.drugs())) {
+		use := p.History.drugs()[drug]
 		for week := range p.weeks() {
 			for i := range p.patients {
-				own[i] = p.ownDosing(&p.patients[i], drug, week)
+				own[i] = p.ownDosing(&p.patients[i], drug, use, week)
 			}
 			arriving, dispersion := p.arrivalsDosing(use, week)
 			for _, a := range areas {
@@ -164,8 +164,8 @@ func (p *plan) drugDemand(areas []*area) []DrugDemand {
 	return demand
 }
 
-func (p *plan) ownDosing(patient *patient, drug string, week int) dosing {
-	use, stayDay := p.History.drugs[drug], max(int(p.Now.Sub(patient.Admitted)/clinical.Day), 0)
+func (p *plan) ownDosing(patient *patient, drug string, use *drugUse, week int) dosing {
+	stayDay := max(int(p.Now.Sub(patient.Admitted)/clinical.Day), 0)
 	usual := use.windows[weekFrom(stayDay+7*week)]
 	chance := usual.given
 	if own, known := patient.Drugs[drug]; known {

@@ -198,10 +198,10 @@ func (p *plan) notes() (notes []string) {
 		}
 		notes = append(notes, fmt.Sprintf("Few stays have ended (%.0f), so the length of new ones rests largely on %s.", h.ended, source))
 	}
-	if len(p.Ages) > 0 && h.model == nil && math.IsNaN(h.meanAge()) {
+	if len(p.Ages) > 0 && h.model == nil && math.IsNaN(h.meanAge) {
 		notes = append(notes, "The mix of ages has no effect: there is no model, and no stay has an age.")
 	}
-	if p.Drugs && len(h.drugs) == 0 {
+	if p.Drugs && len(h.drugs()) == 0 {
 		notes = append(notes, "No drug is known, from recent stays or from a model.")
 	}
 	return notes

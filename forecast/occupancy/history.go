@@ -3,6 +3,7 @@ package occupancy
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -31,8 +32,9 @@ type History struct {
 	leaving  rhythm
 	course   course
 	hazards  hazards
-	ended    float64 // the number of stays that have ended
-	drugs    map[string]*drugUse
+	ended    float64                    // the number of stays that have ended
+	drugs    func() map[string]*drugUse // learned when first asked for
+	meanAge  float64                    // NaN if no stay has an age
 	movement
 }
 
@@ -61,14 +63,15 @@ func Learn(stays []*clinical.Chart, now time.Time, zone *time.Location, model *f
 		}
 	}
 	h.start = watchedSince(admissions, discharges, now)
+	h.meanAge = h.findMeanAge()
 	h.findWards()
 	h.learnMovement()
 	h.learnHazards()
 	days, rhythm := countDays(admissions, h.start, now, h.zone)
 	h.arrivals = learnArrivals(days, rhythm.dayOf(h.start), rhythm)
 	_, h.leaving = countDays(discharges, h.start, now, h.zone)
-	h.course = h.learnCourse(h.stays, h.prior(h.meanAge()))
-	h.learnDrugs()
+	h.course = h.learnCourse(h.stays, h.prior(h.meanAge))
+	h.drugs = sync.OnceValue(h.learnDrugs)
 	return h
 }
 

@@ -2,10 +2,12 @@ package occupancy
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/parallel"
 )
 
 // Bed is a patient who is in hospital now.
@@ -30,20 +32,17 @@ type Hospital struct {
 // At returns a hospital as it was at a moment, from the charts of its stays. The model may be nil.
 func At(charts []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *Hospital {
 	h := &Hospital{Now: now, History: Learn(charts, now, zone, model)}
-	for _, chart := range charts {
-		if !chart.OpenAt(now) {
-			continue
-		}
-		bed := Bed{Stay: chart.Stay, Place: chart.PlaceAt(now).Place, Admitted: chart.Admitted()}
+	open := slices.DeleteFunc(slices.Clone(charts), func(c *clinical.Chart) bool { return !c.OpenAt(now) })
+	h.Beds = parallel.Map(len(open), func(i int) Bed {
+		bed := Bed{Stay: open[i].Stay, Place: open[i].PlaceAt(now).Place, Admitted: open[i].Admitted()}
 		if model != nil {
-			tracker := model.Track(chart)
-			outlook := tracker.Outlook(now)
-			if bed.Outlook = &outlook; len(model.Drugs()) > 0 {
+			tracker := model.Track(open[i])
+			if bed.Outlook = new(tracker.Outlook(now)); len(model.Drugs()) > 0 {
 				bed.Drugs = tracker.Forecast(now).Drugs
 			}
 		}
-		h.Beds = append(h.Beds, bed)
-	}
+		return bed
+	})
 	return h
 }
 

@@ -12,8 +12,7 @@ func (h *History) age(stay *clinical.Chart) (years float64, known bool) {
 	return reading.Value.Float()
 }
 
-// meanAge returns that of the patients, or NaN.
-func (h *History) meanAge() float64 {
+func (h *History) findMeanAge() float64 {
 	var sum, n float64
 	for _, stay := range h.stays {
 		if years, known := h.age(stay); known {
