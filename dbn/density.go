@@ -18,7 +18,7 @@ func (s *Slice) Chances(i int, row, buf []float64) []float64 {
 		return n.Table[s.families[i].Config(row)*states:][:states]
 	}
 	buf = s.LogOdds(i, row, buf)
-	Softmax(buf)
+	softmax(buf)
 	return buf
 }
 

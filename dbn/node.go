@@ -62,14 +62,24 @@ func (l Logit) Chances(x, dst []float64) []float64 {
 	for k, r := range l {
 		dst[k+1] = r.At(x)
 	}
-	Softmax(dst)
+	softmax(dst)
 	return dst
 }
 
 // Softmax turns log weights into chances, in place, and returns the log of the
 // weights' sum.
 func Softmax(x []float64) float64 {
-	top, sum := slices.Max(x), 0.0
+	top, sum := softmax(x)
+	return top + math.Log(sum)
+}
+
+func softmax(x []float64) (top, sum float64) {
+	top = x[0]
+	for _, v := range x[1:] {
+		if v > top {
+			top = v
+		}
+	}
 	for k, v := range x {
 		x[k] = 1
 		if v != top {
@@ -80,7 +90,7 @@ func Softmax(x []float64) float64 {
 	for k := range x {
 		x[k] /= sum
 	}
-	return top + math.Log(sum)
+	return top, sum
 }
 
 // A Family is a node's parents sorted by kind, each kind in the node's order.

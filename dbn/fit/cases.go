@@ -115,11 +115,14 @@ func (c *Cases) Count(node int, f dbn.Family) []float64 {
 }
 
 // Inputs returns the inputs that parents give a logit node, a column for each,
-// in the node's [Cases.Rows].
+// in the node's [Cases.Rows]. The columns must not be changed.
 func (c *Cases) Inputs(node int, parents ...int) [][]float64 {
 	var inputs [][]float64
 	for _, p := range parents {
-		column := c.Parents[p].Select(c.Rows(node))
+		column := c.Parents[p]
+		if rows := c.Rows(node); len(rows) < column.Len() {
+			column = column.Select(rows)
+		}
 		if !column.Discrete() {
 			inputs = append(inputs, column.Values)
 		}
@@ -131,19 +134,19 @@ func (c *Cases) Inputs(node int, parents ...int) [][]float64 {
 }
 
 func indicator(codes []uint8, state int) []float64 {
+	var value [256]float64
+	value[state] = 1
 	is := make([]float64, len(codes))
 	for r, code := range codes {
-		if int(code) == state {
-			is[r] = 1
-		}
+		is[r] = value[code]
 	}
 	return is
 }
 
-// Logit fits a discrete node as a logit, with a light penalty.
-func (c *Cases) Logit(node int, parents []int) (dbn.Logit, error) {
+// Logit fits a discrete node as a logit, with a light penalty. The start may be nil.
+func (c *Cases) Logit(node int, parents []int, start dbn.Logit) (dbn.Logit, error) {
 	child := c.Children[node].Select(c.Rows(node))
-	return Logit(c.Inputs(node, parents...), child.Codes, len(child.States), LogitOptions{Penalty: 0.1 / c.Weight})
+	return Logit(c.Inputs(node, parents...), child.Codes, len(child.States), LogitOptions{Penalty: 0.1 / c.Weight, Start: start})
 }
 
 // node estimates one node.
@@ -152,7 +155,7 @@ func (c *Cases) node(i int, parents []int, prior float64) (n dbn.Node, err error
 	f := dbn.NewFamily(c.vars, parents)
 	switch {
 	case n.Discrete() && len(f.Continuous) > 0:
-		n.Logit, err = c.Logit(i, parents)
+		n.Logit, err = c.Logit(i, parents, nil)
 	case f.Configs*max(len(n.States), 1) > dbn.MaxCells:
 		err = fmt.Errorf("%w: the parents of %s give it over %d cells", dbn.ErrTooLarge, n.Name, dbn.MaxCells)
 	case n.Discrete():

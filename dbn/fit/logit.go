@@ -36,7 +36,12 @@ func Logit(inputs [][]float64, class []uint8, classes int, o LogitOptions) (dbn.
 		return dbn.Logit{}, nil
 	}
 	p := newLogitProblem(inputs, class, classes, o)
-	start := p.start(o.Start)
+	start := p.start(nil)
+	if o.Start != nil {
+		if given := p.start(o.Start); p.loss(start) > p.loss(given) {
+			start = given
+		}
+	}
 	var method optimize.Method = &optimize.LBFGS{}
 	if len(start) <= newtonLimit {
 		method = &optimize.Newton{}
@@ -47,7 +52,7 @@ func Logit(inputs [][]float64, class []uint8, classes int, o LogitOptions) (dbn.
 	if result == nil {
 		return nil, fmt.Errorf("logit: %w", err)
 	}
-	if result.F <= p.loss(start) {
+	if !math.IsNaN(result.F) && !math.IsInf(result.F, 0) {
 		start = result.X
 	}
 	return p.unscale(start), nil

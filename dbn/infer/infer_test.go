@@ -52,6 +52,8 @@ func alarm() *dbn.Network {
 	}))
 }
 
+func square(x float64) float64 { return x * x }
+
 // The stated error is right if the misses, measured in it, have a mean square of one.
 func TestSamplingStatesItsError(t *testing.T) {
 	joint := func(x float64) float64 { return distuv.Normal{Mu: 100, Sigma: 1}.Prob(x) / (1 + math.Exp(201-2*x)) }
@@ -62,12 +64,12 @@ func TestSamplingStatesItsError(t *testing.T) {
 	for seed := range uint64(runs) {
 		query := dbntest.Must(infer.Compile(alarm(), infer.Options{Samples: 1000, Seed: seed})).Query()
 		dbntest.Must(0, query.Run([]float64{math.NaN(), 1, math.NaN()}))
-		ofMean += math.Pow((query.Marginals[0].Mean-mean)/query.Marginals[0].Error, 2) / runs
+		ofMean += square((query.Marginals[0].Mean-mean)/query.Marginals[0].Error) / runs
 		if math.Abs(query.LogLikelihood-math.Log(chance)) > 0.15 {
 			t.Errorf("log likelihood %v, want %v", query.LogLikelihood, math.Log(chance))
 		}
 		dbntest.Must(0, query.Run(nil))
-		ofChance += math.Pow((query.Marginals[1].Chances[1]-chance)/query.Marginals[1].Error, 2) / runs
+		ofChance += square((query.Marginals[1].Chances[1]-chance)/query.Marginals[1].Error) / runs
 	}
 	if math.Abs(ofMean-1) > 0.3 || math.Abs(ofChance-1) > 0.3 {
 		t.Errorf("mean squares %v and %v", ofMean, ofChance)

@@ -53,7 +53,7 @@ func (q *Query) Run(evidence []float64) error {
 	}
 	q.logP = 0
 	scale := 1.0 // of the evidence, not yet in logP
-	for k := len(q.work) - 1; k >= 0; k-- {
+	for k := range slices.Backward(q.work) {
 		q.collect(k)
 		if q.work[k].total == 0 {
 			return errImpossible

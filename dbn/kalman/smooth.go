@@ -2,6 +2,7 @@ package kalman
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -88,10 +89,9 @@ func (s *Smoother) solve(dst [][]float64) {
 	f, x := s.b.f, s.adjoint
 	m := f.m
 	clear(x)
-	for t := len(dst) - 1; t >= 0; t-- {
+	for t := range slices.Backward(dst) {
 		r := &s.trace[t]
-		for k := len(r.updates) - 1; k >= 0; k-- {
-			u := r.updates[k]
+		for k, u := range slices.Backward(r.updates) {
 			x[u.slot] += (u.surprise - floats.Dot(r.gains[k*m:][:m], x[:m])) * u.precision
 		}
 		f.plan(t).pullBack(r.weights, x)
@@ -131,10 +131,10 @@ func (s *Smoother) spread(dst [][]float64) {
 	f, x := s.b.f, s.adjoint
 	m := f.m
 	info, turned, pulled := mat.NewDense(m, m, nil), mat.NewDense(m, m, nil), mat.NewVecDense(m, nil)
-	for t := len(dst) - 1; t >= 0; t-- {
+	for t := range slices.Backward(dst) {
 		r := &s.trace[t]
-		for k := len(r.updates) - 1; k >= 0; k-- {
-			u, gain := r.updates[k], mat.NewVecDense(m, r.gains[k*m:][:m])
+		for k, u := range slices.Backward(r.updates) {
+			gain := mat.NewVecDense(m, r.gains[k*m:][:m])
 			pulled.MulVec(info, gain)
 			for j := range m {
 				info.RawRowView(u.slot)[j] -= pulled.AtVec(j) * u.precision

@@ -34,7 +34,7 @@ const rainXDSL = `<?xml version="1.0" encoding="ISO-8859-1"?>
 </nodes></smile>`
 
 func TestSpellingsOfATable(t *testing.T) {
-	rows := rainBIF[strings.Index(rainBIF, "(yes)"):]
+	rows := "(yes)" + strings.Split(rainBIF, "(yes)")[1]
 	for source, want := range map[string][]float64{
 		rainBIF: {0.7, 0.2, 0.1, 0, 0, 1},
 		"\ufeff" + strings.ReplaceAll(rainBIF, "\n", "\r\n"):                 {0.7, 0.2, 0.1, 0, 0, 1},

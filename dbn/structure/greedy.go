@@ -79,14 +79,20 @@ func (s *search) chowLiu(ctx context.Context) (dbn.Graph, error) {
 	waiting, joined := s.order(), make([]bool, s.n)
 	best := slices.Repeat([]move{{gain: never}}, s.n) // for each waiting node, from the tree
 	for len(waiting) > 0 {
-		child := slices.MaxFunc(waiting, func(a, b int) int { return cmp.Compare(s.linkGain(best[a], a, joined), s.linkGain(best[b], b, joined)) })
+		child := slices.MaxFunc(waiting, func(a, b int) int {
+			return cmp.Compare(s.linkGain(best[a], a, joined), s.linkGain(best[b], b, joined))
+		})
 		if m := best[child]; m.gain > never && !s.hasParentIn(child, joined) && s.legal(m) {
 			s.families[child] = s.scorer.family(child, toggled(s.families[child].parents, m.parent))
 			s.set(s.families)
 		}
 		joined[child], waiting = true, slices.DeleteFunc(waiting, func(i int) bool { return i == child })
 		for _, i := range waiting {
-			if f := s.families[i]; f.gains[child] > best[i].gain {
+			f := s.families[i]
+			if f.gains[child] > never {
+				s.scorer.confirm(f, child)
+			}
+			if f.gains[child] > best[i].gain {
 				best[i] = move{parent: child, child: i, gain: f.gains[child]}
 			}
 		}

@@ -29,7 +29,8 @@ func (s *scorer) independence(a, b int, given []int) float64 {
 		defer cells.release()
 		return pearson(cells.countWith(b), states, len(s.Parents[b].States))
 	case states > 0:
-		gain := s.newLogitTrial(a, append(slices.Clone(given), b)).logLikelihood - s.newLogitTrial(a, given).logLikelihood
+		smaller := s.newLogitTrial(a, given, nil)
+		gain := s.newLogitTrial(a, append(slices.Clone(given), b), smaller).logLikelihood - smaller.logLikelihood
 		return chiSquare(2*gain, (states-1)*(with.Inputs-without.Inputs))
 	}
 	_, before := s.Gaussian(a, without)

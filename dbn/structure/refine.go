@@ -12,17 +12,20 @@ import (
 // it settle before the arc may turn back.
 
 // refine tries to turn each arc of a triangle, which is what a patch leaves,
-// until none leads higher.
+// until none leads higher or it has cost a few times as much as the climb.
 func (s *search) refine(ctx context.Context, tabu int) {
+	budget := 4 * s.scorer.work()
 	for before := never; total(s.families) > before+slack && ctx.Err() == nil; {
 		before = total(s.families)
 		arcs := slices.DeleteFunc(s.reversible(), func(arc move) bool { return !s.inTriangle(arc) })
-		if len(arcs) == 0 {
+		if len(arcs) == 0 || s.scorer.work() >= budget {
 			return
 		}
 		near := s.nearby()
 		for _, arc := range arcs {
-			near.try(ctx, arc, true)
+			if s.scorer.work() < budget {
+				near.try(ctx, arc, true)
+			}
 		}
 		s.adopt(near)
 		s.climb(ctx, tabu)

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/fit"
 )
@@ -23,6 +21,8 @@ type scorer struct {
 	counter    func() *counter
 	known      []map[uint64]*family // by child, then hash
 	scores     []map[uint64]float64 // the same, also of families only looked at
+	trials     []*logitTrial        // by child
+	fits       []int                // by child: how many trials there have been
 }
 
 // A family is one child with one set of parents.
@@ -45,6 +45,7 @@ var never = math.Inf(-1)
 func newScorer(cases *fit.Cases, r *rules, o Options) *scorer {
 	s := &scorer{Cases: cases, rules: r, criterion: o.Score, sampleSize: cmp.Or(o.SampleSize, 1)}
 	s.counter = sync.OnceValue(func() *counter { return newCounter(cases) })
+	s.trials, s.fits = make([]*logitTrial, r.n), make([]int, r.n)
 	for range r.n {
 		s.scores = append(s.scores, map[uint64]float64{})
 	}
@@ -90,7 +91,7 @@ func (s *scorer) explore(f *family) *family {
 		switch {
 		case !open:
 		case slices.Contains(f.parents, p):
-			f.gains[p] = s.family(f.child, toggled(f.parents, p)).score - f.score
+			f.gains[p] = extension.without(p) - f.score
 		case len(f.parents) < s.rules.maxParents && f.score > never:
 			f.gains[p] = extension.with(p) - f.score
 		}
@@ -111,13 +112,13 @@ func (f *family) rank() {
 	slices.SortFunc(f.moves, func(a, b int) int { return cmp.Or(cmp.Compare(f.gains[b], f.gains[a]), a-b) })
 }
 
-// An extension is the quick way to score a family with one more parent.
+// An extension is the quick way to score a family with one parent more or fewer.
 type extension struct {
 	*scorer
 	*family
-	shape dbn.Family
-	cells *partition
-	trial *logitTrial
+	shape   dbn.Family
+	cells   *partition
+	guessed *logitGuess
 }
 
 func (e *extension) with(p int) float64 {
@@ -130,10 +131,7 @@ func (e *extension) with(p int) float64 {
 	case states == 0:
 		score = e.local(e.child, toggled(e.parents, p))
 	case len(e.shape.Continuous) > 0 || !e.Parents[p].Discrete():
-		if e.trial == nil {
-			e.trial = e.newLogitTrial(e.child, e.parents)
-		}
-		return e.trial.with(p)
+		return e.guess().with(p)
 	case configs*states > maxCells || e.hopeless(configs):
 		return never
 	default:
@@ -146,88 +144,44 @@ func (e *extension) with(p int) float64 {
 	return score
 }
 
-// hopeless reports whether a table of so many configurations costs more in
-// penalty alone than the family scores.
-func (e *extension) hopeless(configs int) bool {
-	return e.criterion <= AIC && -e.penalty(e.child, configs*(len(e.Children[e.child].States)-1)) < e.score
+func (e *extension) without(p int) float64 {
+	_, known := e.scores[e.child][e.hash^arcHash(p, e.child)]
+	staysLogit := len(e.shape.Continuous) > 1 || len(e.shape.Continuous) == 1 && e.shape.Continuous[0] != p
+	if !known && staysLogit && e.Children[e.child].Discrete() && e.score > never {
+		return e.guess().without(p)
+	}
+	return e.scorer.family(e.child, toggled(e.parents, p)).score
 }
 
-// local returns the score of one family.
-func (s *scorer) local(child int, parents []int) float64 {
-	shape, states := dbn.NewFamily(s.Variables(), parents), len(s.Children[child].States)
-	switch {
-	case states > 0 && len(shape.Continuous) > 0:
-		return s.newLogitTrial(child, parents).score
-	case shape.Configs*max(states, 1) > maxCells:
-		return never
-	case states > 0:
-		return s.table(child, s.counter().count(child, shape), shape.Configs)
+func (e *extension) guess() *logitGuess {
+	if e.guessed == nil {
+		e.guessed = newLogitGuess(e.trial(e.child, e.parents))
 	}
-	parameters := shape.Configs * (len(shape.Continuous) + 2)
-	if len(parents) > len(s.rules.required[child]) && float64(2*parameters) > s.size(child) {
-		return never // it could fit the few rows perfectly
-	}
-	_, logLikelihood := s.Gaussian(child, shape)
-	return logLikelihood - s.penalty(child, parameters)
+	return e.guessed
 }
 
-// size returns how many cases the child was observed in.
-func (s *scorer) size(child int) float64 { return float64(len(s.Rows(child))) * s.Weight }
-
-func (s *scorer) penalty(child, parameters int) float64 {
-	switch {
-	case s.free:
-		return 0
-	case s.criterion == AIC:
-		return float64(parameters)
+// trial returns a family fitted as a logit. Only each child's latest is kept.
+func (s *scorer) trial(child int, parents []int) *logitTrial {
+	if last := s.trials[child]; last == nil || !slices.Equal(last.parents, parents) {
+		s.trials[child] = s.newLogitTrial(child, parents, last)
+		s.fits[child]++
 	}
-	return float64(parameters) * math.Log(max(s.size(child), 2)) / 2
+	return s.trials[child]
 }
 
-// table scores the counts of a discrete child. They may leave out
-// configurations that no row has.
-func (s *scorer) table(child int, counts []float64, configs int) float64 {
-	states := len(s.Children[child].States)
-	if s.free || s.criterion <= AIC {
-		sum := 0.0
-		for row := range slices.Chunk(counts, states) {
-			total := 0.0
-			for _, n := range row {
-				total += n
-				sum += xLogX(n)
-			}
-			sum -= xLogX(total)
-		}
-		return sum - s.penalty(child, configs*(states-1))
-	}
-	prior := 1.0
-	if s.criterion == BDeu {
-		prior = s.sampleSize / float64(configs*states)
-	}
-	sum, cell, whole := 0.0, logGamma(prior), logGamma(prior*float64(states))
-	for row := range slices.Chunk(counts, states) {
-		if total := floats.Sum(row); total > 0 {
-			sum += whole - logGamma(total+prior*float64(states))
-		}
-		for _, n := range row {
-			if n > 0 {
-				sum += logGamma(n+prior) - cell
-			}
-		}
+// work estimates what the scoring has cost so far, in families counted.
+func (s *scorer) work() (sum int) {
+	const perFit = 200
+	for child, scores := range s.scores {
+		sum += len(scores) + perFit*s.fits[child]
 	}
 	return sum
 }
 
-func xLogX(x float64) float64 {
-	if x <= 0 {
-		return 0
-	}
-	return x * math.Log(x)
-}
-
-func logGamma(x float64) float64 {
-	y, _ := math.Lgamma(x)
-	return y
+// hopeless reports whether a table of so many configurations costs more in
+// penalty alone than the family scores.
+func (e *extension) hopeless(configs int) bool {
+	return e.criterion <= AIC && -e.penalty(e.child, configs*(len(e.Children[e.child].States)-1)) < e.score
 }
 
 // confirm reports whether f's gain for parent p is exact, and makes it so.

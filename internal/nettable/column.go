@@ -166,8 +166,9 @@ func (c *column) recodeWords() {
 	c.recode(func(code int) string {
 		text := c.texts[code]
 		key := strings.ToLower(text)
-		if isGap(text) && c.Note != nil {
-			c.Note(fmt.Sprintf("%q in column %s is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
+		if isGap(text) && c.Note != nil && !slices.Contains(c.noted, text) {
+			c.noted = append(c.noted, text)
+			c.Note(fmt.Sprintf("%q among words, as in column %s, is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
 		}
 		if len(key) <= 2 && key != "no" {
 			return text

@@ -38,6 +38,8 @@ type Reader struct {
 	Skip func(error)
 	// Note, if set, is told of guesses that the user may want to correct.
 	Note func(string)
+
+	noted []string
 }
 
 // Read reads the table in a file.
