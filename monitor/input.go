@@ -26,7 +26,7 @@ type Input struct {
 
 // Settings are the rules and the model in force.
 type Settings struct {
-	// Revision counts the changes; a Monitor ignores all but a higher one.
+	// Revision rises with each change; a Monitor ignores all but a higher one.
 	Revision uint64       `json:"revision"`
 	Rules    alerts.Rules `json:"rules"`
 	// Replay says that the clock follows the events, and not the wall.

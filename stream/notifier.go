@@ -30,7 +30,7 @@ type queue struct {
 	Unsent []uint64 `json:"unsent,omitempty"` // of those read
 }
 
-func queueKey(channel *deliver.Channel) string { return "queue." + channel.Name }
+const queuePrefix = "queue."
 
 // startQueues has each new channel begin with the next notice, and not with all of history.
 func (s *Stream) startQueues(ctx context.Context) error {
@@ -40,7 +40,7 @@ func (s *Stream) startQueues(ctx context.Context) error {
 	}
 	data, _ := json.Marshal(queue{Read: extent.LastSeq})
 	for _, channel := range s.options.Channels {
-		if _, err := s.shared.Create(ctx, queueKey(channel), data); err != nil && !errors.Is(err, jetstream.ErrKeyExists) {
+		if _, err := s.shared.Create(ctx, queuePrefix+channel.Name, data); err != nil && !errors.Is(err, jetstream.ErrKeyExists) {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ type notifier struct {
 
 func (s *Stream) notify(ctx context.Context, channel *deliver.Channel) error {
 	var q queue
-	if _, _, err := s.getShared(ctx, queueKey(channel), &q); err != nil {
+	if _, _, err := s.getShared(ctx, queuePrefix+channel.Name, &q); err != nil {
 		return err
 	}
 	n := &notifier{
@@ -183,7 +183,7 @@ func (n *notifier) save(ctx context.Context) (err error) {
 		err = n.Note(ctx, store.Batch{Deliveries: outcomes})
 	}
 	if err == nil && changed {
-		err = n.putShared(ctx, queueKey(n.channel), q)
+		err = n.putShared(ctx, queuePrefix+n.channel.Name, q)
 	}
 	if err != nil {
 		n.mu.Lock()

@@ -48,25 +48,17 @@ func (s *Stream) retain(ctx context.Context) error {
 
 // trim drops the messages from before a time that nobody needs any more.
 func (s *Stream) trim(ctx context.Context, before time.Time) error {
-	checkpointed, delivered := uint64(math.MaxUint64), uint64(math.MaxUint64)
-	for p := range partition(len(s.workers)) {
-		var head monitor.Head
-		data, err := s.readState(ctx, p.head())
-		if err != nil || data != nil && json.Unmarshal(data, &head) != nil {
-			return errors.Join(errors.New("cannot read a checkpoint"), err)
-		}
-		checkpointed = min(checkpointed, head.Seq)
-	}
+	var channels []string
 	for _, channel := range s.options.Channels {
-		var q queue
-		if _, _, err := s.getShared(ctx, queueKey(channel), &q); err != nil {
-			return err
-		}
-		delivered = min(delivered, slices.Min(append(q.Unsent, q.Read+1))-1)
+		channels = append(channels, channel.Name)
+	}
+	checkpointed, delivered, err := s.doneWith(ctx, channels)
+	if err != nil {
+		return err
 	}
 	stored, _ := s.options.Store.Position(ctx, s.id) // 0 while the store is down, which keeps all outputs
 	// A mark gives even a partition without patients something to checkpoint, so that it holds back no later trim.
-	_, err := s.mark(ctx)
+	_, err = s.mark(ctx)
 	return errors.Join(
 		err,
 		s.trimStream(ctx, s.log, checkpointed, before),
@@ -75,6 +67,30 @@ func (s *Stream) trim(ctx context.Context, before time.Time) error {
 		s.trimSpills(ctx, before),
 		s.shared.PurgeDeletes(ctx),
 	)
+}
+
+// doneWith returns how much of the log every partition has checkpointed, and how many notices some channels have all sent.
+func (s *Stream) doneWith(ctx context.Context, channels []string) (checkpointed, delivered uint64, err error) {
+	checkpointed, delivered = math.MaxUint64, math.MaxUint64
+	for p := range partition(s.partitions) {
+		var head monitor.Head
+		data, err := s.readState(ctx, p.head())
+		if err == nil && data != nil {
+			err = json.Unmarshal(data, &head)
+		}
+		if err != nil {
+			return 0, 0, err
+		}
+		checkpointed = min(checkpointed, head.Seq)
+	}
+	for _, channel := range channels {
+		var q queue
+		if _, _, err := s.getShared(ctx, queuePrefix+channel, &q); err != nil {
+			return 0, 0, err
+		}
+		delivered = min(delivered, slices.Min(append(q.Unsent, q.Read+1))-1)
+	}
+	return checkpointed, delivered, nil
 }
 
 // trimStream drops the messages that are both done with and old.

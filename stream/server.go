@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,6 +79,9 @@ func StartServer(dir, address string, secure *tls.Config) (*Server, error) {
 
 // URL is where clients connect.
 func (s *Server) URL() string { return s.server.ClientURL() }
+
+// PrivateURL is URL with a token that has every right, until the server stops.
+func (s *Server) PrivateURL() string { return strings.Replace(s.URL(), "://", "://"+s.secret+"@", 1) }
 
 // Connect returns a connection with every right.
 func (s *Server) Connect() (*nats.Conn, error) {

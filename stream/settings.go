@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -105,7 +106,7 @@ func (s *Stream) amendSettings(ctx context.Context, change func(*sharedSettings)
 		return err
 	}
 	if data, _ := json.Marshal(c); !bytes.Equal(data, held) {
-		c.Revision++
+		c.Revision = max(c.Revision+1, uint64(time.Now().UnixMilli())) // so that it still rises after a restore
 		data, _ = json.Marshal(c)
 		if _, err := s.shared.Update(ctx, settingsKey, data, revision); err != nil {
 			return busy(err)

@@ -75,11 +75,11 @@ func Open(ctx context.Context, conn *nats.Conn, options Options) (*Stream, error
 	if options.Partitions < 0 || options.Partitions > maxPartitions {
 		return nil, fmt.Errorf("partitions must be 1 to %d", maxPartitions)
 	}
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTime), jetstream.WithPublishAsyncTimeout(patience))
+	s, err := attach(conn)
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{options: options, conn: conn, js: js, submissions: make(chan *submission, 1024)}
+	s.options, s.submissions = options, make(chan *submission, 1024)
 	s.roster.self, s.roster.heard = newProcessID(), map[string]time.Time{}
 	s.ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := s.start(ctx); err != nil {
@@ -89,15 +89,20 @@ func Open(ctx context.Context, conn *nats.Conn, options Options) (*Stream, error
 	return s, nil
 }
 
+// attach returns a Stream that can reach JetStream, and takes no part in the work.
+func attach(conn *nats.Conn) (*Stream, error) {
+	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTime))
+	return &Stream{conn: conn, js: js}, err
+}
+
 func (s *Stream) start(ctx context.Context) error {
-	replicas := 1
-	if s.conn.ConnectedClusterName() != "" {
-		replicas = 3
-	}
 	// A cluster takes a while to elect its leaders, and other processes may be starting too.
 	err := persist(ctx, 2*patience, func() (err error) {
-		if s.topology, err = openTopology(ctx, s.js, s.options.Partitions, replicas); err != nil {
+		if s.topology, err = openTopology(ctx, s.js, newLog(s.options.Partitions)); err != nil {
 			return err
+		}
+		if wanted := s.options.Partitions; wanted != 0 && wanted != s.partitions {
+			return fmt.Errorf("%w: it has %d partitions, which cannot become %d", errMismatch, s.partitions, wanted)
 		}
 		s.workers = make([]atomic.Pointer[worker], s.partitions)
 		return errors.Join(s.startQueues(ctx), s.configure(ctx))

@@ -26,6 +26,24 @@ const (
 	repeatWindow = 24 * time.Hour
 )
 
+// The streams. NATS names the last two after the buckets.
+const (
+	inboxStream  = "WARDCAST_IN"
+	logStream    = "WARDCAST_LOG"
+	alertStream  = "WARDCAST_ALERTS"
+	outputStream = "WARDCAST_OUT"
+	stateStream  = "WARDCAST_STATE"
+	sharedStream = "KV_" + bucketName
+	objectStream = "OBJ_" + bucketName
+
+	bucketName = "wardcast"
+)
+
+// newLog describes a log that is yet to be made.
+func newLog(partitions int) manifest {
+	return manifest{Log: map[string]string{"format": formatVersion, "id": rand.Text(), "partitions": strconv.Itoa(cmp.Or(partitions, DefaultPartitions))}}
+}
+
 // topology is what wardcast keeps in JetStream.
 type topology struct {
 	inbox, log, outputs, alerts, state jetstream.Stream
@@ -37,21 +55,23 @@ type topology struct {
 	partitions int
 }
 
-// openTopology makes whatever is absent, and leaves alone what an operator may have tuned.
-func openTopology(ctx context.Context, js jetstream.JetStream, partitions, replicas int) (t topology, err error) {
+// openTopology makes whatever is absent, as the manifest has it, and leaves alone what an operator may have tuned.
+func openTopology(ctx context.Context, js jetstream.JetStream, m manifest) (t topology, err error) {
+	replicas := 1
+	if js.Conn().ConnectedClusterName() != "" {
+		replicas = 3
+	}
 	for _, want := range []struct {
 		stream *jetstream.Stream
 		jetstream.StreamConfig
 	}{
-		{&t.log, jetstream.StreamConfig{Name: "WARDCAST_LOG", Subjects: []string{logPrefix + "*"}, Duplicates: repeatWindow, Metadata: map[string]string{
-			"format": formatVersion, "id": rand.Text(), "partitions": strconv.Itoa(cmp.Or(partitions, DefaultPartitions)),
-		}}},
-		{&t.inbox, jetstream.StreamConfig{Name: "WARDCAST_IN", Subjects: []string{InSubjects}, MaxBytes: inboxBytes, Discard: jetstream.DiscardNew}},
-		{&t.outputs, jetstream.StreamConfig{Name: "WARDCAST_OUT", Subjects: []string{outPrefix + "*"}}},
-		{&t.alerts, jetstream.StreamConfig{Name: "WARDCAST_ALERTS", Subjects: []string{alertPrefix + ">"}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
-		{&t.state, jetstream.StreamConfig{Name: "WARDCAST_STATE", Subjects: []string{statePrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true, AllowMsgTTL: true}},
+		{&t.log, jetstream.StreamConfig{Name: logStream, Subjects: []string{logPrefix + "*"}, Duplicates: repeatWindow, Metadata: m.Log}},
+		{&t.inbox, jetstream.StreamConfig{Name: inboxStream, Subjects: []string{InSubjects}, MaxBytes: inboxBytes, Discard: jetstream.DiscardNew}},
+		{&t.outputs, jetstream.StreamConfig{Name: outputStream, Subjects: []string{outPrefix + "*"}}},
+		{&t.alerts, jetstream.StreamConfig{Name: alertStream, Subjects: []string{alertPrefix + ">"}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
+		{&t.state, jetstream.StreamConfig{Name: stateStream, Subjects: []string{statePrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true, AllowMsgTTL: true}},
 	} {
-		want.Replicas = replicas
+		want.Replicas, want.FirstSeq = replicas, m.First[want.Name]
 		if *want.stream, err = js.Stream(ctx, want.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
 			*want.stream, err = js.CreateStream(ctx, want.StreamConfig)
 		}
@@ -59,33 +79,30 @@ func openTopology(ctx context.Context, js jetstream.JetStream, partitions, repli
 			return t, fmt.Errorf("stream %s: %w", want.Name, err)
 		}
 	}
-	if t.shared, err = js.KeyValue(ctx, "wardcast"); errors.Is(err, jetstream.ErrBucketNotFound) {
-		t.shared, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: "wardcast", Replicas: replicas})
+	if t.shared, err = js.KeyValue(ctx, bucketName); errors.Is(err, jetstream.ErrBucketNotFound) {
+		t.shared, err = js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas})
 	}
 	if err != nil {
 		return t, fmt.Errorf("key-value bucket: %w", err)
 	}
-	if t.objects, err = js.ObjectStore(ctx, "wardcast"); errors.Is(err, jetstream.ErrBucketNotFound) {
-		t.objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "wardcast", Replicas: replicas})
+	if t.objects, err = js.ObjectStore(ctx, bucketName); errors.Is(err, jetstream.ErrBucketNotFound) {
+		t.objects, err = js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: bucketName, Replicas: replicas})
 	}
 	if err != nil {
 		return t, fmt.Errorf("object store: %w", err)
 	}
-	return t, t.readMetadata(partitions)
+	return t, t.readMetadata()
 }
 
 // errMismatch marks a log that no amount of waiting will make usable.
 var errMismatch = errors.New("the log does not fit")
 
-func (t *topology) readMetadata(partitions int) error {
+func (t *topology) readMetadata() error {
 	metadata := t.log.CachedInfo().Config.Metadata
 	t.id = metadata["id"]
 	t.partitions, _ = strconv.Atoi(metadata["partitions"])
-	switch {
-	case metadata["format"] != formatVersion || t.partitions < 1:
+	if metadata["format"] != formatVersion || t.partitions < 1 {
 		return fmt.Errorf("%w: it is of format %q, and this release reads format %s", errMismatch, metadata["format"], formatVersion)
-	case partitions != 0 && partitions != t.partitions:
-		return fmt.Errorf("%w: it has %d partitions, which cannot become %d", errMismatch, t.partitions, partitions)
 	}
 	return nil
 }

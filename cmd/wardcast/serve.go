@@ -14,8 +14,10 @@ import (
 )
 
 type serveCommands struct {
-	Demo  demoCommand  `cmd:"" help:"Run the whole service on a simulated hospital."`
-	Serve serveCommand `cmd:"" help:"Run the service."`
+	Demo    demoCommand    `cmd:"" help:"Run the whole service on a simulated hospital."`
+	Serve   serveCommand   `cmd:"" help:"Run the service."`
+	Backup  backupCommand  `cmd:"" help:"Save all that a service keeps, while it runs or not."`
+	Restore restoreCommand `cmd:"" help:"Load a backup for a service that is stopped."`
 }
 
 // listening are the flags that serve and demo share.
@@ -33,14 +35,25 @@ func (l listening) options(data string) service.Options {
 	}
 }
 
+// storage are the flags that say where a service keeps things.
+type storage struct {
+	Data       string `default:"wardcast-data" placeholder:"DIR" help:"Folder for the log, checkpoints and history (${default})."`
+	Config     string `placeholder:"FILE" help:"The configuration."`
+	NATS       string `env:"WARDCAST_NATS" placeholder:"URL" help:"Use an outside NATS server or cluster, not the embedded one."`
+	ClickHouse string `name:"clickhouse" env:"WARDCAST_CLICKHOUSE" placeholder:"DSN" help:"Keep history in ClickHouse, not in SQLite."`
+}
+
+func (s storage) apply(options *service.Options) (err error) {
+	options.Data, options.NATS, options.ClickHouse = s.Data, s.NATS, s.ClickHouse
+	options.Config, err = config.Load(s.Config)
+	return err
+}
+
 type serveCommand struct {
-	Data string `default:"wardcast-data" placeholder:"DIR" help:"Folder for the log, checkpoints and history (${default})."`
+	storage
 	listening
 	Model      string   `placeholder:"FILE" help:"A model from train. Without one there are no forecasts."`
 	Triage     []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
-	Config     string   `placeholder:"FILE" help:"The configuration."`
-	NATS       string   `env:"WARDCAST_NATS" placeholder:"URL" help:"Use an outside NATS server or cluster, not the embedded one."`
-	ClickHouse string   `name:"clickhouse" env:"WARDCAST_CLICKHOUSE" placeholder:"DSN" help:"Keep history in ClickHouse, not in SQLite."`
 	Partitions int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
 	Clock      string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
 	PageReplay bool     `help:"Page the configured channels even under --clock events."`
@@ -48,9 +61,8 @@ type serveCommand struct {
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	options := c.options(c.Data)
-	options.NATS, options.ClickHouse, options.Partitions = c.NATS, c.ClickHouse, c.Partitions
-	options.EventClock, options.PageReplay = c.Clock == "events", c.PageReplay
-	if options.Config, err = config.Load(c.Config); err != nil {
+	options.Partitions, options.EventClock, options.PageReplay = c.Partitions, c.Clock == "events", c.PageReplay
+	if err := c.apply(&options); err != nil {
 		return err
 	}
 	if c.Model != "" {

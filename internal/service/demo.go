@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/internal/config"
@@ -23,9 +24,9 @@ import (
 const (
 	// demoFile marks a data folder as the demo's, and says when it first ran.
 	demoFile = "demo.json"
-	// demoHistory is what the demo's model learns from, and demoRecent what its service is shown.
-	demoHistory = 90 * clinical.Day
-	demoRecent  = 21 * clinical.Day
+	// demoHistory is how long the hospital has been open. Its model learns from all but demoRecent.
+	demoHistory = 84 * clinical.Day
+	demoRecent  = 14 * clinical.Day
 )
 
 // OpenDemo is Open for a simulated hospital. It trains a model on the hospital's
@@ -39,8 +40,14 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 	if err != nil {
 		return nil, err
 	}
+	options.simulated, options.Config = true, config.Default()
+	options.Config.Capacity.Wards = map[string]int{}
+	for _, ward := range hospital.Wards() {
+		options.Config.Capacity.Wards[ward.Name] = ward.Beds
+	}
+
 	slog.Info("training on simulated history")
-	past := slices.Collect(hospital.Until(simulation.Live))
+	past := slices.Collect(hospital.Until(simulation.Live.Add(-demoRecent)))
 	var cohort clinical.Cohort
 	for _, e := range past {
 		cohort.Add(e)
@@ -48,15 +55,8 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 	if err := options.learn(ctx, cohort.Charts()); err != nil {
 		return nil, err
 	}
-	options.simulated, options.Config = true, config.Default()
-	options.Config.Capacity.Wards = map[string]int{}
-	for _, ward := range hospital.Wards() {
-		options.Config.Capacity.Wards[ward.Name] = ward.Beds
-	}
-
 	slog.Info("filling the wards")
-	recent := slices.AppendSeq(recentEvents(past, &cohort, simulation.Live.Add(-demoRecent)), hospital.Until(time.Now()))
-	if err := replay(ctx, options, recent); err != nil {
+	if err := replay(ctx, options, outline(past, &cohort), slices.Collect(hospital.Until(time.Now()))); err != nil {
 		return nil, err
 	}
 	s, err := Open(ctx, options)
@@ -80,15 +80,26 @@ func (o *Options) learn(ctx context.Context, charts []*clinical.Chart) (err erro
 	return err
 }
 
-// replay runs past events on their own clock, so that the alerts and the record look as if the service had been there.
-func replay(ctx context.Context, options Options, events []clinical.Event) error {
-	options.EventClock, options.Webhook = true, ""
+// replay runs past events on their own clock, so that the record looks as if the
+// service had been there. The model comes in only after the events that it learnt from.
+func replay(ctx context.Context, options Options, learnt, recent []clinical.Event) error {
+	model := options.Model
+	options.EventClock, options.Webhook, options.Model = true, "", nil
 	s, err := Open(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	return errors.Join(s.Stream.Submit(ctx, events, nil), s.Stream.Settle(ctx), s.Stream.Stored(ctx))
+	if err := errors.Join(s.Stream.Submit(ctx, learnt, nil), s.Stream.LoadModel(ctx, model), s.Stream.Submit(ctx, recent, nil), s.Stream.Settle(ctx)); err != nil {
+		return err
+	}
+	unresolved, err := s.Stream.Alerts(ctx)
+	for _, alert := range unresolved {
+		if err == nil && time.Since(alert.Opened) > 2*time.Hour {
+			_, err = s.Stream.Act(ctx, alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "simulated nurse"})
+		}
+	}
+	return errors.Join(err, s.Stream.Stored(ctx))
 }
 
 // demoSimulation returns the hospital that a folder holds, or begins one in a folder that is empty.
@@ -113,15 +124,10 @@ func demoSimulation(dir string, wanted simulate.Options) (held simulate.Options,
 	return demoSimulation(dir, wanted) // read back, so that every run sees the same zone
 }
 
-// recentEvents keeps the observations of the stays that lasted beyond a moment,
-// and all other events, from which the planner learns.
-func recentEvents(events []clinical.Event, cohort *clinical.Cohort, since time.Time) []clinical.Event {
+// outline drops the observations of the stays that have ended. The planner learns from what is left.
+func outline(events []clinical.Event, cohort *clinical.Cohort) []clinical.Event {
 	return slices.DeleteFunc(events, func(e clinical.Event) bool {
-		if e.Kind != clinical.Observation || e.Code == "age" {
-			return false
-		}
-		end, _, ended := cohort.Record(e.Patient).Chart(e.Stay).Discharged()
-		return ended && end.Before(since)
+		return e.Kind == clinical.Observation && e.Code != "age" && !cohort.Record(e.Patient).Chart(e.Stay).Open()
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"path/filepath"
 
 	"github.com/nats-io/nats.go"
@@ -18,13 +19,18 @@ import (
 	"github.com/wardcast/wardcast/stream"
 )
 
+// addressFile tells a backup how to reach the embedded server. Whoever can read it can read the log beside it too.
+const addressFile = "nats.url"
+
 // connect reaches the outside NATS server, or starts the embedded one and returns that too.
 func (s *Service) connect() (conn *nats.Conn, embedded *stream.Server, err error) {
 	if s.options.NATS != "" {
 		conn, err = stream.Connect(s.options.NATS, s.options.Config.NATS.Options()...)
 	} else if embedded, err = s.embed(); err == nil {
 		s.NATSURL, s.closers = embedded.URL(), append(s.closers, embedded.Close)
-		conn, err = embedded.Connect()
+		if err = os.WriteFile(filepath.Join(s.options.Data, addressFile), []byte(embedded.PrivateURL()), 0o600); err == nil {
+			conn, err = embedded.Connect()
+		}
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("NATS: %w", err)

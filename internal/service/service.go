@@ -114,6 +114,8 @@ func (s *Service) onClose(undo func() error) {
 // site is the address that people use.
 func (s *Service) site() string { return cmp.Or(s.options.Config.PublicURL, s.URL) }
 
+var errInUse = errors.New("another wardcast is using this folder")
+
 // claimData keeps a second process out of the data folder, and real patients apart from simulated ones.
 func (s *Service) claimData(context.Context) error {
 	dir := s.options.Data
@@ -125,7 +127,7 @@ func (s *Service) claimData(context.Context) error {
 	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if held, err := lock.TryLock(); !held {
-		return cmp.Or(err, fmt.Errorf("another wardcast is using %s", dir))
+		return cmp.Or(err, fmt.Errorf("%s: %w", dir, errInUse))
 	}
 	s.onClose(lock.Unlock)
 	return nil
