@@ -19,7 +19,10 @@ func (in Input) String() string {
 	if in.Code == "oxygen" {
 		return "On " + in.Value
 	}
-	unit := strings.NewReplacer("Cel", "°C", "[pH]", "", "[Hg]", "Hg", "10*9", "×10⁹").Replace(in.Unit)
+	unit := in.Unit
+	if plain, ok := map[string]string{"Cel": "°C", "[pH]": "", "mm[Hg]": "mmHg", "10*9/L": "×10⁹/L"}[unit]; ok {
+		unit = plain
+	}
 	return strings.TrimSpace(label(in.Code) + " " + short(clinical.ParseValue(in.Value)) + " " + unit)
 }
 

@@ -128,3 +128,16 @@ func TestScores(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkRun(b *testing.B) {
+	h, err := simulated()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if _, err := rehearse.Run(b.Context(), h.charts, rehearse.Options{Rules: alerts.Defaults(), Model: h.model, Horizon: clinical.Day}); err != nil {
+			b.Fatal(err)
+		}
+	}
+	b.ReportMetric(float64(b.N*len(h.events))/b.Elapsed().Seconds(), "events/s")
+}
