@@ -55,7 +55,7 @@ type Skill struct {
 type Thresholds struct {
 	Warning float64 `json:"warning"`
 	Urgent  float64 `json:"urgent"`
-	// Budget is the pages per 100 patient-days that Warning was set for; Urgent has a third of it.
+	// Budget is the pages per 100 patient-days that the two together were set for.
 	Budget float64 `json:"budget"`
 }
 

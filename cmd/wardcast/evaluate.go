@@ -36,10 +36,10 @@ type scoring struct {
 
 func (s *scoring) options() (o evaluate.Options, training train.Options, err error) {
 	o = evaluate.Options{Landmarks: s.At, Draws: s.Draws, Folds: s.Folds, Seed: s.Seed, Progress: trainingProgress()}
-	training = train.Options{Seed: s.Seed, Quick: s.Quick}
+	training = train.Options{Seed: s.Seed, Quick: s.Quick, Variables: s.Panel}
 	reader, err := s.reader()
 	if err == nil {
-		err = training.Restrict(reader.Catalogue, s.Panel, nil, nil)
+		training.Respell(reader.Catalogue)
 	}
 	return o, training, err
 }

@@ -11,9 +11,11 @@ import (
 	"golang.org/x/term"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dbn/netfile"
 	"github.com/wardcast/wardcast/dbn/structure"
 	"github.com/wardcast/wardcast/forecast/present"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/nettable"
 )
 
 type trainCommand struct {
@@ -29,8 +31,9 @@ type trainCommand struct {
 
 	Method  structure.Method `group:"Network" default:"hill-climbing" help:"How to learn the arcs: hill-climbing, k2, chow-liu or pc."`
 	Score   structure.Score  `group:"Network" default:"bic" help:"What the search maximises: bic, aic, bdeu or k2."`
-	Require []string         `group:"Network" placeholder:"FROM:TO" help:"Arcs that must be present. Write last.FROM:TO for one from the step before."`
-	Forbid  []string         `group:"Network" placeholder:"FROM:TO" help:"Arcs that must be absent."`
+	Require string           `group:"Network" placeholder:"FILE" help:"A table of arcs (from,to,lag) that must be present."`
+	Forbid  string           `group:"Network" placeholder:"FILE" help:"A table of arcs that must be absent."`
+	Network string           `group:"Network" placeholder:"FILE" help:"Also write the network alone, as .dot or .json."`
 }
 
 func (c *trainCommand) Run(ctx context.Context) error {
@@ -56,23 +59,37 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	if err := os.WriteFile(c.Out, file.Bytes(), 0o644); err != nil {
 		return err
 	}
+	if c.Network != "" {
+		if err := netfile.SaveTemplate(c.Network, model.Network()); err != nil {
+			return err
+		}
+	}
 	return present.Card(os.Stdout, model)
 }
 
 func (c *trainCommand) options() (o train.Options, err error) {
-	o = train.Options{Seed: c.Seed, Stage: c.Stage, Quick: c.Quick, Budget: c.Budget, Method: c.Method, Score: c.Score, Progress: trainingProgress()}
+	o = train.Options{
+		Seed: c.Seed, Stage: c.Stage, Variables: c.Panel, Quick: c.Quick, Budget: c.Budget,
+		Method: c.Method, Score: c.Score, Progress: trainingProgress(),
+	}
 	if o.Slice, err = clinical.NewSlicing(c.Slice.Duration()); err != nil {
 		return o, err
 	}
 	if copy(o.Grades[:], c.Grades); len(c.Grades) != len(o.Grades) {
 		return o, fmt.Errorf("--grades takes three chances, not %d", len(c.Grades))
 	}
+	if o.Required, err = nettable.ReadArcs(c.Require); err != nil {
+		return o, err
+	}
+	if o.Forbidden, err = nettable.ReadArcs(c.Forbid); err != nil {
+		return o, err
+	}
 	reader, err := c.reader()
 	if err != nil {
 		return o, err
 	}
-	err = o.Restrict(reader.Catalogue, c.Panel, c.Require, c.Forbid)
-	return o, err
+	o.Respell(reader.Catalogue)
+	return o, nil
 }
 
 // trainingProgress draws a bar on a terminal, and elsewhere prints a line for each step.

@@ -22,8 +22,8 @@ func (j *job) fitCourse() error {
 	m, length := &j.parts.Course, len(j.rows[0])
 	m.Starts = spanStarts
 	m.Scaler.Curves = []learn.Curve{
-		j.line(score.Death.Column(length), 1), j.line(score.Crash.Column(length), 1),
-		j.line(score.Stay.Column(length), 6), j.line(score.Dying.Column(length), 3),
+		j.line(score.Death.Column(length), 1), j.line(score.Crash.Column(length), 2.5),
+		j.line(score.Stay.Column(length), 8), j.line(score.Dying.Column(length), 3),
 		j.line(inputs.InICU, 1), j.line(inputs.Coverage, 2), j.logDays(inputs.Elapsed, 0.5), j.logDays(inputs.Quiet, 0.5),
 		j.curve(inputs.Elapsed, func(days float64) float64 { return 2 * math.Exp(-days) }, 0, 0.25, 0.5, 1, 1.5, 2, 3, 5),
 	}
@@ -164,7 +164,7 @@ func (j *job) fitHazard(t transition, terms [][]float64) course.Hazard {
 		}
 	}
 	kept := float64(min(len(atRisk), mostSamples)) / float64(len(atRisk))
-	fitted := learn.FitLinear(learn.Terms(x), task, 10*max(j.repeats()*kept, 1))
+	fitted := learn.FitLinear(learn.Terms(x), task, 5*max(j.repeats()*kept, 1))
 
 	hazard := make(course.Hazard, len(spanStarts))
 	for span := range hazard {

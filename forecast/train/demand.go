@@ -82,38 +82,55 @@ func (j *job) dosings(rows []int) []dosing {
 }
 
 func (j *job) fitWindow(from, to time.Duration, rows []int, dosings []dosing) []learn.Linear {
-	tasks := make([]learn.Task, len(dosings))
+	tasks, starts := make([]learn.Task, len(dosings)), make([]float64, len(dosings))
 	var uses [][]float64
 	pooled := learn.Task{Loss: learn.Logistic}
 	for i, d := range dosings {
-		tasks[i] = j.doseTask(d.drug, from, to, rows)
-		for _, n := range tasks[i].Rows {
+		task := j.doseTask(d.drug, from, to, rows)
+		// Drugs differ most in how often they are started, so that is each one's own from the outset.
+		starts[i] = baseRate(task, func(n int) bool { return d.terms[n][demand.Running] == 0 })
+		for _, terms := range d.terms {
+			task.Offset = append(task.Offset, starts[i]*(1-terms[demand.Running]))
+		}
+		for _, n := range task.Rows {
 			if d.learnable {
-				uses, pooled.Y = append(uses, d.terms[n][:demand.UseTerms]), append(pooled.Y, tasks[i].Y[n])
+				uses = append(uses, d.terms[n][:demand.UseTerms])
+				pooled.Y, pooled.Offset = append(pooled.Y, task.Y[n]), append(pooled.Offset, task.Offset[n])
 			}
 		}
+		tasks[i] = task
 	}
 	repeats := max(float64(len(rows))/float64(len(j.stays)), 1)
-	common := learn.Linear{Weights: make([]float64, demand.UseTerms)}
+	var common learn.Linear
 	if len(uses) > 0 {
-		common = learn.FitLinear(learn.Terms(uses), pooled, 2*repeats)
+		common = learn.FitLinear(learn.Terms(uses), pooled, repeats)
 	}
 	return parallel.Map(len(dosings), func(i int) learn.Linear {
 		d, task := dosings[i], tasks[i]
-		given := floats.Sum(task.Y)
-		if !d.learnable || given < leastOutcomes || float64(len(task.Rows))-given < leastOutcomes {
-			rate := (given + 0.5) / (float64(len(task.Rows)) + 2)
-			return learn.Linear{Bias: rounded(learn.Logit(rate)), Weights: make([]float64, len(d.terms[0]))}
+		if given := floats.Sum(task.Y); !d.learnable || min(given, float64(len(task.Rows))-given) < leastOutcomes {
+			return learn.Linear{Bias: baseRate(task, func(int) bool { return true }), Weights: make([]float64, len(d.terms[0]))}
 		}
-		for _, terms := range d.terms {
-			task.Offset = append(task.Offset, common.Score(terms[:demand.UseTerms]))
+		for n, terms := range d.terms {
+			task.Offset[n] += common.Score(terms[:demand.UseTerms])
 		}
-		node := learn.FitLinear(d.scaled, task, 6*repeats)
-		node.Bias = rounded(node.Bias + common.Bias)
+		node := learn.FitLinear(d.scaled, task, 8*repeats)
 		floats.Add(node.Weights[:demand.UseTerms], common.Weights)
+		node.Bias = rounded(node.Bias + common.Bias + starts[i])
+		node.Weights[demand.Running] -= starts[i]
 		roundAll(node.Weights)
 		return node
 	})
+}
+
+// baseRate is the smoothed log odds of the task's rows that pass a test.
+func baseRate(task learn.Task, test func(row int) bool) float64 {
+	yes, all := 0.5, 2.0
+	for _, n := range task.Rows {
+		if test(n) {
+			yes, all = yes+task.Y[n], all+1
+		}
+	}
+	return rounded(learn.Logit(yes / all))
 }
 
 // doseTask asks whether a drug was given in a window, of the samples whose stay

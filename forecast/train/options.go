@@ -10,6 +10,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/structure"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
 
 // Stage says which parts a model is made of.
@@ -48,32 +49,27 @@ type Options struct {
 	Progress func(step string, done float64)
 }
 
-// Restrict adds a panel of variables and expert arcs as people write them: under
-// any name that the catalogue knows, and an arc as "from:to", or as
-// "last.from:to" if it comes from the step before.
-func (o *Options) Restrict(catalogue *clinical.Catalogue, panel, required, forbidden []string) error {
+// Respell rewrites the panel and the arcs in a catalogue's own names, so that
+// people may give any name that it knows. A drug's name stands for its node.
+func (o *Options) Respell(catalogue *clinical.Catalogue) {
 	name := func(code string) string {
-		if v := catalogue.Find(code); v != nil {
+		switch v := catalogue.Find(code); {
+		case v == nil:
+			return strings.TrimSpace(code)
+		case v.Group == clinical.DrugGroup:
+			return inputs.DrugNode(v.Name)
+		default:
 			return v.Name
 		}
-		return strings.TrimSpace(code)
 	}
-	for _, code := range panel {
-		o.Variables = append(o.Variables, name(code))
+	for i, code := range o.Variables {
+		o.Variables[i] = name(code)
 	}
-	for i, text := range slices.Concat(required, forbidden) {
-		rest, lagged := strings.CutPrefix(text, "last.")
-		from, to, ok := strings.Cut(rest, ":")
-		if !ok {
-			return fmt.Errorf("%q is not an arc such as age:creatinine or last.lactate:ph", text)
+	for _, arcs := range [][]dbn.Arc{o.Required, o.Forbidden} {
+		for i, arc := range arcs {
+			arcs[i].From, arcs[i].To = name(arc.From), name(arc.To)
 		}
-		arcs := &o.Required
-		if i >= len(required) {
-			arcs = &o.Forbidden
-		}
-		*arcs = append(*arcs, dbn.Arc{From: name(from), To: name(to), Lagged: lagged})
 	}
-	return nil
 }
 
 func (o Options) withDefaults() (Options, error) {
@@ -109,5 +105,5 @@ func (o Options) effort() effort {
 	if o.Quick {
 		return effort{folds: 3, moments: 4000, networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500}
 	}
-	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 500, rate: 0.08, forestTrees: 32, rehearsal: 6000}
+	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 300, rate: 0.08, forestTrees: 32, rehearsal: 6000}
 }

@@ -35,7 +35,6 @@ const (
 // Whether a moment is taken depends only on what was known by then, so the
 // samples are as calibrated as the stays are.
 func (j *job) sampleMoments() error {
-	j.completeOpenStays()
 	seed := j.rng.Uint64()
 	draw := func(density float64) [][]sample {
 		return parallel.Map(len(j.stays), func(i int) []sample {
@@ -74,20 +73,20 @@ func (j *job) drawSamples(s *stay, density float64, rng *rand.Rand) []sample {
 			samples = append(samples, sample{stay: s, at: at, thinned: rng.Float64() < 0.08})
 		}
 	}
-	if from == 0 && (rng.Float64() < density/3 || len(j.stays) < leastStays) {
+	if from == 0 && (rng.Float64() < density/5 || len(j.stays) < leastStays) {
 		take(0)
 	}
 	for start := from; start < to; {
 		width := max(min(start+firstStretch, 1), start*widening)
-		for range int(density + rng.Float64()) {
+		for range int(density*min(width+0.1, 1) + rng.Float64()) {
 			at := start + width*rng.Float64()
 			last, next := j.readingsAround(s, at)
 			switch {
-			case at-last > 1.5 && at > 1.5 && rng.Float64() > 0.4: // little has changed, so fewer will do
-			case next < start+width && rng.IntN(2) == 0: // alerts ask just as readings arrive
-				take(next)
-			default:
+			case at-last > 1.5 && rng.Float64() > 0.35: // little has changed, so fewer will do
+			case rng.IntN(3) > 0:
 				take(at)
+			case next < at+1: // alerts ask just as readings arrive
+				take(next)
 			}
 		}
 		start += width

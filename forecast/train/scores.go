@@ -40,6 +40,7 @@ const crashWithin = 2
 func (j *job) fitScores() error {
 	s := &search{scorer: score.Scorer{Parents: j.parents()}}
 	j.search, s.parents = s, learn.Terms(j.termsOf(s.scorer.Parents.Append))
+	j.completeOpenStays()
 	parallel.For(int(score.Targets), func(t int) { j.tryNetwork(score.Target(t)) })
 
 	if j.Stage == Hybrid || j.Stage == Learner {
@@ -95,8 +96,7 @@ func (j *job) tryNetwork(t score.Target) {
 	trial := learn.CrossLinear(j.search.parents, r.task, j.folding)
 	r.networkPenalty = trial.Penalty
 	for _, i := range r.task.Rows {
-		row := j.rows[i]
-		row[t.NetworkColumn(len(row))], row[t.Column(len(row))] = trial.Scores[i], trial.Scores[i]
+		j.rows[i][t.Column(len(j.rows[i]))] = trial.Scores[i]
 	}
 }
 
@@ -114,27 +114,23 @@ func (j *job) trySecondStage(t score.Target) {
 	if r.outcomes == 0 {
 		return
 	}
-	columns := s.columns
-	if j.Stage == Hybrid {
-		columns = slices.Compact(append(slices.Clone(columns), score.Death.NetworkColumn(length), t.NetworkColumn(length)))
-	}
 	linear := learn.CrossLinear(s.summaries, r.task, j.folding)
 	boosted := learn.CrossBoost(s.binned, r.task, j.folding, learn.Boosting{
 		Rounds: j.rounds, Rate: j.rate, Leaves: 12, Depth: 5, MinLeaf: int(6 * j.repeats()), Penalty: 6 * j.repeats(),
-		RowShare: 0.4, ColumnShare: 0.15, Patience: 20, Columns: columns, Extra: true, Seed: j.Seed + uint64(t),
+		RowShare: 0.4, ColumnShare: 0.15, Patience: 20, Columns: s.columns, Extra: true, Seed: j.Seed + uint64(t),
 	})
 	r.linearPenalty, r.boosting, r.importance = linear.Penalty, boosted.Best, boosted.Importance
 
 	network := make([]float64, len(j.rows))
 	for i, row := range j.rows {
-		network[i] = row[t.NetworkColumn(length)]
+		network[i] = row[t.Column(length)]
 	}
 	trials := [][]float64{network, linear.Scores, boosted.Scores, linear.Scores}
 	if j.Stage == Learner {
 		trials[0] = linear.Scores
 	}
 	r.bagging = learn.Bagging{
-		Trees: j.forestTrees, Depth: 8, MinLeaf: int(2 * j.repeats()), ColumnShare: 0.15, Columns: columns, Extra: true, Seed: j.Seed,
+		Trees: j.forestTrees, Depth: 8, MinLeaf: int(2 * j.repeats()), ColumnShare: 0.15, Columns: s.columns, Extra: true, Seed: j.Seed,
 	}
 	if r.bagging.Trees > 0 {
 		trials[3] = j.crossForest(r)

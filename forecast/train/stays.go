@@ -2,14 +2,11 @@ package train
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/internal/inputs"
-	"github.com/wardcast/wardcast/internal/parallel"
 )
 
 // stay is a chart with its outcome. Times are days since admission.
@@ -77,47 +74,6 @@ func describe(stays []*stay) forecast.Data {
 	}
 	data.Patients = len(patients)
 	return data
-}
-
-// completeOpenStays lends each open stay the ending of a stay that outlasted
-// it and, at that time, was about as ill (Hsu et al. 2006). Drawn at random,
-// such endings reproduce the Kaplan-Meier curve, so censoring biases no label.
-// The hazards use only the time that was really seen.
-func (j *job) completeOpenStays() {
-	const candidates = 12
-	pools := make([][]*stay, len(j.stays))
-	for i, s := range j.stays {
-		for k := 0; !s.ended && i > 0 && k < candidates; k++ {
-			pools[i] = append(pools[i], j.stays[j.rng.IntN(i)])
-		}
-	}
-	donors := parallel.Map(len(j.stays), func(i int) *stay { return j.likest(j.stays[i], pools[i]) })
-	for i, s := range j.stays {
-		if donors[i] != nil {
-			s.length, s.died = donors[i].length, donors[i].died
-		} else if !s.ended { // nobody outlasted it
-			s.length = 1.5*s.seen + 1
-		}
-	}
-}
-
-// likest returns the stay in the pool that was most like s when s was last seen.
-func (j *job) likest(s *stay, pool []*stay) (best *stay) {
-	if len(pool) == 0 {
-		return nil
-	}
-	row := make([]float64, j.layout.Width())
-	illness := func(of *stay) float64 {
-		j.layout.Read(of.chart).Fill(row, of.time(s.seen))
-		return row[inputs.Burden] + 4*row[inputs.InICU]
-	}
-	own, nearest := illness(s), math.Inf(1)
-	for _, other := range pool {
-		if distance := math.Abs(illness(other) - own); distance < nearest {
-			best, nearest = other, distance
-		}
-	}
-	return best
 }
 
 // count returns how many stays pass a test.

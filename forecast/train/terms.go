@@ -81,7 +81,7 @@ func (j *job) parents() learn.Scaler {
 		}
 	}
 	if j.Stage != Learner {
-		curves = append(curves, j.stateCurves(1.3)...)
+		curves = append(curves, j.stateCurves(0.9)...)
 	}
 	return learn.Scaler{Curves: curves}
 }
@@ -106,7 +106,7 @@ func (j *job) summaries(columns []int) learn.Scaler {
 		if statistic(c.Column) == inputs.Recent && len(c.From) > 4 {
 			far := learn.Curve{Column: c.Column, From: c.From}
 			for _, z := range c.To {
-				far.To = append(far.To, rounded(2*(math.Abs(z)-0.8)))
+				far.To = append(far.To, rounded(1.7*(math.Abs(z)-0.8)))
 			}
 			scaler.Curves = append(scaler.Curves, far)
 		}

@@ -2,24 +2,71 @@ package train
 
 import (
 	"slices"
+	"time"
 
-	"gonum.org/v1/gonum/stat"
-
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/score"
+	"github.com/wardcast/wardcast/internal/parallel"
+	"github.com/wardcast/wardcast/monitor/rehearse"
 )
 
-// setThresholds sets the alert thresholds from out-of-fold risks.
+// setThresholds rehearses the real alert rule on out-of-fold risks: fold by
+// fold, under learners refitted without it, until enough days have been seen.
 func (j *job) setThresholds() error {
-	rows := j.where(func(s sample) bool { return !s.thinned })
-	risks := make([]float64, len(rows))
-	j.plot(rows, func(n int, _ sample, c *course.Course) { risks[n] = c.Deterioration(1) })
-	if slices.Sort(risks); len(risks) == 0 {
+	if j.search.recipes[score.Crash].outcomes == 0 || j.Stage == Static {
 		return nil
 	}
-	above := func(pages float64) float64 {
-		return rounded(stat.Quantile(max(1-pages/100, 0), stat.Empirical, risks, nil))
+	folds := map[*stay]int{}
+	for _, s := range j.samples {
+		folds[s.stay] = s.fold
 	}
-	j.card.Thresholds = forecast.Thresholds{Warning: above(j.Budget), Urgent: above(j.Budget / 3), Budget: j.Budget}
+	var courses []rehearse.Course
+	order, days := j.rng.Perm(len(j.stays)), 0.0
+	for fold := 0; fold < j.folding.Count && days < j.rehearsal/2; fold++ {
+		var charts []*clinical.Chart
+		for _, i := range order {
+			// A stay too short to be sampled was never learnt from, and may join any fold.
+			s := j.stays[i]
+			if own, sampled := folds[s]; days < j.rehearsal && (sampled && own == fold || !sampled && i%j.folding.Count == fold) {
+				charts, days = append(charts, s.chart), days+s.seen
+			}
+		}
+		parts := j.parts
+		parts.Scores = j.fitHeads(func(s sample) bool { return s.fold != fold })
+		model, err := forecast.New(j.card, parts)
+		if err != nil {
+			return err
+		}
+		courses = append(courses, parallel.Map(len(charts), func(i int) rehearse.Course { return follow(model, charts[i]) })...)
+		if err := j.ctx.Err(); err != nil {
+			return err
+		}
+	}
+	j.card.Thresholds = rehearse.Thresholds(courses, j.Budget)
 	return nil
+}
+
+// follow forecasts a stay whenever something is recorded. Of a monitor's
+// stream of readings it takes one every few minutes.
+func follow(model *forecast.Model, chart *clinical.Chart) rehearse.Course {
+	const apart = 10 * time.Minute
+	var times []time.Time
+	for _, move := range chart.Moves() {
+		times = append(times, move.Time)
+	}
+	for _, series := range chart.Observations() {
+		for i := range series.Len() {
+			times = append(times, series.At(i).Time)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+
+	c, tracker := rehearse.Course{Chart: chart}, model.Track(chart)
+	for _, at := range times {
+		if n := len(c.Times); chart.OpenAt(at) && (n == 0 || at.Sub(c.Times[n-1]) >= apart) {
+			c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))
+		}
+	}
+	return c
 }

@@ -17,7 +17,7 @@ import (
 
 // Model holds a logit node for each drug and window.
 type Model struct {
-	// Scaler makes the terms that describe the patient. They follow those of [Use].
+	// Scaler makes the terms that describe the patient. They follow those of [Patient.Use].
 	Scaler  learn.Scaler `json:"scaler"`
 	Windows []Window     `json:"windows"`
 }
@@ -51,10 +51,10 @@ func (m *Model) Check(drugs, length int) error {
 	return m.Scaler.Check(length)
 }
 
-// UseTerms is how many terms [Use] gives.
-const UseTerms = 12
+// UseTerms is how many terms [Patient.Use] gives. The one at Running is 1 while a drug is running, and else 0.
+const UseTerms, Running = 12, 7
 
-// Patient is what the terms of [Use] need to know of a stay.
+// Patient is what the terms of [Patient.Use] need to know of a stay.
 type Patient struct {
 	at                    time.Time
 	course                *course.Course
@@ -79,7 +79,7 @@ func (p *Patient) Use(doses *clinical.Series) [UseTerms]float64 {
 		return [UseTerms]float64{p.staying, p.elapsed, p.icu, 0, 1, math.Exp(1 - age), history}
 	}
 	due := learn.Logit(min(max(p.course.InBed(1-age), 0.01), 0.995))
-	return [UseTerms]float64{7: 2, due / 2, 2*age - 1, history, p.icu}
+	return [UseTerms]float64{Running: 1, due / 2, 2*age - 1, history, p.icu}
 }
 
 // Chances returns each drug's chance of being given in a window.

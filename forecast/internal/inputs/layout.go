@@ -49,14 +49,13 @@ const (
 	ContextColumns
 )
 
-// OrganColumn, WardColumn, DrugColumn and Column place the rest of a row. A ward's
-// column is 1 while the patient lies there, and a drug's if it was given in the last day.
+// OrganColumn holds an organ's points.
 func (l *Layout) OrganColumn(organ int) int { return ContextColumns + organ }
 
-// WardColumn is the column of a ward.
+// WardColumn is 1 while the patient lies in a ward.
 func (l *Layout) WardColumn(ward int) int { return l.OrganColumn(len(l.Organs)) + ward }
 
-// DrugColumn is the column of a drug.
+// DrugColumn is 1 if a drug was given in the last day.
 func (l *Layout) DrugColumn(drug int) int { return l.WardColumn(len(l.Wards)) + drug }
 
 // Column is the column of one statistic of a variable.

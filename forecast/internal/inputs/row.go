@@ -9,7 +9,8 @@ import (
 	"github.com/wardcast/wardcast/dbn/kalman"
 )
 
-const recent = 6 * time.Hour
+// Lengths of time in microseconds, which is how a series keeps it.
+const recent, oneDay = 6 * 3600e6, 24 * 3600e6
 
 // Fill writes the chart, up to and including a moment, to the first [Layout.Width] places of row.
 func (r *Reader) Fill(row []float64, at time.Time) {
@@ -24,7 +25,7 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 	var measured, usual float64
 	for i := range l.Variables {
 		v, of := &l.Variables[i], row[l.Column(i, 0):][:Statistics]
-		v.summarize(of, w.variables[i], r.total(i), at)
+		v.summarize(of, w.variables[i], r.total(i), at.UnixMicro())
 		of[State] = v.state(belief)
 		if v.Steady {
 			continue
@@ -73,7 +74,7 @@ func (v *Variable) state(belief *kalman.Belief) float64 {
 
 // summarize writes a variable's statistics, but for its state. The work is
 // bounded by a day's readings, since the rest comes from the carried totals.
-func (v *Variable) summarize(of []float64, open opened, closed total, at time.Time) {
+func (v *Variable) summarize(of []float64, open opened, closed total, now int64) {
 	for i := range of {
 		of[i] = math.NaN()
 	}
@@ -83,20 +84,18 @@ func (v *Variable) summarize(of []float64, open opened, closed total, at time.Ti
 	if of[Count] = 0; stay.count == 0 {
 		return
 	}
-	last, first := v.nearest(open.series, open.end-1, -1), v.nearest(open.series, 0, 1)
-	newest := open.series.At(last)
-	of[Last], _ = v.Number(newest.Value)
-	of[Recent], of[First], of[Mean] = of[Last], of[Last], of[Last]
+	newest, last := v.nearest(open.series, open.end-1, -1)
+	of[Last], of[Recent], of[First], of[Mean] = last, last, last, last
 	if v.Steady {
 		return
 	}
-	_, oldest := open.series.Point(first)
-	of[First], _ = v.Number(oldest)
+	_, of[First] = v.nearest(open.series, 0, 1)
 
-	split := open.series.Search(newest.Time.Add(-recent))
+	split := firstAfter(open.series, open.end, newest-recent)
+	begin := firstAfter(open.series, split, newest-oneDay)
 	day := v.tally(open.series, split, open.end)
 	of[Recent] = float64(day.mean)
-	day.merge(v.tally(open.series, open.series.Search(newest.Time.Add(-clinical.Day)), split))
+	day.merge(v.tally(open.series, begin, split))
 	of[DayMean], of[DayMin], of[DayMax] = float64(day.mean), float64(day.min), float64(day.max)
 	of[DayTotal] = float64(day.mean) * float64(day.count)
 	of[Mean], of[Min], of[Max] = float64(stay.mean), float64(stay.min), float64(stay.max)
@@ -104,15 +103,25 @@ func (v *Variable) summarize(of []float64, open opened, closed total, at time.Ti
 		of[SliceMean] = float64(slice.mean)
 	}
 	of[Change], of[Trend] = of[Recent]-float64(narrow(of[First])), of[DayMean]-of[Mean]
-	of[Age], of[Count] = days(at.Sub(newest.Time)), float64(open.end-open.series.Search(at.Add(-clinical.Day)))
+	of[Age], of[Count] = float64(now-newest)/oneDay, float64(open.end-firstAfter(open.series, open.end, now-oneDay))
+}
+
+// firstAfter walks back from a position to the first reading after a time.
+func firstAfter(series *clinical.Series, i int, after int64) int {
+	for ; i > 0; i-- {
+		if at, _ := series.Point(i - 1); at <= after {
+			break
+		}
+	}
+	return i
 }
 
 // nearest walks from a position to the first reading that is a number to the model. There must be one.
-func (v *Variable) nearest(series *clinical.Series, i, direction int) int {
+func (v *Variable) nearest(series *clinical.Series, i, direction int) (at int64, x float64) {
 	for ; ; i += direction {
-		_, value := series.Point(i)
-		if _, ok := v.Number(value); ok {
-			return i
+		at, value := series.Point(i)
+		if x, ok := v.Number(value); ok {
+			return at, x
 		}
 	}
 }

@@ -1,5 +1,5 @@
 // Package score condenses a row of inputs into a few numbers that rank patients.
-// The network's outcome nodes give a first set, and the second stage refines them.
+// Each blends a regression on the network's belief with the second stage's learners.
 package score
 
 import (
@@ -31,14 +31,11 @@ func (t Target) Loss() learn.Loss {
 	return learn.Squared
 }
 
-// Columns is how many columns a [Scorer] adds to the end of a row: the network's scores, then the final ones.
-const Columns = 2 * int(Targets)
+// Columns is how many columns the scores add to the end of a row.
+const Columns = int(Targets)
 
-// NetworkColumn is where a row of the given length, added columns included, has the network's score.
-func (t Target) NetworkColumn(length int) int { return length - Columns + int(t) }
-
-// Column is where it has the final score.
-func (t Target) Column(length int) int { return t.NetworkColumn(length) + int(Targets) }
+// Column is where a row of the given length, scores included, has this one.
+func (t Target) Column(length int) int { return length - Columns + int(t) }
 
 // Scorer scores every target.
 type Scorer struct {
@@ -76,11 +73,8 @@ func (s *Scorer) Terms(terms, row []float64) []float64 {
 func (s *Scorer) Fill(row, spare []float64) []float64 {
 	terms := s.Terms(spare[:0], row)
 	for t := range Targets {
-		row[t.NetworkColumn(len(row))] = s.Heads[t].Network.Score(terms[:s.Parents.Len()])
-	}
-	for t := range Targets {
 		h := &s.Heads[t]
-		sum := h.Shares.Network * row[t.NetworkColumn(len(row))]
+		sum := h.Shares.Network * h.Network.Score(terms[:s.Parents.Len()])
 		if h.Linear != nil {
 			sum += h.Shares.Linear * h.Linear.Score(terms)
 		}
@@ -100,7 +94,7 @@ func (s *Scorer) Check(length int) error {
 	if err := errors.Join(s.Parents.Check(length-Columns), s.Summaries.Check(length-Columns)); err != nil {
 		return err
 	}
-	fits := func(trees *learn.Trees) bool { return trees == nil || trees.Width() <= Death.Column(length) }
+	fits := func(trees *learn.Trees) bool { return trees == nil || trees.Width() <= length-Columns }
 	for t := range Targets {
 		h := &s.Heads[t]
 		if h.Target != t.String() || len(h.Network.Weights) != s.Parents.Len() || !fits(h.Boosted) || !fits(h.Forest) ||
