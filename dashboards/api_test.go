@@ -153,6 +153,33 @@ func TestAlertsComeInPages(t *testing.T) {
 	}
 }
 
+func TestALongStayKeepsAllItsAlerts(t *testing.T) {
+	t.Parallel()
+	h := open(t, service.Options{})
+	h.send("00:00,p,s,admit,,,,east")
+	const episodes = alerts.KeptAlerts + 4
+	for i := range episodes {
+		h.send(fmt.Sprintf("%02d:00,p,s,observation,resp_rate,30,/min,,,r%d", i, i))
+		h.send(fmt.Sprintf("%02d:00,p,s,observation,,,,,,r%d,retracted", i, i))
+	}
+	h.get("/alerts?stay=s&rule=news2").has(fmt.Sprint("alerts.#=", episodes))
+}
+
+func TestAStayThatOnlyTheStoreRemembers(t *testing.T) {
+	t.Parallel()
+	clickhouse := storetest.ClickHouse(t)
+	h := open(t, service.Options{ClickHouse: clickhouse.DSN("ward")})
+	h.send(crashing("08:00", "p", "s", "east", "") + "09:00,p,s,discharge,,alive")
+	id := h.get("/alerts").text("alerts.0.id")
+	h.stop()
+
+	h = open(t, service.Options{ClickHouse: clickhouse.DSN("ward")}) // with a new log
+	h.get("/stays/s").has("outcome=alive", "news2.score=9")
+	h.get("/alerts?stay=s").has("alerts.*.id=[" + id + "]")
+	h.api(409, "POST /alerts/"+id+"/ack", "")
+	h.as("lee", access.Clinician, "west").api(403, "GET /stays/s", "")
+}
+
 func TestAlertStream(t *testing.T) {
 	h := open(t, service.Options{})
 	h.send(crashing("08:00", "p1", "s1", "east", ""))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -57,8 +58,26 @@ func (c *tokenCreateCommand) Run(ctx context.Context) error {
 		return err
 	}
 	fmt.Fprintf(os.Stderr, "Token %s cannot be shown again.\n", made.ID)
+	c.warnOfEmptyWards(ctx)
 	_, err := fmt.Println(made.Secret)
 	return err
+}
+
+// warnOfEmptyWards catches a misspelt ward, whose clinicians would see an empty board.
+func (c *tokenCreateCommand) warnOfEmptyWards(ctx context.Context) {
+	var list api.WardList
+	if len(c.Ward) == 0 || c.Get(ctx, "/wards", &list) != nil {
+		return
+	}
+	known := []string{access.EveryWard}
+	for _, ward := range list.Wards {
+		known = append(known, ward.Name)
+	}
+	for _, ward := range c.Ward {
+		if !slices.Contains(known, ward) {
+			fmt.Fprintf(os.Stderr, "No ward is named %q so far; the names are %q.\n", ward, known[1:])
+		}
+	}
 }
 
 type tokenListCommand struct{ client.Client }
@@ -119,11 +138,15 @@ func printAnswer(ctx context.Context, service client.Client, path string) error 
 
 type modelLoadCommand struct {
 	client.Client
-	File []byte `arg:"" type:"filecontent" help:"A model from wardcast train."`
+	File string `arg:"" help:"A model from wardcast train."`
 }
 
 func (c *modelLoadCommand) Run(ctx context.Context) error {
-	return changeModel(ctx, c.Client, http.MethodPut, "/model", c.File)
+	file, err := os.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	return changeModel(ctx, c.Client, http.MethodPut, "/model", file)
 }
 
 type modelRollbackCommand struct{ client.Client }

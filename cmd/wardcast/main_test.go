@@ -12,5 +12,5 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the command-line sessions in testdata.
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true})
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Cmds: scriptCommands})
 }

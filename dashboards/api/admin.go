@@ -2,8 +2,8 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
@@ -57,7 +57,8 @@ func (s *server) createToken(ctx context.Context, in *struct{ Body TokenRequest 
 		return made, desk.Refuse(http.StatusUnprocessableEntity, "%w", err)
 	}
 	made.Secret, made.Token, err = s.guard.Issue(ctx, in.Body.Principal, life.Duration())
-	s.desk.Note(ctx, "create token", fmt.Sprint(made.ID, " ", in.Body.Principal), desk.Status(err))
+	detail := strings.Join(append([]string{made.ID, made.Name, string(made.Role)}, made.Wards...), " ")
+	s.desk.Note(ctx, "create token", detail, desk.Status(err))
 	return made, err
 }
 

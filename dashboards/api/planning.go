@@ -25,11 +25,12 @@ func (s *server) planningRoutes() {
 		s.drugs, answers[drugDemand](s, jsonType, "text/csv"))
 }
 
-type wardList struct {
+// WardList is the totals of each ward.
+type WardList struct {
 	Wards []desk.Ward `json:"wards"`
 }
 
-func (s *server) wards(ctx context.Context, _ *none) (list wardList, err error) {
+func (s *server) wards(ctx context.Context, _ *none) (list WardList, err error) {
 	list.Wards, err = s.desk.Wards(ctx)
 	return list, err
 }

@@ -51,7 +51,7 @@ func (d *Desk) Alerts(ctx context.Context, f store.AlertFilter) (found []alerts.
 			return nil, "", err
 		}
 		f.Limit = cmp.Or(f.Limit, store.MaxLimit)
-		return page(slices.SortedFunc(slices.Values(view.History), newestFirst), f)
+		return page(d.allAlerts(ctx, view), f)
 	case f.State == alerts.Open || f.State == alerts.Acknowledged:
 		if found, err = d.Unresolved(ctx); err != nil {
 			return nil, "", err
@@ -59,6 +59,21 @@ func (d *Desk) Alerts(ctx context.Context, f store.AlertFilter) (found []alerts.
 		return page(found, f)
 	}
 	return d.storedAlerts(ctx, f)
+}
+
+// allAlerts returns a stay's alerts, newest first. The store, if it is up, adds
+// the resolved ones that the live service no longer holds.
+func (d *Desk) allAlerts(ctx context.Context, view *monitor.View) []alerts.Alert {
+	all := slices.Clone(view.History)
+	if len(all) >= alerts.KeptAlerts {
+		ctx, cancel := context.WithTimeout(ctx, storePatience)
+		defer cancel()
+		d.catchUp(ctx)
+		stored, _, _ := d.Store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
+		all = append(all, stored...)
+	}
+	slices.SortStableFunc(all, newestFirst)
+	return slices.CompactFunc(all, func(a, b alerts.Alert) bool { return a.ID == b.ID })
 }
 
 func (d *Desk) storedAlerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {

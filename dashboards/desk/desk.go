@@ -30,7 +30,8 @@ type Desk struct {
 	Zone      *time.Location // the hospital's
 	Simulated bool           // the patients are not real
 
-	views recentViews
+	views  recentViews
+	scored keptScorecard
 }
 
 // Backend is the running service. Its queries see every write that has settled.
@@ -105,10 +106,13 @@ func (d *Desk) Wait(ctx context.Context, stored bool) error {
 	return d.Backend.Stored(ctx)
 }
 
+// storePatience is how long to wait for the store where an answer can do without it.
+const storePatience = 3 * time.Second
+
 // catchUp gives the store a moment to take in recent writes. If it is far
 // behind, an answer that lags is better than none.
 func (d *Desk) catchUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, storePatience)
 	defer cancel()
 	_ = d.Backend.Stored(ctx)
 }

@@ -3,6 +3,7 @@ package desk
 import (
 	"context"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -83,10 +84,34 @@ func (d *Desk) Scorecard(ctx context.Context) (trust.Scorecard, error) {
 	if model == nil {
 		return trust.Scorecard{}, ErrNoModel
 	}
+	kept := &d.scored
+	kept.mu.Lock()
+	defer kept.mu.Unlock()
+	if kept.model == model && time.Now().Before(kept.until) {
+		return kept.card, nil
+	}
+	d.catchUp(ctx)
 	stored, err := d.Store.Ended(ctx, d.Now().Add(-scoredPeriod), scoredEvery, scoredStays)
+	if err != nil {
+		return trust.Scorecard{}, err
+	}
 	ended := make([]trust.Ended, len(stored))
 	for i, stay := range stored {
 		ended[i] = trust.Ended(stay)
 	}
-	return trust.Score(model.ID(), ended), err
+	kept.model, kept.card, kept.until = model, trust.Score(model.ID(), ended), time.Time{}
+	if len(ended) >= costlyStays {
+		kept.until = time.Now().Add(time.Minute)
+	}
+	return kept.card, nil
+}
+
+// costlyStays is the size from which a scorecard is slow to draw up and slow to change, and so serves for a minute.
+const costlyStays = 500
+
+type keptScorecard struct {
+	mu    sync.Mutex
+	model *forecast.Model
+	card  trust.Scorecard
+	until time.Time
 }

@@ -196,6 +196,9 @@ func (d *Desk) look(ctx context.Context, stay, action, detail string) (*monitor.
 		return nil, err
 	}
 	view, err := d.Backend.Stay(ctx, stay)
+	if errors.Is(err, monitor.ErrNotFound) {
+		view, err = d.recall(ctx, stay)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -205,6 +208,23 @@ func (d *Desk) look(ctx context.Context, stay, action, detail string) (*monitor.
 	}
 	d.viewed(ctx, entry)
 	return view, nil
+}
+
+// recall builds the view of a stay that ended so long ago that only the store has it.
+func (d *Desk) recall(ctx context.Context, stay string) (*monitor.View, error) {
+	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	record, err := d.Store.Record(ctx, stay, time.Time{})
+	if err != nil {
+		return nil, monitor.ErrNotFound
+	}
+	end, _, ended := record.Chart(stay).Discharged()
+	if !ended { // a stay that nothing is watching must not look as if it were
+		return nil, monitor.ErrNotFound
+	}
+	view := d.view(record, stay, end)
+	view.History, _, err = d.Store.Alerts(ctx, store.AlertFilter{Stay: stay, Page: store.Page{Limit: store.MaxLimit}})
+	return view, err
 }
 
 func about(view *monitor.View, action, detail string) store.Access {
