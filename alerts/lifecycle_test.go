@@ -216,6 +216,13 @@ func TestBackfillPagesNobody(t *testing.T) {
 			6h potassium=7 @4h
 			7h wait`)
 	})
+	t.Run("through the model", func(t *testing.T) {
+		play(t, quiet(), `
+			50h N0
+			50h p=0.5 @2h
+			51h wait
+			52h N0 -> risk high`)
+	})
 	t.Run("until the present agrees", func(t *testing.T) {
 		play(t, quiet(), `
 			50h N7 @2h

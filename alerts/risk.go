@@ -52,6 +52,19 @@ func (t *trail) lowest(at time.Time, span time.Duration) (low trailPoint, ok boo
 
 func (r *review) threshold() float64 { return cmp.Or(r.settings.Risk.Threshold, r.Thresholds.Warning) }
 
+// current reports whether a change is about the present. History that is filled
+// in behind newer readings moves the risk too, but that waits for the next of those.
+func (r *review) current(c clinical.Change) bool {
+	if c.Withdrawn || c.Kind.IsMove() || BearsOnExclusions(c.Code) || !c.Since.Before(r.latest) {
+		return true
+	}
+	series := r.Chart.Observed(c.Code)
+	if c.Kind == clinical.Drug {
+		series = r.Chart.Given(c.Code)
+	}
+	return series.Search(c.Since) == series.Len() && r.latest.Sub(c.Since) < historic
+}
+
 func (r *review) reviewRisk() {
 	e := r.episodeOf(Risk)
 	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() || !r.concerns(Risk) {
@@ -101,10 +114,13 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 	if f.at.After(at) {
 		f.at = at
 	}
-	model, explain := r.Model, r.Explain
+	model, explain, danger := r.Model, r.Explain, "death or intensive care"
+	if r.place.Level == clinical.ICU {
+		danger = "death"
+	}
 	f.describe = func(a *Alert) {
 		a.Score, a.Model, a.Inputs = risk, model, nil
-		a.Summary = fmt.Sprintf("%s risk of death or intensive care within 24 hours", percent(risk))
+		a.Summary = fmt.Sprintf("%s risk of %s within 24 hours", percent(risk), danger)
 		a.Trend = "No earlier risk to compare with"
 		if known {
 			a.Trend = fmt.Sprintf("Was %s, %s earlier", percent(low.Risk), roughly(at.Sub(low.Time)))

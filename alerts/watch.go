@@ -159,7 +159,7 @@ func (r *review) applyRules() {
 	if all || r.changed(func(c clinical.Change) bool { return r.settings.Labs.Limits[c.Code] != Limit{} }) {
 		r.reviewLabs()
 	}
-	if len(r.Changed) > 0 {
+	if r.changed(r.current) {
 		r.reviewRisk()
 	}
 	if !r.OverdueAt.IsZero() && !r.OverdueAt.After(r.Now) {
