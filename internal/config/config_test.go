@@ -62,7 +62,7 @@ func TestWardsInheritWhatTheyLeaveUnsaid(t *testing.T) {
 	c := mustLoad(t, `
 alerts:
   news2:
-    urgent: 4 # a comment
+    urgent: "4" # a comment
   critical_lab:
     limits: {inr: {}}
 wards:

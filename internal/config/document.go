@@ -117,7 +117,7 @@ func (d *document) decode(node ast.Node, target any) (ok bool) {
 
 // wholeNumber refuses 4.5, which the library would cut to 4.
 func wholeNumber(n *int, text []byte) (err error) {
-	written := strings.TrimSpace(string(text))
+	written := strings.Trim(string(text), " \n\"'")
 	if *n, err = strconv.Atoi(written); err != nil {
 		return fmt.Errorf("%q is not a whole number", written)
 	}
