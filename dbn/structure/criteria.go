@@ -3,6 +3,7 @@ package structure
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -46,14 +47,14 @@ func (s *scorer) penalty(child, parameters int) float64 {
 func (s *scorer) table(child int, counts []float64, configs int) float64 {
 	states := len(s.Children[child].States)
 	if s.free || s.criterion <= AIC {
-		sum := 0.0
-		for row := range slices.Chunk(counts, states) {
+		sum, small := 0.0, smallXLogX()
+		for ; len(counts) > 0; counts = counts[states:] {
 			total := 0.0
-			for _, n := range row {
+			for _, n := range counts[:states] {
 				total += n
-				sum += xLogX(n)
+				sum += small.of(n)
 			}
-			sum -= xLogX(total)
+			sum -= small.of(total)
 		}
 		return sum - s.penalty(child, configs*(states-1))
 	}
@@ -75,9 +76,20 @@ func (s *scorer) table(child int, counts []float64, configs int) float64 {
 	return sum
 }
 
-func xLogX(x float64) float64 {
-	if x <= 0 {
-		return 0
+// An xLogX holds x log x for the whole numbers that most counts are.
+type xLogX [1024]float64
+
+var smallXLogX = sync.OnceValue(func() *xLogX {
+	var t xLogX
+	for x := 1.0; int(x) < len(t); x++ {
+		t[int(x)] = x * math.Log(x)
+	}
+	return &t
+})
+
+func (t *xLogX) of(x float64) float64 {
+	if n := uint(int(x)); n < uint(len(t)) && float64(int(n)) == x {
+		return t[n]
 	}
 	return x * math.Log(x)
 }

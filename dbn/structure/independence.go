@@ -25,9 +25,7 @@ func (s *scorer) independence(a, b int, given []int) float64 {
 	case with.Configs*max(states, 1) > maxCells:
 		return 1
 	case states > 0 && len(with.Continuous) == 0:
-		cells := s.counter().partition(a, without)
-		defer cells.release()
-		return pearson(cells.countWith(b), states, len(s.Parents[b].States))
+		return pearson(s.counter().count(a, dbn.NewFamily(s.Variables(), slices.Concat([]int{b}, given))), states, len(s.Parents[b].States))
 	case states > 0:
 		smaller := s.newLogitTrial(a, given, nil)
 		gain := s.newLogitTrial(a, append(slices.Clone(given), b), smaller).logLikelihood - smaller.logLikelihood

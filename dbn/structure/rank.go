@@ -120,7 +120,7 @@ func CrossValidate(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (P
 		return Prediction{}, fmt.Errorf("%w: cross-validation needs two rows, two folds and a prior that is not negative", dbn.ErrData)
 	}
 	o.Fit.Prior = cmp.Or(o.Fit.Prior, 1)
-	var sum tally
+	var sum marks
 	if o.Folds == 0 && t.Complete() && !slices.ContainsFunc(t.Columns, func(c dbn.Column) bool { return !c.Discrete() }) {
 		err = sum.leaveOneOut(t, g, target, o.Fit.Prior)
 	} else {
@@ -135,9 +135,9 @@ func CrossValidate(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (P
 	return Prediction{sum.right / sum.rows, sum.loss / sum.rows}, nil
 }
 
-type tally struct{ rows, right, loss float64 }
+type marks struct{ rows, right, loss float64 }
 
-func (s *tally) add(chances []float64, truth int) {
+func (s *marks) add(chances []float64, truth int) {
 	s.rows++
 	s.loss -= math.Log(max(chances[truth], 1e-12))
 	if floats.MaxIdx(chances) == truth {
@@ -147,7 +147,7 @@ func (s *tally) add(chances []float64, truth int) {
 
 // leaveOneOut takes each row out of the counts of the target's family and of
 // its children's, which are all that bear on it.
-func (s *tally) leaveOneOut(t *dbn.Table, g dbn.Graph, target int, prior float64) error {
+func (s *marks) leaveOneOut(t *dbn.Table, g dbn.Graph, target int, prior float64) error {
 	vars, row := t.Variables(), make([]float64, len(g))
 	states := len(vars[target].States)
 	odds := make([]float64, t.Len()*states)
@@ -186,7 +186,7 @@ func (s *tally) leaveOneOut(t *dbn.Table, g dbn.Graph, target int, prior float64
 	return nil
 }
 
-func (s *tally) folds(ctx context.Context, t *dbn.Table, g dbn.Graph, target int, o Options) error {
+func (s *marks) folds(ctx context.Context, t *dbn.Table, g dbn.Graph, target int, o Options) error {
 	rows, folds := rand.New(rand.NewPCG(o.Fit.Seed, 7)).Perm(t.Len()), min(cmp.Or(o.Folds, 5), t.Len())
 	row := make([]float64, len(g))
 	for fold := range folds {

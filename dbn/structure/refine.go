@@ -12,23 +12,17 @@ import (
 // it settle before the arc may turn back.
 
 // refine tries to turn each arc of a triangle, which is what a patch leaves,
-// until none leads higher or it has cost a few times as much as the climb.
+// until none leads higher or it has cost about as much as the climb.
 func (s *search) refine(ctx context.Context, tabu int) {
-	budget := 4 * s.scorer.work()
-	for before := never; total(s.families) > before+slack && ctx.Err() == nil; {
+	explored := &s.scorer.explored
+	budget := 2*explored.Load() + 50
+	for before := never; total(s.families) > before+slack; s.climb(ctx, tabu) {
 		before = total(s.families)
-		arcs := slices.DeleteFunc(s.reversible(), func(arc move) bool { return !s.inTriangle(arc) })
-		if len(arcs) == 0 || s.scorer.work() >= budget {
-			return
-		}
-		near := s.nearby()
-		for _, arc := range arcs {
-			if s.scorer.work() < budget {
-				near.try(ctx, arc, true)
+		for _, arc := range s.reversible() {
+			if explored.Load() < budget && s.inTriangle(arc) {
+				s.try(ctx, arc, true, 0)
 			}
 		}
-		s.adopt(near)
-		s.climb(ctx, tabu)
 	}
 }
 
@@ -47,48 +41,13 @@ func (s *search) inTriangle(arc move) bool {
 // restart tries to turn arcs at random, half of the time with their ends cut loose.
 func (s *search) restart(ctx context.Context, o Options) {
 	rng := rand.New(rand.NewPCG(o.Fit.Seed, 1))
-	for left := o.Restarts; left > 0 && ctx.Err() == nil; left -= 2 * s.n {
-		near := s.nearby()
-		for range min(left, 2*s.n) {
-			if arcs := near.reversible(); len(arcs) > 0 {
-				near.try(ctx, arcs[rng.IntN(len(arcs))], rng.IntN(2) == 0)
-			}
+	for range o.Restarts {
+		arcs := s.reversible()
+		if len(arcs) == 0 || ctx.Err() != nil {
+			return
 		}
-		s.adopt(near)
-		s.climb(ctx, o.Tabu)
+		s.try(ctx, arcs[rng.IntN(len(arcs))], rng.IntN(2) == 0, o.Tabu)
 	}
-}
-
-// nearby returns a search at the same graph that may only link nodes within
-// two arcs of each other. In a large network it is many times cheaper.
-func (s *search) nearby() *search {
-	around := s.graph().Children()
-	for i, f := range s.families {
-		around[i] = append(append(around[i], f.parents...), i)
-	}
-	narrow := *s.rules
-	narrow.open = nil
-	for child, open := range s.open {
-		near := make([]bool, s.width)
-		for _, between := range around[child] {
-			for _, p := range around[between%s.n] {
-				near[p] = open[p]
-			}
-		}
-		narrow.open = append(narrow.open, near)
-	}
-	near := &search{rules: &narrow, scorer: s.scorer.under(&narrow)}
-	near.adopt(s)
-	return near
-}
-
-// adopt moves to another search's graph.
-func (s *search) adopt(other *search) {
-	families := make([]*family, s.n)
-	for i, f := range other.families {
-		families[i] = s.scorer.explore(s.scorer.family(i, f.parents))
-	}
-	s.set(families)
 }
 
 // reversible lists the arcs that the rules allow either way.
@@ -104,13 +63,13 @@ func (s *search) reversible() (arcs []move) {
 }
 
 // try turns an arc and climbs, first with the arc pinned. It goes back if that ends lower.
-func (s *search) try(ctx context.Context, arc move, loose bool) {
+func (s *search) try(ctx context.Context, arc move, loose bool, tabu int) {
 	before := slices.Clone(s.families)
 	if ctx.Err() == nil && s.turn(arc.parent, arc.child, loose) {
 		s.pinned = [2]int{arc.child, arc.parent}
 		s.climb(ctx, 0)
 		s.pinned = [2]int{}
-		if s.climb(ctx, 0); total(s.families) > total(before)-slack {
+		if s.climb(ctx, tabu); total(s.families) > total(before)-slack {
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/fit"
@@ -20,9 +21,8 @@ type scorer struct {
 	free       bool // parameters cost nothing: the score is the log likelihood
 	counter    func() *counter
 	known      []map[uint64]*family // by child, then hash
-	scores     []map[uint64]float64 // the same, also of families only looked at
 	trials     []*logitTrial        // by child
-	fits       []int                // by child: how many trials there have been
+	explored   atomic.Int64         // families so far, a measure of work
 }
 
 // A family is one child with one set of parents.
@@ -43,23 +43,12 @@ const maxCells = 1 << 18
 var never = math.Inf(-1)
 
 func newScorer(cases *fit.Cases, r *rules, o Options) *scorer {
-	s := &scorer{Cases: cases, rules: r, criterion: o.Score, sampleSize: cmp.Or(o.SampleSize, 1)}
+	s := &scorer{Cases: cases, rules: r, criterion: o.Score, sampleSize: cmp.Or(o.SampleSize, 1), trials: make([]*logitTrial, r.n)}
 	s.counter = sync.OnceValue(func() *counter { return newCounter(cases) })
-	s.trials, s.fits = make([]*logitTrial, r.n), make([]int, r.n)
 	for range r.n {
-		s.scores = append(s.scores, map[uint64]float64{})
+		s.known = append(s.known, map[uint64]*family{})
 	}
-	return s.under(r)
-}
-
-// under returns a scorer for other rules, which shares the scores already known.
-func (s *scorer) under(r *rules) *scorer {
-	other := *s
-	other.rules, other.known = r, nil
-	for range r.n {
-		other.known = append(other.known, map[uint64]*family{})
-	}
-	return &other
+	return s
 }
 
 // family returns the child with these parents, scored but perhaps without gains.
@@ -71,11 +60,7 @@ func (s *scorer) family(child int, parents []int) *family {
 	if known := s.known[child][f.hash]; known != nil {
 		return known
 	}
-	var ok bool
-	if f.score, ok = s.scores[child][f.hash]; !ok {
-		f.score = s.local(child, parents)
-		s.scores[child][f.hash] = f.score
-	}
+	f.score = s.local(child, parents)
 	s.known[child][f.hash] = f
 	return f
 }
@@ -85,6 +70,7 @@ func (s *scorer) explore(f *family) *family {
 	if f.gains != nil {
 		return f
 	}
+	s.explored.Add(1)
 	f.gains = slices.Repeat([]float64{never}, s.rules.width)
 	extension := extension{scorer: s, family: f, shape: dbn.NewFamily(s.Variables(), f.parents)}
 	for p, open := range s.rules.open[f.child] {
@@ -109,7 +95,15 @@ func (s *scorer) explore(f *family) *family {
 }
 
 func (f *family) rank() {
-	slices.SortFunc(f.moves, func(a, b int) int { return cmp.Or(cmp.Compare(f.gains[b], f.gains[a]), a-b) })
+	slices.SortFunc(f.moves, func(a, b int) int {
+		switch x, y := f.gains[a], f.gains[b]; {
+		case x > y:
+			return -1
+		case x < y:
+			return 1
+		}
+		return a - b
+	})
 }
 
 // An extension is the quick way to score a family with one parent more or fewer.
@@ -122,30 +116,26 @@ type extension struct {
 }
 
 func (e *extension) with(p int) float64 {
-	hash := e.hash ^ arcHash(p, e.child)
-	score, known := e.scores[e.child][hash]
 	states, configs := len(e.Children[e.child].States), e.shape.Configs*len(e.Parents[p].States)
 	switch {
-	case known:
-		return score
 	case states == 0:
-		score = e.local(e.child, toggled(e.parents, p))
 	case len(e.shape.Continuous) > 0 || !e.Parents[p].Discrete():
 		return e.guess().with(p)
 	case configs*states > maxCells || e.hopeless(configs):
 		return never
-	default:
+	case e.counter().flags().first[p] >= 0:
 		if e.cells == nil {
 			e.cells = e.counter().partition(e.child, e.shape)
 		}
-		score = e.table(e.child, e.cells.countWith(p), configs)
+		if e.cells != nil {
+			return e.table(e.child, e.cells.countWith(p), configs)
+		}
 	}
-	e.scores[e.child][hash] = score
-	return score
+	return e.scorer.family(e.child, toggled(e.parents, p)).score
 }
 
 func (e *extension) without(p int) float64 {
-	_, known := e.scores[e.child][e.hash^arcHash(p, e.child)]
+	known := e.known[e.child][e.hash^arcHash(p, e.child)] != nil
 	staysLogit := len(e.shape.Continuous) > 1 || len(e.shape.Continuous) == 1 && e.shape.Continuous[0] != p
 	if !known && staysLogit && e.Children[e.child].Discrete() && e.score > never {
 		return e.guess().without(p)
@@ -164,18 +154,8 @@ func (e *extension) guess() *logitGuess {
 func (s *scorer) trial(child int, parents []int) *logitTrial {
 	if last := s.trials[child]; last == nil || !slices.Equal(last.parents, parents) {
 		s.trials[child] = s.newLogitTrial(child, parents, last)
-		s.fits[child]++
 	}
 	return s.trials[child]
-}
-
-// work estimates what the scoring has cost so far, in families counted.
-func (s *scorer) work() (sum int) {
-	const perFit = 200
-	for child, scores := range s.scores {
-		sum += len(scores) + perFit*s.fits[child]
-	}
-	return sum
 }
 
 // hopeless reports whether a table of so many configurations costs more in

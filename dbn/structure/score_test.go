@@ -26,7 +26,7 @@ func scorerOf(table *dbn.Table, o Options) (s *scorer) {
 func TestQuickGainsEqualPlainCounting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rng := dbntest.Rand(rapid.Uint64().Draw(t, "seed"))
-		table := dbntest.Table(dbntest.Shape{Discrete: 8, Zeros: 0.3}.Network(rng), 1+rng.IntN(400), float64(rng.IntN(2))/5, rng)
+		table := dbntest.Table(dbntest.Shape{Discrete: 8, Zeros: 0.3}.Network(rng), 1+rng.IntN(1<<rng.IntN(14)), float64(rng.IntN(2))/5, rng)
 		s, nodes := scorerOf(table, Options{Score: Score(rng.IntN(4))}), rng.Perm(8)
 		f := s.explore(s.family(nodes[0], slices.Sorted(slices.Values(nodes[1:1+rng.IntN(7)]))))
 		for _, p := range nodes[1:] {
