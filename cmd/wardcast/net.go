@@ -50,10 +50,12 @@ type netRows struct {
 	Missing []string `placeholder:"TEXT" help:"Further spellings of a gap, such as NA among words."`
 
 	skipped int
+	ballast []byte // never touched: it spares a small job a dozen garbage collections
 }
 
 func (r *netRows) reader() nettable.Reader {
 	const listed = 20
+	r.ballast = make([]byte, 16<<20)
 	return nettable.Reader{
 		Ignore: r.Ignore, Missing: r.Missing,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) },
