@@ -39,6 +39,7 @@ func (s *Stream) route(ctx context.Context) error {
 				return err
 			}
 			routed = batch[len(batch)-1].seq
+			s.routed.Store(routed)
 		case <-sweep.C:
 			if swept < routed {
 				if err := s.inbox.Purge(ctx, jetstream.WithPurgeSequence(routed+1)); err != nil {
@@ -48,6 +49,16 @@ func (s *Stream) route(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// Routed returns once all that producers have published so far is in the log.
+func (s *Stream) Routed(ctx context.Context) error {
+	first, err := s.extent(ctx, s.inbox)
+	for inbox := first; err == nil && inbox.Msgs > 0 && max(inbox.FirstSeq-1, s.routed.Load()) < first.LastSeq; {
+		sleep(ctx, 5*time.Millisecond)
+		inbox, err = s.extent(ctx, s.inbox)
+	}
+	return busy(err)
 }
 
 func (s *Stream) read(d delivery, into *ingest.Batch) (err error) {

@@ -60,7 +60,8 @@ type Stream struct {
 
 	workers     []atomic.Pointer[worker] // by partition; set while one serves here
 	submissions chan *submission
-	eventClock  atomic.Int64 // Unix microseconds
+	eventClock  atomic.Int64  // Unix microseconds
+	routed      atomic.Uint64 // how much of the inbox this process has routed
 	roster      roster
 	settings    atomic.Pointer[sharedSettings]
 	models      modelCache

@@ -21,7 +21,7 @@ type simulateCommands struct {
 
 type simulateCommand struct {
 	Out   string    `short:"o" placeholder:"FILE" type:"path" help:"Where to write: JSON Lines if it ends in .jsonl or .ndjson, and otherwise CSV. Standard output by default."`
-	Beds  int       `default:"120" help:"The hospital's size, from 5 to 100000."`
+	Beds  int       `default:"120" help:"The hospital's size, from 5 to 200000."`
 	Days  int       `default:"60" help:"How many days to simulate, up to 3650."`
 	Start time.Time `format:"2006-01-02" placeholder:"DATE" help:"The first day, such as 2026-01-05. By default the last day is yesterday, in UTC."`
 	Seed  uint64    `default:"1" help:"The same seed and start give the same events."`

@@ -22,7 +22,7 @@ import (
 const (
 	MinBeds     = 5
 	DefaultBeds = 120
-	MaxBeds     = 100_000
+	MaxBeds     = 200_000
 )
 
 // Options describe a hospital. Only Start is needed.

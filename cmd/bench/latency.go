@@ -1,0 +1,151 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/service"
+)
+
+const (
+	pacedRate    = 2000 // events a second
+	pacedSeconds = 20
+	// crashEvery is how many sets of observations there are to each that must page.
+	crashEvery = 10
+)
+
+// stopwatch times the way from one moment to another, for each of many stays.
+type stopwatch struct {
+	mu               sync.Mutex
+	starts, finishes map[string]time.Time
+}
+
+func (w *stopwatch) note(times *map[string]time.Time, stay string) {
+	now := time.Now()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if *times == nil {
+		*times = map[string]time.Time{}
+	}
+	if _, seen := (*times)[stay]; !seen {
+		(*times)[stay] = now
+	}
+}
+
+// percentiles returns the median and the 99th percentile, in microseconds.
+func (w *stopwatch) percentiles() (p50, p99 float64, err error) {
+	time.Sleep(time.Second) // for the last to arrive
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var took []float64
+	for stay, start := range w.starts {
+		finish, ok := w.finishes[stay]
+		if !ok {
+			return 0, 0, errors.New("a page never came")
+		}
+		took = append(took, float64(finish.Sub(start).Microseconds()))
+	}
+	slices.Sort(took)
+	return took[len(took)/2], took[len(took)*99/100], nil
+}
+
+// latency sets the time from an event's acknowledgement to its webhook beside a bare publish and consume.
+func (b *bench) latency(ctx context.Context) error {
+	var bare, product stopwatch
+	consume := func(data []byte) {
+		var first struct{ Stay string }
+		if json.NewDecoder(bytes.NewReader(data)).Decode(&first) == nil {
+			bare.note(&bare.finishes, first.Stay)
+		}
+	}
+	var bare50, bare99 float64
+	err := withBare(ctx, consume, func(js jetstream.JetStream) (err error) {
+		if err = pace(ctx, js, func(stay string) { bare.note(&bare.starts, stay) }, func(string) {}); err == nil {
+			bare50, bare99, err = bare.percentiles()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var notice alerts.Notice
+		if json.NewDecoder(r.Body).Decode(&notice) == nil && notice.Rule == alerts.NEWS2 {
+			product.note(&product.finishes, notice.Stay)
+		}
+	}))
+	defer hook.Close()
+	return withProduct(ctx, service.Options{Model: b.model, Webhook: hook.URL}, func(s *service.Service, js jetstream.JetStream) error {
+		var admissions []clinical.Event
+		for i := range pacedStays {
+			admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: fmt.Sprint(i), Stay: fmt.Sprint(i), Kind: clinical.Admit, Ward: "a"})
+		}
+		if err := errors.Join(s.Stream.Submit(ctx, admissions, nil), s.Stream.Settle(ctx)); err != nil {
+			return err
+		}
+		if err := pace(ctx, js, func(string) {}, func(stay string) { product.note(&product.starts, stay) }); err != nil {
+			return err
+		}
+		p50, p99, err := product.percentiles()
+		report("Acknowledgement to webhook, median", p50, "µs", "bare", bare50)
+		report("Acknowledgement to webhook, p99", p99, "µs", "bare", bare99)
+		return err
+	})
+}
+
+const (
+	setSize    = 7
+	pacedSets  = pacedRate * pacedSeconds / setSize
+	pacedStays = 1000 + pacedSets/crashEvery + 1 // a thousand who stay well, and one for each crash
+)
+
+// pace publishes a set of observations to a message at the paced rate, with a call before and after each that must page.
+func pace(ctx context.Context, js jetstream.JetStream, before, after func(stay string)) error {
+	tick := time.NewTicker(setSize * time.Second / pacedRate)
+	defer tick.Stop()
+	for i := range pacedSets {
+		<-tick.C
+		stay, crashing := fmt.Sprint(i%1000), i%crashEvery == 0
+		if crashing {
+			stay = fmt.Sprint(1000 + i/crashEvery)
+		}
+		data := jsonLines(vitals(stay, time.Now(), crashing)...)
+		if crashing {
+			before(stay)
+		}
+		if _, err := js.Publish(ctx, subject, data); err != nil {
+			return err
+		}
+		if crashing {
+			after(stay)
+		}
+	}
+	return nil
+}
+
+// vitals returns a whole NEWS2 set.
+func vitals(stay string, at time.Time, crashing bool) (set []clinical.Event) {
+	for _, v := range [setSize][4]string{
+		{"resp_rate", "/min", "16", "30"}, {"spo2", "%", "97", "85"}, {"oxygen", "", "air", "oxygen"}, {"systolic_bp", "mm[Hg]", "125", "85"},
+		{"heart_rate", "/min", "75", "135"}, {"consciousness", "", "A", "V"}, {"temperature", "Cel", "36.8", "39.4"},
+	} {
+		value := v[2]
+		if crashing {
+			value = v[3]
+		}
+		set = append(set, clinical.Event{Time: at, Patient: stay, Stay: stay, Kind: clinical.Observation, Code: v[0], Unit: v[1], Value: clinical.ParseValue(value)})
+	}
+	return set
+}

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/stream"
+)
+
+const (
+	token   = "a-token-for-the-benchmark"
+	subject = "wardcast.in.events"
+)
+
+// withProduct runs a new service, and gives use a producer's connection to it.
+func withProduct(ctx context.Context, options service.Options, use func(*service.Service, jetstream.JetStream) error) error {
+	return inScratch(func(dir string) error {
+		options.Data, options.Listen, options.NATSListen, options.AdminToken = dir, "127.0.0.1:0", "127.0.0.1:0", token
+		s, err := service.Open(ctx, options)
+		if err != nil {
+			return err
+		}
+		defer s.Close()
+		ctx, stop := context.WithCancel(ctx)
+		served := make(chan error)
+		go func() { served <- s.Run(ctx) }()
+		err = connected(s.NATSURL, func(js jetstream.JetStream) error { return use(s, js) })
+		stop()
+		return errors.Join(err, <-served)
+	})
+}
+
+// withBare runs the same embedded server with one stream, and a consumer that hands each message to consume.
+func withBare(ctx context.Context, consume func(data []byte), use func(jetstream.JetStream) error) error {
+	return inScratch(func(dir string) error {
+		server, err := stream.StartServer(dir, "127.0.0.1:0", nil)
+		if err != nil {
+			return err
+		}
+		defer server.Close()
+		server.Admit(func(context.Context, string) (stream.Grant, bool) { return stream.Grant{All: true}, true })
+		inside, err := server.Connect()
+		if err != nil {
+			return err
+		}
+		defer inside.Close()
+		js, err := jetstream.New(inside)
+		if err != nil {
+			return err
+		}
+		bare, err := js.CreateStream(ctx, jetstream.StreamConfig{Name: "BARE", Subjects: []string{subject}})
+		if err != nil {
+			return err
+		}
+		consumer, err := bare.OrderedConsumer(ctx, jetstream.OrderedConsumerConfig{})
+		if err != nil {
+			return err
+		}
+		consuming, err := consumer.Consume(func(msg jetstream.Msg) { consume(msg.Data()) })
+		if err != nil {
+			return err
+		}
+		defer consuming.Stop()
+		return connected(server.URL(), use)
+	})
+}
+
+// decode is the least that a consumer of JSON Lines must do.
+func decode(data []byte) (err error) {
+	for line := range bytes.Lines(data) {
+		var event struct {
+			Time    time.Time `json:"time"`
+			Patient string    `json:"patient"`
+			Stay    string    `json:"stay"`
+			Kind    string    `json:"kind"`
+			Code    string    `json:"code"`
+			Value   any       `json:"value"`
+			Unit    string    `json:"unit"`
+		}
+		err = errors.Join(err, json.Unmarshal(line, &event))
+	}
+	return err
+}
+
+func inScratch(use func(dir string) error) error {
+	dir, err := os.MkdirTemp("", "wardcast-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	debug.FreeOSMemory() // so that no part pays for the one before
+	return use(dir)
+}
+
+func connected(url string, use func(jetstream.JetStream) error) error {
+	conn, err := nats.Connect(url, nats.Token(token))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	js, err := jetstream.New(conn)
+	if err != nil {
+		return err
+	}
+	return use(js)
+}
+
+// produce publishes each message once the one before is durable.
+func produce(ctx context.Context, js jetstream.JetStream, messages [][]byte) error {
+	for _, data := range messages {
+		if _, err := js.Publish(ctx, subject, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rate returns how many events a second a job got through.
+func rate(events int, job func() error) (float64, error) {
+	began := time.Now()
+	err := job()
+	return float64(events) / time.Since(began).Seconds(), err
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/internal/simulate"
+)
+
+const (
+	// staysWarmUp is how long the simulated patients have been watched before the timing begins.
+	staysWarmUp = 36 * time.Hour
+	staysTimed  = 1_000_000 // events
+)
+
+// stays compares a simulated hospital of many open stays with one of a thousand.
+func (b *bench) stays(ctx context.Context) error {
+	few, _, err := b.hospitalRate(ctx, 1000)
+	if err != nil {
+		return err
+	}
+	many, open, err := b.hospitalRate(ctx, b.Stays)
+	report(fmt.Sprintf("%d open stays", open), many, "events/s", "1,000 stays", few)
+	if status, _ := os.ReadFile("/proc/self/status"); status != nil { // on Linux
+		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
+			kilobytes, _ := strconv.Atoi(string(peak[1]))
+			fmt.Printf("%-44s %9d MB, with NATS, SQLite and the simulator\n", "Peak memory of this run", kilobytes*1024/1e6)
+		}
+	}
+	return err
+}
+
+func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64, open int, err error) {
+	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+	hospital, err := simulate.New(simulate.Options{Seed: 1, Beds: min(stays*4/3, simulate.MaxBeds), Start: opening, Full: true})
+	if err != nil {
+		return 0, 0, err
+	}
+	take := func(n int) (events []clinical.Event) {
+		for e := range hospital.Events() {
+			if events = append(events, e); len(events) == n {
+				break
+			}
+		}
+		return events
+	}
+	err = withProduct(ctx, service.Options{Model: b.model, EventClock: true}, func(s *service.Service, js jetstream.JetStream) error {
+		for s.Stream.Now().Before(opening.Add(staysWarmUp)) {
+			if err := s.Stream.Submit(ctx, take(8000), nil); err != nil {
+				return err
+			}
+		}
+		messages := make([][]byte, staysTimed/100)
+		for i := range messages {
+			messages[i] = jsonLines(take(100)...)
+		}
+		if err := feed(ctx, s, js, nil); err != nil {
+			return err
+		}
+		perSecond, err = rate(staysTimed, func() error { return feed(ctx, s, js, messages) })
+		wards, unknown := s.Stream.Wards(ctx)
+		open = wards[""].Open
+		return errors.Join(err, unknown)
+	})
+	return perSecond, open, err
+}
