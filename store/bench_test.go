@@ -2,10 +2,12 @@ package store_test
 
 import (
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/simulate"
 	"github.com/wardcast/wardcast/store"
 )
@@ -42,6 +44,26 @@ func BenchmarkAppend(b *testing.B) {
 				b.ReportMetric(float64(b.N*len(all))/b.Elapsed().Seconds(), "events/s")
 			})
 		}
+	}
+}
+
+func BenchmarkAppendForecasts(b *testing.B) {
+	all := make([]forecast.Forecast, 100_000)
+	for i := range all {
+		id := strconv.Itoa(i * 7919 % 10_000)
+		all[i] = foresee(id, id, i/10_000, 1/float64(i+3))
+	}
+	for _, engine := range engines[:2] {
+		b.Run(engine.name, func(b *testing.B) {
+			open := engine.start(b)
+			for b.Loop() {
+				s := open(b)
+				for batch := range slices.Chunk(all, 5000) {
+					put(b, s, store.Batch{Forecasts: batch})
+				}
+			}
+			b.ReportMetric(float64(b.N*len(all))/b.Elapsed().Seconds(), "forecasts/s")
+		})
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -56,22 +57,47 @@ func (s *Store) Record(ctx context.Context, stay string, knownAt time.Time) (*cl
 	return record, nil
 }
 
+// MaxMoves is about the most admissions, transfers and discharges that Stays looks back over.
+const MaxMoves = 200_000
+
 // Stays returns, in order of admission, the stays that had an admission, a
-// transfer or a discharge since a moment. The charts are outlines: they hold
-// the moves, the drugs and the patient's age, and no other observation.
-func (s *Store) Stays(ctx context.Context, since time.Time) ([]*clinical.Chart, error) {
-	patients, err := s.texts(ctx, "SELECT DISTINCT patient FROM links", between(since, time.Time{}), "")
+// transfer or a discharge since a moment, or since a later one if there were more
+// than MaxMoves. The charts are outlines: they hold the moves, the drugs and the
+// patient's age, and no other observation.
+func (s *Store) Stays(ctx context.Context, since time.Time) (charts []*clinical.Chart, err error) {
+	err = s.query(ctx, "SELECT time_us FROM links {final}", between(since, time.Time{}), fmt.Sprintf("ORDER BY time_us DESC LIMIT %d, 1", MaxMoves),
+		func(row scanner) error {
+			var micros int64
+			err := row.Scan(&micros)
+			since = fromMicros(micros)
+			return err
+		})
 	if err != nil {
 		return nil, err
 	}
-	cohort, err := s.outlined(ctx, patients)
+	patients, err := s.texts(ctx, "SELECT DISTINCT patient FROM links", between(since, time.Time{}), "ORDER BY patient")
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(cohort.Charts(), func(c *clinical.Chart) bool {
-		discharged, _, _ := c.Discharged()
-		return discharged.Before(since) && c.Moves()[len(c.Moves())-1].Time.Before(since)
-	}), nil
+	seen := make(map[[2]string]bool, len(patients)) // a merged patient may be in two lists
+	err = inLists(patients, func(ids []string) error {
+		cohort, err := s.outlined(ctx, ids)
+		if err != nil {
+			return err
+		}
+		for _, c := range cohort.Charts() {
+			discharged, _, _ := c.Discharged()
+			recent := !discharged.Before(since) || !c.Moves()[len(c.Moves())-1].Time.Before(since)
+			if key := [2]string{c.Patient, c.Stay}; recent && !seen[key] {
+				charts, seen[key] = append(charts, c), true
+			}
+		}
+		return nil
+	})
+	slices.SortFunc(charts, func(a, b *clinical.Chart) int {
+		return cmp.Or(a.Admitted().Compare(b.Admitted()), cmp.Compare(a.Stay, b.Stay))
+	})
+	return charts, err
 }
 
 // outlined gathers the outlines of some patients, under all their ids.

@@ -118,7 +118,7 @@ func manyPatients(t *testing.T, s *store.Store) {
 		b.Events, want = append(b.Events, admit(id, id, 1000*i)), append(want, id)
 		b.Forecasts = append(b.Forecasts, foresee(id, id, 1000*i, 0.5))
 	}
-	put(t, s, b)
+	put(t, s, b, events(merge("p0", "p999", 0)))
 	equal(t, "stays", each(must(s.Stays(t.Context(), always))(t), stayOf), want)
 	equal(t, "forecasts", len(must(s.Forecasts(t.Context(), time.Hour, want...))(t)), len(want))
 }

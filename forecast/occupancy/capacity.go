@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -86,11 +87,15 @@ type Warning struct {
 
 // Warnings judges every series that has a capacity. One whose chance of overflow
 // is between half of Likely and Likely gets none, so that an alert does not flap.
+// Nor does a level or a hospital that is a single ward, which would say the same twice.
 func (c Capacity) Warnings(r *Result) []Warning {
 	var warnings []Warning
 	horizon := r.AsOf.Add(time.Duration(cmp.Or(c.AlertDays, defaultDays)) * clinical.Day)
 	for _, s := range r.AllSeries() {
-		if s.Capacity == nil {
+		sameBeds := func(ward Series) bool {
+			return ward.Capacity != nil && *ward.Capacity == *s.Capacity && ward.Points[0].Mean == s.Points[0].Mean
+		}
+		if s.Capacity == nil || s.Ward == All && slices.ContainsFunc(r.Wards, sameBeds) {
 			continue
 		}
 		w := Warning{Ward: s.Ward, Level: s.Level, Summary: s.name() + " is not expected to run out of beds"}
@@ -101,8 +106,7 @@ func (c Capacity) Warnings(r *Result) []Warning {
 			}
 			if worst = max(worst, *p.Overflow); worst >= c.likely() {
 				w.Active, w.Soon = true, p.Time.Sub(r.AsOf) <= clinical.Day
-				w.Summary = fmt.Sprintf("%s has a %.0f%% chance of needing more than its %d beds by %s: %d expected (%d to %d)",
-					s.name(), 100*worst, *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
+				w.Summary = s.overflowAt(p)
 			}
 		}
 		if w.Active || worst < c.likely()/2 {
@@ -110,6 +114,14 @@ func (c Capacity) Warnings(r *Result) []Warning {
 		}
 	}
 	return warnings
+}
+
+func (s *Series) overflowAt(p Point) string {
+	if p.Time.Equal(s.Points[0].Time) {
+		return fmt.Sprintf("%s has %d patients for %d beds", s.name(), p.P50, *s.Capacity)
+	}
+	return fmt.Sprintf("%s is likely (%s) to need more than its %d beds by %s: %d expected (%d to %d)",
+		s.name(), percent(*p.Overflow), *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
 }
 
 func (s *Series) name() string {

@@ -182,10 +182,10 @@ func TestOverflow(t *testing.T) {
 		}
 		return r, names
 	}
-	if r, names := active(Scenario{}); names != nil || *r.Capacity != 470 || *r.Levels[1].Capacity != 60 || len(h.Capacity.Warnings(r)) != 7 {
+	if r, names := active(Scenario{}); names != nil || *r.Capacity != 470 || *r.Levels[1].Capacity != 60 || len(h.Capacity.Warnings(r)) != 6 {
 		t.Errorf("a calm hospital of %d beds warns of %v", *r.Capacity, names)
 	}
-	if r, names := active(Scenario{Closed: map[string]int{"icu": 40}}); !slices.Equal(names, []string{"icu//true", "all/icu/true"}) || *r.Capacity != 430 {
+	if r, names := active(Scenario{Closed: map[string]int{"icu": 40}}); !slices.Equal(names, []string{"icu//true"}) || *r.Capacity != 430 {
 		t.Errorf("with beds closed, a hospital of %d beds warns of %v", *r.Capacity, names)
 	}
 	r, _ := active(Scenario{Admissions: 0.6})
