@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -47,7 +49,13 @@ var (
 
 // sense returns 0 for a spelling of no, 1 for one of yes, and otherwise -1.
 func sense(cell string) int {
-	return slices.IndexFunc([][]string{noes, yeses}, func(words []string) bool { return slices.Contains(words, strings.ToLower(cell)) })
+	cell = fold(cell)
+	return slices.IndexFunc([][]string{noes, yeses}, func(words []string) bool { return slices.Contains(words, cell) })
+}
+
+// fold spells a word so that letter case, Unicode form and a full stop do not matter.
+func fold(word string) string {
+	return strings.ToLower(strings.TrimSuffix(norm.NFKC.String(word), "."))
 }
 
 // Check reports whether a field that was read from a file is sound.
@@ -58,13 +66,10 @@ func (f Field) Check() error {
 	return nil
 }
 
-// errDoubtful marks a cell that can be read, but gives no value to use.
-var errDoubtful = errors.New("no usable value")
-
+// doubt is the error of a cell that can be read, but gives no value to use.
 type doubt string
 
-func (d doubt) Error() string        { return string(d) }
-func (d doubt) Is(target error) bool { return target == errDoubtful }
+func (d doubt) Error() string { return string(d) }
 
 func (t *Table) parse(f Field, cell string) (float64, error) {
 	if f.Kind == Choice {
@@ -95,7 +100,7 @@ func (f Field) state(cell string) (float64, error) {
 		return word
 	}
 	for _, same := range []func(string) bool{
-		func(state string) bool { return strings.EqualFold(state, cell) },
+		func(state string) bool { return fold(state) == fold(cell) },
 		func(state string) bool { return len(f.States) == 2 && sense(cell) >= 0 && sense(state) == sense(cell) },
 		func(state string) bool { return spelling(state) == spelling(cell) },
 	} {
@@ -137,7 +142,7 @@ func (t *Table) Values(f Field) ([]float64, error) {
 			switch x, err := t.parse(f, c.cells[code]); {
 			case err == nil:
 				byCode[code] = x
-			case errors.Is(err, errDoubtful) && t.Name != "":
+			case errors.As(err, new(doubt)) && t.Name != "":
 				t.Notef("%s: %v, and is taken as missing", t.place(c, code), err)
 			default:
 				return nil, t.Errorf("%s: %w", t.place(c, code), err)

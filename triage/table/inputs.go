@@ -82,7 +82,7 @@ func (t *Table) infer(c *Column) (f Field, unfit string) {
 			continue
 		}
 		senses[1+sense(cell)]++
-		if len(words) <= MaxStates && !slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, cell) }) {
+		if len(words) <= MaxStates && !slices.ContainsFunc(words, func(w string) bool { return fold(w) == fold(cell) }) {
 			if words = append(words, cell); isDate(cell) {
 				dates++
 			}
@@ -103,7 +103,7 @@ func (t *Table) infer(c *Column) (f Field, unfit string) {
 	case len(words) > MaxStates:
 		return f, "free text"
 	}
-	slices.SortFunc(words, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
+	slices.SortFunc(words, func(a, b string) int { return strings.Compare(fold(a), fold(b)) })
 	return Field{Name: f.Name, Label: f.Label, Kind: Choice, States: words}, ""
 }
 

@@ -31,7 +31,7 @@ func same(t *testing.T, got any, want string) {
 func TestInputsAreFoundFromTheCells(t *testing.T) {
 	table, notes := read(t, `id;Seen;crp;Cough;travel;site;stay_days;Result
 1;31/01/2020;1,5;Yes;abroad;A;3;positive
-2;01/02/2020;<0,5;0;Abroad;A;4;negative
+2;01/02/2020;<0,5;0;Abroad.;A;4;negative
 3;02/02/2020;NA;n.d.;contact;A;5;other
 4;03/02/2020;0-4;no;home;A;6;Negative
 5;04/02/2020;99999;TRUE;None;A;7;

@@ -3,7 +3,6 @@ package table
 import (
 	"math"
 	"slices"
-	"strings"
 )
 
 // MinClass is the fewest rows of each class that can be learned from.
@@ -60,12 +59,12 @@ func (t *Table) Target(column, positive string) (Target, error) {
 }
 
 func sameClass(a, b string) bool {
-	return strings.EqualFold(a, b) || sense(a) >= 0 && sense(a) == sense(b) && graded(a) == graded(b)
+	return fold(a) == fold(b) || sense(a) >= 0 && sense(a) == sense(b) && graded(a) == graded(b)
 }
 
 // graded tells mild and severe from no and yes, beside which they are classes of their own.
 func graded(word string) bool {
-	return strings.EqualFold(word, "mild") || strings.EqualFold(word, "severe")
+	return fold(word) == "mild" || fold(word) == "severe"
 }
 
 // Classes returns 1 for each positive row, 0 for each negative, and NaN for any other.

@@ -59,7 +59,6 @@ def times() -> None:
         "Boost": lambda: lightgbm.train(binary, lightgbm.Dataset(x, y), 300),
         "Boost, 63 bins": lambda: lightgbm.train(binary | {"max_bin": 63}, lightgbm.Dataset(x, y), 300),
         "CrossBoost": lambda: print(min(lightgbm.cv(binary, lightgbm.Dataset(x, y), 1000, callbacks=stop)["valid binary_logloss-mean"])),
-        "Forest": lambda: ensemble.RandomForestClassifier(min_samples_leaf=5, max_depth=16, n_jobs=-1).fit(x, y),
         "CrossLinear": lambda: logistic.fit(np.nan_to_num(preprocessing.scale(x)), y),
     }.items():
         started = time.monotonic()
