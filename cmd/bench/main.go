@@ -78,7 +78,7 @@ func (b *bench) messages(ctx context.Context, each, limit int) (messages [][]byt
 
 func jsonLines(events ...clinical.Event) (lines []byte) {
 	for i := range events {
-		lines = append(ingest.AppendJSON(lines, &events[i]), '\n')
+		lines = ingest.AppendJSON(lines, &events[i])
 	}
 	return lines
 }

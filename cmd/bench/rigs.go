@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -86,7 +87,7 @@ func decode(data []byte) (err error) {
 			Value   any       `json:"value"`
 			Unit    string    `json:"unit"`
 		}
-		err = errors.Join(err, json.Unmarshal(line, &event))
+		err = cmp.Or(err, json.Unmarshal(line, &event))
 	}
 	return err
 }

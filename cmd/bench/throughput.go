@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -65,7 +66,7 @@ func bareRate(ctx context.Context, messages [][]byte, events int) (perSecond flo
 	var undecoded error
 	unread.Add(len(messages))
 	consume := func(data []byte) {
-		undecoded = errors.Join(undecoded, decode(data))
+		undecoded = cmp.Or(undecoded, decode(data))
 		unread.Done()
 	}
 	err = withBare(ctx, consume, func(js jetstream.JetStream) (err error) {

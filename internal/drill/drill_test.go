@@ -187,7 +187,7 @@ func (d *drill) probePaging(round, through int) {
 func (d *drill) trySend(events []clinical.Event, wait string, through int) error {
 	body := []byte("\n")
 	for _, e := range events {
-		body = append(ingest.AppendJSON(body, &e), '\n')
+		body = ingest.AppendJSON(body, &e)
 	}
 	ctx, cancel := context.WithTimeout(d.t.Context(), 10*time.Second)
 	defer cancel()
