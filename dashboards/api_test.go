@@ -317,3 +317,13 @@ func TestTheWardWorksWhileTheStoreIsDown(t *testing.T) {
 	h.api(200, "POST /events?wait=stored", "")
 	h.get("/audit?action=ack+alert").has("audit.*.stay=[s]")
 }
+
+func TestSendersAreToldToRetryWhileTheLogIsDown(t *testing.T) {
+	t.Parallel()
+	h := open(t, service.Options{})
+	h.Stream.Close()
+	refusal := h.api(503, "POST /events", `{"time":"`+at("08:00")+`","patient":"p","stay":"s","kind":"admit"}`)
+	if refusal.header.Get("Retry-After") == "" {
+		t.Errorf("no Retry-After comes with %s", refusal.body)
+	}
+}

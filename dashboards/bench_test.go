@@ -20,11 +20,12 @@ func BenchmarkRoutes(b *testing.B) {
 		b.Run(fmt.Sprint("beds=", beds), func(b *testing.B) {
 			h := open(b, service.Options{Model: model()})
 			h.simulate(beds)
-			stay := h.get("/stays").text("stays.0.stay")
+			newest := h.get("/alerts?state=open&rule=news2&limit=1")
+			stay, alert := newest.text("alerts.0.stay"), newest.text("alerts.0.id")
 			for _, route := range [][2]string{
 				{"me", "/me"}, {"stay", "/stays/" + stay}, {"explanation", "/stays/" + stay + "/explanation"},
 				{"known-at", "/stays/" + stay + "?known_at=2030-01-01T00:00:00Z"},
-				{"stay-alerts", "/alerts?stay=" + stay}, {"open-alerts", "/alerts?state=open"}, {"stored-alerts", "/alerts"},
+				{"alert", "/alerts/" + alert}, {"stay-alerts", "/alerts?stay=" + stay}, {"open-alerts", "/alerts?state=open"}, {"stored-alerts", "/alerts"},
 				{"wards", "/wards"}, {"census", "/stays"}, {"occupancy", "/occupancy"}, {"drift", "/model/drift"},
 			} {
 				b.Run(route[0], func(b *testing.B) {

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"bufio"
 	"bytes"
+	"cmp"
 	"io"
 	"reflect"
 
@@ -12,13 +14,11 @@ import (
 
 const jsonType = "application/json"
 
-// writeJSON writes an empty list as [], never as null.
+// writeJSON writes one line, in which an empty list is [], never as null.
 func writeJSON(w io.Writer, v any) error {
-	err := json.MarshalWrite(w, v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err == nil {
-		_, err = io.WriteString(w, "\n")
-	}
-	return err
+	out := bufio.NewWriterSize(w, 64<<10)
+	err := json.MarshalEncode(jsontext.NewEncoder(out, jsontext.AllowInvalidUTF8(true)), v, json.Deterministic(true))
+	return cmp.Or(err, out.Flush())
 }
 
 // document is an answer whose type the handler chooses.
