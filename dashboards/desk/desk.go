@@ -110,9 +110,13 @@ func (d *Desk) Wait(ctx context.Context, stored bool) error {
 const storePatience = 3 * time.Second
 
 // catchUp gives the store a moment to take in recent writes. If it is far
-// behind, an answer that lags is better than none.
+// behind, an answer that lags is better than none, so half of any deadline is left for that.
 func (d *Desk) catchUp(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, storePatience)
+	wait := storePatience
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(wait, time.Until(deadline)/2)
+	}
+	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
 	_ = d.Backend.Stored(ctx)
 }
