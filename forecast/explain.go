@@ -147,7 +147,7 @@ func (t *Tracker) gap(v *inputs.Variable, now inputs.Estimate, last, at time.Tim
 	deathIf := func(x float64) float64 {
 		return t.riskWith(v.Code, append(readings, clinical.Reading{Time: at, Value: clinical.Number(x)}), at, at).Death
 	}
-	expected := band(v, now.Mean, math.Sqrt(max(now.Variance, 0)+v.Noise))
+	expected := band(v, inputs.Estimate{Mean: now.Mean, Deviation: math.Sqrt(now.Deviation*now.Deviation + v.Noise)})
 	return Gap{v.Code, v.Unit, last, expected, deathIf(expected.P10), deathIf(expected.P90)}
 }
 

@@ -1,15 +1,15 @@
 package forecast
 
 import (
-	"math"
 	"time"
 
 	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/indicator"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
 
 // TrajectorySlices is how many slices a [Trajectory] looks ahead.
-const TrajectorySlices = 4
+const TrajectorySlices = indicator.Slices
 
 // Band is a median with the range that holds 80% of cases, in the variable's unit.
 type Band struct {
@@ -44,48 +44,34 @@ func (t *Tracker) Trajectory(at time.Time) Trajectory {
 	m, layout := t.model, t.model.parts.Inputs
 	w := m.plot(t.reader, at, course.Forever)
 	defer m.release(w)
-	width, perSlice := layout.Slice.Duration(), int(layout.Slice/layout.Step)
-	path := t.reader.Rollout(at, TrajectorySlices*perSlice)
+	now, ahead := t.reader.Rollout(at, 0)[0], indicator.Cases(layout, t.reader, w.row, at)
 
-	trajectory := Trajectory{AsOf: at.UTC(), Now: m.bands(path[:1], []float64{1})}
-	for i := range TrajectorySlices {
-		from := time.Duration(i) * width
-		// A step counts as far as the patient is likely to be there for it.
-		weights := make([]float64, perSlice)
-		for step := range weights {
-			weights[step] = w.course.InBed((from+time.Duration(step)*layout.Step.Duration()).Hours()/24) + 1e-12
-		}
+	trajectory := Trajectory{AsOf: at.UTC(), Now: m.bands(func(i int) inputs.Estimate { return now[i] })}
+	for slice := range TrajectorySlices {
+		from, to := time.Duration(slice)*layout.Slice.Duration(), time.Duration(slice+1)*layout.Slice.Duration()
 		trajectory.Slices = append(trajectory.Slices, SliceForecast{
 			From:       at.UTC().Add(from),
-			To:         at.UTC().Add(from + width),
+			To:         at.UTC().Add(to),
 			InBed:      w.course.InBed(from.Hours() / 24),
-			Indicators: m.bands(path[1+i*perSlice:], weights),
-			Drugs:      t.drugs(w, at, from, from+width),
+			Indicators: m.bands(func(i int) inputs.Estimate { return m.parts.Indicators[i][slice].Correct(&ahead[i][slice]) }),
+			Drugs:      t.drugs(w, at, from, to),
 		})
 	}
 	return trajectory
 }
 
-// bands averages each indicator over the first steps of a path, one for each weight.
-func (m *Model) bands(path [][]inputs.Estimate, weights []float64) map[string]Band {
+// bands gives each indicator's estimate in its own unit.
+func (m *Model) bands(estimate func(variable int) inputs.Estimate) map[string]Band {
 	bands := map[string]Band{}
 	for i := range m.parts.Inputs.Variables {
-		v := &m.parts.Inputs.Variables[i]
-		if !v.Indicator() {
-			continue
+		if v := &m.parts.Inputs.Variables[i]; v.Indicator() {
+			bands[v.Code] = band(v, estimate(i))
 		}
-		var mean, deviation, total float64
-		for step, weight := range weights {
-			mean += weight * path[step][i].Mean
-			deviation += weight * math.Sqrt(max(path[step][i].Variance, 0))
-			total += weight
-		}
-		bands[v.Code] = band(v, mean/total, deviation/total)
 	}
 	return bands
 }
 
-func band(v *inputs.Variable, mean, deviation float64) Band {
-	const z90 = 1.2816
-	return Band{v.Value(mean - z90*deviation), v.Value(mean), v.Value(mean + z90*deviation)}
+func band(v *inputs.Variable, e inputs.Estimate) Band {
+	half := inputs.BandDeviations * e.Deviation
+	return Band{v.Value(e.Mean - half), v.Value(e.Mean), v.Value(e.Mean + half)}
 }

@@ -48,16 +48,17 @@ func (j *job) line(column int, factor float64) learn.Curve {
 	return j.curve(column, func(x float64) float64 { return factor * x }, rounded(low), rounded(high))
 }
 
-// logDays is the logarithm of a column of days, times a factor.
-func (j *job) logDays(column int, factor float64) learn.Curve {
-	return j.curve(column, func(days float64) float64 { return factor * math.Log1p(days) }, 0, 0.5, 1, 2, 4, 8, 16, 32)
+// logDays is the logarithm of a column of days from some day on, times a factor.
+func (j *job) logDays(column int, from, factor float64) learn.Curve {
+	days := slices.DeleteFunc([]float64{0, 0.5, 1, 2, 4, 8, 16, 32, 64}, func(d float64) bool { return d < from })
+	return j.curve(column, func(d float64) float64 { return factor * math.Log1p(d) }, days...)
 }
 
 // careCurves describe the place and time of care.
 func (j *job) careCurves() []learn.Curve {
 	return []learn.Curve{
-		j.line(inputs.InICU, 6), j.line(inputs.EverICU, 3), j.line(inputs.Coverage, 10), j.line(inputs.DrugsRunning, 0.7),
-		j.logDays(inputs.Elapsed, 3), j.logDays(inputs.SinceMove, 2), j.logDays(inputs.Quiet, 2),
+		j.line(inputs.InICU, 10), j.line(inputs.EverICU, 3), j.line(inputs.Coverage, 10), j.line(inputs.DrugsRunning, 0.7),
+		j.logDays(inputs.Elapsed, 0, 3), j.logDays(inputs.Elapsed, 8, 3), j.logDays(inputs.SinceMove, 0, 2), j.logDays(inputs.Quiet, 0, 2),
 	}
 }
 
@@ -77,7 +78,7 @@ func (j *job) parents() learn.Scaler {
 	if j.Stage != Static {
 		curves = append(curves, j.line(inputs.Burden, 5))
 		for i := range j.layout.Organs {
-			curves = append(curves, j.line(j.layout.OrganColumn(i), 2))
+			curves = append(curves, j.line(j.layout.OrganColumn(i), 2.5))
 		}
 	}
 	if j.Stage != Learner {
@@ -91,7 +92,7 @@ func (j *job) parents() learn.Scaler {
 func (j *job) summaries(columns []int) learn.Scaler {
 	spreads := map[inputs.Statistic]float64{
 		inputs.Recent: 1.2, inputs.DayMin: 0.7, inputs.DayMax: 0.7, inputs.DayTotal: 0.7,
-		inputs.Mean: 0.7, inputs.Change: 0.7, inputs.Count: 0.7,
+		inputs.Mean: 0.7, inputs.Deviation: 0.7, inputs.Change: 0.7, inputs.Count: 0.7,
 	}
 	first, ranked := j.layout.Column(0, 0), []int{}
 	statistic := func(column int) inputs.Statistic { return inputs.Statistic(column-first) % inputs.Statistics }
@@ -114,7 +115,7 @@ func (j *job) summaries(columns []int) learn.Scaler {
 		roundAll(c.To)
 	}
 	for column := j.layout.WardColumn(0); column < first; column++ {
-		scaler.Curves = append(scaler.Curves, j.line(column, 3))
+		scaler.Curves = append(scaler.Curves, j.line(column, 4.5))
 	}
 	scaler.Curves = append(scaler.Curves, j.line(inputs.MeanBurden, 1), j.line(inputs.BurdenChange, 1))
 	return *scaler

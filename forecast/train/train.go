@@ -56,7 +56,8 @@ func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Mo
 		{"searching learners", searchFrom, j.fitScores},
 		{"fitting the course of a stay", searchTo, j.fitCourse},
 		{"fitting drug nodes", 0.87, j.fitDemand},
-		{"validating", 0.9, j.validate},
+		{"correcting rollouts", 0.9, j.fitIndicators},
+		{"validating", 0.93, j.validate},
 	}
 	for _, step := range steps {
 		if err := j.report(step.name, step.from); err != nil {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
+	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/metrics"
 )
 
@@ -23,6 +25,7 @@ const (
 // validate completes the card.
 func (j *job) validate() error {
 	j.markBaseRates()
+	j.card.Predictors = map[string][]string{"death": j.predictors(score.Death), "stay": j.predictors(score.Stay)}
 	v := &j.card.Validation
 	v.Folds = j.folding.Count
 	if rows := j.where(func(s sample) bool { return s.ended && !s.thinned }); len(rows) > 0 {
@@ -80,4 +83,35 @@ func doubt(s forecast.Skill) string {
 		return fmt.Sprintf("its calibration slope for deterioration within 24 hours is %.2f, outside %g to %g", s.Slope, leastSlope, mostSlope)
 	}
 	return ""
+}
+
+// predictors ranks the variables by their importance to a target's trees or, without
+// those, by their share of the variance of its node's score.
+func (j *job) predictors(t score.Target) []string {
+	const shown = 10
+	l, scorer := j.layout, &j.parts.Scores
+	strength := make([]float64, len(l.Variables))
+	add := func(column int, x float64) {
+		if first := l.Column(0, 0); column >= first && column < l.Width() {
+			strength[(column-first)/int(inputs.Statistics)] += x
+		}
+	}
+	if importance := j.search.recipes[t].importance; importance != nil {
+		for column, x := range importance {
+			add(column, x)
+		}
+	} else {
+		node, terms := scorer.Heads[t].Network, j.termsOf(scorer.Parents.Append)
+		for _, row := range terms {
+			deviation := node.Score(row) - node.Bias // the terms are centred
+			for term, weight := range node.Weights {
+				add(scorer.Parents.Column(term), weight*row[term]*deviation)
+			}
+		}
+	}
+	codes := []string{}
+	for _, v := range learn.Strongest(strength, shown) {
+		codes = append(codes, l.Variables[v].Code)
+	}
+	return codes
 }

@@ -87,9 +87,6 @@ func commonest(counts map[string]int, least, limit int) []string {
 // scale learns a variable's words or its normal scores. Free text gets neither.
 func (j *job) scale(code string, stays int, step time.Duration) inputs.Variable {
 	v := inputs.Variable{Code: code, Share: rounded(float64(stays) / float64(len(j.stays)))}
-	if known := clinical.Standard().Find(code); known != nil {
-		v.Steady = known.Group == clinical.PersonGroup
-	}
 	words, units := map[string]int{}, map[string]int{}
 	var steps [][]float64 // the numbers in each step of each stay
 	numbers, worded := 0, 0
@@ -97,7 +94,7 @@ func (j *job) scale(code string, stays int, step time.Duration) inputs.Variable 
 		series, last := s.chart.Observed(code), -1
 		for i := range series.Len() {
 			r := series.At(i)
-			x, ok := r.Value.Float()
+			x, ok := v.Number(r.Value)
 			if !ok {
 				words[r.Value.Word()]++
 				worded++
@@ -107,10 +104,13 @@ func (j *job) scale(code string, stays int, step time.Duration) inputs.Variable 
 				steps, last = append(steps, nil), index
 				units[r.Unit]++
 			}
-			steps[len(steps)-1], numbers = append(steps[len(steps)-1], min(max(x, -1e30), 1e30)), numbers+1
+			steps[len(steps)-1], numbers = append(steps[len(steps)-1], x), numbers+1
 		}
 	}
-	if numbers >= worded {
+	if known := clinical.Standard().Find(code); known != nil && known.Group == clinical.PersonGroup {
+		v.Steady = numbers < 2*stays // a weight that is taken daily is not
+	}
+	if delete(words, ""); numbers >= worded {
 		v.Unit = commonest(units, 1, 1)[0]
 		fitScale(&v, steps)
 	} else if len(words) <= 4*maxWords {
@@ -127,7 +127,7 @@ func fitScale(v *inputs.Variable, steps [][]float64) {
 	}
 	slices.Sort(means)
 	n := float64(len(means))
-	for z := -3.0; z <= 3; z += 0.375 {
+	for z := -3.375; z <= 3.375; z += 0.375 {
 		v.Values = append(v.Values, means[int(distuv.UnitNormal.CDF(z)*n)])
 	}
 	v.Values = slices.Compact(v.Values)
@@ -150,8 +150,8 @@ func (j *job) describeInput(v *inputs.Variable) forecast.Input {
 	var firsts []float64
 	for _, s := range j.stays {
 		if series := s.chart.Observed(v.Code); series.Len() > 0 && len(v.Words) == 0 {
-			if x, ok := series.At(0).Value.Float(); ok {
-				firsts = append(firsts, min(max(x, -1e30), 1e30))
+			if x, ok := v.Number(series.At(0).Value); ok {
+				firsts = append(firsts, x)
 			}
 		}
 	}

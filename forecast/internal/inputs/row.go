@@ -99,10 +99,13 @@ func (v *Variable) summarize(of []float64, open opened, closed total, now int64)
 	of[DayMean], of[DayMin], of[DayMax] = float64(day.mean), float64(day.min), float64(day.max)
 	of[DayTotal] = float64(day.mean) * float64(day.count)
 	of[Mean], of[Min], of[Max] = float64(stay.mean), float64(stay.min), float64(stay.max)
+	if stay.count > 1 {
+		of[Deviation] = math.Sqrt(float64(max(stay.variance, 0)))
+	}
 	if slice.count > 0 {
 		of[SliceMean] = float64(slice.mean)
 	}
-	of[Change], of[Trend] = of[Recent]-float64(narrow(of[First])), of[DayMean]-of[Mean]
+	of[Change], of[Trend] = of[Recent]-of[First], of[DayMean]-of[Mean]
 	of[Age], of[Count] = float64(now-newest)/oneDay, float64(open.end-firstAfter(open.series, open.end, now-oneDay))
 }
 
@@ -127,7 +130,10 @@ func (v *Variable) nearest(series *clinical.Series, i, direction int) (at int64,
 }
 
 // Estimate is a normal distribution on the network's scale.
-type Estimate struct{ Mean, Variance float64 }
+type Estimate struct{ Mean, Deviation float64 }
+
+// BandDeviations is how many deviations either side of the mean hold 80% of cases.
+const BandDeviations = 1.2816
 
 // Rollout returns the estimates of each indicator, by variable, in the open
 // step and in so many steps after it.
@@ -143,7 +149,7 @@ func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 		path[step] = make([]Estimate, len(l.Variables))
 		for i := range l.Variables {
 			if v := &l.Variables[i]; v.Indicator() {
-				path[step][i] = Estimate{belief.Mean(v.node), belief.Variance(v.node)}
+				path[step][i] = Estimate{belief.Mean(v.node), math.Sqrt(max(belief.Variance(v.node), 0))}
 			}
 		}
 		belief.Step(nil)

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -61,6 +62,14 @@ func TestRowAgreesWithTheChart(t *testing.T) {
 				l.Column(0, Mean): stay.Mean, l.Column(0, Min): stay.Min, l.Column(0, Max): stay.Max,
 				l.Column(0, Age):   at.Sub(last).Hours() / 24,
 				l.Column(0, Count): float64(pulse.Summarize(at.Add(-clinical.Day), at).Count),
+			}
+			var all []float64
+			for i := range stay.Count {
+				x, _ := pulse.At(i).Value.Float()
+				all = append(all, x)
+			}
+			if len(all) > 1 {
+				want[l.Column(0, Deviation)] = stat.PopStdDev(all, nil)
 			}
 			if slice, ok := chart.Slice(clinical.Weekly, clinical.Weekly.Index(admitted, at), at).Observations["pulse"]; ok {
 				want[l.Column(0, SliceMean)] = slice.Mean

@@ -2,7 +2,6 @@ package inputs
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -37,10 +36,14 @@ func (v *Variable) check() error {
 	return nil
 }
 
+// Largest is the size of the largest number that counts as a reading. Its square fits a float32.
+const Largest = 1e15
+
 // Number returns a reading as a number. It is not ok for a word that the model has not met.
 func (v *Variable) Number(value clinical.Value) (x float64, ok bool) {
 	if len(v.Words) == 0 {
-		return value.Float()
+		x, ok = value.Float()
+		return x, ok && -Largest <= x && x <= Largest
 	}
 	i := slices.Index(v.Words, value.Word())
 	return float64(i), i >= 0
@@ -89,48 +92,10 @@ const (
 	Min
 	Max
 	Mean
+	Deviation
 	Change // from the first reading to Recent
 	Trend  // from Mean to DayMean
 	Age    // days since the last reading
 	Count  // readings in the 24 hours up to now
 	Statistics
 )
-
-// tally accumulates numbers. It is small because every open stay holds many.
-type tally struct{ count, mean, min, max float32 }
-
-func (t *tally) merge(other tally) {
-	switch {
-	case other.count == 0:
-	case t.count == 0:
-		*t = other
-	default:
-		t.count += other.count
-		t.mean += (other.mean - t.mean) * (other.count / t.count)
-		t.min, t.max = min(t.min, other.min), max(t.max, other.max)
-	}
-}
-
-// tally takes in the readings from one position up to another.
-func (v *Variable) tally(series *clinical.Series, from, to int) tally {
-	count, sum, low, high := 0.0, 0.0, math.Inf(1), math.Inf(-1)
-	for i := from; i < to; i++ {
-		_, value := series.Point(i)
-		if x, ok := v.Number(value); ok {
-			count, sum = count+1, sum+x
-			if x < low {
-				low = x
-			}
-			if x > high {
-				high = x
-			}
-		}
-	}
-	if count == 0 {
-		return tally{}
-	}
-	return tally{float32(count), narrow(sum / count), narrow(low), narrow(high)}
-}
-
-// narrow keeps even an absurd number finite, with room to take differences.
-func narrow(x float64) float32 { return float32(min(max(x, -1e30), 1e30)) }

@@ -1,0 +1,79 @@
+// Package indicator forecasts each variable's mean reading in the slices ahead.
+//
+// The network remembers one step, so its rollout soon forgets that a patient has
+// a level of their own. A small regression draws it back towards their readings.
+package indicator
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
+	"github.com/wardcast/wardcast/internal/learn"
+)
+
+// Slices is how many slices ahead are forecast.
+const Slices = 4
+
+// Model holds corrections by variable, then by slice.
+type Model [][Slices]Correction
+
+// Correction improves on the rollout.
+type Correction struct {
+	// Shift is added to its mean.
+	Shift learn.Linear `json:"shift"`
+	// Spread multiplies its deviation: for a variable that has not been measured, then for one that has.
+	Spread [2]float64 `json:"spread"`
+}
+
+// Check reports whether the model is sound for so many variables.
+func (m Model) Check(variables int) error {
+	misfit := func(c Correction) bool { return len(c.Shift.Weights) != Terms || c.Spread[0] < 0 || c.Spread[1] < 0 }
+	if len(m) != variables || slices.ContainsFunc(m, func(c [Slices]Correction) bool { return slices.ContainsFunc(c[:], misfit) }) {
+		return errors.New("the indicators' corrections do not fit the variables")
+	}
+	return nil
+}
+
+// Terms is the number of a Case's terms.
+const Terms = 5
+
+// Case is the rollout of one variable over one slice, with what its correction reads.
+type Case struct {
+	inputs.Estimate
+	Terms    [Terms]float64
+	Measured int // 0 or 1
+}
+
+// Correct returns the forecast of a case.
+func (c *Correction) Correct(of *Case) inputs.Estimate {
+	return inputs.Estimate{Mean: of.Mean + c.Shift.Score(of.Terms[:]), Deviation: of.Deviation * c.Spread[of.Measured]}
+}
+
+// Cases rolls the network forward from a moment, whose row is given. The result
+// is by variable, then by slice, and is zero for a variable that is no indicator.
+func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.Time) [][Slices]Case {
+	perSlice := int(layout.Slice / layout.Step)
+	cases := make([][Slices]Case, len(layout.Variables))
+	for step, estimates := range reader.Rollout(at, Slices*perSlice)[1:] {
+		for i, e := range estimates {
+			c := &cases[i][step/perSlice]
+			c.Mean, c.Deviation = c.Mean+e.Mean/float64(perSlice), c.Deviation+e.Deviation/float64(perSlice)
+		}
+	}
+	for i := range layout.Variables {
+		v, of := &layout.Variables[i], row[layout.Column(i, 0):]
+		if !v.Indicator() || math.IsNaN(of[inputs.Last]) {
+			continue
+		}
+		last, day, stay := v.Score(of[inputs.Last]), v.Score(of[inputs.DayMean]), v.Score(of[inputs.Mean])
+		for slice := range Slices {
+			c := &cases[i][slice]
+			c.Measured = 1
+			c.Terms = [Terms]float64{day - c.Mean, (day - c.Mean) * math.Exp(-of[inputs.Age]/3), last - day, stay - day, c.Mean}
+		}
+	}
+	return cases
+}

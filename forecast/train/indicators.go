@@ -1,0 +1,84 @@
+package train
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/wardcast/wardcast/forecast/internal/indicator"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
+	"github.com/wardcast/wardcast/internal/learn"
+	"github.com/wardcast/wardcast/internal/parallel"
+)
+
+// sequel is a rollout with the mean reading that followed, on the network's scale.
+type sequel struct {
+	*indicator.Case
+	actual float64
+}
+
+// fitIndicators corrects the rollouts in two levels, as for drugs: all variables together, and then each.
+func (j *job) fitIndicators() error {
+	l := j.layout
+	rows := thin(j.where(func(s sample) bool { return !s.thinned && s.time(s.at).Before(s.chart.Last()) }), j.moments/10)
+	cases := parallel.Map(len(rows), func(n int) [][indicator.Slices]indicator.Case {
+		s := j.samples[rows[n]]
+		return indicator.Cases(l, l.Read(s.chart), j.rows[rows[n]], s.time(s.at))
+	})
+	j.parts.Indicators = make(indicator.Model, len(l.Variables))
+	parallel.For(indicator.Slices, func(slice int) {
+		sequels := make([][]sequel, len(l.Variables))
+		for n, i := range rows {
+			s := j.samples[i]
+			from := s.time(s.at).Add(time.Duration(slice) * l.Slice.Duration())
+			for k := range l.Variables {
+				v := &l.Variables[k]
+				if next := s.chart.Observed(v.Code).Summarize(from, from.Add(l.Slice.Duration())); v.Indicator() && next.Count > 0 {
+					sequels[k] = append(sequels[k], sequel{&cases[n][k][slice], v.Score(next.Mean)})
+				}
+			}
+		}
+		none := indicator.Correction{Shift: learn.Linear{Weights: make([]float64, indicator.Terms)}, Spread: [2]float64{1, 1}}
+		common := refine(none, slices.Concat(sequels...))
+		for k := range l.Variables {
+			j.parts.Indicators[k][slice] = refine(common, sequels[k])
+		}
+	})
+	return nil
+}
+
+// refine moves a correction as far as some sequels warrant.
+func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
+	const doubt = 60 // sequels that count as much as the prior
+	if len(sequels) < doubt {
+		return prior
+	}
+	var terms [][]float64
+	task := learn.Task{Loss: learn.Squared}
+	for _, s := range sequels {
+		terms, task.Y = append(terms, s.Terms[:]), append(task.Y, s.actual-prior.Correct(s.Case).Mean)
+	}
+	noise := floats.Dot(task.Y, task.Y) / float64(len(task.Y)) // a steady variable tells more with each sequel
+	c := indicator.Correction{Shift: learn.FitLinear(learn.Terms(terms), task, 1+doubt*noise)}
+	c.Shift.Bias = rounded(c.Shift.Bias + prior.Shift.Bias)
+	floats.Add(c.Shift.Weights, prior.Shift.Weights)
+	roundAll(c.Shift.Weights)
+
+	var misses [2][]float64 // in half-widths of the rollout's band
+	for _, s := range sequels {
+		miss := math.Abs(s.actual-c.Correct(s.Case).Mean) / (inputs.BandDeviations * max(s.Deviation, 0.01))
+		misses[s.Measured] = append(misses[s.Measured], miss)
+	}
+	for measured, own := range misses {
+		c.Spread[measured] = prior.Spread[measured]
+		if slices.Sort(own); len(own) > 0 {
+			trust := float64(len(own)) / float64(len(own)+doubt)
+			c.Spread[measured] = rounded(trust*stat.Quantile(0.8, stat.Empirical, own, nil) + (1-trust)*prior.Spread[measured])
+		}
+	}
+	c.Spread[0] = max(c.Spread[0], c.Spread[1]) // knowing less never narrows a band
+	return c
+}
