@@ -89,6 +89,9 @@ func (c *netLearnCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if c.Method == structure.HillClimbing || c.Method == structure.PC { // so that the file's order breaks no tie
+		slices.SortFunc(table.Columns, func(a, b dbn.Column) int { return strings.Compare(a.Name, b.Name) })
+	}
 	options, err := c.options(table)
 	switch {
 	case err != nil:

@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -102,7 +104,7 @@ func (c *column) add(text string, line int) error {
 // overflow settles a column that has too many texts to be discrete.
 func (c *column) overflow(text string, line int) error {
 	numbers, words := c.numbers()
-	if c.kind == categories || 2*len(words) > len(c.texts) {
+	if c.kind == categories || len(c.texts)-len(words) <= maxLevels {
 		return fmt.Errorf("line %d: %w: column %s has over %d different values: leave it out with --ignore", line, dbn.ErrTooLarge, c.Name, dbn.MaxStates)
 	}
 	if err := c.makeContinuous(numbers, words); err != nil {
@@ -151,7 +153,7 @@ func (c *column) finish() error {
 	switch {
 	case len(words) == 0 && len(levels) > 0 && (few || c.kind == categories):
 		c.recode(func(code int) string { return dbn.Variable{}.Format(numbers[code]) })
-	case len(words) == 0 || c.kind != categories && len(levels) > max(maxLevels, 2*len(words)):
+	case len(words) == 0 || c.kind != categories && len(levels) > maxLevels:
 		return c.makeContinuous(numbers, words)
 	default:
 		c.recodeWords()
@@ -159,18 +161,18 @@ func (c *column) finish() error {
 	return nil
 }
 
-// recodeWords makes a state of each text. Words that differ only in case share
-// one, unless they are as short as a genotype.
+// recodeWords makes a state of each text. Words that differ only in case,
+// Unicode form or a full stop share one, except for genotypes such as Aa and aa.
 func (c *column) recodeWords() {
 	spelling := map[string]string{}
 	c.recode(func(code int) string {
 		text := c.texts[code]
-		key := strings.ToLower(text)
+		key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
 		if isGap(text) && c.Note != nil && !slices.Contains(c.noted, text) {
 			c.noted = append(c.noted, text)
 			c.Note(fmt.Sprintf("%q among words, as in column %s, is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
 		}
-		if len(key) <= 2 && key != "no" {
+		if len(key) == 2 && key[0] == key[1] {
 			return text
 		}
 		spelling[key] = cmp.Or(spelling[key], text)

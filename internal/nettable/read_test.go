@@ -27,7 +27,7 @@ func TestKindsOfColumn(t *testing.T) {
 		cells, want string
 	}{
 		{cells: "b|a||b", want: "[a b] b|a||b"},
-		{cells: "Yes|no|YES|No", want: "[Yes no] Yes|no|Yes|no"},
+		{cells: "Yes|no|YES|No.", want: "[Yes no] Yes|no|Yes|no"},
 		{cells: "AA|Aa|aa", want: "[AA Aa aa] AA|Aa|aa"},
 		{cells: "10|2|10.0|NA", want: "[2 10] 10|2|10|"},
 		{cells: "1,5|2,25|3|n/a", want: "[] 1.5|2.25|3|"},
