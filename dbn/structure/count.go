@@ -35,7 +35,6 @@ type flags struct {
 }
 
 const (
-	maxBitsets = 256     // the most cells for which bitsets beat a pass over the rows
 	maxFlagged = 32      // the most states of a column that has flags
 	maxTallied = 1 << 22 // the most cells times flags of a partition
 )
@@ -105,10 +104,13 @@ func (f *flags) tally(counts, rows []int32) {
 	}
 }
 
+// few reports whether bitsets for so many cells beat a pass over the rows, and fit in a cache.
+func (c *counter) few(cells int) bool { return cells <= 256 && cells*c.Parents[0].Len() <= 1<<26 }
+
 // count returns a family's counts, laid out as its table.
 func (c *counter) count(child int, shape dbn.Family) []float64 {
 	states := len(c.Children[child].States)
-	if shape.Configs*states > maxBitsets {
+	if !c.few(shape.Configs * states) {
 		return c.Count(child, shape)
 	}
 	p := c.spare.Get().(*partition)

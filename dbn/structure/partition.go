@@ -26,7 +26,7 @@ func (c *counter) partition(child int, shape dbn.Family) *partition {
 	}
 	p := c.spare.Get().(*partition)
 	p.counter, p.rows = c, slices.Grow(p.rows[:0], rows)[:rows]
-	if shape.Configs*states <= maxBitsets {
+	if c.few(shape.Configs * states) {
 		p.cells = c.intersect(p, child, shape)
 	} else {
 		p.cells = c.sort(p, child, shape)
