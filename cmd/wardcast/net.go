@@ -92,7 +92,7 @@ func (c *netQueryCommand) Run(ctx context.Context) error {
 		return err
 	}
 	engine, err := infer.Compile(net, infer.Options{Samples: c.Samples, Seed: c.Seed, Approximate: c.Approximate})
-	if errors.Is(err, dbn.ErrTooLarge) {
+	if errors.Is(err, dbn.ErrTooLarge) && net.Discrete() && !c.Approximate {
 		return fmt.Errorf("%s: %w; --approximate samples it", c.Network, err)
 	} else if err != nil {
 		return err

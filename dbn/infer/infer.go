@@ -5,8 +5,8 @@
 //   - A network with continuous nodes is an exact mixture of Gaussians, one for
 //     each joint state of the unobserved discrete nodes, if those are few and
 //     every continuous parent of a logit is observed.
-//   - Anything else is estimated by likelihood weighting, from a fixed seed, and
-//     each answer carries its standard error.
+//   - Anything else is estimated by likelihood weighting with resampling, from a
+//     fixed seed, and each answer carries its standard error.
 //
 // Unroll a template to ask about several slices at once.
 package infer
@@ -40,7 +40,7 @@ type Engine struct {
 
 // Compile prepares a network for queries.
 func Compile(net *dbn.Network, o Options) (*Engine, error) {
-	if o.Samples = cmp.Or(o.Samples, 20_000); o.Samples < 2 {
+	if o.Samples = cmp.Or(o.Samples, 20_000); o.Samples < runs {
 		return nil, fmt.Errorf("%w: %d samples are too few", dbn.ErrData, o.Samples)
 	}
 	e := &Engine{net: net, options: o}
@@ -53,8 +53,13 @@ func Compile(net *dbn.Network, o Options) (*Engine, error) {
 	if err != nil && (!errors.Is(err, dbn.ErrTooLarge) || net.Discrete() && !o.Approximate) {
 		return nil, err
 	}
+	if !e.Exact() && e.particles() > maxValues/net.Len() {
+		return nil, fmt.Errorf("%w: %d nodes take at most %d samples", dbn.ErrTooLarge, net.Len(), maxValues/net.Len()*runs)
+	}
 	return e, nil
 }
+
+func (e *Engine) particles() int { return e.options.Samples / runs }
 
 // Network returns what e was compiled from.
 func (e *Engine) Network() *dbn.Network { return e.net }
@@ -80,9 +85,8 @@ type Query struct {
 	Marginals []Marginal
 	// LogLikelihood is the log of the chance, or density, of the evidence.
 	LogLikelihood float64
-	// Effective is how many independent samples the weighted ones are worth,
-	// or zero for an exact answer.
-	Effective float64
+	// Sampled reports that the answers are estimates.
+	Sampled bool
 
 	engine *Engine
 	tree   *junction.Query
@@ -120,6 +124,6 @@ func (q *Query) Run(evidence []float64) error {
 		return err
 	}
 	var err error
-	q.LogLikelihood, q.Effective, err = q.mix.run(evidence)
+	q.LogLikelihood, q.Sampled, err = q.mix.run(evidence)
 	return err
 }

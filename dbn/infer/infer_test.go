@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/infer"
 	"github.com/wardcast/wardcast/dbn/internal/dbntest"
+	"github.com/wardcast/wardcast/dbn/kalman"
 )
 
 func TestMixturesEqualEnumeration(t *testing.T) {
@@ -31,7 +32,7 @@ func TestMixturesEqualEnumeration(t *testing.T) {
 				}
 			}
 			want, err := dbntest.Enumerate(net, evidence), query.Run(evidence)
-			if err != nil || query.Effective != 0 || !dbntest.Near(query.LogLikelihood, math.Log(want.Likelihood)) {
+			if err != nil || query.Sampled || !dbntest.Near(query.LogLikelihood, math.Log(want.Likelihood)) {
 				t.Fatalf("%+v, %v; want log likelihood %v", query, err, math.Log(want.Likelihood))
 			}
 			for i, m := range query.Marginals {
@@ -73,6 +74,27 @@ func TestSamplingStatesItsError(t *testing.T) {
 	}
 	if math.Abs(ofMean-1) > 0.3 || math.Abs(ofChance-1) > 0.3 {
 		t.Errorf("mean squares %v and %v", ofMean, ofChance)
+	}
+}
+
+// Plain likelihood weighting would be left with one sample here.
+func TestSamplingKeepsUpWithALongSequence(t *testing.T) {
+	const steps = 30
+	template, rng := dbntest.Chain(3), dbntest.Rand(1)
+	rows := template.Sample(steps, rng)
+	for _, row := range rows {
+		dbntest.Hide(row[:3], 0.5, rng)
+		row[3] = math.NaN() // with the alarm unobserved, the smoother is exact
+	}
+	want, _ := dbntest.Must(kalman.Compile(template)).Smooth(rows)
+	query := dbntest.Must(infer.Compile(dbntest.Must(template.Unroll(steps)), infer.Options{})).Query()
+	if err := query.Run(slices.Concat(rows...)); err != nil || !query.Sampled {
+		t.Fatal(query.Sampled, err)
+	}
+	for at, m := range query.Marginals {
+		if miss := math.Abs(m.Mean - want[at/4][at%4]); m.Chances == nil && (miss > 5*m.Error+1e-9 || m.Error > 0.15) {
+			t.Errorf("node %d: %+v, want %v", at, m, want[at/4][at%4])
+		}
 	}
 }
 

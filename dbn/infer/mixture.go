@@ -3,7 +3,6 @@ package infer
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/kalman"
@@ -12,11 +11,11 @@ import (
 const (
 	// maxComponents is the most joint states that are enumerated.
 	maxComponents = 4096
-	// minEffective is the fewest effective samples from which an error can be stated.
-	minEffective = 10
+	// minEffective is the fewest effective runs from which an error can be stated.
+	minEffective = 3
 )
 
-// A mixture sums weighted components: exact ones, or samples.
+// A mixture sums weighted components: exact ones, or runs of the sampler.
 type mixture struct {
 	*Engine
 	answers []Marginal
@@ -26,10 +25,13 @@ type mixture struct {
 	top, total, squares float64
 	sums                [][]moments // by node, then state; one for a continuous node
 
-	row, variance []float64 // the component in hand
-	belief        *kalman.Belief
-	source        *rand.PCG
-	rng           *rand.Rand
+	// The component in hand: each node's chances or mean, and its variance.
+	values   [][]float64
+	variance []float64
+
+	row     []float64
+	belief  *kalman.Belief
+	sampler *sampler
 }
 
 // moments are the sums of one quantity x under weights w.
@@ -42,12 +44,14 @@ type moments struct {
 func newMixture(e *Engine, answers []Marginal) *mixture {
 	n := e.net.Len()
 	m := &mixture{Engine: e, answers: answers, nothing: dbn.Unobserved(n), row: make([]float64, n), variance: make([]float64, n)}
-	m.source = rand.NewPCG(0, 0)
-	m.rng = rand.New(m.source)
 	for i, v := range e.net.Variables() {
-		if m.sums = append(m.sums, make([]moments, max(len(v.States), 1))); v.Discrete() {
-			answers[i].Chances = make([]float64, len(v.States))
+		size := max(len(v.States), 1)
+		if m.sums, m.values = append(m.sums, make([]moments, size)), append(m.values, make([]float64, size)); v.Discrete() {
+			answers[i].Chances = make([]float64, size)
 		}
+	}
+	if !e.Exact() {
+		m.sampler = newSampler(e.net, e.particles())
 	}
 	if e.filter != nil {
 		m.belief = e.filter.Belief()
@@ -76,82 +80,72 @@ func (e *Engine) enumerable(evidence []float64) bool {
 	return e.filter != nil
 }
 
-func (m *mixture) run(evidence []float64) (logLikelihood, effective float64, err error) {
+func (m *mixture) run(evidence []float64) (logLikelihood float64, sampled bool, err error) {
 	m.top, m.total, m.squares = math.Inf(-1), 0, 0
 	for _, sums := range m.sums {
 		clear(sums)
 	}
-	copy(m.row, evidence)
-	clear(m.variance)
-	exact := m.enumerable(evidence)
-	if exact {
-		m.enumerate(evidence, m.net.Order(), 0)
-	} else {
-		m.sample(evidence)
-	}
-	logLikelihood = m.top + math.Log(m.total)
-	if exact && !(m.total > 0) {
-		return 0, 0, fmt.Errorf("%w: the network gives it no chance", dbn.ErrImpossible)
-	}
-	if !exact {
-		logLikelihood -= math.Log(float64(m.options.Samples))
-		if effective = m.total * m.total / m.squares; !(effective >= min(minEffective, float64(m.options.Samples)/2)) {
-			return 0, 0, fmt.Errorf("%w, or too unlikely for %d samples to find", dbn.ErrImpossible, m.options.Samples)
+	if m.enumerable(evidence) {
+		copy(m.row, evidence)
+		if m.enumerate(m.net.Order(), evidence, 0); !(m.total > 0) {
+			return 0, false, fmt.Errorf("%w: the network gives it no chance", dbn.ErrImpossible)
 		}
+		return m.top + math.Log(m.total), false, m.finish(0)
 	}
-	return logLikelihood, effective, m.finish(exact)
+	m.sample(evidence)
+	effective := m.total * m.total / m.squares
+	if !(effective >= minEffective) {
+		return 0, true, fmt.Errorf("%w, or too unlikely for %d samples to find", dbn.ErrImpossible, m.options.Samples)
+	}
+	return m.top + math.Log(m.total/runs), true, m.finish(effective / (effective - 1))
 }
 
 // enumerate adds a Gaussian for each joint state of the discrete nodes in order.
-func (m *mixture) enumerate(evidence []float64, order []int, logWeight float64) {
+func (m *mixture) enumerate(order []int, evidence []float64, logWeight float64) {
 	vars := m.net.Variables()
 	for len(order) > 0 && !vars[order[0]].Discrete() {
 		order = order[1:]
 	}
 	if len(order) == 0 {
-		m.addGaussian(evidence, logWeight)
+		m.addGaussian(logWeight)
 		return
 	}
 	i := order[0]
 	for state := range vars[i].States {
 		if m.row[i] = float64(state); math.IsNaN(evidence[i]) || evidence[i] == m.row[i] {
 			if own := m.net.LogDensity(i, m.row); !math.IsInf(own, -1) {
-				m.enumerate(evidence, order[1:], logWeight+own)
+				m.enumerate(order[1:], evidence, logWeight+own)
 			}
 		}
 	}
 }
 
-func (m *mixture) addGaussian(evidence []float64, logWeight float64) {
-	vars := m.net.Variables()
+func (m *mixture) addGaussian(logWeight float64) {
 	m.belief.Restore(&kalman.State{})
 	m.belief.Step(m.row)
-	for i := range vars {
-		if !vars[i].Discrete() {
-			m.row[i], m.variance[i] = m.belief.Mean(i), m.belief.Variance(i)
+	for i, v := range m.net.Variables() {
+		if v.Discrete() {
+			copy(m.values[i], m.belief.Chances(i))
+		} else {
+			m.values[i][0], m.variance[i] = m.belief.Mean(i), m.belief.Variance(i)
 		}
 	}
 	m.add(logWeight + m.belief.LogLikelihood())
-	for i := range vars {
-		if !vars[i].Discrete() {
-			m.row[i] = evidence[i]
-		}
-	}
 }
 
-// sample is likelihood weighting (Shachter and Peot 1989).
+// sample adds each run of the sampler, weighted by its likelihood.
 func (m *mixture) sample(evidence []float64) {
-	m.source.Seed(m.options.Seed, 4)
-	for range m.options.Samples {
-		logWeight := 0.0
-		for _, i := range m.net.Order() {
-			if math.IsNaN(evidence[i]) {
-				m.row[i] = m.net.Draw(i, m.row, m.rng)
-			} else {
-				logWeight += m.net.LogDensity(i, m.row)
+	m.sampler.plan(evidence, m.options.Seed)
+	for range runs {
+		if logWeight := m.sampler.run(evidence); logWeight > math.Inf(-1) {
+			for i, values := range m.values {
+				m.variance[i] = m.sampler.summarize(i, values)
+				if x := evidence[i]; m.answers[i].Chances != nil && !math.IsNaN(x) {
+					values[int(x)] = 1 // without the weights' rounding
+				}
 			}
+			m.add(logWeight)
 		}
-		m.add(logWeight)
 	}
 }
 
@@ -167,16 +161,16 @@ func (m *mixture) add(logWeight float64) {
 	}
 	w := math.Exp(logWeight - m.top)
 	m.total, m.squares = m.total+w, m.squares+w*w
-	for i, x := range m.row {
-		s := &m.sums[i][0]
-		if m.answers[i].Chances != nil {
-			s, x = &m.sums[i][int(x)], 1
-		} else if first {
-			s.origin = x
+	for i, values := range m.values {
+		for k, x := range values {
+			s := &m.sums[i][k]
+			if first && m.answers[i].Chances == nil {
+				s.origin = x
+			}
+			x -= s.origin
+			s.wx, s.wxx = s.wx+w*x, s.wxx+w*(x*x+m.variance[i])
+			s.wwx, s.wwxx = s.wwx+w*w*x, s.wwxx+w*w*x*x
 		}
-		x -= s.origin
-		s.wx, s.wxx = s.wx+w*x, s.wxx+w*(x*x+m.variance[i])
-		s.wwx, s.wwxx = s.wwx+w*w*x, s.wwxx+w*w*x*x
 	}
 }
 
@@ -189,15 +183,15 @@ func (m *mixture) rescale(by float64) {
 	}
 }
 
-// finish turns the sums into answers.
-func (m *mixture) finish(exact bool) error {
+// finish turns the sums into answers. Squared errors are multiplied by scale.
+func (m *mixture) finish(scale float64) error {
 	for i, sums := range m.sums {
 		answer := &m.answers[i]
 		answer.Error = 0
 		for k, s := range sums {
 			mean := s.wx / m.total
-			if !exact { // the delta method for a ratio of sums
-				answer.Error = max(answer.Error, math.Sqrt(max(s.wwxx-2*mean*s.wwx+mean*mean*m.squares, 0))/m.total)
+			if scale > 0 { // the delta method for a ratio of sums
+				answer.Error = max(answer.Error, math.Sqrt(scale*max(s.wwxx-2*mean*s.wwx+mean*mean*m.squares, 0))/m.total)
 			}
 			if answer.Chances != nil {
 				answer.Chances[k] = mean

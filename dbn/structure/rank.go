@@ -195,7 +195,7 @@ func (s *marks) folds(ctx context.Context, t *dbn.Table, g dbn.Graph, target int
 		if err != nil {
 			return err
 		}
-		engine, err := infer.Compile(net, infer.Options{Samples: 500, Seed: o.Fit.Seed, Approximate: true})
+		engine, err := infer.Compile(net, infer.Options{Samples: 2000, Seed: o.Fit.Seed, Approximate: true})
 		if err != nil {
 			return err
 		}
