@@ -162,7 +162,7 @@ func indicatorOutcomes(chart *clinical.Chart, next forecast.SliceForecast) []out
 	if !knownUntil(chart, next.To) {
 		return nil
 	}
-	var outcomes []outcome
+	outcomes := make([]outcome, 0, len(next.Indicators))
 	for code, band := range next.Indicators {
 		series := chart.Observed(code)
 		last, then := latest(series, next.From), series.Summarize(next.From, next.To)
@@ -170,7 +170,7 @@ func indicatorOutcomes(chart *clinical.Chart, next forecast.SliceForecast) []out
 			outcomes = append(outcomes, outcome{code, band, last, then.Mean})
 		}
 	}
-	return outcomes
+	return slices.Clone(outcomes) // no longer than it need be
 }
 
 func latest(series *clinical.Series, at time.Time) float64 {

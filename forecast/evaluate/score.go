@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/wardcast/wardcast/internal/metrics"
 )
@@ -19,6 +20,14 @@ type scorer struct {
 	draws int
 	seed  uint64
 }
+
+// room is the memory of one bootstrap draw.
+type room struct {
+	model, news2 metrics.Binary
+	weights      []float64
+}
+
+var rooms = sync.Pool{New: func() any { return new(room) }}
 
 func patientOf(c *instance) string { return c.patient }
 
@@ -57,7 +66,9 @@ func (s scorer) event(cases []*instance, kind int) *Event {
 		e.Positives, e.Expected = e.Positives+int(c.happened[kind]), e.Expected+c.chance[kind]
 	}
 	s.estimate(cases, func(weights []float64) []float64 {
-		b := ranked.Weighted(weights)
+		room := rooms.Get().(*room)
+		defer rooms.Put(room)
+		b := ranked.WeightedIn(&room.model, weights)
 		calls := b.At(0.5)
 		_, slope := b.Calibration()
 		return []float64{b.AUROC(), b.AUPRC(), b.Brier(), calls.Accuracy(), calls.F1(), slope}
@@ -74,7 +85,9 @@ func (s scorer) news2(cases []*instance, kind int) *Rival {
 		return nil
 	}
 	s.estimate(cases, func(weights []float64) []float64 {
-		n, m := news2.Weighted(weights), model.Weighted(weights)
+		room := rooms.Get().(*room)
+		defer rooms.Put(room)
+		n, m := news2.WeightedIn(&room.news2, weights), model.WeightedIn(&room.model, weights)
 		theirs, ours := n.AUROC(), m.AUROC()
 		return []float64{theirs, n.AUPRC(), ours, m.AUPRC(), ours - theirs}
 	}, &r.AUROC, &r.AUPRC, &r.ModelAUROC, &r.ModelAUPRC, &r.Lead)
@@ -159,9 +172,11 @@ func (s scorer) each(cases []*instance, all []*series, counts func(*series) bool
 	}
 	estimates := metrics.Bootstrap(column(cases, patientOf), s.draws, s.seed, func(weights []float64) []float64 {
 		var sums, n [4]float64
-		values, room := make([]float64, 4, 4+4*len(all)), make([]float64, len(weights))
+		values, room := make([]float64, 4, 4+4*len(all)), rooms.Get().(*room)
+		defer rooms.Put(room)
+		room.weights = slices.Grow(room.weights[:0], len(weights))[:len(weights)]
 		for i, one := range all {
-			for j, v := range figures(one, one.weigh(weights, room)) {
+			for j, v := range figures(one, one.weigh(weights, room.weights)) {
 				if math.IsInf(v, 0) {
 					v = math.NaN()
 				}

@@ -55,11 +55,15 @@ func NewBinary(scores, outcomes []float64) Binary {
 func clamp(p float64) float64 { return max(1e-9, min(1-1e-9, p)) }
 
 // Weighted returns the same cases with the given weights.
-func (b Binary) Weighted(weights []float64) Binary {
-	b.levels = slices.Clone(b.levels)
-	for i := range b.levels {
-		b.levels[i].count = [2]float64{}
+func (b Binary) Weighted(weights []float64) Binary { return b.WeightedIn(&Binary{}, weights) }
+
+// WeightedIn is [Binary.Weighted] in the memory of room, which it overwrites.
+func (b Binary) WeightedIn(room *Binary, weights []float64) Binary {
+	levels := slices.Grow(room.levels[:0], len(b.levels))[:len(b.levels)]
+	for i, l := range b.levels {
+		levels[i] = level{score: l.score, logit: l.logit}
 	}
+	b.levels, room.levels = levels, levels
 	for i, c := range b.cases {
 		b.levels[c/2].count[c&1] += weight(weights, i)
 	}

@@ -67,16 +67,21 @@ func (e *Estimate) UnmarshalJSON(text []byte) error {
 // no interval, and nor does one that the draws hardly move: that is no certainty.
 func Bootstrap[G comparable](groups []G, draws int, seed uint64, figures func(weights []float64) []float64) []Estimate {
 	numbers, count := Number(groups)
-	drawn := parallel.Map(draws, func(draw int) []float64 {
-		random := rand.New(rand.NewPCG(seed, uint64(draw)))
+	const batches = 8 // each reuses its memory
+	drawn := make([][]float64, draws)
+	parallel.For(batches, func(batch int) {
+		random := rand.New(rand.NewPCG(seed, uint64(batch)))
 		times, weights := make([]float64, count), make([]float64, len(groups))
-		for range count {
-			times[random.IntN(count)]++
+		for draw := batch; draw < draws; draw += batches {
+			clear(times)
+			for range count {
+				times[random.IntN(count)]++
+			}
+			for i, group := range numbers {
+				weights[i] = times[group]
+			}
+			drawn[draw] = figures(weights)
 		}
-		for i, group := range numbers {
-			weights[i] = times[group]
-		}
-		return figures(weights)
 	})
 	var estimates []Estimate
 	for i, value := range figures(nil) {

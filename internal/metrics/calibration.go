@@ -34,7 +34,7 @@ func (b Binary) Reliability(bins int) []Bin {
 // 1958). Perfect forecasts have intercept 0 and slope 1; a slope under 1 means
 // that they are too extreme. Both are NaN if no finite fit exists.
 func (b Binary) Calibration() (intercept, slope float64) {
-	levels := b.coarse()
+	levels := b.coarse(make([]level, 0, 1024))
 	slope = 1
 	last, da, db := math.Inf(1), 0.0, 0.0
 	for range 60 {
@@ -64,22 +64,23 @@ func (b Binary) Calibration() (intercept, slope float64) {
 	return math.NaN(), math.NaN()
 }
 
-// coarse pools levels whose log-odds are within 0.02, at their mean. That leaves
+// coarse appends pools of the levels whose log-odds are within 0.02, at their mean. That leaves
 // a fit's third decimal alone, and its cost no longer grows with the cases.
-func (b Binary) coarse() []level {
-	var pooled []level
-	var first, sum float64
+func (b Binary) coarse(pooled []level) []level {
+	first := math.Inf(1)
 	for _, l := range b.levels {
 		n := l.count[0] + l.count[1]
 		if n == 0 {
 			continue
 		}
-		if pooled == nil || first-l.logit > 0.02 {
-			pooled, first, sum = append(pooled, level{}), l.logit, 0
+		if first-l.logit > 0.02 {
+			pooled, first = append(pooled, level{}), l.logit
 		}
 		p := &pooled[len(pooled)-1]
-		p.count[0], p.count[1], sum = p.count[0]+l.count[0], p.count[1]+l.count[1], sum+n*l.logit
-		p.logit = sum / (p.count[0] + p.count[1])
+		p.count[0], p.count[1], p.logit = p.count[0]+l.count[0], p.count[1]+l.count[1], p.logit+n*l.logit
+	}
+	for i, p := range pooled {
+		pooled[i].logit /= p.count[0] + p.count[1]
 	}
 	return pooled
 }
