@@ -98,6 +98,9 @@ func (v Value) Append(text []byte) []byte {
 	if !ok {
 		return append(text, v.Word()...)
 	}
+	if whole := int64(x); v.form == exact && whole > 0 && whole < 1e15 && float64(whole) == x { // most readings, and quicker
+		return strconv.AppendInt(text, whole, 10)
+	}
 	format := byte('f')
 	if size := math.Abs(x); size >= 1e21 || 0 < size && size < 1e-9 {
 		format = 'e'

@@ -32,7 +32,7 @@ type relayer struct {
 	batch       *Batch
 }
 
-const relayBatch = 1024
+const relayBatch = 512
 
 func (r *relayer) Event(e clinical.Event) {
 	if r.batch.Events = append(r.batch.Events, e); len(r.batch.Events) == relayBatch {

@@ -16,8 +16,9 @@ type Writer struct {
 	out  *bufio.Writer
 	json bool
 
-	lastTime time.Time // events in a run often share their time
-	lastText []byte
+	last  clinical.Event // events in a run often share their time, patient and stay
+	start []byte         // those cells of last
+	timed int            // the length of its time
 }
 
 // NewWriter returns a Writer of JSONLines, or else of event CSV. It must be flushed.
@@ -44,15 +45,20 @@ func (w *Writer) Event(e clinical.Event) {
 func (w *Writer) Flush() error { return w.out.Flush() }
 
 func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
-	if e.Time != w.lastTime { // not Equal, as the offset is written too
-		w.lastTime, w.lastText = e.Time, appendTime(w.lastText[:0], e.Time)
+	if e.Time != w.last.Time { // not Equal, as the offset is written too
+		w.start = appendTime(w.start[:0], e.Time)
+		w.last.Time, w.timed = e.Time, len(w.start)
 	}
-	b = append(b, w.lastText...)
-	b = sheet.AppendCell(append(b, ','), e.Patient)
-	b = sheet.AppendCell(append(b, ','), e.Stay)
+	if len(w.start) == w.timed || e.Patient != w.last.Patient || e.Stay != w.last.Stay {
+		w.start = sheet.AppendCell(append(w.start[:w.timed], ','), e.Patient)
+		w.start = sheet.AppendCell(append(w.start, ','), e.Stay)
+		w.last.Patient, w.last.Stay = e.Patient, e.Stay
+	}
+	b = append(b, w.start...)
 	b = append(append(b, ','), e.Kind...)
 	b = sheet.AppendCell(append(b, ','), e.Code)
-	if b = append(b, ','); e.Value.Word() == "" {
+	b = append(b, ',')
+	if _, isNumber := e.Value.Float(); isNumber {
 		b = e.Value.Append(b)
 	} else {
 		b = sheet.AppendCell(b, e.Value.Word())

@@ -19,6 +19,7 @@ type layout struct {
 	columns  // the table's own, and then those joined to it
 	bound    []binding
 	fixed    fields // what every row says
+	row      fields // the row at hand
 	clock    int    // a column with the time of day, beside one with the date; or -1
 	fillDown []filler
 	filters  filters
@@ -56,6 +57,7 @@ func newLayout(rows *sheet.Reader, spec feed.Table, folder string, out *feed.Out
 	if !l.has(kind) || l.has(admitted) || l.fixed[kind] == string(clinical.Admit) {
 		l.findMeasures(rows.Head(), own)
 	}
+	l.row = l.fixed
 	return l, l.complete()
 }
 
@@ -199,15 +201,15 @@ func (l *layout) read(cells []string) {
 		l.out.Pass("filtered row")
 		return
 	}
-	f := l.fixed
 	for _, b := range l.bound {
-		f[b.role] = cells[b.column]
+		l.row[b.role] = cells[b.column]
 	}
 	if l.out.Native {
-		l.emit(&f)
-		return
+		l.emit(&l.row)
+	} else {
+		f := l.row
+		l.readExport(&f, cells)
 	}
-	l.readExport(&f, cells)
 }
 
 // setSpan limits the row's events to the time between its two columns. It is not ok if the row has no start.

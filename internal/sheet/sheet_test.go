@@ -64,7 +64,7 @@ func TestLayouts(t *testing.T) {
 }
 
 func TestAgreesWithEncodingCSV(t *testing.T) {
-	cell := rapid.StringMatching(`[a"é]([a,;"\n ]{0,5}[a"])?`)
+	cell := rapid.OneOf(rapid.StringMatching(`[a"é]([a,;"\n ]{0,5}[a"])?`), rapid.StringMatching(`[a%+.-]{1,9}`))
 	rapid.Check(t, func(t *rapid.T) {
 		rows := rapid.SliceOfN(rapid.SliceOfN(cell, 3, 3), 1, 5).Draw(t, "rows")
 		rows = slices.Repeat(rows, rapid.IntRange(1, 200).Draw(t, "times")) // across the ends of blocks

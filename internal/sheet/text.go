@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,7 +32,7 @@ func (r *Reader) openText(content *bufio.Reader, o Options) error {
 	for t.err == nil && len(t.rest) < MaxRow && strings.Count(t.rest, "\n") < 30 {
 		t.fill()
 	}
-	if named, ok := strings.CutPrefix(t.rest, "sep="); ok && named != "" { // Excel's way to say it
+	if named, ok := strings.CutPrefix(t.rest, "sep="); ok && named != "" && named[0] < utf8.RuneSelf { // Excel's way to say it
 		t.sep = named[0]
 		t.skipLine()
 	} else {
@@ -71,7 +72,11 @@ func (t *text) fill() {
 		read, t.err = t.src.Read(t.block[n:])
 		n += read
 	}
-	t.rest += string(t.block[:n])
+	var joined strings.Builder
+	joined.Grow(len(t.rest) + n)
+	joined.WriteString(t.rest)
+	joined.Write(t.block[:n])
+	t.rest = joined.String()
 	if t.err == nil && len(t.block) < 64<<10 {
 		t.block = make([]byte, 4*len(t.block))
 	}
@@ -90,6 +95,9 @@ func (t *text) next() (row, error) {
 			return row{}, t.err
 		}
 		first, start := t.line+1, t.rest
+		if t.splitPlain() {
+			return row{cells: t.cells, line: first}, nil
+		}
 		err := t.split()
 		if err == nil {
 			return row{cells: t.cells, blank: len(t.cells) == 1 && start[0] != '"' && t.cells[0] == "", line: first}, nil
@@ -111,10 +119,43 @@ func (t *text) next() (row, error) {
 	}
 }
 
+// splitPlain is split for the usual row, eight bytes at a time. It declines one
+// that has only one cell, or any space, quote, control character or non-ASCII text.
+func (t *text) splitPlain() bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	s, cells, start := t.rest, t.cells[:0], 0
+	for i := 0; i+8 < len(s); i += 8 {
+		b := s[i : i+8]
+		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		low := word &^ highs
+		// Each sum sets a byte's high bit unless the byte is the separator, or is below '('.
+		usual := ((low ^ ones*uint64(t.sep)) + ones*0x7f) & (low + ones*(0x80-'('))
+		for marks := (^usual | word) & highs; marks != 0; marks &= marks - 1 {
+			at := i + bits.TrailingZeros64(marks)/8
+			switch c := s[at]; c {
+			case t.sep:
+				cells, start = append(cells, s[start:at]), at+1
+			case '\n', '\r':
+				if len(cells) == 0 {
+					return false
+				}
+				t.cells, t.rest = append(cells, s[start:at]), afterBreak(s[at:])
+				t.line++
+				return true
+			case '#', '$', '%', '&':
+			default:
+				return false
+			}
+		}
+	}
+	return false
+}
+
 // split moves the next row from rest to cells, or changes nothing.
 func (t *text) split() error {
 	s, cells, sep := t.rest, t.cells[:0], t.sep
-	i, breaks, bits := 0, 1, byte(0)
+	i, breaks, seen := 0, 1, byte(0)
 	for {
 		start := i
 		for ; i < len(s); i++ {
@@ -122,7 +163,7 @@ func (t *text) split() error {
 			if c == sep || c <= '\r' && (c == '\n' || c == '\r') {
 				break
 			}
-			bits |= c
+			seen |= c
 		}
 		cell := trim(s[start:i])
 		if cell != "" && cell[0] == '"' {
@@ -131,7 +172,7 @@ func (t *text) split() error {
 				return err
 			}
 			breaks += strings.Count(cell, "\n")
-			cell, bits = trim(cell), utf8.RuneSelf
+			cell, seen = trim(cell), utf8.RuneSelf
 		}
 		if cell != "" && cell[0] == '\'' && isFormula(cell) {
 			cell = cell[1:]
@@ -145,7 +186,7 @@ func (t *text) split() error {
 	if (i == len(s) || s[i:] == "\r") && t.err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
 		return errShort
 	}
-	if bits >= utf8.RuneSelf && !utf8.ValidString(s[:i]) {
+	if seen >= utf8.RuneSelf && !utf8.ValidString(s[:i]) {
 		return errUTF8
 	}
 	t.cells, t.rest = cells, afterBreak(s[i:])
