@@ -1,6 +1,7 @@
 package clinical
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -21,10 +22,31 @@ var firstTime, endTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.
 // spellings. A code that the catalogue lacks is a site's own, and is kept as it
 // came. The error wraps ErrImplausible if all that is wrong is an impossible value.
 func (c *Catalogue) Check(e *Event) error {
-	if e.Kind != Observation || e.Level != "" {
-		e.Kind, e.Level = Kind(strings.ToLower(string(e.Kind))), Level(strings.ToLower(string(e.Level)))
+	_, err := c.Vet(e)
+	return err
+}
+
+// Vet is Check, and also reports whether the event is a reading of one of the catalogue's variables.
+func (c *Catalogue) Vet(e *Event) (catalogued bool, err error) {
+	e.Level = Level(strings.ToLower(string(e.Level)))
+	if e.Kind != Observation {
+		e.Kind = Kind(strings.ToLower(string(e.Kind)))
 	}
-	if err := e.checkFields(); err != nil {
+	if e.Kind == Observation && !e.Retracted {
+		if v := c.Find(e.Code); v != nil && v.Group != DrugGroup { // most events, whose code and unit become the catalogue's
+			if err := e.checkFields(); err != nil {
+				return true, err
+			}
+			return true, e.convert(v)
+		}
+	}
+	return false, c.checkOther(e)
+}
+
+func (c *Catalogue) checkOther(e *Event) error {
+	err := cmp.Or(checkText("kind", string(e.Kind)), checkText("code", e.Code), checkText("unit", e.Unit),
+		checkText("value", e.Value.Word()), e.checkFields())
+	if err != nil {
 		return err
 	}
 	if e.Retracted {
@@ -48,11 +70,21 @@ func (c *Catalogue) Check(e *Event) error {
 	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, merge or identity, not %q", e.Kind)
 }
 
+func checkText(field, text string) error {
+	if text == "" || len(text) <= MaxText && utf8.ValidString(text) {
+		return nil
+	}
+	return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", field, MaxText)
+}
+
+// checkFields checks all but what the event says was measured or done.
 func (e *Event) checkFields() error {
-	for i, text := range [...]string{e.Patient, e.Stay, string(e.Kind), e.Code, e.Value.Word(), e.Unit, e.Ward, e.Bed, e.Name, e.ID} {
-		if text != "" && (len(text) > MaxText || !utf8.ValidString(text)) {
-			field := [...]string{"patient", "stay", "kind", "code", "value", "unit", "ward", "bed", "name", "id"}[i]
-			return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", field, MaxText)
+	if err := cmp.Or(checkText("patient", e.Patient), checkText("stay", e.Stay)); err != nil {
+		return err
+	}
+	if len(e.Ward)+len(e.Bed)+len(e.Name)+len(e.ID) > 0 {
+		if err := cmp.Or(checkText("ward", e.Ward), checkText("bed", e.Bed), checkText("name", e.Name), checkText("id", e.ID)); err != nil {
+			return err
 		}
 	}
 	for _, t := range [...]time.Time{e.Time, e.Issued} {
@@ -99,6 +131,13 @@ func (c *Catalogue) checkReading(e *Event) error {
 	}
 	if e.Code = v.Name; e.Kind == Drug {
 		return nil
+	}
+	return e.convert(v)
+}
+
+func (e *Event) convert(v *Variable) error {
+	if e.Code = v.Name; e.Value.IsZero() {
+		return fmt.Errorf("%s has no value", e.Code)
 	}
 	value, err := v.Convert(e.Value, e.Unit)
 	if err == nil {

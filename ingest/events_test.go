@@ -48,7 +48,7 @@ func TestEventFiles(t *testing.T) {
 
 		"bad lines cost nothing else": {"", `{"time":` + "\n" + pulse + "\nnonsense\n" + object(`"code":"hr","value":{}`) + object(`"code":"hr","code":"rr"`) + "[1]\n" + pulse,
 			[]string{"unreadable 1: not valid JSON…", at + "heart_rate 80", "unreadable 4: …", "unreadable 5: value must be…", "unreadable 6: code is given twice", "unreadable 7: …", at + "heart_rate 80"}},
-		"an indented array":        {"", "[\n " + pulse + ",\n" + object(`"code":"hr"`) + "]", []string{at + "heart_rate 80", "unreadable 4: hr has no value"}},
+		"an indented array":        {"", "[\n " + pulse + ",\n" + object(`"code":"hr"`) + "]", []string{at + "heart_rate 80", "unreadable 4: heart_rate has no value"}},
 		"escapes and others' keys": {"", object(`"code":"h\u0072","value":"80","note":{"a":[1]},"unit":null`), []string{at + "heart_rate 80"}},
 		"a retraction":             {"", `{"patient":"p","id":"a","status":"retracted"}`, []string{"01-01T00:00 p retracted"}},
 		"an unknown status":        {"", object(`"code":"hr","value":80,"status":"retract"`), []string{"unreadable 1: status is…"}},

@@ -54,8 +54,8 @@ func (o *Output) Emit(e *clinical.Event) {
 		}
 		e.Ward, e.Bed = "", ""
 	}
-	err := o.Site.Catalogue.Check(e)
-	if err == nil && e.Code != "" && (e.Kind != clinical.Observation || e.Retracted || !o.isCatalogued(e.Code)) {
+	catalogued, err := o.Site.Catalogue.Vet(e)
+	if err == nil && !catalogued {
 		// Check has put none of the catalogue's strings in place of these parts of a reader's buffer.
 		e.Code, e.Unit = strings.Clone(e.Code), strings.Clone(e.Unit)
 		if e.Kind == clinical.Observation && e.Unit != "" && !e.Retracted {
@@ -73,11 +73,6 @@ func (o *Output) Emit(e *clinical.Event) {
 	default:
 		o.reject(clinical.Unreadable, e.Patient, e.Code, err)
 	}
-}
-
-func (o *Output) isCatalogued(code string) bool {
-	v := o.Site.Catalogue.Find(code)
-	return v != nil && v.Group != clinical.DrugGroup
 }
 
 // IsFuture reports whether t is past the horizon.
