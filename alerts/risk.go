@@ -114,7 +114,7 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 	if f.at.After(at) {
 		f.at = at
 	}
-	model, explain, danger := r.Model, r.Explain, "death or intensive care"
+	model, factors, danger := r.Model, r.Factors, "death or intensive care"
 	if r.place.Level == clinical.ICU {
 		danger = "death"
 	}
@@ -126,8 +126,8 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 			a.Trend = fmt.Sprintf("Was %s, %s earlier", percent(low.Risk), roughly(at.Sub(low.Time)))
 		}
 		a.Advice = "Review the patient and take a full set of observations. This is a forecast, not a diagnosis."
-		if explain != nil {
-			nameFactors(a, explain(at).Factors)
+		if factors != nil {
+			nameFactors(a, factors(at))
 		}
 	}
 	return f

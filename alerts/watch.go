@@ -32,9 +32,9 @@ type Situation struct {
 	// Replay says that Now follows the events, and stands still without them.
 	Replay bool
 
-	// Risk is nil without a model. Explain is optional, and called only for a notice.
+	// Risk is nil without a model. Factors is optional, and called only for a notice.
 	Risk       func(at time.Time) forecast.Risk
-	Explain    func(at time.Time) forecast.Explanation
+	Factors    func(at time.Time) []forecast.Factor
 	Model      string
 	Thresholds forecast.Thresholds
 	Shadow     bool

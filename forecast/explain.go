@@ -73,7 +73,7 @@ const negligible = 1e-4
 // not add up.
 func (t *Tracker) Explain(at time.Time) Explanation {
 	risk := t.Risk(at)
-	return Explanation{at.UTC(), risk, t.factors(at, risk), t.change(at, risk), t.gaps(at), Caveat}
+	return Explanation{at.UTC(), risk, t.Factors(at), t.change(at, risk), t.gaps(at), Caveat}
 }
 
 // riskWith is the risk if a variable had other readings, which are the same before since.
@@ -81,18 +81,20 @@ func (t *Tracker) riskWith(code string, readings []clinical.Reading, since, at t
 	return t.model.riskOf(t.reader.Swap(map[string]*clinical.Series{code: seriesOf(readings)}, since), at)
 }
 
-func (t *Tracker) factors(at time.Time, risk Risk) []Factor {
-	factors := []Factor{}
-	for _, v := range t.model.parts.Inputs.Variables {
-		readings := readingsOf(t.chart.Observed(v.Code), at)
-		if len(readings) == 0 {
-			continue
+// Factors returns an explanation's Factors alone. Unlike the rest of it, they cost no more late in a stay.
+func (t *Tracker) Factors(at time.Time) []Factor {
+	m, layout := t.model, t.model.parts.Inputs
+	w := m.plot(t.reader, at, 7)
+	defer m.release(w)
+	factors, risk, actual := []Factor{}, m.risk(w), slices.Clone(w.row)
+	for i := range layout.Variables {
+		code := layout.Variables[i].Code
+		if latest, measured := t.chart.Observed(code).Latest(at); measured {
+			copy(w.row, actual)
+			layout.MakeTypical(w.row, i)
+			m.replot(w, 7)
+			factors = append(factors, newFactor(code, latest, risk, m.risk(w)))
 		}
-		latest := readings[len(readings)-1]
-		for i := range readings {
-			readings[i].Value = v.Typical()
-		}
-		factors = append(factors, newFactor(v.Code, latest, risk, t.riskWith(v.Code, readings, readings[0].Time, at)))
 	}
 	return strongestFirst(slices.DeleteFunc(factors, func(f Factor) bool { return f.Effect.size() < negligible }))
 }

@@ -39,9 +39,14 @@ func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspa
 		w = &workspace{row: make([]float64, m.rowLength())}
 	}
 	reader.Fill(w.row, at)
+	m.replot(w, days)
+	return w
+}
+
+// replot is the part of the path that starts from the row.
+func (m *Model) replot(w *workspace, days float64) {
 	w.spare = m.parts.Scores.Fill(w.row, w.spare)
 	m.parts.Course.Plot(&w.course, w.row, w.inICU(), days)
-	return w
 }
 
 func (m *Model) release(w *workspace) { m.workspaces.Put(w) }

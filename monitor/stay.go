@@ -100,7 +100,7 @@ func (m *Monitor) consult(s *stay, withModel bool) (survived bool) {
 	situation := alerts.Situation{Chart: s.chart, Now: m.now, Changed: s.changes, Replay: m.settings.Replay}
 	if withModel && m.track(s) != nil {
 		m.chronicle(s)
-		situation.Risk, situation.Explain, situation.Shadow = s.riskOf, s.tracker.Explain, m.settings.Shadow
+		situation.Risk, situation.Factors, situation.Shadow = s.riskOf, s.tracker.Factors, m.settings.Shadow
 		situation.Model, situation.Thresholds = m.settings.ModelID, m.settings.Model.Card.Thresholds
 	}
 	m.notify(s, s.Watch.Review(m.settings.Rules, situation))

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -127,6 +128,27 @@ func (v *Variable) nearest(series *clinical.Series, i, direction int) (at int64,
 			return at, x
 		}
 	}
+}
+
+// MakeTypical rewrites a row as if every reading of a variable had been the median, or the commonest word.
+func (l *Layout) MakeTypical(row []float64, variable int) {
+	v, of, typical := &l.Variables[variable], row[l.Column(variable, 0):], 0.0
+	if len(v.Words) == 0 {
+		typical = v.Value(0)
+	}
+	readings := of[DayTotal] / cmp.Or(of[DayMean], 1)
+	for s := range Age {
+		switch {
+		case math.IsNaN(of[s]) || s == Deviation: // no spread at all would be far from typical
+		case s == State || s == Change || s == Trend:
+			of[s] = 0
+		case s == DayTotal:
+			of[s] = typical * readings
+		default:
+			of[s] = typical
+		}
+	}
+	l.scoreOrgans(row)
 }
 
 // Estimate is a normal distribution on the network's scale.

@@ -55,14 +55,6 @@ func (v *Variable) Score(x float64) float64 { return along(v.Values, v.Scores, x
 // Value is the inverse of Score.
 func (v *Variable) Value(score float64) float64 { return along(v.Scores, v.Values, score) }
 
-// Typical returns the median or the commonest value.
-func (v *Variable) Typical() clinical.Value {
-	if len(v.Words) > 0 {
-		return clinical.Word(v.Words[0])
-	}
-	return clinical.Number(v.Value(0))
-}
-
 // Indicator reports whether the network forecasts the variable as a number that changes.
 func (v *Variable) Indicator() bool { return v.node >= 0 && len(v.Words) == 0 && !v.Steady }
 
