@@ -85,6 +85,21 @@ func (w *Watch) Alerts() []Alert {
 	return all
 }
 
+// Find returns the one of Alerts that has the id.
+func (w *Watch) Find(id string) (Alert, bool) {
+	for _, e := range w.Episodes {
+		if e.Alert.ID == id && e.live() {
+			return e.Alert, true
+		}
+	}
+	for i := range w.Past {
+		if w.Past[i].ID == id {
+			return w.Past[i], true
+		}
+	}
+	return Alert{}, false
+}
+
 // Unresolved returns the open and acknowledged alerts, oldest first.
 func (w *Watch) Unresolved() []Alert {
 	var alerts []Alert

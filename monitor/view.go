@@ -188,12 +188,13 @@ func (m *Monitor) Try(action alerts.Action, now time.Time) error {
 }
 
 func (m *Monitor) holderOf(id string) (*stay, alerts.Alert) {
-	for _, s := range append(slices.Collect(m.allStays), m.hospital) {
-		for _, alert := range s.Watch.Alerts() {
-			if alert.ID == id {
-				return s, alert
-			}
+	for s := range m.allStays {
+		if alert, ok := s.Watch.Find(id); ok {
+			return s, alert
 		}
+	}
+	if alert, ok := m.hospital.Watch.Find(id); ok {
+		return m.hospital, alert
 	}
 	return nil, alerts.Alert{}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,6 +17,8 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -151,5 +154,27 @@ func TestADamagedEntryIsSetAside(t *testing.T) {
 	r.ok(s.Stored(t.Context()))
 	if rejections, _, _ := r.store.Rejections(t.Context(), store.RejectionFilter{Source: "log"}); len(rejections) != 1 || !r.view(s, "sp").Open {
 		t.Errorf("rejections: %+v", rejections)
+	}
+}
+
+func TestRefusalIsClearAndPasses(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	publish := func(patient string) error {
+		_, err := s.js.Publish(t.Context(), "wardcast.in.events", ingest.AppendJSON(nil, new(admission(patient, "a", opening))))
+		return err
+	}
+	r.ok(publish("before"))
+	r.ok(s.Refuse(t.Context(), errors.New("the disk is full")))
+	if err := s.Submit(t.Context(), emergency("before", opening), nil); !errors.Is(err, monitor.ErrBusy) || !strings.Contains(err.Error(), "disk") {
+		t.Errorf("a sender is told: %v", err)
+	}
+	if err := publish("during"); err == nil || !strings.Contains(err.Error(), "maximum bytes") {
+		t.Errorf("a producer is told: %v", err)
+	}
+	r.ok(s.Refuse(t.Context(), nil))
+	r.ok(errors.Join(publish("after"), s.Routed(t.Context()), s.Settle(t.Context())))
+	if census := must(s.Census(t.Context(), "")); len(census) != 2 {
+		t.Errorf("%d patients, want those acknowledged before and after", len(census))
 	}
 }

@@ -35,7 +35,7 @@ func (s *Stream) route(ctx context.Context) error {
 					read.Reject(rejection)
 				}
 			}
-			if err := s.Submit(ctx, read.Events, read.Rejections); err != nil {
+			if err := s.submit(ctx, read.Events, read.Rejections); err != nil {
 				return err
 			}
 			routed = batch[len(batch)-1].seq

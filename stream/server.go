@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
+	"math"
 	"net"
 	"strconv"
 	"strings"
@@ -59,7 +60,8 @@ func StartServer(dir, address string, secure *tls.Config) (*Server, error) {
 	s := &Server{secret: rand.Text(), tokens: map[uint64]string{}, stop: func() {}}
 	s.server, err = server.NewServer(&server.Options{
 		Host: host, Port: port, TLSConfig: secure, NoSigs: true,
-		JetStream: true, StoreDir: dir, SyncAlways: true, DisableJetStreamBanner: true,
+		JetStream: true, StoreDir: dir, JetStreamMaxStore: math.MaxInt64 / 2, // the disk is the limit
+		SyncAlways: true, DisableJetStreamBanner: true,
 		CustomClientAuthentication: gate{s}, MaxPending: 256 << 20,
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -35,10 +36,10 @@ func gauge(name, help string, labels ...string) *prometheus.GaugeVec {
 	return promauto.NewGaugeVec(prometheus.GaugeOpts{Namespace: "wardcast", Name: name, Help: help}, labels)
 }
 
-// Ready reports whether events can be taken: whether the log has a leader that answers.
+// Ready reports whether events can be taken.
 func (s *Stream) Ready(ctx context.Context) error {
 	_, err := s.extent(ctx, s.log)
-	return busy(err)
+	return cmp.Or(s.refused(), busy(err))
 }
 
 // Status says how far behind each stage is, and updates the gauges that show it.

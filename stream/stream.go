@@ -60,6 +60,7 @@ type Stream struct {
 
 	workers     []atomic.Pointer[worker] // by partition; set while one serves here
 	submissions chan *submission
+	refusal     atomic.Pointer[error]
 	eventClock  atomic.Int64  // Unix microseconds
 	routed      atomic.Uint64 // how much of the inbox this process has routed
 	roster      roster

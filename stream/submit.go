@@ -25,6 +25,13 @@ type submission struct {
 // Submit returns once checked events, and the rejections that came with them,
 // are durable. After an error some may be, and it is safe to submit all again.
 func (s *Stream) Submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
+	if err := s.refused(); err != nil {
+		return err
+	}
+	return s.submit(ctx, events, rejections)
+}
+
+func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
 	for part := range slices.Chunk(events, entryEvents) {
 		sub := &submission{part, make(chan error, 1)}
 		select {
