@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/infer"
@@ -55,7 +56,8 @@ type netRows struct {
 
 func (r *netRows) reader() nettable.Reader {
 	const listed = 20
-	r.ballast = make([]byte, 16<<20)
+	debug.SetGCPercent(30) // a long table is most of the heap, and costs nothing to scan
+	r.ballast = make([]byte, 64<<20)
 	return nettable.Reader{
 		Ignore: r.Ignore, Missing: r.Missing,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) },

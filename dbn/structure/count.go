@@ -1,7 +1,6 @@
 package structure
 
 import (
-	"math/bits"
 	"slices"
 	"sync"
 
@@ -15,12 +14,12 @@ import (
 // then counts those cells against every candidate parent, 64 states at a time.
 type counter struct {
 	*fit.Cases
-	children, parents []func() []cell // by state
+	children, parents []func() []bitset // by state
 	flags             func() *flags
 	spare             sync.Pool // of partitions, for their memory
 }
 
-// A cell is the rows of one state, or of one joint state.
+// A cell is the rows of one joint state.
 type cell struct {
 	index, size int
 	set         bitset
@@ -35,6 +34,8 @@ type flags struct {
 }
 
 const (
+	block      = 1 << 15 // rows that are counted together, so that they stay in the cache
+	maxBitsets = 256     // the most cells for which bitsets beat a pass over the rows
 	maxFlagged = 32      // the most states of a column that has flags
 	maxTallied = 1 << 22 // the most cells times flags of a partition
 )
@@ -42,8 +43,8 @@ const (
 func newCounter(cases *fit.Cases) *counter {
 	c := &counter{Cases: cases, flags: sync.OnceValue(func() *flags { return newFlags(cases.Parents) })}
 	c.spare.New = func() any { return new(partition) }
-	lazily := func(column *dbn.Column) func() []cell {
-		return sync.OnceValue(func() []cell { return statesOf(column) })
+	lazily := func(column *dbn.Column) func() []bitset {
+		return sync.OnceValue(func() []bitset { return statesOf(column) })
 	}
 	for p := range cases.Parents {
 		c.parents = append(c.parents, lazily(&cases.Parents[p]))
@@ -56,15 +57,13 @@ func newCounter(cases *fit.Cases) *counter {
 	return c
 }
 
-func statesOf(column *dbn.Column) []cell {
-	states := make([]cell, len(column.States))
+func statesOf(column *dbn.Column) []bitset {
+	states := make([]bitset, len(column.States))
 	for s := range states {
-		state := cell{index: s, set: newBitset(len(column.Codes))}
-		for w := range state.set {
-			state.set[w] = equalBytes(column.Codes[w*64:], uint8(s))
-			state.size += bits.OnesCount64(state.set[w])
+		states[s] = newBitset(len(column.Codes))
+		for w := range states[s] {
+			states[s][w] = equalBytes(column.Codes[w*64:], uint8(s))
 		}
-		states[s] = state
 	}
 	return states
 }
@@ -93,65 +92,76 @@ func newFlags(columns []dbn.Column) *flags {
 		all[r] = int32(r)
 	}
 	f.totals = make([]int32, 64*len(f.words))
-	f.tally(f.totals, all)
+	f.tally(f.totals, 0, all)
 	return f
 }
 
-// tally adds to counts how many of the rows have each flag.
-func (f *flags) tally(counts, rows []int32) {
+// tally adds to counts how many of some rows, counted from a block's first, have each flag.
+func (f *flags) tally(counts []int32, from int, rows []int32) {
 	for w, words := range f.words {
-		tally((*[64]int32)(counts[64*w:]), words, rows)
+		tally((*[64]int32)(counts[64*w:]), words[from:], rows)
 	}
 }
 
-// few reports whether bitsets for so many cells beat a pass over the rows, and fit in a cache.
-func (c *counter) few(cells int) bool { return cells <= 256 && cells*c.Parents[0].Len() <= 1<<26 }
-
 // count returns a family's counts, laid out as its table.
 func (c *counter) count(child int, shape dbn.Family) []float64 {
-	states := len(c.Children[child].States)
-	if !c.few(shape.Configs * states) {
+	counts := make([]float64, shape.Configs*len(c.Children[child].States))
+	if len(counts) > maxBitsets {
 		return c.Count(child, shape)
 	}
 	p := c.spare.Get().(*partition)
-	defer c.spare.Put(p)
-	counts := make([]float64, shape.Configs*states)
-	for _, cell := range c.intersect(p, child, shape) {
-		counts[cell.index] = float64(cell.size) * c.Weight
+	defer p.release()
+	p.counter = c
+	for from := 0; from < c.Parents[0].Len(); from += block {
+		for _, cell := range p.intersect(child, shape, from) {
+			counts[cell.index] += float64(cell.size) * c.Weight
+		}
 	}
 	return counts
 }
 
-// intersect returns the cells of a small family that have rows, as bitsets in p's memory.
-func (c *counter) intersect(p *partition, child int, shape dbn.Family) []cell {
-	cells := slices.Clone(c.children[child]())
-	stride, words := len(cells), len(cells[0].set)
+// intersect returns the cells of a small family that have rows in one block, as bitsets.
+func (p *partition) intersect(child int, shape dbn.Family, from int) (cells []cell) {
+	words := (min(p.Parents[0].Len()-from, block) + 63) / 64
+	stride := len(p.Children[child].States)
 	p.words = slices.Grow(p.words[:0], 2*shape.Configs*stride*words)
 	free := p.words[:cap(p.words)]
+	keep := func(index int, a, b bitset) {
+		part := cell{index: index, set: free[:words]}
+		if part.size = part.set.intersect(a, b); part.size > 0 {
+			cells, free = append(cells, part), free[words:]
+		}
+	}
+	for s, state := range p.children[child]() {
+		keep(s, state[from/64:], state[from/64:])
+	}
 	for _, parent := range slices.Backward(shape.Discrete) {
-		states := c.parents[parent]()
+		states, wholes := p.parents[parent](), cells
 		if len(states) == 1 {
 			continue
 		}
-		divided := make([]cell, 0, len(cells)*len(states))
-		for _, state := range states {
-			for _, whole := range cells {
-				part := cell{index: whole.index + state.index*stride, set: free[:words]}
-				if part.size = part.set.intersect(whole.set, state.set); part.size > 0 {
-					divided, free = append(divided, part), free[words:]
-				}
+		cells = make([]cell, 0, len(wholes)*len(states))
+		for s, state := range states {
+			for _, whole := range wholes {
+				keep(whole.index+s*stride, whole.set, state[from/64:])
 			}
 		}
-		cells, stride = divided, stride*len(states)
+		stride *= len(states)
 	}
 	return cells
 }
 
-// sort returns the cells of any family that have rows, as lists in p's memory.
-func (c *counter) sort(p *partition, child int, shape dbn.Family) (cells []cell) {
-	states, codes := len(c.Children[child].States), c.Children[child].Codes
-	index, next := c.Configs(shape), make([]int32, shape.Configs*states+1)
-	for r, code := range codes {
+// sort returns the cells of any family that have rows in one block, as lists.
+func (p *partition) sort(child int, shape dbn.Family, from int) (cells []cell) {
+	states, rows := len(p.Children[child].States), min(p.Parents[0].Len()-from, block)
+	p.index, p.next = zeroed(p.index, rows), zeroed(p.next, shape.Configs*states+1)
+	index, next := p.index, p.next
+	for j, parent := range shape.Discrete {
+		for r, code := range p.Parents[parent].Codes[from:][:rows] {
+			index[r] = index[r]*int32(shape.Sizes[j]) + int32(code)
+		}
+	}
+	for r, code := range p.Children[child].Codes[from:][:rows] {
 		if index[r] = index[r]*int32(states) + int32(code); code == dbn.Gap {
 			index[r] = int32(len(next) - 1)
 		}

@@ -9,13 +9,14 @@ import (
 // A partition holds, for each cell of one family, how many of its rows have each flag.
 type partition struct {
 	*counter
-	cells   []cell // by rising index, which skips configurations without rows
-	width   int    // the last cell's configuration ends here
+	cells   []cell // those with rows; their indexes skip configurations without
+	width   int    // the last configuration's cells end here
 	tallies []int32
 
-	words  []uint64
-	rows   []int32
-	counts []float64
+	slots             []int32 // by cell of the family: its place in cells, from 1
+	words             []uint64
+	rows, index, next []int32
+	counts            []float64
 }
 
 // partition returns nil if the family has too many cells for that.
@@ -25,52 +26,74 @@ func (c *counter) partition(child int, shape dbn.Family) *partition {
 		return nil
 	}
 	p := c.spare.Get().(*partition)
-	p.counter, p.rows = c, slices.Grow(p.rows[:0], rows)[:rows]
-	if c.few(shape.Configs * states) {
-		p.cells = c.intersect(p, child, shape)
-	} else {
-		p.cells = c.sort(p, child, shape)
-	}
-	largest, config := 0, -1
-	p.width = 0
-	for k := range p.cells {
-		cell := &p.cells[k]
-		if cell.index/states != config {
-			config, p.width = cell.index/states, p.width+states
+	p.counter, p.cells, p.tallies = c, p.cells[:0], p.tallies[:0]
+	p.rows, p.slots = slices.Grow(p.rows[:0], min(rows, block))[:min(rows, block)], zeroed(p.slots, shape.Configs*states)
+	rest := -1 // without gaps, one large cell can have what the others leave
+	for from := 0; from < rows; from += block {
+		var cells []cell
+		if len(p.slots) <= maxBitsets {
+			cells = p.intersect(child, shape, from)
+		} else {
+			cells = p.sort(child, shape, from)
 		}
-		if cell.index = p.width - states + cell.index%states; cell.size > p.cells[largest].size {
-			largest = k
+		if from == 0 && len(c.Rows(child)) == rows {
+			rest = slices.MaxFunc(cells, func(a, b cell) int { return a.size - b.size }).index
+		}
+		for _, cell := range cells {
+			p.add(cell, from, cell.index != rest)
 		}
 	}
-	if len(c.Rows(child)) < rows {
-		largest = -1
+	if rest >= 0 {
+		p.complete(int(p.slots[rest]) - 1)
 	}
-	p.fill(flags, largest)
+	p.renumber(states)
 	return p
 }
 
-// fill tallies the cells. The one at rest, if there is one, has what the others leave.
-func (p *partition) fill(flags *flags, rest int) {
-	n := len(flags.totals)
-	p.tallies = zeroed(p.tallies, n*len(p.cells))
-	if rest >= 0 {
-		copy(p.tallies[rest*n:], flags.totals)
+// add takes in one block's part of a cell.
+func (p *partition) add(part cell, from int, tallied bool) {
+	flags := p.flags()
+	if p.slots[part.index] == 0 {
+		p.cells, p.tallies = append(p.cells, cell{index: part.index}), append(p.tallies, make([]int32, len(flags.totals))...)
+		p.slots[part.index] = int32(len(p.cells))
 	}
-	for k, cell := range p.cells {
-		if k == rest {
-			continue
-		}
-		if cell.set != nil {
-			cell.rows = p.rows[:cell.size]
-			cell.set.list(cell.rows)
-		}
-		own := p.tallies[k*n:][:n]
-		if flags.tally(own, cell.rows); rest >= 0 {
-			left := p.tallies[rest*n:][:n]
-			for bit, count := range own {
+	k := int(p.slots[part.index]) - 1
+	if p.cells[k].size += part.size; !tallied {
+		return
+	}
+	if part.set != nil {
+		part.rows = p.rows[:part.size]
+		part.set.list(part.rows)
+	}
+	flags.tally(p.tallies[k*len(flags.totals):], from, part.rows)
+}
+
+// complete gives cell rest the flags that no other has.
+func (p *partition) complete(rest int) {
+	totals := p.flags().totals
+	left := p.tallies[rest*len(totals):][:len(totals)]
+	copy(left, totals)
+	for k := range p.cells {
+		if k != rest {
+			for bit, count := range p.tallies[k*len(left):][:len(left)] {
 				left[bit] -= count
 			}
 		}
+	}
+}
+
+// renumber closes up the configurations that have rows.
+func (p *partition) renumber(states int) {
+	config := -1
+	p.width = 0
+	for index, slot := range p.slots {
+		if slot == 0 {
+			continue
+		}
+		if index/states != config {
+			config, p.width = index/states, p.width+states
+		}
+		p.cells[slot-1].index = p.width - states + index%states
 	}
 }
 

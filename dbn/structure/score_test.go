@@ -3,6 +3,7 @@ package structure
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -23,20 +24,27 @@ func scorerOf(table *dbn.Table, o Options) (s *scorer) {
 	return s
 }
 
+func checkGains(t rapid.TB, rows, parents int, gaps float64, rng *rand.Rand) {
+	table := dbntest.Table(dbntest.Shape{Discrete: 8, Zeros: 0.3}.Network(rng), rows, gaps, rng)
+	s, nodes := scorerOf(table, Options{Score: Score(rng.IntN(4))}), rng.Perm(8)
+	f := s.explore(s.family(nodes[0], slices.Sorted(slices.Values(nodes[1:1+parents]))))
+	for _, p := range nodes[1:] {
+		shape := dbn.NewFamily(s.Variables(), toggled(f.parents, p))
+		want := s.table(f.child, s.Count(f.child, shape), shape.Configs) - f.score
+		if !dbntest.Near(f.gains[p], want) && (f.gains[p] != never || want > 0) {
+			t.Fatalf("parent %d: gain %v, want %v", p, f.gains[p], want)
+		}
+	}
+}
+
 func TestQuickGainsEqualPlainCounting(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rng := dbntest.Rand(rapid.Uint64().Draw(t, "seed"))
-		table := dbntest.Table(dbntest.Shape{Discrete: 8, Zeros: 0.3}.Network(rng), 1+rng.IntN(1<<rng.IntN(14)), float64(rng.IntN(2))/5, rng)
-		s, nodes := scorerOf(table, Options{Score: Score(rng.IntN(4))}), rng.Perm(8)
-		f := s.explore(s.family(nodes[0], slices.Sorted(slices.Values(nodes[1:1+rng.IntN(7)]))))
-		for _, p := range nodes[1:] {
-			shape := dbn.NewFamily(s.Variables(), toggled(f.parents, p))
-			want := s.table(f.child, s.Count(f.child, shape), shape.Configs) - f.score
-			if !dbntest.Near(f.gains[p], want) && (f.gains[p] != never || want > 0) {
-				t.Fatalf("parent %d: gain %v, want %v", p, f.gains[p], want)
-			}
-		}
+		checkGains(t, 1+rng.IntN(1<<rng.IntN(13)), rng.IntN(7), float64(rng.IntN(2))/5, rng)
 	})
+	for _, parents := range []int{2, 6} {
+		checkGains(t, 2*block+100, parents, float64(parents/6)/100, dbntest.Rand(1))
+	}
 }
 
 // A marginal likelihood is the product of each row's chance given those before.

@@ -58,6 +58,19 @@ func TestChainRuleOnPublishedNetworks(t *testing.T) {
 	}
 }
 
+// The two files order their parents and states differently.
+func TestGeNIesAsiaEqualsTheBIF(t *testing.T) {
+	dyspnoea := func(name string) float64 {
+		net := must(netfile.Load(repository(t, name)[0]))
+		query, i := must(infer.Compile(net, infer.Options{})).Query(), must(net.Find("dysp"))
+		must(0, query.Run(must(net.Evidence(map[string]string{"bronc": "no", "xray": "yes"}))))
+		return query.Marginals[i].Chances[int(must(net.Variables()[i].Parse("yes")))]
+	}
+	if got, want := dyspnoea("asia.xdsl"), dyspnoea("asia.bif"); math.Abs(got-want) > 1e-12 {
+		t.Errorf("%v, want %v", got, want)
+	}
+}
+
 func TestRestartsReachTheTrueNetworksScore(t *testing.T) {
 	for _, name := range []string{"child.bif", "alarm.bif"} {
 		path := repository(t, name)[0]
