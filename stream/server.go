@@ -122,6 +122,14 @@ func (s *Server) Admit(authorize Authorize) {
 	}()
 }
 
+// Broken reports a failed write, after which a stream takes nothing more until the server is started again.
+func (s *Server) Broken() error {
+	if health := s.server.Healthz(&server.HealthzOptions{}); strings.Contains(health.Error, "write error") {
+		return errors.New(health.Error)
+	}
+	return nil
+}
+
 // Close stops the server.
 func (s *Server) Close() {
 	s.stop()

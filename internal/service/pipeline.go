@@ -58,7 +58,7 @@ func (s *Service) openStream(ctx context.Context) error {
 	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket("access"), AdminToken: s.options.AdminToken})
 	if embedded != nil {
 		embedded.Admit(s.grant)
-		s.jobs = append(s.jobs, s.guardDisk)
+		s.jobs = append(s.jobs, func(ctx context.Context) error { return s.guardDisk(ctx, embedded) })
 	}
 	s.desk = &desk.Desk{
 		Backend: s.Stream, Store: s.Store, Reader: reader, TriageModels: s.options.Triage,
