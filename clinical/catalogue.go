@@ -51,13 +51,13 @@ func standardVariable(row []string) Variable {
 		OtherUnits: map[string]Conversion{}, Words: map[string][]string{},
 		LOINC: strings.Fields(row[10]), Aliases: strings.Fields(row[11]),
 	}
-	for _, entry := range strings.Fields(row[8]) {
+	for entry := range strings.FieldsSeq(row[8]) {
 		unit, size, _ := strings.Cut(entry, "=")
 		size, offset, _ := strings.Cut(size, "@")
 		factor, divisor, _ := strings.Cut(size, "/")
 		v.OtherUnits[unit] = Conversion{number(factor) / number(cmp.Or(divisor, "1")), number(offset)}
 	}
-	for _, entry := range strings.Fields(row[9]) {
+	for entry := range strings.FieldsSeq(row[9]) {
 		spellings := strings.Split(entry, "=")
 		v.Words[spellings[0]] = spellings[1:]
 	}

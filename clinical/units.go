@@ -57,7 +57,7 @@ var unitSpellings = func() map[string]string {
 		"s":      "sec secs seconds",
 		"u/l":    "iu/l units/l",
 	} {
-		for _, other := range strings.Fields(others) {
+		for other := range strings.FieldsSeq(others) {
 			spellings[other] = key
 		}
 	}

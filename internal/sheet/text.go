@@ -140,7 +140,8 @@ func (t *text) splitPlain() bool {
 				if len(cells) == 0 {
 					return false
 				}
-				t.cells, t.rest = append(cells, s[start:at]), afterBreak(s[at:])
+				cells = append(cells, s[start:at])
+				t.cells, t.rest = cells, afterBreak(s[at:])
 				t.line++
 				return true
 			case '#', '$', '%', '&':
