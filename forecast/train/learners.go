@@ -23,16 +23,11 @@ func (j *job) trySecondStage(t score.Target) {
 	if r.outcomes == 0 {
 		return
 	}
-	repeats := j.repeats()
 	linear := learn.CrossLinear(s.summaries, r.task, j.folding)
-	boosted := learn.CrossBoost(s.binned, r.task, j.folding, learn.Boosting{
-		Rounds: j.rounds, Rate: j.rate, Patience: 20, Seed: j.Seed + uint64(t),
-		Leaves: 12, Depth: 5, MinLeaf: int(6 * repeats), Penalty: 8 * repeats,
-		RowShare: 0.4, ColumnShare: 0.15, Columns: s.columns, Extra: true,
-	})
+	boosted := learn.CrossBoost(s.binned, boostingTask(r.task), j.folding, j.boosting(t))
 	r.linearPenalty, r.boosting, r.importance = linear.Penalty, boosted.Best, boosted.Importance
 	r.bagging = learn.Bagging{
-		Trees: j.forestTrees, Depth: 8, MinLeaf: int(2 * repeats), ColumnShare: 0.15, Columns: s.columns, Extra: true, Seed: j.Seed,
+		Trees: j.forestTrees, Depth: 8, MinLeaf: int(2 * j.repeats()), ColumnShare: 0.15, Columns: s.columns, Extra: true, Seed: j.Seed,
 	}
 
 	// Each trial starts from a share that suits most cohorts.
@@ -51,6 +46,27 @@ func (j *job) trySecondStage(t score.Target) {
 	for i, blended := range blend(r, trials) {
 		j.rows[i][t.Column(length)] = blended
 	}
+}
+
+// boosting is set for noisy outcomes: shallow trees with random cuts, whose leaves hold several stays.
+func (j *job) boosting(t score.Target) learn.Boosting {
+	stays, penalty, columns := 6.0, 8.0, 0.15
+	if t.Loss() == learn.Squared { // every stay has a length, so it bears finer leaves than rare deaths do
+		stays, penalty, columns = 3, 3, 0.3
+	}
+	return learn.Boosting{
+		Rounds: j.rounds, Rate: j.rate, Patience: 20, Seed: j.Seed + uint64(t),
+		Leaves: 12, Depth: 5, MinLeaf: int(stays * j.repeats()), Penalty: penalty * j.repeats(),
+		RowShare: 0.4, ColumnShare: columns, Columns: j.search.columns, Extra: true,
+	}
+}
+
+// boostingTask has the trees seek the median of a length, where the other learners seek its mean.
+func boostingTask(task learn.Task) learn.Task {
+	if task.Loss == learn.Squared {
+		task.Loss = learn.Quantile(0.5)
+	}
+	return task
 }
 
 // trial is a learner's out-of-fold scores, with the share that it is expected to earn and where to put the one that it does.
