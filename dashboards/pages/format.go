@@ -32,9 +32,6 @@ func share(p float64) string { return strconv.FormatFloat(100*p, 'f', 0, 64) + "
 
 // points writes a difference between two chances, in percentage points.
 func points(d float64) string {
-	if math.Abs(d) < 0.0005 {
-		return "±0.0"
-	}
 	return strings.Replace(fmt.Sprintf("%+.1f", 100*d), "-", "−", 1)
 }
 
@@ -90,6 +87,8 @@ func words(name any) string {
 	}
 	return string(text)
 }
+
+var exclusionNames = strings.NewReplacer(string(alerts.IntensiveCare), "ICU", "_", " ")
 
 var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab"}
 

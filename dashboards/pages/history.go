@@ -87,7 +87,11 @@ func (h history) course(code, label string, normal clinical.Range) template.HTML
 			plot.Line{Style: plot.Style{Class: "dashed"}, Points: median},
 			plot.Rule{Style: plot.Style{Class: "muted"}, At: plot.Time(h.now), Upright: true})
 	}
-	return plot.Chart{Title: label + " over time", Height: 84, X: plot.Times(h.from, h.to), Layers: layers}.HTML()
+	var y plot.Axis
+	if normal != (clinical.Range{}) { // some of it stays in view, so that a small wobble looks small
+		y.Include = []float64{normal.Low, min(normal.High, 1.3*normal.Low)}
+	}
+	return plot.Chart{Title: label + " over time", Height: 84, X: plot.Times(h.from, h.to), Y: y, Layers: layers}.HTML()
 }
 
 // readings returns a series' numbers within the stretch. Where they are too
@@ -186,14 +190,17 @@ func (h history) riskCurve(tracker *forecast.Tracker, raised []alerts.Alert) tem
 // news2Curve draws the score so far, with a gap wherever there was nothing to score.
 func (h history) news2Curve(raised []alerts.Alert) template.HTML {
 	line := plot.Line{Steps: true}
-	top := 8.0
+	top, scored := 8.0, false
 	for _, t := range h.moments(raised) {
 		total := math.NaN()
 		if score := clinical.NEWS2(h.chart, t, clinical.NEWS2Window); len(score.Parts) > 0 {
 			total = float64(score.Total)
-			top = max(top, total)
+			top, scored = max(top, total), true
 		}
 		line.Points = append(line.Points, plot.Point{X: plot.Time(t), Y: total})
+	}
+	if !scored {
+		return ""
 	}
 	return plot.Chart{
 		Title: "NEWS2 over time", Height: 130, X: plot.Times(h.from, h.now), Y: plot.Axis{Max: top + 1},

@@ -16,16 +16,15 @@ import (
 // A prognosis is all that a model says of an open stay.
 type prognosis struct {
 	forecast.Forecast
-	Leaving     leaving
-	Explanation forecast.Explanation
-	Strongest   float64 // the largest effect among the factors
-	BaseRates   []string
-	Places      template.HTML
-	Days        []dayChances
-	Remaining   template.HTML
-	Beyond      float64 // the chance that the stay outlasts the outlook
-	Slices      []forecast.SliceForecast
-	Needs       []drugNeed
+	Leaving   leaving
+	Why       why
+	BaseRates []string
+	Places    template.HTML
+	Days      []dayChances
+	Remaining template.HTML
+	Beyond    float64 // the chance that the stay outlasts the outlook
+	Slices    []forecast.SliceForecast
+	Needs     []drugNeed
 }
 
 type dayChances struct {
@@ -52,10 +51,9 @@ func (s *Site) newLeaving(f *forecast.Forecast) leaving {
 }
 
 func (s *Site) prognosis(model *forecast.Model, tracker *forecast.Tracker, h history) *prognosis {
-	const most = 7
 	outlook := tracker.Outlook(h.now)
 	p := &prognosis{
-		Forecast: tracker.Forecast(h.now), Explanation: tracker.Explain(h.now), BaseRates: model.Card.BaseRates,
+		Forecast: tracker.Forecast(h.now), Why: newWhy(tracker.Explain(h.now)), BaseRates: model.Card.BaseRates,
 		Places: placesChart(&outlook), Beyond: outlook.Days[forecast.OutlookDays].InBed(), Slices: h.trajectory.Slices,
 	}
 	p.Leaving = s.newLeaving(&p.Forecast)
@@ -63,15 +61,6 @@ func (s *Site) prognosis(model *forecast.Model, tracker *forecast.Tracker, h his
 	p.Needs = drugNeeds(h.chart, h.now, p.Drugs, p.Slices)
 	for _, day := range []int{1, 2, 3, 7, 14, 28} {
 		p.Days = append(p.Days, dayChances{day, outlook.Days[day]})
-	}
-
-	why := &p.Explanation
-	why.Factors, why.Missing = why.Factors[:min(most, len(why.Factors))], why.Missing[:min(3, len(why.Missing))]
-	for _, factor := range why.Factors {
-		p.Strongest = max(p.Strongest, math.Abs(factor.Effect.Death))
-	}
-	if why.Change != nil {
-		why.Change.Factors = why.Change.Factors[:min(3, len(why.Change.Factors))]
 	}
 	return p
 }

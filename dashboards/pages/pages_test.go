@@ -27,7 +27,8 @@ func TestMissingAndOldValuesNeverLookNormal(t *testing.T) {
 
 	h.observe("2", 13*time.Hour, "heart_rate=71")
 	h.get("/board?ward=fresh").has(`partial">?`, old+"70", "13h", "60m late")
-	h.get("/stays/1").has("Lacks Breathing rate", old+"70")
+	h.get("/stays/1").has("No recent vitals", old+"70")
+	h.get("/stays/2").has("Lacks Breathing rate")
 }
 
 func TestPagesSayWhenThereIsNoModel(t *testing.T) {

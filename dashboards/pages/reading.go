@@ -115,6 +115,9 @@ func (s *Site) newDue(p *monitor.Summary, now time.Time) due {
 		return due{Text: "Not timed", Note: strings.ToLower(words(p.Exclusions[alerts.Overdue]))}
 	}
 	clock := at.In(s.desk.Zone).Format("15:04")
+	if now.Sub(at) > clinical.Day {
+		clock = at.In(s.desk.Zone).Format("2 Jan")
+	}
 	if at.Before(now) {
 		return due{Text: lasting(now.Sub(at)) + " late", Note: "due " + clock, Late: true}
 	}

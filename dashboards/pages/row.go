@@ -66,7 +66,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 		r.MoreAlerts = len(p.Alerts) - 1
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
-		r.Unwatched = "No NEWS2 pages: " + strings.ToLower(words(why))
+		r.Unwatched = "No NEWS2 pages: " + exclusionNames.Replace(string(why))
 	}
 	r.Tags, r.concern = tags(p, r), concern(p, r)
 	return r

@@ -139,6 +139,7 @@ type frame struct {
 	Clock     string
 	Zone      string
 	Simulated bool
+	Replay    bool // the clock follows the events
 	Main      template.HTML
 }
 
@@ -160,7 +161,8 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 	who := access.From(r.Context())
 	f := frame{
 		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main,
-		Clock: s.clock(), Zone: s.desk.Now().In(s.desk.Zone).Format("MST"), Simulated: s.desk.Simulated,
+		Clock: s.clock(), Zone: s.desk.Now().In(s.desk.Zone).Format("MST"),
+		Simulated: s.desk.Simulated, Replay: s.desk.Backend.Settings().Replay,
 	}
 	if v.live && r.Method == http.MethodGet {
 		f.Live = r.URL.RequestURI()

@@ -14,7 +14,6 @@ import (
 type triagePage struct {
 	desk.Triaged
 	Models  []link
-	Title   string
 	Action  string // where the form posts
 	Patient *banner
 	Groups  []fieldGroup
@@ -39,7 +38,11 @@ func (s *Site) triage(r *http.Request) (view, error) {
 	}
 	chosen := cmp.Or(r.URL.Query().Get("model"), names[0])
 	for _, name := range names {
-		p.Models = append(p.Models, link{words(name), "/triage?" + query("model", name, "stay", stay), name == chosen})
+		title := s.desk.TriageModels[name].Title()
+		if name != string(s.desk.TriageModels[name].Method) {
+			title += ": " + name
+		}
+		p.Models = append(p.Models, link{title, "/triage?" + query("model", name, "stay", stay), name == chosen})
 	}
 	model := s.desk.TriageModels[chosen]
 	if model == nil {
@@ -63,7 +66,7 @@ func (s *Site) triage(r *http.Request) (view, error) {
 	if p.Triaged, err = s.desk.Triage(r.Context(), chosen, stay, typed); err != nil {
 		p.Problem, v.status = err.Error(), desk.Status(err)
 	}
-	p.Action, p.Title, p.Groups = "/triage?"+query("model", chosen, "stay", stay), model.Title(), triageFields(model, p.Findings)
+	p.Action, p.Groups = "/triage?"+query("model", chosen, "stay", stay), triageFields(model, p.Findings)
 	return v, nil
 }
 

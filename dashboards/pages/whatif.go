@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -26,7 +27,9 @@ func (s *Site) newSupposition(model *forecast.Model) supposition {
 		}
 	}
 	slices.SortFunc(form.Vitals, func(a, b field) int { return slices.Index(vitalCodes[:], a.Code) - slices.Index(vitalCodes[:], b.Code) })
-	if len(form.Vitals) == 0 { // a model of labs alone
+	if len(form.Vitals) == 0 { // a model of labs alone leads with its strongest predictors
+		rank := func(f field) uint { return uint(slices.Index(model.Card.Predictors["death"], f.Code)) } // the unranked go last
+		slices.SortStableFunc(form.Others, func(a, b field) int { return cmp.Compare(rank(a), rank(b)) })
 		n := min(6, len(form.Others))
 		form.Vitals, form.Others = form.Others[:n], form.Others[n:]
 	}

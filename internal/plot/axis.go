@@ -12,6 +12,7 @@ type Axis struct {
 	Label    string
 	Min, Max float64              // taken from the data unless Min < Max
 	Zero     bool                 // whether a range taken from the data includes 0
+	Include  []float64            // other values that such a range includes
 	Ticks    []Tick               // round values if nil; none if empty
 	Format   func(float64) string // labels the round values; plain numbers if nil
 }
@@ -80,6 +81,9 @@ func (a Axis) fixed() bool { return a.Min < a.Max }
 func (a Axis) fit(data span) Axis {
 	if a.fixed() {
 		return a
+	}
+	for _, v := range a.Include {
+		data.cover(v)
 	}
 	if a.Zero || data.low > data.high {
 		data.cover(0)

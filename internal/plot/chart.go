@@ -40,14 +40,14 @@ type Layer interface {
 
 // HTML returns the chart, with a legend of the layers that have a name.
 func (ch Chart) HTML() template.HTML {
-	c := ch.canvas()
+	c, height := ch.canvas(), cmp.Or(ch.Height, 160)
 	c.printf(`<figure class="plot">`)
 	if c.y.Label != "" {
 		c.printf(`<div class="axis-label y">%s</div>`, html.EscapeString(c.y.Label))
 	}
 	c.printf(`<div class="area"><svg width="100%%" height="%d" role="img" aria-label="%s">`,
-		cmp.Or(ch.Height, 160), html.EscapeString(ch.Title))
-	c.axes()
+		height, html.EscapeString(ch.Title))
+	c.axes(height)
 	c.layers(ch.Layers)
 	c.printf(`</svg></div>`)
 	if c.x.Label != "" {
@@ -95,8 +95,13 @@ func (ch Chart) canvas() *canvas {
 
 func (c *canvas) printf(format string, args ...any) { c.out = fmt.Appendf(c.out, format, args...) }
 
-func (c *canvas) axes() {
-	for _, tick := range c.y.ticks() {
+func (c *canvas) axes(height int) {
+	const lineHeight = 18
+	ticks := c.y.ticks()
+	for i, tick := range ticks {
+		if i%2 == 1 && lineHeight*(len(ticks)-1) > height {
+			continue
+		}
 		c.printf(`<line class="grid" x2="100%%" y1="%[1]s" y2="%[1]s"/><text class="tick y" x="-6" y="%[1]s">%s</text>`,
 			c.top(tick.At), html.EscapeString(tick.Label))
 	}

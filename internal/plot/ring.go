@@ -6,6 +6,7 @@ import (
 	"html/template"
 	"math"
 	"strings"
+	"unicode/utf8"
 )
 
 // A Ring draws a directed graph with its nodes round a circle, group by group.
@@ -24,11 +25,14 @@ type Link struct {
 
 // HTML returns the ring as SVG.
 func (r Ring) HTML() template.HTML {
-	slots := len(r.Groups) // a gap follows each group
+	slots, longest := len(r.Groups), 0 // a gap follows each group
 	for _, group := range r.Groups {
 		slots += len(group)
+		for _, name := range group {
+			longest = max(longest, utf8.RuneCountInString(name))
+		}
 	}
-	const labelRoom, slotWidth = 125, 15
+	const letterWidth, slotWidth = 5.6, 15
 	radius := max(190, float64(slots)*slotWidth/(2*math.Pi))
 
 	type place struct {
@@ -64,7 +68,7 @@ func (r Ring) HTML() template.HTML {
 			from.tone, html.EscapeString(link.Class), from.X, from.Y, bow*(from.X+to.X), bow*(from.Y+to.Y), inside*to.X, inside*to.Y,
 			html.EscapeString(link.From+" → "+link.To))
 	}
-	half := radius + labelRoom
+	half := radius + 15 + letterWidth*float64(longest)
 	return template.HTML(fmt.Sprintf(`<svg class="plot ring" viewBox="%.0f %.0[1]f %.0f %.0[2]f" role="img" aria-label="%s">`+
 		`<marker id="arrow" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="6" markerHeight="6" markerUnits="userSpaceOnUse" orient="auto">`+
 		`<path d="M0 0L6 3L0 6Z"/></marker>%s%s</svg>`, -half, 2*half, html.EscapeString(r.Title), &links, &nodes))

@@ -48,9 +48,13 @@ document.addEventListener("click", (event) => {
 });
 
 // A list that was held catches up as soon as it is let go.
-for (const list of document.querySelectorAll("[data-rows]")) {
-  for (const leaving of ["pointerleave", "focusout"]) list.addEventListener(leaving, () => setTimeout(arrange, 100));
+for (const move of ["pointerover", "focusin"]) {
+  document.addEventListener(move, (event) => {
+    const held = document.getElementById("held");
+    if (!held?.hidden && event.target !== held) arrange();
+  });
 }
+document.documentElement.addEventListener("pointerleave", () => setTimeout(arrange, 100));
 
 arrange(true);
 if (document.body.dataset.live) follow(document.body.dataset.live);

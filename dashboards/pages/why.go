@@ -1,0 +1,55 @@
+package pages
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// why is the head of an explanation, told in terms of one risk.
+type why struct {
+	forecast.Explanation
+	Subject     string // the risk
+	Before, Now float64
+	Strongest   float64
+	Weights     []weight
+	Changes     []weight
+}
+
+// A weight is a factor with its effect on that risk.
+type weight struct {
+	forecast.Factor
+	Points float64
+}
+
+// newWhy explains the risk of death. Where that is so near certain that no one
+// reading moves it, it explains the risk of deterioration.
+func newWhy(e forecast.Explanation) why {
+	w, pick := why{Explanation: e, Subject: "death risk"}, func(death, _ float64) float64 { return death }
+	if e.Risk.Death > 0.98 {
+		w.Subject, pick = "24-hour risk", func(_, day float64) float64 { return day }
+	}
+	weigh := func(factors []forecast.Factor, most int) (weights []weight) {
+		for _, f := range factors {
+			if points := pick(f.Effect.Death, f.Effect.Deteriorate24h); math.Abs(points) >= leastPoints {
+				weights = append(weights, weight{f, points})
+			}
+		}
+		slices.SortStableFunc(weights, func(a, b weight) int { return cmp.Compare(math.Abs(b.Points), math.Abs(a.Points)) })
+		return weights[:min(most, len(weights))]
+	}
+	if w.Weights = weigh(e.Factors, 7); len(w.Weights) > 0 {
+		w.Strongest = max(0.02, math.Abs(w.Weights[0].Points))
+	}
+	if e.Change != nil {
+		w.Before, w.Now = pick(e.Change.Before.Death, e.Change.Before.Deteriorate24h), pick(e.Risk.Death, e.Risk.Deteriorate24h)
+		w.Changes = weigh(e.Change.Factors, 3)
+	}
+	w.Missing = e.Missing[:min(3, len(e.Missing))]
+	return w
+}
+
+// leastPoints is the smallest effect that does not round to nothing.
+const leastPoints = 0.0005
