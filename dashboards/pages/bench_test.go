@@ -3,6 +3,7 @@ package pages_test
 import (
 	"context"
 	"io"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
@@ -17,12 +18,21 @@ import (
 // feeds it, and the moment that both have reached.
 func crowded(b *testing.B) (hospital, *simulate.Hospital, time.Time) {
 	h := open(b, service.Options{Model: model(b)})
-	simulation, err := simulate.New(simulate.Options{Beds: 1250, Start: morning, Full: true})
+	simulation, err := simulate.New(simulate.Options{Beds: 1150, Start: morning, Full: true})
 	must(b, err)
 	now := morning.Add(5 * clinical.Day)
 	h.submit(slices.Collect(simulation.Until(now))...)
 	must(b, h.Stream.Stored(b.Context()))
 	return h, simulation, now
+}
+
+// download reads a page to its end, and keeps nothing.
+func (h hospital) download(path string) {
+	answer := h.request(h.Context(), path, "")
+	defer answer.Body.Close()
+	if _, err := io.Copy(io.Discard, answer.Body); err != nil || answer.StatusCode != http.StatusOK {
+		h.Fatal(answer.Status, err)
+	}
 }
 
 // BenchmarkBoard times the whole request for the board of every ward.
@@ -40,7 +50,7 @@ func BenchmarkBoard(b *testing.B) {
 				h.submit(slices.Collect(simulation.Until(now))...)
 				must(b, h.Stream.Stored(b.Context()))
 				b.StartTimer()
-				h.get("/board")
+				h.download("/board")
 			}
 			census, err := h.Stream.Census(b.Context(), "")
 			must(b, err)
@@ -71,7 +81,7 @@ func BenchmarkPatient(b *testing.B) {
 	must(b, h.Stream.Stored(b.Context()))
 	h.get("/stays/1").has("now day 61")
 	for b.Loop() {
-		h.get("/stays/1")
+		h.download("/stays/1")
 	}
 	b.ReportMetric(float64(len(events)), "events")
 }

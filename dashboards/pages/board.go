@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/internal/parallel"
 )
 
 // A layout is a way to show the board.
@@ -73,21 +74,20 @@ func (s *Site) newBoard(c *census, who access.Principal, ward string) board {
 
 // drawRows renders the rows that have changed since a census, and only names the others.
 func (s *Site) drawRows(b *board, l layout, since int) error {
-	var rows strings.Builder
-	var failed error
-	for _, p := range b.patients {
+	rows := make([]string, len(b.patients))
+	err := parallel.Try(len(rows), func(i int) error {
+		p, templates := b.patients[i], layoutTemplates[l]
 		if p.changed <= since {
-			fmt.Fprintf(&rows, `<%s id="%s" data-same></%[1]s>`, layoutTemplates[l].element, p.row.ID)
-			continue
+			rows[i] = "<" + templates.element + ` id="` + p.row.ID + `" data-same></` + templates.element + ">"
+			return nil
 		}
-		p.once[l].Do(func() { p.markup[l], failed = s.render(layoutTemplates[l].row, &p.row) })
-		if failed != nil {
-			return failed
-		}
-		rows.WriteString(string(p.markup[l]))
-	}
-	b.Rows = template.HTML(rows.String())
-	return nil
+		drawn := &p.markup[l]
+		drawn.once.Do(func() { drawn.html, drawn.err = s.render(templates.row, &p.row) })
+		rows[i] = string(drawn.html)
+		return drawn.err
+	})
+	b.Rows = template.HTML(strings.Join(rows, ""))
+	return err
 }
 
 // openBoard checks and audits a request for a ward, and returns its board as it is now.

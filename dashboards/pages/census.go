@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/internal/parallel"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -37,8 +38,11 @@ type patient struct {
 type drawing struct {
 	row     row
 	changed int // the serial of the census that first had it
-	once    [layouts]sync.Once
-	markup  [layouts]template.HTML
+	markup  [layouts]struct {
+		once sync.Once
+		html template.HTML
+		err  error
+	}
 }
 
 // censuses holds the latest census.
@@ -95,12 +99,15 @@ func (s *Site) takeCensus(ctx context.Context, last *census) (*census, error) {
 	c.general = slices.DeleteFunc(unresolved, func(a alerts.Alert) bool { return a.Stay != "" })
 	slices.SortFunc(c.general, byUrgency)
 
-	for i := range summaries {
-		p := &patient{&summaries[i], &drawing{row: s.newRow(&summaries[i], c.now), changed: c.serial}}
-		if was := last.byStay[p.Stay]; was != nil && was.row == p.row {
-			p.drawing = was.drawing
+	c.patients = parallel.Map(len(summaries), func(i int) *patient {
+		p, r := &summaries[i], s.newRow(&summaries[i], c.now)
+		if was := last.byStay[p.Stay]; was != nil && was.row == r {
+			return &patient{p, was.drawing}
 		}
-		c.patients, c.byStay[p.Stay] = append(c.patients, p), p
+		return &patient{p, &drawing{row: r, changed: c.serial}}
+	})
+	for _, p := range c.patients {
+		c.byStay[p.Stay] = p
 	}
 	slices.SortFunc(c.patients, func(a, b *patient) int { return byAcuity(&a.row, &b.row) })
 	c.work = time.Since(c.began)

@@ -1,6 +1,9 @@
 package pages
 
 import (
+	"cmp"
+	"html"
+	"html/template"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +30,18 @@ type reading struct {
 	Mark  string // NEWS2 points, or an arrow for a value outside the normal range
 	Level int    // of concern, from 0 to 3
 	Old   bool
+}
+
+// HTML returns the value with its marks. A board has thousands, so it does without a template.
+func (r reading) HTML() template.HTML {
+	class, text := "level-"+strconv.Itoa(r.Level), html.EscapeString(cmp.Or(r.Text, "none"))
+	if r.Old || r.Text == "" {
+		class += " old"
+	}
+	if r.Mark != "" {
+		text += `<sup><span class="unseen">, flagged </span>` + r.Mark + "</sup>"
+	}
+	return template.HTML(`<span class="reading ` + class + `">` + text + "</span>")
 }
 
 // shown describes a variable's latest reading, which is zero if there is none.
@@ -130,7 +145,12 @@ func person(latest func(code string) clinical.Value) string {
 	if age, ok := latest("age").Float(); ok {
 		text = latest("age").Comparator() + strconv.Itoa(int(age))
 	}
-	text += map[string]string{"female": " F", "male": " M"}[latest("sex").Word()]
+	switch latest("sex").Word() {
+	case "female":
+		text += " F"
+	case "male":
+		text += " M"
+	}
 	for _, flag := range [...]string{"palliative", "pregnant"} {
 		if latest(flag).Word() == "yes" {
 			text += " · " + flag

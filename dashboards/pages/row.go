@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"html"
 	"html/template"
 	"slices"
 	"strings"
@@ -70,6 +71,15 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	r.Tags, r.concern = tags(p, r), concern(p, r)
 	return r
+}
+
+// VitalCells returns a table cell for each vital, with its age.
+func (r *row) VitalCells() template.HTML {
+	var cells strings.Builder
+	for _, vital := range r.Vitals {
+		cells.WriteString(`<td class="vital">` + string(vital.HTML()) + "<small>" + html.EscapeString(cmp.Or(vital.Age, "–")) + "</small></td>")
+	}
+	return template.HTML(cells.String())
 }
 
 // elementID names an element after a stay or an alert, whatever its id holds.

@@ -7,12 +7,12 @@
 package pages
 
 import (
-	"bytes"
 	"cmp"
 	"html/template"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
@@ -125,7 +125,7 @@ func refusal(status int, reason string) view {
 
 // render returns a view's main element.
 func (s *Site) render(name string, data any) (template.HTML, error) {
-	var out bytes.Buffer
+	var out strings.Builder
 	err := s.templates.ExecuteTemplate(&out, name, data)
 	return template.HTML(out.String()), err
 }
