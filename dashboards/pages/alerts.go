@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"net/url"
 	"slices"
@@ -98,7 +99,9 @@ func (s *Site) alert(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	// An alert must be answerable while the store is down, so it may come without these.
-	deliveries, _, _ := s.desk.Deliveries(r.Context(), store.DeliveryFilter{Alert: alert.ID})
+	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
+	defer cancel()
+	deliveries, _, _ := s.desk.Deliveries(ctx, store.DeliveryFilter{Alert: alert.ID})
 	c, err := s.recentCensus(r.Context())
 	if err != nil {
 		return view{}, err

@@ -87,11 +87,11 @@ func (b browser) visit(path string) {
 	b.do(chromedp.MouseEvent("mouseMoved", 1, 1), chromedp.Navigate(b.site+path))
 }
 
-func (b browser) click(selector string) { b.Helper(); b.do(chromedp.Click(chromedp.CSS(selector))) }
-
-func (b browser) fill(selector, text string) {
+// press focuses an element, once it is there, and presses keys.
+func (b browser) press(selector, keys string) {
 	b.Helper()
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+	b.await(fmt.Sprintf(`(e => (e.focus(), document.readyState))(document.querySelector(%q))`, selector), "complete")
+	b.do(chromedp.KeyEvent(keys))
 }
 
 // await waits until a JavaScript expression, as text, holds what is wanted.
@@ -141,9 +141,9 @@ func TestInABrowser(t *testing.T) {
 
 	step("signing in", func(b browser) {
 		b.visit("/board?ward=east")
-		b.fill("[name=token]", "wrong"+kb.Enter)
+		b.press("[name=token]", "wrong"+kb.Enter)
 		b.sees("[role=alert]", "token")
-		b.fill("[name=token]", token+kb.Enter)
+		b.press("[name=token]", token+kb.Enter)
 		b.sees(names, "[Ada,Bo]")
 		b.await("location.search", "?ward=east")
 		b.await("document.body.dataset.connection", "live")
@@ -159,9 +159,9 @@ func TestInABrowser(t *testing.T) {
 		b.sees("#held", "[]")
 	})
 	step("sorting and searching outlast an update", func(b browser) {
-		b.click("[data-sort=name]")
+		b.press("[data-sort=name]", kb.Enter)
 		b.sees(names, "[Ada,Bo]")
-		b.fill("[name=search]", "ad")
+		b.press("[name=search]", "ad")
 		b.sees(names, "[Ada]")
 		h.admit("east", "3", "Adam", well)
 		b.sees(names, "[Ada,Adam]")
@@ -171,13 +171,13 @@ func TestInABrowser(t *testing.T) {
 	step("acknowledging an alert by keyboard", func(b browser) {
 		b.visit("/alerts")
 		b.sees(".alert", "Bo")
-		b.fill("[value=ack]", kb.Enter)
+		b.press("[value=ack]", kb.Enter)
 		b.sees(".alert", "Acknowledged by Nurse")
 	})
 	step("a what-if, which an update leaves alone", func(b browser) {
 		b.visit("/stays/1")
-		b.fill("#suppose [name=resp_rate]", "34")
-		b.fill("#suppose [name=heart_rate]", "140"+kb.Enter)
+		b.press("#suppose [name=resp_rate]", "34")
+		b.press("#suppose [name=heart_rate]", "140"+kb.Enter)
 		b.sees("#supposed", "not effects of treatment")
 		b.await(`(([was, is]) => is > was)([...document.querySelectorAll("#supposed tbody tr:nth-child(3) td")].map(e => parseFloat(e.innerText.replace("<", ""))))`, "true")
 		h.observe("1", 2*time.Minute, ill)
@@ -188,7 +188,7 @@ func TestInABrowser(t *testing.T) {
 	step("triage fills from the chart and answers each finding", func(b browser) {
 		b.visit("/triage?stay=2")
 		b.await(`document.querySelector("[name=age]").value`, "40")
-		b.fill("[name=age]", "x")
+		b.press("[name=age]", "x")
 		b.sees("#assessment .notice", "x")
 	})
 	step("a lost connection is shown, and made good", func(b browser) {

@@ -2,7 +2,7 @@ package pages
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"net/http"
 	"time"
 
@@ -67,7 +67,9 @@ func (s *Site) feeds(r *http.Request) (view, error) {
 
 func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 	const rows = 25
-	ctx, filter := r.Context(), p.Filter
+	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
+	defer cancel()
+	filter := p.Filter
 	filter.Page = store.Page{Cursor: r.FormValue("cursor"), Limit: rows}
 	rejections, next, err := s.desk.Rejections(ctx, filter)
 	if next != "" {
@@ -81,7 +83,7 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 	err = cmp.Or(err, tallyErr)
 	for _, state := range []deliver.State{deliver.Retrying, deliver.Failed} {
 		found, _, listErr := s.desk.Deliveries(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
-		p.Undelivered, err = append(p.Undelivered, found...), errors.Join(err, listErr)
+		p.Undelivered, err = append(p.Undelivered, found...), cmp.Or(err, listErr)
 	}
 	return err
 }

@@ -13,6 +13,8 @@ const (
 	beat = time.Second
 	// patience is how long a viewer may take to accept an event.
 	patience = 30 * time.Second
+	// storePatience is how long a live page waits for lists that it can do without.
+	storePatience = 2 * time.Second
 )
 
 // rest returns how long to wait after work that took some time, so that showing

@@ -73,6 +73,9 @@ func (s *Site) newField(code string) field {
 // event returns the field's value as an observation, or false if it is empty.
 func (f field) event() (clinical.Event, bool) {
 	text := strings.TrimSpace(f.Value)
+	if whole, decimals, _ := strings.Cut(text, ","); len(decimals) == 1 || len(decimals) == 2 {
+		text = whole + "." + decimals // some keypads have only a comma; "1,200" stays ambiguous, and is refused
+	}
 	return clinical.Event{Kind: clinical.Observation, Code: f.Code, Unit: f.Unit, Value: clinical.ParseValue(text)}, text != ""
 }
 

@@ -31,6 +31,19 @@ func TestMissingAndOldValuesNeverLookNormal(t *testing.T) {
 	h.get("/stays/2").has("Lacks Breathing rate")
 }
 
+func TestStaysThatHaveEndedOrNotBegunHaveNoForecast(t *testing.T) {
+	h := open(t, service.Options{Model: model(t)})
+	h.admit("east", "1", "Ada", ill)
+	h.get("/stays/1").has("Death in this stay", "Why", "What if", "Where the patient will be")
+	h.submit(clinical.Event{Time: morning.Add(time.Hour), Patient: "patient-1", Stay: "1", Kind: clinical.Discharge, Value: clinical.Word("died")})
+	h.get("/stays/1").has("This stay has ended", "died", ">135<sup").lacks("Stay ends", "Enter observations")
+	h.get("/board").has("No patient is in a bed")
+
+	h.observe("2", time.Hour, well)
+	h.get("/stays/2").has("no admission received", ">70<").lacks("Stay ends")
+	h.post(http.StatusNotFound, "/stays/3", "").has("No such stay")
+}
+
 func TestPagesSayWhenThereIsNoModel(t *testing.T) {
 	h := open(t, service.Options{})
 	h.admit("east", "1", "Ada", well)
@@ -133,7 +146,7 @@ func TestEnteringAndCorrectingObservations(t *testing.T) {
 	h.post(http.StatusSeeOther, form, set+"&resp_rate=16&spo2=98&heart_rate=").has("/stays/1")
 	h.get("/board").has(">16<", ">98<").lacks(">61<", ">170<")
 
-	h.post(http.StatusSeeOther, form, "temperature=38.4&consciousness=V&time=2026-03-02T08:03")
+	h.post(http.StatusSeeOther, form, "temperature=38,4&consciousness=V&time=2026-03-02T08:03")
 	h.get("/board").has(">V<", ">38.4<")
 	h.post(http.StatusUnprocessableEntity, form, "temperature=37&time=2026-03-03T08:00").has("still to come")
 }
