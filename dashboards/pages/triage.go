@@ -77,7 +77,7 @@ func triageFields(model *triage.Model, findings triage.Findings) (groups []field
 		}
 		group := &groups[len(groups)-1]
 		group.Fields = append(group.Fields, field{
-			Code: f.Name, Label: cmp.Or(f.Label, f.Name), Unit: f.Unit, Value: findings[f.Name], Choices: f.States, Prose: f.Kind == "text",
+			Code: f.Name, Label: words(cmp.Or(f.Label, f.Name)), Unit: f.Unit, Value: findings[f.Name], Choices: f.States, Prose: f.Kind == "text",
 		})
 	}
 	return groups
