@@ -75,7 +75,10 @@ func TestFromEventToOwner(t *testing.T) {
 	lines := bufio.NewScanner(screen)
 	expect := func(state alerts.State, text string) alerts.Notice {
 		t.Helper()
-		for lines.Scan() && (!strings.Contains(lines.Text(), string(state)) || !strings.Contains(lines.Text(), text)) {
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), string(state)) && strings.Contains(lines.Text(), text) {
+				break
+			}
 		}
 		select {
 		case n := <-notices:
