@@ -26,7 +26,20 @@ func newPage(w io.Writer) page { return page{tabwriter.NewWriter(w, 0, 0, 2, ' '
 
 func (p page) line(format string, values ...any) { fmt.Fprintf(p, format+"\n", values...) }
 
-func percent(chance float64) string { return fmt.Sprintf("%.1f%%", 100*chance) }
+func percent(chance float64) string {
+	if chance < 0.001 {
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*chance)
+}
+
+// signed writes a difference to one decimal, with no sign if that is zero.
+func signed(x float64) string {
+	if math.Abs(x) < 0.05 {
+		return " 0.0"
+	}
+	return fmt.Sprintf("%+.1f", x)
+}
 
 // Card writes what a model was trained on, and how it validated.
 func Card(w io.Writer, m *forecast.Model) error {
@@ -101,7 +114,8 @@ func (p page) factors(title string, factors []forecast.Factor) {
 		if f.Was != "" {
 			value += ", was " + f.Was
 		}
-		p.line("  %s\t%s\t%+.1f\t%+.1f\t%+.1f points", f.Code, value, 100*f.Effect.Death, 100*f.Effect.Deteriorate24h, 100*f.Effect.Deteriorate7d)
+		e := f.Effect
+		p.line("  %s\t%s\t%s\t%s\t%s points", f.Code, value, signed(100*e.Death), signed(100*e.Deteriorate24h), signed(100*e.Deteriorate7d))
 	}
 }
 
@@ -114,10 +128,10 @@ func figure(x float64) string {
 func WhatIf(w io.Writer, both forecast.WhatIf) error {
 	p, a, s := newPage(w), both.Actual, both.Supposed
 	chances := func(name string, actual, supposed float64) {
-		p.line("%s\t%s\t%s\t%+.1f points", name, percent(actual), percent(supposed), 100*(supposed-actual))
+		p.line("%s\t%s\t%s\t%s points", name, percent(actual), percent(supposed), signed(100*(supposed-actual)))
 	}
 	days := func(name string, actual, supposed float64) {
-		p.line("%s\t%.1f\t%.1f\t%+.1f days", name, actual, supposed, supposed-actual)
+		p.line("%s\t%.1f\t%.1f\t%s days", name, actual, supposed, signed(supposed-actual))
 	}
 	p.line("Stay %s at %s\n\n\tactual\tsupposed\tchange", a.Stay, a.AsOf.Format(minute))
 	chances("p_death", a.Death, s.Death)

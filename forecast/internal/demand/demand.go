@@ -51,8 +51,12 @@ func (m *Model) Check(drugs, length int) error {
 	return m.Scaler.Check(length)
 }
 
-// UseTerms is how many terms [Patient.Use] gives. The one at Running is 1 while a drug is running, and else 0.
-const UseTerms, Running = 12, 7
+const (
+	// UseTerms is how many terms [Patient.Use] gives.
+	UseTerms = 12
+	// Running is the position of the one that is 1 while a drug is running, and else 0.
+	Running = 7
+)
 
 // Patient is what the terms of [Patient.Use] need to know of a stay.
 type Patient struct {
@@ -72,7 +76,8 @@ func NewPatient(at time.Time, row []float64, c *course.Course) Patient {
 func (p *Patient) Use(doses *clinical.Series) [UseTerms]float64 {
 	n := doses.Search(p.at)
 	if n == 0 {
-		return [UseTerms]float64{p.staying, p.elapsed, p.icu, math.Exp(-3 * (p.elapsed + 1))}
+		justAdmitted := math.Exp(-3 * (p.elapsed + 1))
+		return [UseTerms]float64{p.staying, p.elapsed, p.icu, justAdmitted}
 	}
 	age, history := p.at.Sub(doses.At(n-1).Time).Hours()/24, math.Log(float64(min(n, 30)))
 	if age >= 1 {
