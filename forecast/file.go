@@ -26,6 +26,8 @@ const (
 type header struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`
+	// ID is the hash of the file with an empty ID. A file without one is taken on trust.
+	ID string `json:"id"`
 }
 
 type file struct {
@@ -63,10 +65,18 @@ func Load(r io.Reader) (*Model, error) {
 		return nil, errors.New("not a wardcast model file")
 	case err == nil && h.Version > fileVersion:
 		return nil, fmt.Errorf("the model file has version %d, which needs a newer wardcast", h.Version)
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, errors.New("damaged model file: it is cut short")
 	}
 	m, err := decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("damaged model file: %w", err)
+	}
+	if h.ID != "" {
+		if hashOf(bytes.Replace(text, []byte(`"`+h.ID+`"`), []byte(`""`), 1)) != h.ID {
+			return nil, errors.New("damaged model file: it has changed since it was written, and no longer matches its id")
+		}
+		m.id = func() string { return h.ID }
 	}
 	return m, nil
 }
@@ -87,7 +97,7 @@ func decode(text []byte) (*Model, error) {
 
 // Save writes the model as indented JSON, with each list of numbers on one line.
 func (m *Model) Save(w io.Writer) error {
-	text, err := m.encode(jsontext.WithIndent(" "))
+	text, err := m.encode(m.hash(), jsontext.WithIndent(" "))
 	if err != nil {
 		return err
 	}
@@ -97,13 +107,18 @@ func (m *Model) Save(w io.Writer) error {
 	return err
 }
 
-func (m *Model) encode(options ...jsontext.Options) ([]byte, error) {
-	return json.Marshal(file{header{fileFormat, fileVersion}, m.Card, m.parts}, append(options, json.Deterministic(true))...)
+func (m *Model) encode(id string, options ...jsontext.Options) ([]byte, error) {
+	return json.Marshal(file{header{fileFormat, fileVersion, id}, m.Card, m.parts}, append(options, json.Deterministic(true))...)
 }
 
-// hash is the model's id.
 func (m *Model) hash() string {
-	text, _ := m.encode() // fails only for numbers that JSON lacks, which Save reports
+	text, _ := m.encode("") // fails only for numbers that JSON lacks, which Save reports
+	return hashOf(text)
+}
+
+// hashOf hashes JSON, whatever its white space.
+func hashOf(text jsontext.Value) string {
+	_ = text.Compact() // what is not JSON is hashed as it is
 	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:6])
 }

@@ -20,7 +20,7 @@ func TestSavedModelForecastsAlike(t *testing.T) {
 	if err := m.Save(&file); err != nil {
 		t.Fatal(err)
 	}
-	loaded, err := forecast.Load(&file)
+	loaded, err := forecast.Load(strings.NewReader(strings.ReplaceAll(file.String(), "\n", "\r\n"))) // as Git may check it out
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,11 +59,12 @@ func TestDamagedModelIsRefused(t *testing.T) {
 		{"", "not a wardcast model"},
 		{"time,patient\n", "not a wardcast model"},
 		{`{"format":"wardcast model","version":1}`, "no inputs"},
-		{sound[:len(sound)/2], "damaged model file"},
+		{sound[:len(sound)/2], "cut short"},
+		{strings.Replace(sound, `"seed": 0`, `"seed": 1`, 1), "no longer matches its id"},
 		{strings.Replace(sound, `"version": 1`, `"version": 2`, 1), "needs a newer wardcast"},
-		{strings.Replace(sound, `"step": "1d"`, `"step": "0s"`, 1), "damaged model file"},
-		{strings.Replace(sound, `"bias":`, `"bais":`, 1), "damaged model file"},
-		{strings.Replace(sound, `"weights": [`, `"weights": [1,`, 1), "damaged model file"},
+		{strings.Replace(sound, `"step": "1d"`, `"step": "0s"`, 1), "does not fit a slice"},
+		{strings.Replace(sound, `"bias":`, `"bais":`, 1), "bais"},
+		{strings.Replace(sound, `"weights": [`, `"weights": [1,`, 1), "invalid network"},
 	} {
 		if _, err := forecast.Load(strings.NewReader(c.text)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %s", err, c.want)
