@@ -42,6 +42,10 @@ func (r *Record) revise(e Event) (fresh bool) {
 	case -1:
 		return true
 	case 0:
+		if f.current.Retracted && len(f.outvoted) == 0 { // it overtook the version that it withdraws
+			f.outvoted = append(f.outvoted, e)
+			return true
+		}
 		f.outvoted = append(f.outvoted, f.current)
 	case 1:
 		f.outvoted = nil

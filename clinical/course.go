@@ -17,7 +17,7 @@ func courses(events []Event) map[string]course {
 	var admitted []string
 	for _, e := range events {
 		if e.Stay == "" {
-			e.Stay = latestOpen(stays, admitted)
+			e.Stay = latestOpen(stays, admitted, &e)
 		}
 		c := stays[e.Stay]
 		switch {
@@ -38,13 +38,17 @@ func courses(events []Event) map[string]course {
 	return stays
 }
 
-func latestOpen(stays map[string]course, admitted []string) string {
+// latestOpen finds the stay of a move that names none. A discharge at the very
+// moment of an admission ends the stay before, if that is still open.
+func latestOpen(stays map[string]course, admitted []string, e *Event) (found string) {
 	for _, stay := range slices.Backward(admitted) {
-		if stays[stay].outcome == "" {
-			return stay
+		if c := stays[stay]; c.outcome == "" {
+			if found = stay; e.Kind != Discharge || c.moves[0].Time.Before(e.Time) {
+				break
+			}
 		}
 	}
-	return ""
+	return found
 }
 
 // appendMove adds a move, keeping from the last one whatever the event leaves unsaid.

@@ -57,7 +57,7 @@ type Event struct {
 
 	// ID makes the event one version of a fact that can be corrected. The version
 	// in force is the one last Issued; failing that, the one with the later Time;
-	// then a retraction; then the last new one to arrive.
+	// then the last new one to arrive.
 	ID     string    `json:"id,omitempty"`
 	Issued time.Time `json:"issued,omitzero"`
 
@@ -77,7 +77,6 @@ func compareVersions(a, b *Event) int {
 		compareBools(a.undated(), b.undated()),
 		a.Issued.Compare(b.Issued),
 		a.Time.Compare(b.Time),
-		compareBools(a.Retracted, b.Retracted),
 	)
 }
 

@@ -117,13 +117,16 @@ func (p *Packer) value(v Value) {
 	}
 }
 
+// ErrNewerPack marks packed events that must be left for a release that can read them.
+var ErrNewerPack = errors.New("a later release packed these events")
+
 // Unpack appends the events in packed data to a slice.
 func Unpack(events []Event, data []byte) ([]Event, error) {
 	if len(data) == 0 {
 		return events, nil
 	}
 	if data[0] != packVersion {
-		return events, fmt.Errorf("packed events are of version %d; this release reads version %d", data[0], packVersion)
+		return events, fmt.Errorf("%w: they are of version %d, and this one reads version %d", ErrNewerPack, data[0], packVersion)
 	}
 	u := unpacker{data: data[1:]}
 	var e Event

@@ -89,6 +89,9 @@ func TestHistories(t *testing.T) {
 		"events without a stay go to the one that covers them": {
 			[]string{"1 observation x=1 stay=", "6 observation x=2 stay=", "11 observation x=3 stay=", admit, "10 admit ward=b stay=t", "5 discharge value=alive stay="},
 			"p/s a:ward@0 x=1@1 alive@5 p/t b:ward@10 x=3@11"},
+		"a discharge and an admission at one moment": {
+			[]string{admit, "5 admit ward=b stay=t", "5 discharge value=alive stay="},
+			"p/s a:ward@0 alive@5 p/t b:ward@5"},
 		"a duplicate does not undo its correction": {
 			[]string{admit, "1 observation x=1 id=k", "1 observation x=2 id=k", "1 observation x=1 id=k"},
 			"p/s a:ward@0 x=2@1"},
@@ -98,6 +101,9 @@ func TestHistories(t *testing.T) {
 		"a retraction may come first": {
 			[]string{admit, "1 observation id=k retracted", "1 observation x=1 id=k"},
 			"p/s a:ward@0"},
+		"a withdrawn result can be given anew, and repeats do not disturb that": {
+			slices.Repeat([]string{admit, "1 observation x=1 id=k", "1 observation id=k retracted", "1 observation x=2 id=k"}, 2),
+			"p/s a:ward@0 x=2@1"},
 		"a retraction leaves the same reading from another source": {
 			[]string{admit, "1 observation x=1 id=k", "1 observation x=1 id=j", "1 observation id=k retracted"},
 			"p/s a:ward@0 x=1@1"},

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 
 	"github.com/wardcast/wardcast/clinical"
 )
@@ -26,6 +27,13 @@ func (m *Monitor) survive(p *patient, e *clinical.Event) {
 	}
 	rejection.ID = digest(p.Patient + rejection.Reason + rejection.Raw)
 	m.out.Rejections = append(m.out.Rejections, rejection)
+}
+
+// mustBeFinite makes a fault of a figure that could be neither saved nor sent.
+func mustBeFinite(x float64) {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		panic("the model gave no number")
+	}
 }
 
 func digest(text string) string {

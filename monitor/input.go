@@ -13,7 +13,7 @@ type Input struct {
 	// Seq is the entry's place in the log. A patient who was saved after that
 	// place has seen the input already, and is passed over. Zero passes over nobody.
 	Seq uint64 `json:"-"`
-	// Now is the clock once the input is done. It never goes back.
+	// Now is the clock once the input is done.
 	Now time.Time `json:"now,omitzero"`
 	// Events are checked. The clock advances to each one's Received in turn.
 	Events []clinical.Event `json:"-"`

@@ -80,8 +80,24 @@ func (m *Monitor) receive(parcel Parcel) {
 		}
 	}
 	for _, s := range p.stays {
-		if state, ok := parcel.Stays[s.chart.Stay]; ok && len(s.Watch.Alerts()) == 0 {
-			s.stayState = state
+		if state, ok := parcel.Stays[s.chart.Stay]; ok {
+			m.inherit(s, state)
+		}
+	}
+}
+
+// inherit gives a stay the state that it had under the merged id. If both ids have
+// alerts about it, the survivor's stand and the others are closed.
+func (m *Monitor) inherit(s *stay, state stayState) {
+	if m.index(s); len(s.Watch.Alerts()) == 0 {
+		s.stayState = state
+		m.notify(s, nil)
+		return
+	}
+	for _, alert := range state.Watch.Unresolved() {
+		if _, same := s.Watch.Find(alert.ID); !same {
+			notices, _ := state.Watch.Act(alerts.Action{Alert: alert.ID, Kind: alerts.Resolve, By: "wardcast", Reason: "merged"}, m.now)
+			m.notify(s, notices)
 		}
 	}
 }

@@ -54,6 +54,10 @@ func (m *Monitor) Settings() Settings { return m.settings }
 // Step applies one input. What comes of it accumulates until the next Drain.
 func (m *Monitor) Step(in *Input) {
 	m.seq, m.parcels = in.Seq, 0
+	// A wall clock that ran ahead has been put right. To keep to it would make all that is new look old.
+	if !m.settings.Replay && !in.Now.IsZero() && m.now.Sub(in.Now) > time.Minute {
+		m.now = in.Now
+	}
 	for i := range in.Events {
 		e := &in.Events[i]
 		m.advance(e.Received)
@@ -145,6 +149,9 @@ func (m *Monitor) apply(p *patient, e *clinical.Event) bool {
 	p.unsaved = p.unsaved || fresh
 	for _, change := range changes {
 		s := m.stayOf(p, change.Chart)
+		if len(s.changes) == 0 || change.Kind.IsMove() {
+			m.index(s)
+		}
 		if len(s.changes) == 0 {
 			m.gathering = append(m.gathering, s)
 		}
@@ -173,12 +180,19 @@ func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
 			return s
 		}
 	}
-	s := &stay{patient: p, chart: chart, timer: noTimer}
-	p.stays, m.stays[chart.Stay] = append(p.stays, s), s
-	return s
+	p.stays = append(p.stays, &stay{patient: p, chart: chart, timer: noTimer})
+	return p.stays[len(p.stays)-1]
 }
 
-// adopt puts new settings in force, and has the rules look at every stay again.
+// index makes a stay the one that its id leads to. Through a mistyped patient id
+// two may share it, and then the one with an admission keeps it.
+func (m *Monitor) index(s *stay) {
+	if held := m.stays[s.chart.Stay]; held != s && (held == nil || !held.chart.Open() && !s.chart.Admitted().IsZero()) {
+		m.stays[s.chart.Stay] = s
+	}
+}
+
+// adopt puts new settings in force, and forecasts every stay again. Changed rules apply from its next reading.
 func (m *Monitor) adopt(settings Settings) {
 	remodelled := settings.ModelID != m.settings.ModelID
 	m.settings = settings

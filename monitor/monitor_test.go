@@ -1,4 +1,4 @@
-package monitor
+package monitor_test
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/monitor"
 )
 
 var opening = time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
@@ -38,25 +39,25 @@ func simulated(seed uint64, beds, days int) (events []clinical.Event, cohort *cl
 	return events, cohort
 }
 
-var settings = sync.OnceValue(func() Settings {
+var settings = sync.OnceValue(func() monitor.Settings {
 	_, cohort := simulated(1, 120, 30)
 	model := must(train.Fit(context.Background(), cohort.Charts(), train.Options{Quick: true}))
-	return Settings{Rules: alerts.Defaults(), Replay: true, Model: model, ModelID: model.ID()}
+	return monitor.Settings{Rules: alerts.Defaults(), Replay: true, Model: model, ModelID: model.ID()}
 })
 
 // inputs cuts events into a log, between sets of observations.
-func inputs(events []clinical.Event, size int) (log []*Input) {
+func inputs(events []clinical.Event, size int) (log []*monitor.Input) {
 	for len(events) > 0 {
 		n := min(size, len(events))
 		for n < len(events) && events[n].Time.Equal(events[n-1].Time) {
 			n++
 		}
-		log, events = append(log, &Input{Seq: uint64(len(log) + 1), Events: events[:n]}), events[n:]
+		log, events = append(log, &monitor.Input{Seq: uint64(len(log) + 1), Events: events[:n]}), events[n:]
 	}
 	return log
 }
 
-func run(m *Monitor, log []*Input) (notices []string, forecasts []forecast.Forecast) {
+func run(m *monitor.Monitor, log []*monitor.Input) (notices []string, forecasts []forecast.Forecast) {
 	for _, in := range log {
 		m.Step(in)
 		out := m.Drain()
@@ -70,8 +71,8 @@ func run(m *Monitor, log []*Input) (notices []string, forecasts []forecast.Forec
 
 func TestBatchingChangesNoAlert(t *testing.T) {
 	events, _ := simulated(2, 30, 8)
-	want, _ := run(New(settings()), inputs(events, 1))
-	got, _ := run(New(settings()), inputs(events, 3000))
+	want, _ := run(monitor.New(settings()), inputs(events, 1))
+	got, _ := run(monitor.New(settings()), inputs(events, 3000))
 	if diff := cmp.Diff(want, got); diff != "" || len(got) < 20 {
 		t.Errorf("%d notices:\n%s", len(got), diff)
 	}
@@ -79,7 +80,7 @@ func TestBatchingChangesNoAlert(t *testing.T) {
 
 func TestEachForecastIsTheOneFromTheWholeChart(t *testing.T) {
 	events, cohort := simulated(2, 30, 8)
-	_, forecasts := run(New(settings()), inputs(events, 500))
+	_, forecasts := run(monitor.New(settings()), inputs(events, 500))
 	for _, live := range forecasts {
 		if whole := settings().Model.Track(cohort.Record(live.Patient).Chart(live.Stay)).Forecast(live.AsOf); !reflect.DeepEqual(live, whole) {
 			t.Fatalf("live %+v\nfrom the whole chart %+v", live, whole)
@@ -95,7 +96,7 @@ func TestPatientsMayBeNewerThanTheirHead(t *testing.T) {
 	log := inputs(events, 200)
 	headAt, cutAt := len(log)/3, 2*len(log)/3
 
-	original, saved := New(settings()), map[string][]byte{}
+	original, saved := monitor.New(settings()), map[string][]byte{}
 	save := func(every int) {
 		patients, _ := original.Unsaved()
 		for i, id := range slices.Sorted(slices.Values(patients)) {
@@ -111,7 +112,7 @@ func TestPatientsMayBeNewerThanTheirHead(t *testing.T) {
 	save(2) // a later checkpoint, cut off half way
 	want, _ := run(original, log[cutAt:])
 
-	resumed := must(Resume(head))
+	resumed := must(monitor.Resume(head))
 	for _, data := range saved {
 		if err := resumed.Restore(data); err != nil {
 			t.Fatal(err)
@@ -125,11 +126,14 @@ func TestPatientsMayBeNewerThanTheirHead(t *testing.T) {
 }
 
 func TestABrokenModelLeavesNEWS2Running(t *testing.T) {
-	m := New(Settings{Rules: alerts.Defaults(), Replay: true, Model: &forecast.Model{}, ModelID: "broken"})
-	m.Step(&Input{Events: []clinical.Event{
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Replay: true, Model: &forecast.Model{}, ModelID: "broken"})
+	m.Step(&monitor.Input{Events: []clinical.Event{
 		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Admit},
 		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(70)},
 	}})
+	if sum, ok := m.Summary(m.Open("")[0], opening); !ok || sum.Forecast != nil {
+		t.Errorf("on the board: %+v", sum)
+	}
 	if out := m.Drain(); len(out.Notices) != 1 || out.Notices[0].Rule != alerts.NEWS2 || len(out.Rejections) == 0 {
 		t.Errorf("notices %+v, rejections %+v", out.Notices, out.Rejections)
 	}
@@ -139,11 +143,69 @@ func BenchmarkStep(b *testing.B) {
 	events, _ := simulated(2, 240, 14)
 	log, in := inputs(events, 2048), settings()
 	for b.Loop() {
-		m := New(in)
+		m := monitor.New(in)
 		for _, in := range log {
 			m.Step(in)
 			m.Drain()
 		}
 	}
 	b.ReportMetric(float64(b.N*len(events))/b.Elapsed().Seconds(), "events/s")
+}
+
+// crash is the admission of stay s, unless admitted is false, and a reading that pages.
+func crash(patient string, at time.Time, admitted bool) *monitor.Input {
+	e := clinical.Event{Time: at, Received: at, Patient: patient, Stay: "s", Kind: clinical.Admit}
+	in := &monitor.Input{Now: at}
+	if admitted {
+		in.Events = append(in.Events, e)
+	}
+	e.Kind, e.Code, e.Value = clinical.Observation, "spo2", clinical.Number(70)
+	in.Events = append(in.Events, e)
+	return in
+}
+
+func TestAClockThatRanAheadMutesNothing(t *testing.T) {
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults()})
+	m.Step(&monitor.Input{Now: opening.AddDate(100, 0, 0)})
+	m.Step(crash("p", opening, true))
+	if notices := m.Drain().Notices; len(notices) != 1 || !notices[0].Page {
+		t.Errorf("notices: %+v", notices)
+	}
+}
+
+func TestAnUnansweredAlertKeepsItsPatientInMemory(t *testing.T) {
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults()})
+	m.Step(crash("p", opening, false))
+	m.Step(&monitor.Input{Now: opening.AddDate(0, 0, 7)})
+	must(m.Save("p"))
+	if m.Release(); len(m.Unresolved()) != 1 {
+		t.Errorf("unresolved: %+v", m.Unresolved())
+	}
+}
+
+func TestMergingTwoIDsOfOneStayLeavesOneAlert(t *testing.T) {
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults()})
+	m.Step(crash("survivor", opening, true))
+	m.Step(crash("merged", opening.Add(time.Minute), true))
+	m.Step(&monitor.Input{Events: []clinical.Event{{Time: opening, Patient: "merged", Kind: clinical.Merge, Value: clinical.Word("survivor")}}})
+	out := m.Drain()
+	m.Step(&monitor.Input{Parcel: &out.Parcels[0]})
+	open := map[string]bool{}
+	for _, n := range append(out.Notices, m.Drain().Notices...) {
+		if open[n.ID] = true; n.State == alerts.Resolved {
+			delete(open, n.ID)
+		}
+	}
+	if view, ok := m.View("s", opening); !ok || view.Patient != "survivor" || len(view.Alerts) != 1 || len(open) != 1 {
+		t.Errorf("%+v, with %d alerts left open by the notices", view.Summary, len(open))
+	}
+}
+
+func TestAMistypedPatientDoesNotHideAStay(t *testing.T) {
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults()})
+	m.Step(crash("p", opening, true))
+	m.Step(crash("typo", opening, false))
+	if view, _ := m.View("s", opening); view.Patient != "p" {
+		t.Errorf("the stay is shown as %s's", view.Patient)
+	}
 }

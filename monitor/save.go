@@ -3,7 +3,6 @@ package monitor
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -42,7 +41,8 @@ type Saved struct {
 	Resting bool
 	// Merged is set if all that is left is a forwarding address.
 	Merged bool
-	Stays  []string
+	// Stays are those with an admission, oldest first.
+	Stays []string
 }
 
 // Head returns the state that belongs to no patient.
@@ -84,13 +84,18 @@ func (m *Monitor) Unsaved() (patients []string, events int) {
 // Save encodes one of the patients held.
 func (m *Monitor) Save(id string) (Saved, error) {
 	p := m.patients[id]
-	states := p.states()
-	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, states, clinical.Pack(p.Events)})
+	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, p.states(), clinical.Pack(p.Events)})
 	p.unsaved = err != nil
-	return Saved{id, data, p.resting(), p.mergedInto != "", slices.Sorted(maps.Keys(states))}, err
+	saved := Saved{Patient: id, Data: data, Resting: p.resting(), Merged: p.mergedInto != ""}
+	for _, chart := range p.Charts() {
+		if !chart.Admitted().IsZero() {
+			saved.Stays = append(saved.Stays, chart.Stay)
+		}
+	}
+	return saved, err
 }
 
-// Release lets go of the saved patients who have no open stay and nothing due.
+// Release lets go of the saved patients who have no open stay, no unresolved alert and nothing due.
 func (m *Monitor) Release() {
 	for id, p := range m.patients {
 		if !p.unsaved && p.resting() {
@@ -124,6 +129,7 @@ func (m *Monitor) Restore(data []byte) error {
 	for _, chart := range p.Charts() {
 		s := m.stayOf(p, chart)
 		s.stayState, s.ward = saved.Stays[chart.Stay], s.place().Ward
+		m.index(s)
 		m.timers.set(s, s.Watch.Due())
 	}
 	return nil
@@ -147,7 +153,7 @@ func (p *patient) states() map[string]stayState {
 }
 
 func (p *patient) resting() bool {
-	return !slices.ContainsFunc(p.stays, func(s *stay) bool { return s.chart.Open() || s.timer != noTimer })
+	return !slices.ContainsFunc(p.stays, func(s *stay) bool { return s.chart.Open() || s.timer != noTimer || len(s.Watch.Unresolved()) > 0 })
 }
 
 func checkVersion(version int) error {

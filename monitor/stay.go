@@ -72,7 +72,9 @@ func (m *Monitor) track(s *stay) *forecast.Tracker {
 
 func (s *stay) riskOf(at time.Time) forecast.Risk {
 	if !at.Equal(s.riskAt) {
-		s.riskAt, s.risk = at, s.tracker.Risk(at)
+		risk := s.tracker.Risk(at)
+		mustBeFinite(risk.Death + risk.Deteriorate24h + risk.Deteriorate7d)
+		s.riskAt, s.risk = at, risk
 	}
 	return s.risk
 }
@@ -125,10 +127,27 @@ func (m *Monitor) chronicle(s *stay) {
 }
 
 func (m *Monitor) publish(s *stay, at time.Time) {
-	defer m.survive(s.patient, nil)
-	if tracker := m.track(s); tracker != nil && !s.shown && !s.dropped {
-		m.out.Forecasts, s.Published, s.shown = append(m.out.Forecasts, tracker.Forecast(at)), at, true
+	if s.shown || s.dropped {
+		return
 	}
+	if f := m.forecast(s, at); f != nil {
+		m.out.Forecasts, s.Published, s.shown = append(m.out.Forecasts, *f), at, true
+	}
+}
+
+// forecast returns nil if there is no model, or it breaks on this chart.
+func (m *Monitor) forecast(s *stay, at time.Time) *forecast.Forecast {
+	defer m.survive(s.patient, nil)
+	tracker := m.track(s)
+	if tracker == nil {
+		return nil
+	}
+	f := tracker.Forecast(at)
+	mustBeFinite(f.Death + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90)
+	for _, chance := range f.Drugs {
+		mustBeFinite(chance)
+	}
+	return &f
 }
 
 // notify puts out what a stay's Watch has decided, and sets its timer.

@@ -43,13 +43,16 @@ func newQuestion[Q, A any](name string, answer func(context.Context, *worker, Q)
 // errNotYet has the asker try again.
 var errNotYet = errors.New("the partition has no owner, or is behind")
 
+// questions begins the subjects that an owner answers on. They name it, so that one who was deposed is not asked.
+func (p partition) questions(owner string) string { return askPrefix + owner + "." + p.String() + "." }
+
 // one asks a partition, and waits for it if it is changing hands.
 func (q question[Q, A]) one(ctx context.Context, s *Stream, p partition, query Q) (a A, err error) {
 	for deadline := time.Now().Add(patience); ; {
 		if w := s.workers[p].Load(); w != nil {
 			a, err = q.answer(ctx, w, query)
 		} else {
-			err = s.request(ctx, askPrefix+p.String()+"."+q.name, query, &a)
+			err = s.request(ctx, p.questions(ownerOf(p, s.roster.living()))+q.name, query, &a)
 		}
 		if !errors.Is(err, errNotYet) {
 			return a, err
@@ -125,8 +128,8 @@ func remoteError(text string) error {
 
 // serve answers questions for the partition until stop is called.
 func (w *worker) serve(ctx context.Context) (stop func(), err error) {
-	prefix := askPrefix + w.partition.String() + "."
-	sub, err := w.conn.QueueSubscribe(prefix+"*", "owner", func(msg *nats.Msg) {
+	prefix := w.partition.questions(w.roster.self)
+	sub, err := w.conn.Subscribe(prefix+"*", func(msg *nats.Msg) {
 		if answer := answerers[strings.TrimPrefix(msg.Subject, prefix)]; answer != nil {
 			go reply(msg, func() ([]byte, error) { return answer(ctx, w, msg.Data) })
 		}

@@ -60,6 +60,16 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 	if err != nil {
 		return nil, err
 	}
+	// A cursor beyond the checkpoints must come too, or the replay would page again.
+	for p := range partition(s.partitions) {
+		last, cursor, err := s.lastOutput(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if cursor > checkpointed {
+			stored = min(stored, last-1)
+		}
+	}
 	b := &Backup{s, manifest{s.log.CachedInfo().Config.Metadata, map[string]uint64{}}}
 	for stream, done := range map[jetstream.Stream]uint64{s.log: checkpointed, s.outputs: stored, s.alerts: delivered} {
 		info := stream.CachedInfo()

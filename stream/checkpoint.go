@@ -156,12 +156,12 @@ func (w *worker) recall(ctx context.Context, patients iter.Seq[string]) error {
 }
 
 // forget removes every saved part of erased patients, and has their empty records saved soon.
-func (w *worker) forget(ctx context.Context, patients, stays []string) error {
+func (w *worker) forget(ctx context.Context, out *monitor.Output) error {
 	var keys []string
-	for _, id := range patients {
+	for _, id := range out.Erased {
 		w.checkpoint.wanted, keys = true, append(keys, patientKey(id))
 	}
-	for _, id := range stays {
+	for _, id := range out.ErasedStays {
 		keys = append(keys, stayKey(id))
 	}
 	for _, key := range keys {

@@ -28,13 +28,20 @@ func (w *worker) claim(ctx context.Context) (err error) {
 	if w.stateFence, err = w.publish(ctx, message(w.partition.fence(), nil)); err != nil {
 		return err
 	}
-	last, err := lastOn(ctx, w.outputs, w.partition.out())
-	if err != nil {
+	if w.outputFence, w.committed, err = w.lastOutput(ctx, w.partition); err != nil {
 		return err
 	}
-	w.outputFence = last.Sequence
-	cursor, _ := strconv.ParseUint(last.Header.Get(cursorHeader), 10, 64) // 0 for a new partition
-	return w.writeOutput(ctx, nil, cursor)
+	return w.writeOutput(ctx, nil, w.committed)
+}
+
+// lastOutput returns the place and the cursor of a partition's last output; zeros if it has none.
+func (s *Stream) lastOutput(ctx context.Context, p partition) (seq, cursor uint64, err error) {
+	last, err := lastOn(ctx, s.outputs, p.out())
+	if err != nil {
+		return 0, 0, err
+	}
+	cursor, _ = strconv.ParseUint(last.Header.Get(cursorHeader), 10, 64)
+	return last.Sequence, cursor, nil
 }
 
 // writeOutput fails if anyone else has written for the partition since we did.
@@ -68,9 +75,6 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 		if err := w.writeOutput(ctx, data, next.Seq); err != nil {
 			return err
 		}
-	}
-	if err := w.forget(ctx, out.Erased, out.ErasedStays); err != nil {
-		return err
 	}
 	eventsProcessed.Add(float64(len(out.Events)))
 	return w.broadcast(out)

@@ -26,11 +26,14 @@ func TestFromProducerToSubscriber(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	var revoked atomic.Bool
-	r.server.Admit(func(_ context.Context, token string) (Grant, bool) {
+	r.server.Admit(func(_ context.Context, token string) (Grant, error) {
 		grant, ok := map[string]Grant{
 			"feed": {Publish: []string{InSubjects}}, "nurse": {Subscribe: WardSubjects("4 east.>")}, "admin": {All: true},
 		}[token]
-		return grant, ok && !revoked.Load()
+		if !ok || revoked.Load() {
+			return grant, errors.New("unknown token")
+		}
+		return grant, nil
 	})
 	connect := func(token string) *nats.Conn {
 		conn := must(nats.Connect(r.server.URL(), nats.Token(token), nats.NoReconnect(), nats.ErrorHandler(func(*nats.Conn, *nats.Subscription, error) {})))
@@ -71,6 +74,13 @@ not an event
 	}
 	revoked.Store(true)
 	r.eventually("a revoked token is shown out", feed.IsClosed)
+}
+
+func TestAClientThatComesEarlyIsNotRefused(t *testing.T) {
+	r := newRig(t)
+	if _, err := nats.Connect(r.server.URL(), nats.Token("good"), nats.Timeout(200*time.Millisecond)); err == nil || errors.Is(err, nats.ErrAuthorization) {
+		t.Errorf("before the service is ready: %v", err)
+	}
 }
 
 // pager is a webhook's far end, which fails until it is told to work.

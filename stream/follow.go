@@ -73,7 +73,7 @@ func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uin
 		}
 		d := delivery{metadata.Sequence.Stream, metadata.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}
 		if name := d.header.Get(spillHeader); name != "" && stream != s.inbox {
-			if d.data, err = s.objects.GetBytes(ctx, name); err != nil {
+			if d.data, err = s.object(ctx, name); err != nil {
 				return err
 			}
 		}

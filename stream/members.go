@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -104,15 +105,21 @@ func (s *Stream) beat(leaving bool) {
 	_ = s.conn.Publish(membersSubject, data) // a beat that is lost is a beat that is missed
 }
 
-// assign deals the partitions round the living, and the lead to the oldest.
+// ownerOf deals the partitions round the living. The oldest comes last, as it also leads.
+func ownerOf(p partition, living []string) string {
+	if len(living) == 0 {
+		return "nobody"
+	}
+	return living[(int(p)+1)%len(living)]
+}
+
 func (s *Stream) assign(ctx context.Context, duties []duty, living []string) {
-	mine := func(i int) bool { return len(living) > 0 && living[i%len(living)] == s.roster.self }
 	for p := range partition(len(s.workers)) {
-		duties[p].set(ctx, mine(int(p)+1), func(ctx context.Context) {
+		duties[p].set(ctx, ownerOf(p, living) == s.roster.self, func(ctx context.Context) {
 			keep(ctx, "partition "+p.String(), func(ctx context.Context) error { return s.work(ctx, p) })
 		})
 	}
-	duties[len(s.workers)].set(ctx, mine(0), s.lead)
+	duties[len(s.workers)].set(ctx, len(living) > 0 && living[0] == s.roster.self, s.lead)
 }
 
 // duty is a job that runs while it is this process's.
@@ -144,6 +151,4 @@ func (d duty) wait() {
 	}
 }
 
-func newProcessID() string {
-	return time.Now().UTC().Format("20060102T150405.000") + "-" + rand.Text()[:6]
-}
+func newProcessID() string { return fmt.Sprint(time.Now().UnixMilli(), "-", rand.Text()[:6]) }

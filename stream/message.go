@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,7 +26,7 @@ const (
 // publish stores a message, and returns its place in the stream once that is durable.
 // A body too large for a message is put in the object store, where follow finds it.
 func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	ctx, cancel := context.WithTimeout(ctx, requestTime+time.Duration(len(msg.Data)/maxBody)*time.Second)
 	defer cancel()
 	if len(msg.Data) > maxBody {
 		name := spillPrefix + rand.Text()
@@ -40,6 +41,13 @@ func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstrea
 		return 0, err
 	}
 	return ack.Sequence, nil
+}
+
+// object reads a model or a spilled body, which may take longer than one request.
+func (s *Stream) object(ctx context.Context, name string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return s.objects.GetBytes(ctx, name)
 }
 
 // publishAtomically stores all of the messages or none, and returns the place of the last.

@@ -44,7 +44,18 @@ func (s *Stream) startQueues(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if !s.options.EventClock {
+		return nil
+	}
+	// A channel that sits out a replay must not be sent its pages afterwards.
+	queues := Bucket{s.shared, queuePrefix}
+	names, err := queues.Keys(ctx)
+	for _, name := range names {
+		if !slices.ContainsFunc(s.options.Channels, func(c *deliver.Channel) bool { return c.Name == name }) {
+			err = errors.Join(err, queues.Delete(ctx, name))
+		}
+	}
+	return err
 }
 
 // notifier delivers one channel's notices at least once. Those of one alert go in
@@ -65,8 +76,10 @@ type notifier struct {
 
 func (s *Stream) notify(ctx context.Context, channel *deliver.Channel) error {
 	var q queue
-	if _, _, err := s.getShared(ctx, queuePrefix+channel.Name, &q); err != nil {
+	if held, _, err := s.getShared(ctx, queuePrefix+channel.Name, &q); err != nil {
 		return err
+	} else if held == nil {
+		return errors.Join(errors.New("the channel has no place among the notices"), s.startQueues(ctx))
 	}
 	n := &notifier{
 		Stream: s, channel: channel, slots: make(chan struct{}, sendsAtOnce),

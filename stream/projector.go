@@ -119,7 +119,9 @@ func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.
 		if err == nil {
 			rows.Events, err = clinical.Unpack(rows.Events, packed)
 		}
-		if err != nil {
+		if errors.Is(err, clinical.ErrNewerPack) {
+			return nil, err
+		} else if err != nil {
 			out.Rejections = append(out.Rejections, damagedMessage("outputs", d, err))
 		}
 		rows.Forecasts, rows.Notices = append(rows.Forecasts, out.Forecasts...), append(rows.Notices, out.Notices...)

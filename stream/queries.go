@@ -96,22 +96,40 @@ func (s *Stream) Stay(ctx context.Context, id string) (*monitor.View, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := cmp.Or(views...)
-	if view == nil {
-		patient, err := s.readState(ctx, stayKey(id))
+	if view := likeliest(views); view != nil && !view.Admitted.IsZero() {
+		return view, nil
+	}
+	patient, err := s.readState(ctx, stayKey(id))
+	if err != nil {
+		return nil, busy(err)
+	}
+	if stay.Patient = string(patient); patient != nil {
+		released, err := askView.one(ctx, s, s.partitionOf(stay.Patient), stay)
 		if err != nil {
-			return nil, busy(err)
+			return nil, err
 		}
-		if stay.Patient = string(patient); patient != nil {
-			if view, err = askView.one(ctx, s, s.partitionOf(stay.Patient), stay); err != nil {
-				return nil, err
-			}
+		views = append(views, released)
+	}
+	if view := likeliest(views); view != nil {
+		return view, nil
+	}
+	return nil, monitor.ErrNotFound
+}
+
+// likeliest chooses among stays that share an id by mistake: an open one, or else one with an admission.
+func likeliest(views []*monitor.View) *monitor.View {
+	rank := func(v *monitor.View) int {
+		switch {
+		case v == nil:
+			return 0
+		case v.Admitted.IsZero():
+			return 1
+		case !v.Open:
+			return 2
 		}
+		return 3
 	}
-	if view == nil {
-		return nil, monitor.ErrNotFound
-	}
-	return view, nil
+	return slices.MaxFunc(views, func(a, b *monitor.View) int { return rank(a) - rank(b) })
 }
 
 var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topic) (*monitor.View, error) {

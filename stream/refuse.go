@@ -6,6 +6,8 @@ import "context"
 // nil takes them again. All else carries on, and what was acknowledged is processed.
 func (s *Stream) Refuse(ctx context.Context, why error) error {
 	s.refusal.Store(&why)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	inbox, err := s.js.Stream(ctx, inboxStream)
 	if err != nil {
 		return err

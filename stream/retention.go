@@ -125,7 +125,7 @@ func (s *Stream) trimSpills(ctx context.Context, before time.Time) error {
 		if err != nil {
 			return err
 		}
-		if written := extent.FirstTime.Add(-requestTime); extent.Msgs > 0 && written.Before(before) {
+		if written := extent.FirstTime.Add(-time.Hour); extent.Msgs > 0 && written.Before(before) {
 			before = written
 		}
 	}

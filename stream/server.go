@@ -14,11 +14,12 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/wardcast/wardcast/monitor"
 )
 
 // Grant is what a client of the embedded server may do.
@@ -29,22 +30,24 @@ type Grant struct {
 	Subscribe []string
 }
 
-// Authorize returns a token's grant. It is not ok for a token that is wrong or revoked.
-type Authorize func(ctx context.Context, token string) (grant Grant, ok bool)
+// Authorize returns a token's grant. Any error but monitor.ErrBusy means that the token is wrong or revoked.
+type Authorize func(ctx context.Context, token string) (Grant, error)
 
 // Server is a NATS server inside this process, which syncs every write.
 type Server struct {
 	server *server.Server
-	secret string // this process's own token
+	secret string          // this process's own token
+	ctx    context.Context // ends on Close
 	stop   context.CancelFunc
 
-	authorize atomic.Pointer[Authorize]
+	admitting chan struct{} // closed once authorize is set
+	authorize Authorize
 	mu        sync.Mutex
 	tokens    map[uint64]string // by connection
 }
 
 // StartServer starts a server that keeps its data in a folder. Port 0 takes a free
-// one, and secure may be nil. It turns all other processes away until Admit.
+// one, and secure may be nil. Other processes are kept waiting until Admit.
 func StartServer(dir, address string, secure *tls.Config) (*Server, error) {
 	host, portText, err := net.SplitHostPort(address)
 	if err != nil {
@@ -57,7 +60,8 @@ func StartServer(dir, address string, secure *tls.Config) (*Server, error) {
 	if port == 0 {
 		port = server.RANDOM_PORT
 	}
-	s := &Server{secret: rand.Text(), tokens: map[uint64]string{}, stop: func() {}}
+	s := &Server{secret: rand.Text(), tokens: map[uint64]string{}, admitting: make(chan struct{})}
+	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.server, err = server.NewServer(&server.Options{
 		Host: host, Port: port, TLSConfig: secure, NoSigs: true,
 		JetStream: true, StoreDir: dir, JetStreamMaxStore: math.MaxInt64 / 2, // the disk is the limit
@@ -102,16 +106,15 @@ func Connect(url string, options ...nats.Option) (*nats.Conn, error) {
 
 // Admit lets in the clients whose tokens are good, and shows out within seconds any whose token is revoked.
 func (s *Server) Admit(authorize Authorize) {
-	s.authorize.Store(&authorize)
-	var ctx context.Context
-	ctx, s.stop = context.WithCancel(context.Background())
+	s.authorize = authorize
+	close(s.admitting)
 	go func() {
-		for sleep(ctx, 5*time.Second) {
+		for sleep(s.ctx, 5*time.Second) {
 			s.mu.Lock()
 			tokens := maps.Clone(s.tokens)
 			s.mu.Unlock()
 			for id, token := range tokens {
-				if _, ok := authorize(ctx, token); !ok || s.server.GetClient(id) == nil {
+				if _, err := authorize(s.ctx, token); err != nil && !errors.Is(err, monitor.ErrBusy) || s.server.GetClient(id) == nil {
 					_ = s.server.DisconnectClientByID(id) // it may have gone already
 					s.mu.Lock()
 					delete(s.tokens, id)
@@ -145,12 +148,17 @@ func (g gate) Check(client server.ClientAuthentication) bool {
 	if subtle.ConstantTimeCompare([]byte(token), []byte(g.secret)) == 1 {
 		return true
 	}
-	authorize := g.authorize.Load()
-	if authorize == nil {
+	// A client that is refused twice stops reconnecting, so one that cannot be judged yet is left to time out.
+	select {
+	case <-g.admitting:
+	case <-g.ctx.Done():
 		return false
 	}
-	grant, ok := (*authorize)(context.Background(), token)
-	if !ok {
+	grant, err := g.authorize(g.ctx, token)
+	for errors.Is(err, monitor.ErrBusy) && sleep(g.ctx, retryPause) {
+		grant, err = g.authorize(g.ctx, token)
+	}
+	if err != nil {
 		return false
 	}
 	g.mu.Lock()

@@ -136,6 +136,10 @@ func (s *Stream) watchSettings(ctx context.Context) error {
 		if err := s.adopt(ctx, c); err != nil {
 			return err
 		}
+		// Whoever made the change may have failed before it reached the log. Workers ignore a repeat.
+		if _, err := s.appendInput(ctx, logAll, monitor.Input{Settings: &c.Settings}); err != nil {
+			return err
+		}
 	}
 	return errors.New("the watch ended")
 }
@@ -164,7 +168,7 @@ func (s *Stream) model(ctx context.Context, id string) (*forecast.Model, error) 
 	if id == "" || s.models.byID[id] != nil {
 		return s.models.byID[id], nil
 	}
-	data, err := s.objects.GetBytes(ctx, modelPrefix+id)
+	data, err := s.object(ctx, modelPrefix+id)
 	if err != nil {
 		return nil, busy(err)
 	}

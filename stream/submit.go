@@ -3,6 +3,8 @@ package stream
 import (
 	"context"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/monitor"
@@ -20,6 +22,7 @@ const (
 type submission struct {
 	events []clinical.Event
 	done   chan error
+	taken  atomic.Bool // by the writer, or back by a sender who has waited too long
 }
 
 // Submit returns once checked events, and the rejections that came with them,
@@ -33,7 +36,7 @@ func (s *Stream) Submit(ctx context.Context, events []clinical.Event, rejections
 
 func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
 	for part := range slices.Chunk(events, entryEvents) {
-		sub := &submission{part, make(chan error, 1)}
+		sub := &submission{events: part, done: make(chan error, 1)}
 		select {
 		case s.submissions <- sub:
 		default:
@@ -42,6 +45,13 @@ func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections
 		select {
 		case err := <-sub.done:
 			if err != nil {
+				return err
+			}
+		case <-time.After(patience):
+			if sub.taken.CompareAndSwap(false, true) {
+				return monitor.ErrBusy
+			}
+			if err := <-sub.done; err != nil {
 				return err
 			}
 		case <-s.ctx.Done():
@@ -94,8 +104,13 @@ func (s *Stream) nextGroup() (group []*submission, parts [][]clinical.Event, siz
 	for size < entryEvents && (group == nil || len(s.submissions) > 0) {
 		select {
 		case sub := <-s.submissions:
-			group, parts, size = append(group, sub), append(parts, sub.events), size+len(sub.events)
+			if sub.taken.CompareAndSwap(false, true) {
+				group, parts, size = append(group, sub), append(parts, sub.events), size+len(sub.events)
+			}
 		case <-s.ctx.Done():
+			for _, sub := range group {
+				sub.done <- monitor.ErrBusy
+			}
 			return nil, nil, 0
 		}
 	}

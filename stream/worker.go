@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -112,7 +113,9 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 	var damaged []clinical.Rejection
 	for _, d := range batch {
 		in, err := decodeEntry(d, w.partition, w.buffer)
-		if err != nil {
+		if errors.Is(err, clinical.ErrNewerPack) {
+			return err
+		} else if err != nil {
 			in, damaged = monitor.Input{Seq: d.seq}, append(damaged, damagedMessage("log", d, err))
 		}
 		if err := w.prepare(ctx, &in); err != nil {
@@ -120,10 +123,14 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 		}
 		w.mu.Lock()
 		w.monitor.Step(&in)
+		var repeated monitor.Output
 		if d.seq == w.committed {
-			w.monitor.Drain() // a replay, whose outputs went out before
+			repeated = w.monitor.Drain() // a replay, whose outputs went out before
 		}
 		w.mu.Unlock()
+		if err := w.forget(ctx, &repeated); err != nil {
+			return err
+		}
 		w.checkpoint.count(len(in.Events))
 		if in.Events != nil {
 			w.buffer = in.Events
@@ -140,6 +147,9 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 		}
 		next.Delay = time.Since(batch[0].stored)
 		processingDelay.Observe(next.Delay.Seconds())
+	}
+	if err := w.forget(ctx, &out); err != nil {
+		return err
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -48,7 +48,7 @@ func withBare(ctx context.Context, consume func(data []byte), use func(jetstream
 			return err
 		}
 		defer server.Close()
-		server.Admit(func(context.Context, string) (stream.Grant, bool) { return stream.Grant{All: true}, true })
+		server.Admit(func(context.Context, string) (stream.Grant, error) { return stream.Grant{All: true}, nil })
 		inside, err := server.Connect()
 		if err != nil {
 			return err

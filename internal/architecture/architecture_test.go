@@ -31,13 +31,13 @@ func documented(t *testing.T) map[string]string {
 
 func TestImportsMatchThePage(t *testing.T) {
 	folders := documented(t)
-	folderOf := func(path string) string {
+	folderOf := func(path string) (innermost string) {
 		for folder := range folders {
-			if strings.HasPrefix(path+"/", module+folder+"/") {
-				return folder
+			if strings.HasPrefix(path+"/", module+folder+"/") && len(folder) > len(innermost) {
+				innermost = folder
 			}
 		}
-		return ""
+		return innermost
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	if err != nil {

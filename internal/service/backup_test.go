@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
@@ -71,6 +73,11 @@ func TestBackupAndRestore(t *testing.T) {
 		options := local(t, Options{EventClock: true})
 		must(Restore(t.Context(), options, path))
 		s := running(t, must(Open(t.Context(), options)))
+		conn := must(nats.Connect(s.NATSURL, nats.Token(token)))
+		defer conn.Close()
+		if notices := must(must(jetstream.New(conn)).Stream(t.Context(), "WARDCAST_ALERTS")).CachedInfo().State; notices.Msgs > 0 || notices.LastSeq == 0 {
+			t.Errorf("old notices went out again: %+v", notices)
+		}
 		send(t, s, events[4:]...)
 		if diff := cmp.Diff(want, contents(t, s)); diff != "" {
 			t.Error(diff)

@@ -65,7 +65,7 @@ func (s *Service) embed() (*stream.Server, error) {
 }
 
 // grant gives a token the same rights over NATS that it has over HTTP.
-func (s *Service) grant(ctx context.Context, token string) (stream.Grant, bool) {
+func (s *Service) grant(ctx context.Context, token string) (stream.Grant, error) {
 	who, err := s.Guard.Authenticate(ctx, token)
 	grant := stream.Grant{All: who.Can(access.Administer)}
 	if who.Can(access.SendEvents) {
@@ -81,7 +81,7 @@ func (s *Service) grant(ctx context.Context, token string) (stream.Grant, bool) 
 			grant.Subscribe = append(grant.Subscribe, stream.WardSubjects(ward)...)
 		}
 	}
-	return grant, err == nil
+	return grant, err
 }
 
 // answerOccupancy takes a query as JSON, or nothing for the defaults. Planners may ask, so the answer names no stay.

@@ -55,9 +55,12 @@ func every(ctx context.Context, interval time.Duration, name string, check func(
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn("a periodic check failed", "check", name, "error", err)
 		}
-		failing = err != nil
+		pause := interval
+		if failing = err != nil; !failing {
+			pause = max(interval, min(50*time.Since(began), longest))
+		}
 		select {
-		case <-time.After(max(interval, min(50*time.Since(began), longest))):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}
