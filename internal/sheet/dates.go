@@ -162,7 +162,11 @@ func (d Dates) number(cell string) (time.Time, error) {
 		return time.Time{}, notTime(cell)
 	}
 	const daysTo1970 = 25569
-	return d.place(time.Unix(int64(math.Round((f-daysTo1970)*86400)), 0).UTC(), cell)
+	wall := time.Unix(int64(math.Round((f-daysTo1970)*86400)), 0).UTC()
+	if d.Zone == nil {
+		cell = wall.Format(time.DateTime) // the error shows what the spreadsheet shows
+	}
+	return d.place(wall, cell)
 }
 
 func (d Dates) place(wall time.Time, cell string) (time.Time, error) {

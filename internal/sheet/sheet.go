@@ -36,7 +36,8 @@ type Options struct {
 	// Decimal is the decimal mark, '.' or ','. The default is what the first rows show.
 	Decimal byte
 	// KeepEmpty is for tables in which every row counts. Next then also returns a row
-	// of separators alone, and a last row of totals; it still skips blank lines.
+	// of separators alone, and a last row of totals. It still skips blank lines, except
+	// between the rows of a single column, where that is how an empty cell is saved.
 	KeepEmpty bool
 }
 
@@ -62,6 +63,7 @@ type source interface {
 type row struct {
 	cells []string
 	blank bool // the line has nothing on it, not even separators
+	after int  // how many rows were skipped just above this one
 	line  int
 	bad   *RowError
 }
@@ -143,6 +145,12 @@ func (r *Reader) Next() (cells []string, line int, err error) {
 	if err != nil {
 		return nil, 0, err
 	}
+	if r.keepEmpty && len(r.header) == 1 && row.after > 0 {
+		line := row.line - row.after
+		row.cells, row.after = slices.Clone(row.cells), row.after-1
+		r.pending = slices.Insert(r.pending, 0, row)
+		return []string{""}, line, nil
+	}
 	if row.bad != nil {
 		return nil, row.line, row.bad
 	}
@@ -186,8 +194,9 @@ func (r *Reader) Close() error {
 }
 
 func nextFilled(rows source, keepEmpty bool) (row, error) {
-	for {
+	for skipped := 0; ; skipped++ {
 		row, err := rows.next()
+		row.after = skipped
 		if err != nil || row.bad != nil || keepEmpty && !row.blank || slices.ContainsFunc(row.cells, isFilled) {
 			return row, err
 		}

@@ -61,6 +61,11 @@ func TestLayouts(t *testing.T) {
 	if got, want := read(sheet.Options{KeepEmpty: true}, strings.NewReader("a,b\n,\n\nTotal,1\n,\n")), "a|b 2:| 4:Total|1 5:|"; got != want {
 		t.Errorf("keeping empty rows: got %q, want %q", got, want)
 	}
+	long := strings.Repeat("x\n", 300) // past the rows that are read first
+	got := read(sheet.Options{KeepEmpty: true}, strings.NewReader("\na\nx\n\n\n"+long+"\ny\n\n"))
+	if !strings.HasPrefix(got, "a 3:x 4: 5: 6:x ") || !strings.HasSuffix(got, " 305:x 306: 307:y") {
+		t.Errorf("empty cells of a single column: got %q", got)
+	}
 }
 
 func TestAgreesWithEncodingCSV(t *testing.T) {
@@ -137,6 +142,13 @@ func TestDates(t *testing.T) {
 		if got, err := dates.Parse(cell); err == nil {
 			t.Errorf("%s: got %v", cell, got)
 		}
+	}
+}
+
+func TestSerialDateIsNamedAsShown(t *testing.T) {
+	_, err := sheet.Dates{}.Parse("43865.75")
+	if !errors.Is(err, sheet.ErrNoZone) || !strings.Contains(err.Error(), "2020-02-04 18:00:00") {
+		t.Errorf("got %v", err)
 	}
 }
 
