@@ -3,6 +3,7 @@
 package send
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -66,7 +67,7 @@ func (s *Sender) file(ctx context.Context, path string) error {
 		return err
 	}
 	defer file.Close()
-	if !s.Local {
+	if !s.Local && len(bytes.TrimSpace(file.Start())) > 0 { // to the service, an empty body is no fault
 		if sent, err := s.verbatim(ctx, file); sent || err != nil {
 			return err
 		}

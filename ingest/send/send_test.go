@@ -2,6 +2,7 @@ package send_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/ingest/send"
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 func start(t *testing.T) client.Client {
@@ -67,5 +69,16 @@ func TestPartsKeepTheFilesLines(t *testing.T) {
 				t.Errorf("%s, local %v: accepted %d, error %v, report %q; want 39 and %q", file.name, local, sender.Accepted, err, &report, want)
 			}
 		}
+	}
+}
+
+func TestEmptyFileIsAnError(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "export.csv")
+	if err := os.WriteFile(path, []byte("\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sender := send.Sender{Client: start(t), Reader: new(ingest.Reader), Report: new(ingest.Report)}
+	if err := sender.Files(t.Context(), []string{path}); !errors.Is(err, sheet.ErrEmpty) {
+		t.Errorf("got %v, want %v", err, sheet.ErrEmpty)
 	}
 }
