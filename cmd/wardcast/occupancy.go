@@ -78,7 +78,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	}
 	var at time.Time
 	if c.At != "" {
-		if at, err = parseMoment(c.At, zone); err != nil {
+		if at, err = c.moment(zone); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
 	}
@@ -122,12 +122,17 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	return c.Output.write(result, result.WriteCSV, result.WriteText, result.Notes...)
 }
 
-// parseMoment keeps the offset that a time was typed with.
-func parseMoment(text string, zone *time.Location) (time.Time, error) {
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t, nil
+// moment reads --at, and keeps the offset that it was typed with. Beside event
+// files no zone is assumed, since another zone would give another census.
+func (c *occupancyCommand) moment(zone *time.Location) (time.Time, error) {
+	if len(c.Files) == 0 {
+		zone = cmp.Or(zone, time.UTC)
 	}
-	return sheet.Dates{Zone: cmp.Or(zone, time.UTC)}.Parse(text)
+	at, err := sheet.Dates{Zone: zone}.Parse(c.At)
+	if errors.Is(err, sheet.ErrNoZone) {
+		return at, fmt.Errorf("%w: write one, as in 2020-02-10T08:00:00+08:00, or give --zone", err)
+	}
+	return at, err
 }
 
 func (c *occupancyCommand) query() (q occupancy.Query, err error) {
