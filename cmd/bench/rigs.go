@@ -115,11 +115,25 @@ func connected(url string, use func(jetstream.JetStream) error) error {
 	return use(js)
 }
 
-// produce publishes each message once the one before is durable.
+// produce keeps some messages in flight, so that the server never waits for it, and returns once all are durable.
 func produce(ctx context.Context, js jetstream.JetStream, messages [][]byte) error {
-	for _, data := range messages {
-		if _, err := js.Publish(ctx, subject, data); err != nil {
-			return err
+	const inFlight = 64
+	acks := make([]jetstream.PubAckFuture, len(messages))
+	for i := range len(messages) + inFlight {
+		if i >= inFlight {
+			select {
+			case <-acks[i-inFlight].Ok():
+			case err := <-acks[i-inFlight].Err():
+				return err
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		if i < len(messages) {
+			var err error
+			if acks[i], err = js.PublishAsync(subject, messages[i]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
