@@ -21,8 +21,9 @@ type Monitor struct {
 	hospital *stay // holds the alerts that are about no patient
 	timers   timers
 
-	gathering []*stay // have changes that the rules have not seen
-	touched   []*stay // have changes that no forecast has shown
+	gathering []*stay           // have changes that the rules have not seen
+	touched   []*stay           // have changes that no forecast has shown
+	spare     []clinical.Change // room for the next stay's changes
 	out       Output
 }
 
@@ -153,7 +154,7 @@ func (m *Monitor) apply(p *patient, e *clinical.Event) bool {
 			m.index(s)
 		}
 		if len(s.changes) == 0 {
-			m.gathering = append(m.gathering, s)
+			m.gathering, s.changes, m.spare = append(m.gathering, s), m.spare, nil
 		}
 		s.note(change, e.Time, m.now)
 	}

@@ -92,8 +92,11 @@ func (m *Monitor) review(s *stay) {
 	if len(s.changes) > 0 {
 		m.touch(s)
 	}
-	if s.changes = s.changes[:0]; !s.chart.Open() {
-		s.tracker, s.changes = nil, nil
+	if cap(s.changes) > cap(m.spare) {
+		m.spare = emptied(s.changes)
+	}
+	if s.changes = nil; !s.chart.Open() {
+		s.tracker = nil
 	}
 }
 

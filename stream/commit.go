@@ -67,8 +67,15 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 		}
 		next.Forwarded = max(next.Forwarded, seq)
 	}
+	forecasts := make([][]byte, len(out.Forecasts))
+	for i, f := range out.Forecasts {
+		var err error
+		if forecasts[i], err = f.MarshalJSON(); err != nil {
+			return err
+		}
+	}
 	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Parcels) > 0 {
-		data, err := encodeOutput(output{out.Erased, store.Batch{Events: out.Events, Forecasts: out.Forecasts, Notices: out.Notices, Rejections: out.Rejections}})
+		data, err := encodeOutput(output{out.Erased, store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}, forecasts)
 		if err != nil {
 			return err
 		}
@@ -77,7 +84,7 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 		}
 	}
 	eventsProcessed.Add(float64(len(out.Events)))
-	return w.broadcast(out)
+	return w.broadcast(out, forecasts)
 }
 
 func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) error {
@@ -111,13 +118,9 @@ func noticeMessages(notices []alerts.Notice) []*nats.Msg {
 }
 
 // broadcast tells whoever is listening now. Forecasts are kept in the store, not in a stream of their own.
-func (w *worker) broadcast(out *monitor.Output) error {
-	for _, f := range out.Forecasts {
-		data, err := f.MarshalJSON()
-		if err == nil {
-			err = w.conn.Publish(forecastPrefix+wardToken(f.Ward), data)
-		}
-		if err != nil {
+func (w *worker) broadcast(out *monitor.Output, forecasts [][]byte) error {
+	for i, data := range forecasts {
+		if err := w.conn.Publish(forecastPrefix+wardToken(out.Forecasts[i].Ward), data); err != nil {
 			return err
 		}
 	}

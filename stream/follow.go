@@ -57,7 +57,7 @@ func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uin
 	if err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxBytes(4*batchBytes), jetstream.PullHeartbeat(time.Second))
+	messages, err := consumer.Messages(jetstream.PullMaxMessages(128), jetstream.PullHeartbeat(time.Second))
 	if err != nil {
 		return err
 	}

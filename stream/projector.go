@@ -1,6 +1,8 @@
 package stream
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -21,33 +24,41 @@ type Store interface {
 }
 
 // output is a message for the store: patients to erase, and then rows to add.
-// It travels as a frame of JSON and a frame of packed events.
+// It travels in three frames: JSON, packed events, and forecasts as JSON Lines.
 type output struct {
 	Erased []string `json:"erased,omitempty"`
 	store.Batch
 }
 
-func encodeOutput(out output) ([]byte, error) {
+// encodeOutput takes the forecasts ready encoded, since subscribers need them so too.
+func encodeOutput(out output, forecasts [][]byte) ([]byte, error) {
 	var events clinical.Packer
 	for i := range out.Events {
 		events.Add(&out.Events[i])
 	}
 	out.Events = nil
 	rest, err := json.Marshal(out)
-	return joinFrames(rest, events.Bytes()), err
+	return joinFrames(rest, events.Bytes(), bytes.Join(forecasts, []byte("\n"))), err
 }
 
 func decodeOutput(data []byte) (out output, packedEvents []byte, err error) {
-	frames, err := splitFrames(data, 2)
+	frames, err := splitFrames(data, 3)
 	if err != nil || len(data) == 0 { // a worker's claim is empty
 		return out, nil, err
 	}
-	return out, frames[1], json.Unmarshal(frames[0], &out)
+	err = json.Unmarshal(frames[0], &out)
+	for line := range bytes.Lines(frames[2]) {
+		var f forecast.Forecast
+		if err = cmp.Or(err, f.UnmarshalJSON(line)); err == nil {
+			out.Forecasts = append(out.Forecasts, f)
+		}
+	}
+	return out, frames[1], err
 }
 
 // Note makes rows durable on their way to the store. It does not wait for the store.
 func (s *Stream) Note(ctx context.Context, rows store.Batch) error {
-	data, err := encodeOutput(output{Batch: rows})
+	data, err := encodeOutput(output{Batch: rows}, nil)
 	if err != nil {
 		return err
 	}
@@ -143,9 +154,9 @@ func (s *Stream) erase(ctx context.Context, before store.Batch, patients []strin
 	return err
 }
 
-func size(batch []delivery) (bytes int) {
+func size(batch []delivery) (total int) {
 	for _, d := range batch {
-		bytes += len(d.data)
+		total += len(d.data)
 	}
-	return bytes
+	return total
 }

@@ -18,8 +18,8 @@ import (
 
 const (
 	// staysWarmUp is how long the simulated patients have been watched before the timing begins.
-	staysWarmUp = 36 * time.Hour
-	staysTimed  = 1_000_000 // events
+	staysWarmUp = 26 * time.Hour
+	staysTimed  = 500_000 // events
 )
 
 // stays compares a simulated hospital of many open stays with one of a thousand.
@@ -41,7 +41,7 @@ func (b *bench) stays(ctx context.Context) error {
 
 func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64, open int, err error) {
 	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
-	hospital, err := simulate.New(simulate.Options{Seed: 1, Beds: min(stays*4/3, simulate.MaxBeds), Start: opening, Full: true})
+	hospital, err := simulate.New(simulate.Options{Seed: 1, Beds: min(stays*9/8, simulate.MaxBeds), Start: opening, Full: true})
 	if err != nil {
 		return 0, 0, err
 	}

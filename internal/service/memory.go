@@ -1,0 +1,27 @@
+package service
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// garbageRoom is how much garbage may build up between collections. Go's default is as
+// much as is live: too little for a small service to be quick, and double for a large one.
+const garbageRoom = 256 << 20
+
+// paceCollector keeps to garbageRoom, within limits, unless GOGC says otherwise.
+func paceCollector(ctx context.Context) error {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	every(ctx, time.Second, "memory", func(context.Context) error {
+		metrics.Read(live)
+		debug.SetGCPercent(int(min(max(100*garbageRoom/(live[0].Value.Uint64()+1), 50), 200)))
+		return nil
+	})
+	return nil
+}
