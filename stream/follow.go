@@ -31,17 +31,15 @@ type feed struct {
 func (s *Stream) follow(ctx context.Context, stream jetstream.Stream, after uint64, subjects ...string) *feed {
 	f := &feed{batches: make(chan []delivery)}
 	singles := make(chan delivery)
-	var err error
+	ended := make(chan error, 1)
 	go func() {
 		defer close(singles)
-		err = s.consume(ctx, stream, after, subjects, singles)
+		ended <- s.consume(ctx, stream, after, subjects, singles)
 	}()
 	go func() {
 		defer close(f.batches)
 		gather(ctx, singles, f.batches)
-		for range singles { // until consume has returned
-		}
-		f.err = err
+		f.err = <-ended
 	}()
 	return f
 }
@@ -77,7 +75,11 @@ func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uin
 				return err
 			}
 		}
-		to <- d
+		select {
+		case to <- d:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
 
