@@ -24,7 +24,7 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 func New(d *desk.Desk, guard *access.Guard) http.Handler {
 	mux, programs := http.NewServeMux(), api.New(d, guard)
 	mux.Handle("/", pages.New(d, pages.Options{OIDC: guard.OIDC()}))
-	mux.Handle("/api/", programs)
+	mux.Handle("/api/", limitUploads(programs))
 	mux.Handle("GET /openapi.json", programs)
 	mux.Handle("GET /metrics", metrics(d))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })

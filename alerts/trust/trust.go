@@ -104,10 +104,10 @@ func (v *Verdict) flooding(thresholds forecast.Thresholds, e Evidence) string {
 }
 
 // Announcement returns the condition that tells people of a model in shadow, and of its return.
-func Announcement(shadow bool, reasons ...string) alerts.Condition {
+func (v Verdict) Announcement() alerts.Condition {
 	return alerts.Condition{
-		Rule: alerts.Shadow, Priority: alerts.Medium, Active: shadow,
-		Summary: "The model pages nobody, because " + cmp.Or(strings.Join(reasons, "; and "), "an administrator has put it in shadow"),
+		Rule: alerts.Shadow, Priority: alerts.Medium, Active: v.Shadow,
+		Summary: "The model pages nobody, because " + strings.Join(v.Reasons, "; and "),
 		Advice:  "NEWS2 and the other rules still page. See the Model page; mend the feed, or load or roll back a model.",
 	}
 }

@@ -55,7 +55,7 @@ func TestUnvalidatedModelRunsInShadow(t *testing.T) {
 	unlearnt.BaseRates = []string{"p_deteriorate_24h"}
 	for want, c := range map[string]forecast.Card{"did not validate: too few deaths": failed, "too few deteriorations": unlearnt} {
 		v := Judge(c, Evidence{})
-		if announced := Announcement(v.Shadow, v.Reasons...); !announced.Active || !strings.Contains(announced.Summary, want) {
+		if announced := v.Announcement(); !announced.Active || !strings.Contains(announced.Summary, want) {
 			t.Errorf("announcement = %+v, want %q", announced, want)
 		}
 	}

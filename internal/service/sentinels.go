@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/alerts/trust"
 	"github.com/wardcast/wardcast/dashboards/desk"
 	"github.com/wardcast/wardcast/forecast/occupancy"
 	"github.com/wardcast/wardcast/store"
@@ -153,7 +152,7 @@ func (w *sentinels) watchModel(ctx context.Context) error {
 			return err
 		}
 	}
-	return w.report(ctx, trust.Announcement(verdict.Shadow, verdict.Reasons...))
+	return w.report(ctx, verdict.Announcement())
 }
 
 func (w *sentinels) expireHistory(ctx context.Context) error {
