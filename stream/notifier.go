@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"maps"
 	"slices"
 	"sync"
@@ -114,9 +113,7 @@ func (n *notifier) run(ctx context.Context, notices *feed) error {
 				n.take(ctx, d.seq, d.data)
 			}
 		case <-save.C:
-			if err := n.save(ctx); err != nil && ctx.Err() == nil {
-				slog.Warn("cannot save a channel's place", "channel", n.channel.Name, "error", err)
-			}
+			_ = n.save(ctx) // what is not saved now is saved with the next, and sending must go on
 		}
 		n.mu.Lock()
 		if batches = notices.batches; len(n.unsent) >= maxUnsent {

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"math"
@@ -91,11 +92,22 @@ func (s *Server) PrivateURL() string { return strings.Replace(s.URL(), "://", ":
 
 // Connect returns a connection with every right.
 func (s *Server) Connect() (*nats.Conn, error) {
-	return Connect("", nats.InProcessServer(s.server), nats.Token(s.secret))
+	return connect("", nats.InProcessServer(s.server), nats.Token(s.secret))
 }
 
-// Connect returns a connection that never gives up on its servers. The URL may list several, and carry credentials.
-func Connect(url string, options ...nats.Option) (*nats.Conn, error) {
+// Connect reaches outside servers, which may be starting too. The URL may list several, and carry credentials.
+func Connect(ctx context.Context, url string, options ...nats.Option) (conn *nats.Conn, err error) {
+	for deadline := time.Now().Add(2 * patience); ; {
+		conn, err = connect(url, options...)
+		var network net.Error
+		if down := errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.As(err, &network); !down || time.Now().After(deadline) || !sleep(ctx, retryPause) {
+			return conn, err
+		}
+	}
+}
+
+// connect returns a connection that never gives up on its servers.
+func connect(url string, options ...nats.Option) (*nats.Conn, error) {
 	return nats.Connect(url, append([]nats.Option{
 		nats.Name("wardcast"), nats.CustomInboxPrefix("_WARDCAST"),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.PingInterval(2 * time.Second),

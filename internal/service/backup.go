@@ -105,7 +105,7 @@ func maintain(ctx context.Context, options Options, alongside bool) (s *Service,
 	}
 	if err == nil {
 		s.onClose(s.Store.Close)
-		conn, _, err = s.connect()
+		conn, _, err = s.connect(ctx)
 	}
 	if err != nil {
 		s.Close()

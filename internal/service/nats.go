@@ -23,9 +23,9 @@ import (
 const addressFile = "nats.url"
 
 // connect reaches the outside NATS server, or starts the embedded one and returns that too.
-func (s *Service) connect() (conn *nats.Conn, embedded *stream.Server, err error) {
+func (s *Service) connect(ctx context.Context) (conn *nats.Conn, embedded *stream.Server, err error) {
 	if s.options.NATS != "" {
-		conn, err = stream.Connect(s.options.NATS, s.options.Config.NATS.Options()...)
+		conn, err = stream.Connect(ctx, s.options.NATS, s.options.Config.NATS.Options()...)
 	} else if embedded, err = s.embed(); err == nil {
 		s.NATSURL, s.closers = embedded.URL(), append(s.closers, embedded.Close)
 		if err = os.WriteFile(filepath.Join(s.options.Data, addressFile), []byte(embedded.PrivateURL()), 0o600); err == nil {

@@ -34,7 +34,7 @@ func (s *Service) openStream(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	conn, embedded, err := s.connect()
+	conn, embedded, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
