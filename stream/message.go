@@ -26,7 +26,7 @@ const (
 // publish stores a message, and returns its place in the stream once that is durable.
 // A body too large for a message is put in the object store, where follow finds it.
 func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTime+time.Duration(len(msg.Data)/maxBody)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, transferTime(len(msg.Data)))
 	defer cancel()
 	if len(msg.Data) > maxBody {
 		name := spillPrefix + rand.Text()
@@ -43,9 +43,19 @@ func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstrea
 	return ack.Sequence, nil
 }
 
-// object reads a model or a spilled body, which may take longer than one request.
+// transferTime bounds an exchange of so many bytes.
+func transferTime(size int) time.Duration {
+	return requestTime + time.Duration(size/maxBody)*time.Second
+}
+
+// object reads a model or a spilled body. A read never ends if another process
+// stores the same model meanwhile, so it gives up in time to be tried again.
 func (s *Stream) object(ctx context.Context, name string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	info, err := s.objects.GetInfo(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, transferTime(int(info.Size)))
 	defer cancel()
 	return s.objects.GetBytes(ctx, name)
 }

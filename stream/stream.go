@@ -99,7 +99,7 @@ func attach(conn *nats.Conn) (*Stream, error) {
 
 func (s *Stream) start(ctx context.Context) error {
 	// A cluster takes a while to elect its leaders, and other processes may be starting too.
-	err := persist(ctx, 2*patience, func() (err error) {
+	err := persist(ctx, time.Minute, func() (err error) {
 		if s.topology, err = openTopology(ctx, s.js, newLog(s.options.Partitions)); err != nil {
 			return err
 		}

@@ -68,17 +68,3 @@ func (l Loss) ForestScore(mean float64) float64 {
 	}
 	return mean
 }
-
-// CrossForest tries a forest on each fold of x, which data was binned from. The
-// trial's scores are those of [Loss.ForestScore].
-func CrossForest(x [][]float64, data *Binned, task Task, folds Folds, o Bagging) Trial {
-	scores := make([]float64, data.rows)
-	parallel.For(folds.Count, func(fold int) {
-		fit, held := folds.Split(fold, task.Rows)
-		forest := Forest(data, task.On(fit), o)
-		for _, row := range held {
-			scores[row] = task.Loss.ForestScore(forest.Score(x[row]))
-		}
-	})
-	return Trial{scores, task.MeanLoss(scores)}
-}
