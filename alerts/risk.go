@@ -78,7 +78,13 @@ func (r *review) reviewRisk() {
 		return
 	}
 	f := r.findRisk(e, r.latest, risk)
-	if !r.recheck(e, f, func(at time.Time) finding { return r.findRisk(e, at, r.Risk(at).Deteriorate24h) }) {
+	findAt := func(at time.Time) finding {
+		if then := r.Risk(at).Deteriorate24h; !math.IsNaN(then) {
+			return r.findRisk(e, at, then)
+		}
+		return f
+	}
+	if !r.recheck(e, f, findAt) {
 		r.consider(Risk, e, f, r.settings.ClearAfter)
 	}
 	// The first hour's risks rest on little more than age, and are nothing to rise from.

@@ -32,7 +32,8 @@ type Situation struct {
 	// Replay says that Now follows the events, and stands still without them.
 	Replay bool
 
-	// Risk is nil without a model. Factors is optional, and called only for a notice.
+	// Risk is nil without a model, and gives NaN where the model fails.
+	// Factors is optional, and called only for a notice.
 	Risk       func(at time.Time) forecast.Risk
 	Factors    func(at time.Time) []forecast.Factor
 	Model      string

@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"reflect"
@@ -207,5 +208,22 @@ func TestAMistypedPatientDoesNotHideAStay(t *testing.T) {
 	m.Step(crash("typo", opening, false))
 	if view, _ := m.View("s", opening); view.Patient != "p" {
 		t.Errorf("the stay is shown as %s's", view.Patient)
+	}
+}
+
+func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
+	var file bytes.Buffer
+	must(0, settings().Model.Save(&file))
+	fragile := settings()
+	fragile.Model = must(forecast.Load(&file))
+	fragile.Rules.Default.Risk.Threshold = 0.9
+	m, in := monitor.New(fragile), crash("p", opening, true)
+	in.Events = in.Events[:1]
+	m.Step(in)
+
+	reflect.ValueOf(fragile.Model).Elem().SetZero()
+	m.Step(crash("p", opening.Add(time.Minute), false))
+	if out := m.Drain(); len(out.Notices) != 1 || !out.Notices[0].Page || len(out.Rejections) == 0 {
+		t.Errorf("notices %+v, rejections %+v", out.Notices, out.Rejections)
 	}
 }

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"math"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -85,8 +86,7 @@ func (m *Monitor) review(s *stay) {
 		m.notify(s, s.Watch.Review(m.settings.Rules, alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
 		return
 	}
-	// If the model breaks on this chart, the other rules must still run.
-	if !m.consult(s, true) && !m.consult(s, false) {
+	if !m.consult(s) {
 		m.timers.set(s, time.Time{})
 	}
 	if len(s.changes) > 0 {
@@ -100,16 +100,32 @@ func (m *Monitor) review(s *stay) {
 	}
 }
 
-func (m *Monitor) consult(s *stay, withModel bool) (survived bool) {
+func (m *Monitor) consult(s *stay) (survived bool) {
 	defer m.survive(s.patient, nil)
 	situation := alerts.Situation{Chart: s.chart, Now: m.now, Changed: s.changes, Replay: m.settings.Replay}
-	if withModel && m.track(s) != nil {
-		m.chronicle(s)
-		situation.Risk, situation.Factors, situation.Shadow = s.riskOf, s.tracker.Factors, m.settings.Shadow
-		situation.Model, situation.Thresholds = m.settings.ModelID, m.settings.Model.Card.Thresholds
-	}
+	m.lendModel(s, &situation)
 	m.notify(s, s.Watch.Review(m.settings.Rules, situation))
 	return true
+}
+
+// lendModel lets the rules ask the model. Each call survives on its own, since a
+// panic through a review would lose the pages that the other rules had decided on.
+func (m *Monitor) lendModel(s *stay, to *alerts.Situation) {
+	defer m.survive(s.patient, nil)
+	if m.track(s) == nil {
+		return
+	}
+	m.chronicle(s)
+	to.Model, to.Thresholds, to.Shadow = m.settings.ModelID, m.settings.Model.Card.Thresholds, m.settings.Shadow
+	to.Risk = func(at time.Time) (risk forecast.Risk) {
+		defer m.survive(s.patient, nil)
+		risk.Deteriorate24h = math.NaN()
+		return s.riskOf(at)
+	}
+	to.Factors = func(at time.Time) []forecast.Factor {
+		defer m.survive(s.patient, nil)
+		return s.tracker.Factors(at)
+	}
 }
 
 // chronicle keeps the trend and the stored forecasts going while a batch runs through a stay.
