@@ -33,6 +33,14 @@ func (l Limit) mark(v clinical.Value) float64 {
 	return max(beyond(l.Low, l.VeryLow, -1, ">"), beyond(l.High, l.VeryHigh, 1, "<"))
 }
 
+// side names the limit that a result is nearer to, so that a swing from one to the other is a new problem.
+func (l Limit) side(code string, v clinical.Value) string {
+	if low := (Limit{VeryLow: l.VeryLow, Low: l.Low}); low.mark(v) == l.mark(v) {
+		return code + " low"
+	}
+	return code + " high"
+}
+
 // worst returns the latest result up to a time; of simultaneous ones, the furthest out.
 func (l Limit) worst(series *clinical.Series, at time.Time) (result clinical.Reading, mark float64) {
 	mark = math.Inf(-1)
@@ -66,7 +74,11 @@ func (r *review) findLabs(e *episode, at time.Time) finding {
 	var critical map[string]clinical.Reading
 	for code, limit := range r.settings.Labs.Limits {
 		result, mark := limit.worst(r.Chart.Observed(code), at)
-		known := e != nil && e.Base.Marks[code] > 0
+		if mark <= lingeringMark {
+			continue
+		}
+		side := limit.side(code, result.Value)
+		known := e != nil && e.Base.Marks[side] > 0
 		switch {
 		case !known && e != nil && e.Alert.Round > 0 && r.Now.Sub(result.Time) >= historic:
 			continue // history adds nothing to an alert that has paged
@@ -75,14 +87,14 @@ func (r *review) findLabs(e *episode, at time.Time) finding {
 				critical = map[string]clinical.Reading{}
 			}
 			critical[code], f.at = result, later(f.at, result.Time)
-		case mark <= lingeringMark || !known:
+		case !known:
 			continue
 		}
-		side := grade{Medium, map[string]float64{code: max(mark, criticalMark)}}
+		own := grade{Medium, map[string]float64{side: max(mark, criticalMark)}}
 		if mark >= extremeMark {
-			side.Priority = High
+			own.Priority = High
 		}
-		f.status, f.grade = lingering, f.upper(side)
+		f.status, f.grade = lingering, f.upper(own)
 	}
 	if critical == nil {
 		f.at = at

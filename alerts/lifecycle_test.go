@@ -309,3 +309,10 @@ func TestEveryTestPageIsSent(t *testing.T) {
 		t.Errorf("told %v, want %v", got, want)
 	}
 }
+
+func TestTheOppositeLimitPages(t *testing.T) {
+	play(t, quiet(), `
+		1h glucose=650 -> critical_lab high
+		2h ack         -> critical_lab acknowledged
+		3h glucose=35  -> critical_lab high`)
+}
