@@ -49,6 +49,9 @@ func (r *review) consider(rule Rule, e *episode, f finding, clearAfter clinical.
 		if f.status == active && r.exclusion(rule) == "" {
 			r.announce(r.open(rule, f), f, Raised)
 		}
+	case f.status == active && r.relapsed(e, f):
+		e.Base = f.grade
+		r.announce(e, f, Worsened)
 	case f.status == active && f.worseThan(e.Base):
 		r.announce(e, f, Worsened)
 	case f.status == active:
@@ -122,6 +125,15 @@ func (r *review) ease(e *episode, f finding) {
 			e.Base, e.BetterSince = e.Base.lower(e.Peak), time.Time{}
 		}
 	}
+}
+
+// relapsed reports whether an active finding ends a better spell that has lasted.
+// Ease and settle need a reading at the end of the spell, and a patient who is better gets few.
+func (r *review) relapsed(e *episode, f finding) bool {
+	lasted := func(since time.Time) bool {
+		return !since.IsZero() && f.at.Sub(since) >= r.settings.ClearAfter.Duration()
+	}
+	return lasted(e.CalmSince) || lasted(e.BetterSince) && f.worseThan(e.Peak)
 }
 
 // settle counts a calm finding. An alert that only history raised ends at once.

@@ -316,3 +316,31 @@ func TestTheOppositeLimitPages(t *testing.T) {
 		2h ack         -> critical_lab acknowledged
 		3h glucose=35  -> critical_lab high`)
 }
+
+func TestRelapseBetweenSparseReadingsPages(t *testing.T) {
+	play(t, quiet(), `
+		1h  N7  -> news2 high
+		2h  ack -> news2 acknowledged
+		3h  N0
+		15h N7  -> news2 high
+		16h ack -> news2 acknowledged
+		17h N4
+		23h N5
+		29h N7  -> news2 high`)
+	play(t, quiet(), `
+		1h  N9  -> news2 high
+		2h  ack -> news2 acknowledged
+		3h  N4
+		9h  N7  -> news2 high
+		10h N9  -> news2 high`)
+	play(t, quiet(), `
+		1h  p=0.15 -> risk medium
+		2h  ack    -> risk acknowledged
+		3h  p=0.01
+		15h p=0.15 -> risk medium`)
+	play(t, quiet(), `
+		1h  potassium=6.4 lactate=5 -> critical_lab medium
+		2h  ack -> critical_lab acknowledged
+		3h  potassium=4
+		27h potassium=6.4 -> critical_lab medium`)
+}
