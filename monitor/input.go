@@ -46,10 +46,8 @@ type Output struct {
 	Notices   []alerts.Notice
 	// Rejections are of what broke the monitor.
 	Rejections []clinical.Rejection
-	// Erased are the ids of patients who must be erased everywhere.
-	Erased []string
-	// ErasedStays are their stays.
-	ErasedStays []string
+	// Erased must be carried out before the next Save.
+	Erased []Erasure
 	// Parcels must come back as inputs, each to the Monitor of its addressee.
 	Parcels []Parcel
 	// Wards are those whose boards have changed.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
 )
 
 // Parcel is addressed to a patient who may be another Monitor's: a merged
@@ -44,13 +43,13 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 	parcel := Parcel{Events: events.Bytes(), Handover: true, Stays: p.states()}
 	m.wipe(p)
 	p.mergedInto = survivor
-	m.forward(p, parcel)
+	m.forward(p, survivor, parcel)
 }
 
-func (m *Monitor) forward(from *patient, parcel Parcel) {
+func (m *Monitor) forward(from *patient, to string, parcel Parcel) {
 	m.parcels++
 	parcel.ID = digest(fmt.Sprint(from.Patient, "/", m.seq, "/", m.parcels))
-	parcel.To, parcel.Trail = from.mergedInto, append(slices.Clip(parcel.Trail), from.Patient)
+	parcel.To, parcel.Trail = to, append(slices.Clip(parcel.Trail), from.Patient)
 	m.out.Parcels = append(m.out.Parcels, parcel)
 }
 
@@ -59,16 +58,16 @@ func (m *Monitor) receive(parcel Parcel) {
 	if !unseen {
 		return
 	}
+	if parcel.Erase {
+		m.erase(p, parcel)
+		return
+	}
 	// Merges that cross in the post form a ring, which its least id breaks by surviving.
 	if i := slices.Index(parcel.Trail, p.Patient); i >= 0 && p.Patient == slices.Min(parcel.Trail[i:]) {
 		p.mergedInto, p.unsaved = "", true
 	}
 	if p.mergedInto != "" {
-		m.forward(p, parcel)
-		return
-	}
-	if parcel.Erase {
-		m.erase(p)
+		m.forward(p, p.mergedInto, parcel)
 		return
 	}
 	events, _ := clinical.Unpack(nil, parcel.Events) // packed by forward, and checksummed by the log
@@ -100,19 +99,6 @@ func (m *Monitor) inherit(s *stay, state stayState) {
 			m.notify(s, notices)
 		}
 	}
-}
-
-// erase forgets a patient. The empty record stays, so that a replay passes over their old events.
-func (m *Monitor) erase(p *patient) {
-	ids := p.Known()
-	for _, s := range p.stays {
-		m.out.ErasedStays = append(m.out.ErasedStays, s.chart.Stay)
-	}
-	m.wipe(p)
-	m.out.Erased = append(m.out.Erased, ids...)
-	m.out.Events = slices.DeleteFunc(m.out.Events, func(e clinical.Event) bool { return slices.Contains(ids, e.Patient) })
-	m.out.Forecasts = slices.DeleteFunc(m.out.Forecasts, func(f forecast.Forecast) bool { return slices.Contains(ids, f.Patient) })
-	m.out.Notices = slices.DeleteFunc(m.out.Notices, func(n alerts.Notice) bool { return slices.Contains(ids, n.Patient) })
 }
 
 // wipe empties a patient's record.

@@ -121,7 +121,7 @@ func (m *Monitor) unseenBy(p *patient) bool { return m.seq == 0 || m.seq > p.sav
 func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 	defer m.survive(p, e)
 	if p.mergedInto != "" {
-		m.forward(p, Parcel{Trail: trail, Events: clinical.Pack(slices.Values([]clinical.Event{*e}))})
+		m.forward(p, p.mergedInto, Parcel{Trail: trail, Events: clinical.Pack(slices.Values([]clinical.Event{*e}))})
 		return
 	}
 	if e.Kind == clinical.Merge {

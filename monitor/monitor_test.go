@@ -227,3 +227,12 @@ func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
 		t.Errorf("notices %+v, rejections %+v", out.Notices, out.Rejections)
 	}
 }
+
+func TestErasureTakesTheRejectionsThatAreOnTheirWay(t *testing.T) {
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Model: &forecast.Model{}, ModelID: "broken"})
+	m.Step(crash("p", opening, true))
+	m.Step(&monitor.Input{Parcel: &monitor.Parcel{To: "p", Erase: true}})
+	if out := m.Drain(); len(out.Events)+len(out.Notices)+len(out.Rejections) > 0 {
+		t.Errorf("%+v", out)
+	}
+}

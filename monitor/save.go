@@ -81,9 +81,12 @@ func (m *Monitor) Unsaved() (patients []string, events int) {
 	return patients, events
 }
 
-// Save encodes one of the patients held.
+// Save encodes one of the Unsaved patients. It gives no Data for one who has been erased since.
 func (m *Monitor) Save(id string) (Saved, error) {
 	p := m.patients[id]
+	if !p.unsaved {
+		return Saved{}, nil
+	}
 	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, p.states(), clinical.Pack(p.Events)})
 	p.unsaved = err != nil
 	saved := Saved{Patient: id, Data: data, Resting: p.resting(), Merged: p.mergedInto != ""}

@@ -103,6 +103,9 @@ func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
 
 // savedMessages stores a patient. Only one who has left may expire, and needs an index to their stays.
 func (w *worker) savedMessages(saved monitor.Saved) []*nats.Msg {
+	if saved.Data == nil {
+		return nil
+	}
 	if !saved.Resting || saved.Merged {
 		return stateMessages(patientKey(saved.Patient), saved.Data, 0)
 	}
@@ -155,14 +158,15 @@ func (w *worker) recall(ctx context.Context, patients iter.Seq[string]) error {
 	return group.Wait()
 }
 
-// forget removes every saved part of erased patients, and has their empty records saved soon.
+// forget removes every saved part of erased patients, and asks for a head that does not name them.
 func (w *worker) forget(ctx context.Context, out *monitor.Output) error {
 	var keys []string
-	for _, id := range out.Erased {
-		w.checkpoint.wanted, keys = true, append(keys, patientKey(id))
-	}
-	for _, id := range out.ErasedStays {
-		keys = append(keys, stayKey(id))
+	for _, erased := range out.Erased {
+		for _, stay := range erased.Stays {
+			keys = append(keys, stayKey(stay))
+		}
+		// The record goes last, since a replay needs it to find the stays.
+		w.checkpoint.wanted, keys = true, append(keys, patientKey(erased.Patient))
 	}
 	for _, key := range keys {
 		if err := w.state.Purge(ctx, jetstream.WithPurgeSubject(key+".*")); err != nil {

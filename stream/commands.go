@@ -36,8 +36,8 @@ func (s *Stream) Report(ctx context.Context, condition alerts.Condition) error {
 }
 
 // Erase removes a patient, under every id that they have had, from the workers,
-// the checkpoints and the store. Their entries in the log are passed over from
-// then on, and go when its retention ends.
+// the checkpoints and the store. Their entries in the log go when its retention
+// ends; a replay that meets them meets the erasure too.
 func (s *Stream) Erase(ctx context.Context, patient string) error {
 	if err := s.command(ctx, s.partitionOf(patient), monitor.Input{Parcel: &monitor.Parcel{To: patient, Erase: true}}); err != nil {
 		return err

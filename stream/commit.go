@@ -75,7 +75,11 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 		}
 	}
 	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Parcels) > 0 {
-		data, err := encodeOutput(output{out.Erased, store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}, forecasts)
+		rows := output{Batch: store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}
+		for _, erased := range out.Erased {
+			rows.Erased = append(rows.Erased, erased.IDs...)
+		}
+		data, err := encodeOutput(rows, forecasts)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -198,6 +199,26 @@ func TestErasureOutlastsAReplay(t *testing.T) {
 		}
 		if kept := must(history.Export(t.Context(), "q")); len(kept.Events) != 1 {
 			t.Errorf("the other patient: %+v", kept)
+		}
+	}
+}
+
+func TestErasureLeavesNoIDInTheCheckpoints(t *testing.T) {
+	const old, survivor = "erased-0", "erased-1"
+	for _, by := range []string{old, survivor} {
+		r := newRig(t)
+		s := r.start()
+		r.send(s, admission(old, "a", opening), clinical.Event{Time: opening, Patient: old, Kind: clinical.Merge, Value: clinical.Word(survivor)})
+		r.ok(s.Erase(t.Context(), by))
+		s.Close()
+		for seq := range must(s.extent(t.Context(), s.state)).LastSeq {
+			if msg, err := s.state.GetMsg(t.Context(), seq+1); err == nil && bytes.Contains(msg.Data, []byte("erased")) {
+				t.Errorf("erasing %s left %s", by, msg.Data)
+			}
+		}
+		s = r.start()
+		if r.send(s, admission(old, "a", opening)); r.view(s, "s"+old).Patient != old {
+			t.Errorf("after erasing %s, the ids are still joined", by)
 		}
 	}
 }

@@ -1,0 +1,39 @@
+package monitor
+
+import (
+	"slices"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// Erasure names a record whose saved copy must be deleted. The Monitor does not save it again.
+type Erasure struct {
+	Patient string
+	Stays   []string
+	// IDs are the patient's own and those merged into it, whose history must go too.
+	IDs []string
+}
+
+// erase forgets a patient, and passes the order on to every id that a merge joined to theirs.
+func (m *Monitor) erase(p *patient, order Parcel) {
+	erasure := Erasure{Patient: p.Patient, IDs: p.Known()}
+	for _, s := range p.stays {
+		erasure.Stays = append(erasure.Stays, s.chart.Stay)
+	}
+	for _, id := range append(p.Known()[1:], p.mergedInto) {
+		if id != "" && !slices.Contains(order.Trail, id) {
+			m.forward(p, id, order)
+		}
+	}
+	m.wipe(p)
+	p.mergedInto, p.unsaved = "", false
+
+	out, theirs := &m.out, func(id string) bool { return slices.Contains(erasure.IDs, id) }
+	out.Erased = append(out.Erased, erasure)
+	out.Events = slices.DeleteFunc(out.Events, func(e clinical.Event) bool { return theirs(e.Patient) })
+	out.Forecasts = slices.DeleteFunc(out.Forecasts, func(f forecast.Forecast) bool { return theirs(f.Patient) })
+	out.Notices = slices.DeleteFunc(out.Notices, func(n alerts.Notice) bool { return theirs(n.Patient) })
+	out.Rejections = slices.DeleteFunc(out.Rejections, func(r clinical.Rejection) bool { return theirs(r.Patient) })
+}
