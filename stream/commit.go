@@ -111,12 +111,14 @@ func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) er
 	return nil
 }
 
+// noticeMessages names each notice by its content. A key would not do, as one can
+// come again with other news after an erasure or a restore.
 func noticeMessages(notices []alerts.Notice) []*nats.Msg {
 	msgs := make([]*nats.Msg, len(notices))
 	for i, n := range notices {
 		data, _ := json.Marshal(n) // a notice always encodes
 		msgs[i] = message(alertPrefix+wardToken(n.Ward), data)
-		msgs[i].Header.Set(jetstream.MsgIDHeader, n.Key)
+		msgs[i].Header.Set(jetstream.MsgIDHeader, hashToken(string(data)))
 	}
 	return msgs
 }

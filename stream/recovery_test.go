@@ -222,3 +222,16 @@ func TestErasureLeavesNoIDInTheCheckpoints(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnExactRepeatOfANoticeIsDropped(t *testing.T) {
+	r := newRig(t)
+	pages := r.addPager("pager", true)
+	s := r.start()
+	r.send(s, append(emergency("p", opening), admission("p", "wrong", opening))...)
+	pages.expect(t, alerts.Raised)
+	r.ok(s.Erase(t.Context(), "p"))
+	r.send(s, append(emergency("p", opening), admission("p", "right", opening))...)
+	if notices := must(s.extent(t.Context(), s.alerts)).Msgs; notices != 2 || pages.expect(t, alerts.Raised).Ward != "right" {
+		t.Errorf("%d notices", notices)
+	}
+}
