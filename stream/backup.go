@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -131,7 +132,8 @@ func Restore(ctx context.Context, conn *nats.Conn, r io.Reader) (restored bool, 
 	if wanted, err := s.clearFor(ctx, m); !wanted {
 		return false, err
 	}
-	m.Log["format"] = restoring
+	// A store that outlived the log has a place among outputs that are lost, and must not keep it.
+	m.Log["format"], m.Log["restore"] = restoring, rand.Text()
 	if s.topology, err = openTopology(ctx, s.js, m); !errors.Is(err, errMismatch) {
 		return false, err
 	}

@@ -235,3 +235,31 @@ func TestOnlyAnExactRepeatOfANoticeIsDropped(t *testing.T) {
 		t.Errorf("%d notices", notices)
 	}
 }
+
+func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	var dump bytes.Buffer
+	r.ok(must(BeginBackup(t.Context(), s.conn, r.store)).Dump(t.Context(), &dump))
+	for i := range 30 {
+		r.send(s, admission(fmt.Sprint(i), "a", opening))
+	}
+	r.ok(s.Stored(t.Context()))
+	s.Close()
+
+	moved := newRig(t)
+	moved.options.Store = r.store
+	conn := must(moved.server.Connect())
+	defer conn.Close()
+	for _, want := range []bool{true, false} {
+		if restored := must(Restore(t.Context(), conn, bytes.NewReader(dump.Bytes()))); restored != want {
+			t.Errorf("restored = %v", restored)
+		}
+	}
+	s = moved.start()
+	moved.send(s, admission("p", "a", opening))
+	r.ok(s.Stored(t.Context()))
+	if _, err := r.store.Export(t.Context(), "p"); err != nil {
+		t.Error(err)
+	}
+}

@@ -51,7 +51,7 @@ type topology struct {
 	shared  jetstream.KeyValue    // settings, cursors and Buckets
 	objects jetstream.ObjectStore // models, and messages too large for NATS
 
-	id         string // tells this log from any other that a store has seen
+	id         string // tells this log from any other that a store has seen, and from itself before a restore
 	partitions int
 }
 
@@ -99,7 +99,7 @@ var errMismatch = errors.New("the log does not fit")
 
 func (t *topology) readMetadata() error {
 	metadata := t.log.CachedInfo().Config.Metadata
-	t.id = metadata["id"]
+	t.id = metadata["id"] + metadata["restore"]
 	t.partitions, _ = strconv.Atoi(metadata["partitions"])
 	if metadata["format"] != formatVersion || t.partitions < 1 {
 		return fmt.Errorf("%w: it is of format %q, and this release reads format %s", errMismatch, metadata["format"], formatVersion)
