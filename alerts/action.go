@@ -60,8 +60,13 @@ func (w *Watch) Act(a Action, now time.Time) ([]Notice, error) {
 		return nil, nil
 	}
 
+	// A worsening that waits for the rest of its set may be for others than whoever answers.
+	e, r := w.Episodes[i], review{Watch: w, Situation: Situation{Now: now}}
+	if e.Held && e.Alert.Round > 0 && e.CalmSince.IsZero() {
+		r.startRound(e, Called)
+	}
 	var n Notice
-	switch e := w.Episodes[i]; {
+	switch {
 	case a.Kind == Resolve:
 		n = w.resolve(e, Closed, now)
 	case a.Kind == Snooze && !e.Alert.SnoozedUntil.Equal(a.Until):
@@ -74,7 +79,7 @@ func (w *Watch) Act(a Action, now time.Time) ([]Notice, error) {
 		return nil, nil
 	}
 	n.By, n.Reason = a.By, a.Reason
-	return []Notice{n}, nil
+	return append(r.notices, n), nil
 }
 
 func (a Action) check(now time.Time) error {

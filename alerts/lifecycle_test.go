@@ -344,3 +344,11 @@ func TestRelapseBetweenSparseReadingsPages(t *testing.T) {
 		3h  potassium=4
 		27h potassium=6.4 -> critical_lab medium`)
 }
+
+func TestAnAnswerDoesNotSwallowAHeldPage(t *testing.T) {
+	play(t, quiet(), `
+		1h   resp_rate=26 -> news2 low
+		1h1s spo2=90 heart_rate=135
+		1h5s ack -> news2 high, news2 acknowledged
+		2h   wait`)
+}
