@@ -1,13 +1,16 @@
 package deliver
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -178,5 +181,42 @@ func TestRoutes(t *testing.T) {
 		if strings.Join(got, " ") != test.want {
 			t.Errorf("case %d goes to %v, want %s", i, got, test.want)
 		}
+	}
+}
+
+// cable is a connection that can go dead without closing, as when a firewall forgets it.
+type cable struct {
+	net.Conn
+	cut atomic.Bool
+}
+
+func (c *cable) Write(data []byte) (int, error) {
+	if c.cut.Load() {
+		return len(data), nil
+	}
+	return c.Conn.Write(data)
+}
+
+func TestARetryLeavesADeadConnection(t *testing.T) {
+	var last atomic.Pointer[cable]
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	defer server.Close()
+	usual, transport := client.Transport, client.Transport.(*http.Transport).Clone()
+	defer func() { client.Transport = usual }()
+	client.Transport, transport.ForceAttemptHTTP2 = transport, true
+	transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		last.Store(&cable{Conn: conn})
+		return last.Load(), err
+	}
+
+	c := open(t, Target{Webhook: &Webhook{URL: server.URL}})
+	send(t, c, page())
+	last.Load().cut.Store(true)
+	if c.Send(t.Context(), page()) != nil {
+		send(t, c, page())
 	}
 }
