@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -16,8 +18,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// unknownDatabase is one of ClickHouse's error codes.
-const unknownDatabase = 81
+// Some of ClickHouse's error codes.
+const (
+	unknownDatabase = 81
+	timedOut        = 159
+	tooManyQueries  = 202
+	outOfMemory     = 241
+	outOfSpace      = 243
+	tooManyParts    = 252
+)
 
 // modernClickHouse is the major version from which we use settings that 18.16 lacks.
 const modernClickHouse = 22
@@ -48,10 +57,18 @@ func (e *clickHouse) close() error { return e.conn.Close() }
 // explain marks the errors that waiting may cure.
 func explain(err error) error {
 	_, network := errors.AsType[net.Error](err)
-	if network || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, clickhouse.ErrAcquireConnTimeout) {
+	if network || overloaded(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
+}
+
+func overloaded(err error) bool {
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return slices.Contains([]int32{timedOut, tooManyQueries, outOfMemory, outOfSpace, tooManyParts}, refusal.Code)
+	}
+	proxy, ok := errors.AsType[*clickhouse.HTTPError](err)
+	return ok && proxy.StatusCode >= http.StatusBadGateway || errors.Is(err, clickhouse.ErrAcquireConnTimeout)
 }
 
 func (e *clickHouse) create(ctx context.Context, tables ...*schema) error {

@@ -116,7 +116,7 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// prepare makes sure, once, that the tables exist and are of our version.
+// prepare makes sure that the tables exist and are of our version.
 func (s *Store) prepare(ctx context.Context) error {
 	if s.ready.Load() {
 		return nil
@@ -172,6 +172,9 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 func (s *Store) Position(ctx context.Context, log string) (seq uint64, err error) {
 	err = s.query(ctx, "SELECT version FROM positions {final}", equal("log", log), "",
 		func(row scanner) error { return row.Scan(&seq) })
+	if err != nil {
+		s.ready.Store(false) // the server may come back empty
+	}
 	return seq, err
 }
 

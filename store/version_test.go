@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"database/sql"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -86,4 +88,33 @@ func TestErrorsKeepThePasswordSecret(t *testing.T) {
 			t.Errorf("got %v, want a lasting error without the password", err)
 		}
 	}
+}
+
+func TestAnOverloadedClickHouseIsOnlyUnavailable(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) }))
+	defer proxy.Close()
+	dsn := storetest.ClickHouse(t).DSN("db")
+	check(t, open(t, dsn).Ping(t.Context()))
+	for _, dsn := range []string{proxy.URL, dsn + "?max_memory_usage=1"} {
+		if err := open(t, dsn).Ping(t.Context()); !errors.Is(err, store.ErrUnavailable) {
+			t.Errorf("got %v, want ErrUnavailable", err)
+		}
+	}
+}
+
+func TestADatabaseThatIsLostIsMadeAgain(t *testing.T) {
+	server := storetest.ClickHouse(t)
+	s := open(t, server.DSN("db"))
+	put(t, s, everything("p"))
+	conn := must(clickhouse.Open(must(clickhouse.ParseDSN(server.DSN("default")))(t)))(t)
+	defer conn.Close()
+	check(t, conn.Exec(t.Context(), "DROP DATABASE db"))
+	server.Stop()
+	server.Start()
+	for range 20 { // each idle connection may fail once
+		if s.Ping(t.Context()) == nil {
+			break
+		}
+	}
+	put(t, s, everything("p"))
 }
