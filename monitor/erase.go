@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -18,10 +19,7 @@ type Erasure struct {
 
 // erase forgets a patient, and passes the order on to every id that a merge joined to theirs.
 func (m *Monitor) erase(p *patient, order Parcel) {
-	erasure := Erasure{Patient: p.Patient, IDs: p.Known()}
-	for _, s := range p.stays {
-		erasure.Stays = append(erasure.Stays, s.chart.Stay)
-	}
+	erasure := Erasure{p.Patient, slices.Collect(maps.Keys(p.states())), p.Known()}
 	for _, id := range append(p.Known()[1:], p.mergedInto) {
 		if id != "" && !slices.Contains(order.Trail, id) {
 			m.forward(p, id, order)

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -78,25 +79,28 @@ func (m *Monitor) receive(parcel Parcel) {
 			m.take(p, &events[i], parcel.Trail)
 		}
 	}
-	for _, s := range p.stays {
-		if state, ok := parcel.Stays[s.chart.Stay]; ok {
-			m.inherit(s, state)
-		}
+	for _, id := range slices.Sorted(maps.Keys(parcel.Stays)) {
+		m.inherit(p, id, parcel.Stays[id])
 	}
 }
 
-// inherit gives a stay the state that it had under the merged id. If both ids have
-// alerts about it, the survivor's stand and the others are closed.
-func (m *Monitor) inherit(s *stay, state stayState) {
-	if m.index(s); len(s.Watch.Alerts()) == 0 {
-		s.stayState = state
-		m.notify(s, nil)
-		return
+// inherit gives a stay the state that it had under the merged id. That id's alerts are
+// closed instead if the survivor has alerts of its own about the stay, or had withdrawn it.
+func (m *Monitor) inherit(p *patient, id string, state stayState) {
+	var own alerts.Watch
+	if chart := p.Chart(id); chart != nil && chart.Len() > 0 {
+		s := m.stayOf(p, chart)
+		if m.index(s); len(s.Watch.Alerts()) == 0 {
+			s.stayState = state
+			m.notify(s, nil)
+			return
+		}
+		own = s.Watch
 	}
 	for _, alert := range state.Watch.Unresolved() {
-		if _, same := s.Watch.Find(alert.ID); !same {
+		if _, same := own.Find(alert.ID); !same {
 			notices, _ := state.Watch.Act(alerts.Action{Alert: alert.ID, Kind: alerts.Resolve, By: "wardcast", Reason: "merged"}, m.now)
-			m.notify(s, notices)
+			m.out.Notices = append(m.out.Notices, notices...)
 		}
 	}
 }
@@ -107,7 +111,7 @@ func (m *Monitor) wipe(p *patient) {
 		m.refresh(s)
 		m.drop(s)
 	}
-	p.Record, p.stays, p.unsaved = clinical.NewRecord(p.Patient), nil, true
+	p.Record, p.stays, p.chartless, p.unsaved = clinical.NewRecord(p.Patient), nil, nil, true
 }
 
 func (m *Monitor) drop(s *stay) {

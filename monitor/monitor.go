@@ -29,7 +29,10 @@ type Monitor struct {
 
 type patient struct {
 	*clinical.Record
-	stays      []*stay
+	stays []*stay
+	// chartless holds the state of stays whose events were all withdrawn, and so have no
+	// chart in a record that was built again. Without it, one that returned would reuse alert ids.
+	chartless  map[string]stayState
 	mergedInto string
 	savedSeq   uint64 // inputs up to this one had been applied when it was restored
 	unsaved    bool
@@ -181,7 +184,10 @@ func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
 			return s
 		}
 	}
-	p.stays = append(p.stays, &stay{patient: p, chart: chart, timer: noTimer})
+	p.stays = append(p.stays, &stay{stayState: p.chartless[chart.Stay], patient: p, chart: chart, timer: noTimer})
+	if delete(p.chartless, chart.Stay); len(p.chartless) == 0 {
+		p.chartless = nil
+	}
 	return p.stays[len(p.stays)-1]
 }
 

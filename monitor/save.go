@@ -3,6 +3,7 @@ package monitor
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -127,11 +128,11 @@ func (m *Monitor) Restore(data []byte) error {
 	if err != nil {
 		return err
 	}
-	p := &patient{Record: record, mergedInto: saved.MergedInto, savedSeq: saved.Seq}
+	p := &patient{Record: record, chartless: saved.Stays, mergedInto: saved.MergedInto, savedSeq: saved.Seq}
 	m.patients[saved.Patient] = p
 	for _, chart := range p.Charts() {
 		s := m.stayOf(p, chart)
-		s.stayState, s.ward = saved.Stays[chart.Stay], s.place().Ward
+		s.ward = s.place().Ward
 		m.index(s)
 		m.timers.set(s, s.Watch.Due())
 	}
@@ -149,6 +150,7 @@ func unpackRecord(patient string, packed []byte) (*clinical.Record, error) {
 
 func (p *patient) states() map[string]stayState {
 	states := map[string]stayState{}
+	maps.Copy(states, p.chartless)
 	for _, s := range p.stays {
 		states[s.chart.Stay] = s.stayState
 	}
