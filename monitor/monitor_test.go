@@ -211,17 +211,20 @@ func TestAMistypedPatientDoesNotHideAStay(t *testing.T) {
 	}
 }
 
-func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
+// fragile returns a Monitor that has admitted patient p, and a way to break its model.
+func fragile() (m *monitor.Monitor, breakModel func()) {
 	var file bytes.Buffer
 	must(0, settings().Model.Save(&file))
-	fragile := settings()
-	fragile.Model = must(forecast.Load(&file))
-	fragile.Rules.Default.Risk.Threshold = 0.9
-	m, in := monitor.New(fragile), crash("p", opening, true)
-	in.Events = in.Events[:1]
-	m.Step(in)
+	own := settings()
+	own.Model, own.Rules.Default.Risk.Threshold = must(forecast.Load(&file)), 0.9
+	m = monitor.New(own)
+	m.Step(&monitor.Input{Events: crash("p", opening, true).Events[:1]})
+	return m, reflect.ValueOf(own.Model).Elem().SetZero
+}
 
-	reflect.ValueOf(fragile.Model).Elem().SetZero()
+func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
+	m, breakModel := fragile()
+	breakModel()
 	m.Step(crash("p", opening.Add(time.Minute), false))
 	if out := m.Drain(); len(out.Notices) != 1 || !out.Notices[0].Page || len(out.Rejections) == 0 {
 		t.Errorf("notices %+v, rejections %+v", out.Notices, out.Rejections)
@@ -234,5 +237,15 @@ func TestErasureTakesTheRejectionsThatAreOnTheirWay(t *testing.T) {
 	m.Step(&monitor.Input{Parcel: &monitor.Parcel{To: "p", Erase: true}})
 	if out := m.Drain(); len(out.Events)+len(out.Notices)+len(out.Rejections) > 0 {
 		t.Errorf("%+v", out)
+	}
+}
+
+func TestABrokenOutlookLeavesTheBedOnTheBoard(t *testing.T) {
+	m, breakModel := fragile()
+	stay := m.Open("")[0]
+	m.Summary(stay, opening)
+	breakModel()
+	if bed, ok := m.Bed(stay, opening); !ok || bed.Outlook != nil || len(m.Drain().Rejections) == 0 {
+		t.Errorf("%+v", bed)
 	}
 }

@@ -133,10 +133,16 @@ func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
 func (m *Monitor) Bed(h Handle, now time.Time) (Bed, bool) {
 	sum, ok := m.Summary(h, now)
 	if ok && sum.Forecast != nil && sum.outlook == nil {
-		sum.outlook = new(m.track(h.stay).Outlook(sum.AsOf))
+		sum.outlook = m.outlook(h.stay, sum.AsOf)
 		h.stay.summary.outlook = sum.outlook
 	}
 	return Bed{sum, sum.outlook}, ok
+}
+
+// outlook returns nil if the model breaks on this chart.
+func (m *Monitor) outlook(s *stay, at time.Time) *forecast.Outlook {
+	defer m.survive(s.patient, nil)
+	return new(m.track(s).Outlook(at))
 }
 
 // View returns a stay that is held, open or not.
