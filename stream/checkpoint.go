@@ -24,6 +24,7 @@ type checkpoint struct {
 	size    int // of the last checkpoint, in events
 	head    []byte
 	pending []string
+	merged  []string // patients in the step under way whose records have become forwarding addresses
 }
 
 const (
@@ -64,9 +65,14 @@ func (w *worker) finalCheckpoint(ctx context.Context) error {
 
 // continueCheckpoint begins a checkpoint if none is under way, and takes one step of it.
 func (w *worker) continueCheckpoint(ctx context.Context) error {
+	before := w.stateFence
 	msgs, last, err := w.nextStep()
 	if err == nil {
 		err = w.writeState(ctx, msgs)
+	}
+	// An address replaces only a record's first part, and the others have no end.
+	for c := &w.checkpoint; err == nil && len(c.merged) > 0; c.merged = c.merged[1:] {
+		err = w.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before))
 	}
 	if err == nil && last {
 		w.mu.Lock()
@@ -94,6 +100,9 @@ func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
 		saved, err := w.monitor.Save(c.pending[0])
 		if err != nil {
 			return nil, false, err
+		}
+		if saved.Merged {
+			c.merged = append(c.merged, saved.Patient)
 		}
 		msgs, size = append(msgs, w.savedMessages(saved)...), size+len(saved.Data)
 	}
@@ -169,7 +178,7 @@ func (w *worker) forget(ctx context.Context, out *monitor.Output) error {
 		w.checkpoint.wanted, keys = true, append(keys, patientKey(erased.Patient))
 	}
 	for _, key := range keys {
-		if err := w.state.Purge(ctx, jetstream.WithPurgeSubject(key+".*")); err != nil {
+		if err := w.purgeState(ctx, key); err != nil {
 			return err
 		}
 	}

@@ -263,3 +263,26 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestALargeRecordThatIsMergedLeavesNoPartBehind(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	events := []clinical.Event{admission("p", "a", opening)}
+	for i := range 3000 {
+		events = append(events, clinical.Event{Time: opening, Patient: "p", Kind: clinical.Observation, Code: "x", Value: clinical.Number(1), ID: fmt.Sprintf("%0500d", i)})
+	}
+	secondPart := func() uint64 { return must(lastOn(t.Context(), s.state, patientKey("p")+".1")).Sequence }
+	r.send(s, events...)
+	if s.Close(); secondPart() == 0 {
+		t.Fatal("the record fits in one message")
+	}
+	s = r.start()
+	r.send(s, clinical.Event{Time: opening, Patient: "p", Kind: clinical.Merge, Value: clinical.Word("q")})
+	if s.Close(); secondPart() != 0 {
+		t.Error("part of the record is kept for ever")
+	}
+	s = r.start()
+	if r.send(s, emergency("p", opening)...); r.view(s, "sp").Events != 5 {
+		t.Error("the old id no longer leads to the survivor")
+	}
+}

@@ -42,6 +42,11 @@ func (w *worker) writeState(ctx context.Context, msgs []*nats.Msg) (err error) {
 	return err
 }
 
+// purgeState deletes a key's parts.
+func (s *Stream) purgeState(ctx context.Context, key string, options ...jetstream.StreamPurgeOpt) error {
+	return s.state.Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
+}
+
 // readState returns a key's value, or nil if it has none.
 func (s *Stream) readState(ctx context.Context, key string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
