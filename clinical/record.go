@@ -2,6 +2,8 @@ package clinical
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"time"
@@ -82,7 +84,7 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 		e.Time = e.Time.Truncate(time.Microsecond)
 	}
 	if e.Kind == Admit && e.Stay == "" && !e.Retracted {
-		e.Stay = e.Patient + "@" + e.Time.UTC().Format("20060102T150405Z")
+		e.Stay = nameStay(e.Patient, e.Time)
 	}
 	renamed := e.Name != "" && !e.Retracted && r.rename(&e)
 	switch {
@@ -101,9 +103,15 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 	return r.changes, fresh || renamed
 }
 
+// nameStay names an admission that came without an id. The name leaves the hospital in webhooks, so it does not spell out the patient's.
+func nameStay(patient string, admitted time.Time) string {
+	sum := sha256.Sum256([]byte(patient + "@" + admitted.UTC().Format(time.RFC3339)))
+	return hex.EncodeToString(sum[:10])
+}
+
 // Events yields events that, applied to a new record, give this one again.
 func (r *Record) Events(yield func(Event) bool) {
-	events := slices.Concat(r.merges, r.struck)
+	events := slices.Clone(r.struck)
 	if r.Name() != "" {
 		events = append(events, r.identity)
 	}
@@ -134,6 +142,7 @@ func (r *Record) Events(yield func(Event) bool) {
 			}
 		}
 	}
+	slices.Values(r.merges)(yield) // last, or facts that two patients gave one id could be taken for versions of each other
 }
 
 func (r *Record) rename(e *Event) bool {

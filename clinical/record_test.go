@@ -181,6 +181,31 @@ func TestEventsRebuildTheRecord(t *testing.T) {
 	})
 }
 
+func TestRebuildKeepsMergedPatientsFactsApart(t *testing.T) {
+	merged := gather("0 admit ward=a patient=q", "1 observation x=1 id=k patient=q", "2 observation y=2 id=k", "3 merge value=q",
+		"2 observation x=2 id=k issued=4").Record("q")
+	rebuilt := NewRecord("q")
+	for e := range merged.Events {
+		rebuilt.Apply(e)
+	}
+	if got, want := describe(rebuilt.Charts()), "q/s a:ward@0 x=1@1 x=2@2"; got != want {
+		t.Errorf("rebuilt:\n got %s\nwant %s", got, want)
+	}
+}
+
+func TestAStayWithoutAnIDDoesNotSpellOutItsPatient(t *testing.T) {
+	charts := gather("0 admit stay= patient=MRN-77", "0 admit stay= patient=MRN-78", "9 admit stay= patient=MRN-78").Charts()
+	names := map[string]bool{}
+	for _, c := range charts {
+		if names[c.Stay] = true; strings.Contains(c.Stay, c.Patient) {
+			t.Errorf("the stay is named %q", c.Stay)
+		}
+	}
+	if len(names) != 3 {
+		t.Errorf("three admissions have the names %v", names)
+	}
+}
+
 func TestEveryChangeIsReported(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		record, before := NewRecord("p"), map[*Chart]string{}

@@ -76,7 +76,9 @@ func knownAt(t *testing.T, s *store.Store) {
 
 func merges(t *testing.T, s *store.Store) {
 	put(t, s, events(admit("a", "", 0), observe("b", "", 1, "spo2", 90), merge("a", "b", 2), merge("b", "c", 3), merge("c", "a", 4), admit("d", "other", 0)))
-	const stay = "a@20240301T000000Z"
+	var cohort clinical.Cohort
+	cohort.Add(admit("a", "", 0))
+	stay := cohort.Charts()[0].Stay
 	record := must(s.Record(t.Context(), stay, always))(t)
 	equal(t, "survivor", record.Patient, "c")
 	equal(t, "readings", record.Chart(stay).Observed("spo2").Len(), 1)
