@@ -18,7 +18,7 @@ type sentinels struct {
 	*Service
 
 	mu       sync.Mutex
-	reported map[problem]alerts.Condition
+	reported map[problem]report
 
 	occupancyStored time.Time
 }
@@ -28,6 +28,11 @@ type problem struct {
 	ward, subject string
 }
 
+type report struct {
+	alerts.Condition
+	at time.Time
+}
+
 // standGuard runs the sentinels, once the service does.
 func (s *Service) standGuard(ctx context.Context, running <-chan struct{}) error {
 	select {
@@ -35,7 +40,7 @@ func (s *Service) standGuard(ctx context.Context, running <-chan struct{}) error
 	case <-ctx.Done():
 		return nil
 	}
-	w := &sentinels{Service: s, reported: map[problem]alerts.Condition{}}
+	w := &sentinels{Service: s, reported: map[problem]report{}}
 	var all sync.WaitGroup
 	all.Go(func() { every(ctx, 5*time.Second, "feeds", w.watchFeeds) })
 	all.Go(func() { every(ctx, 5*time.Second, "beds", w.watchBeds) })
@@ -66,17 +71,23 @@ func every(ctx context.Context, interval time.Duration, name string, check func(
 	}
 }
 
+// stands reports whether a condition needs no new report. One that goes on is
+// repeated now and then, so that its alert comes back if it was resolved by hand.
+func (r report) stands(c alerts.Condition, now time.Time) bool {
+	return !r.Active && !c.Active || r.Condition == c && now.Sub(r.at) < 10*time.Minute
+}
+
 // report writes a condition to the log if it is news.
 func (w *sentinels) report(ctx context.Context, c alerts.Condition) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	key := problem{c.Rule, c.Ward, c.Subject}
-	if last, known := w.reported[key]; known && (last == c || !last.Active && !c.Active) {
+	if last, known := w.reported[key]; known && last.stands(c, time.Now()) {
 		return nil
 	}
 	err := w.Stream.Report(ctx, c)
 	if err == nil {
-		w.reported[key] = c
+		w.reported[key] = report{c, time.Now()}
 	}
 	return err
 }

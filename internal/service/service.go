@@ -139,7 +139,9 @@ func (s *Service) openStore(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.Store.Close)
-	if err = s.Store.Ping(ctx); errors.Is(err, store.ErrUnavailable) {
+	brief, cancel := context.WithTimeout(ctx, 10*time.Second) // a server that hangs must not hold up paging
+	defer cancel()
+	if err = s.Store.Ping(brief); errors.Is(err, store.ErrUnavailable) {
 		slog.Warn("paging goes on, and history will catch up", "error", err)
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"reflect"
 	"strings"
@@ -159,6 +160,27 @@ func TestSentinelsAndPlannersOnTheWallClock(t *testing.T) {
 	reply := must(conn.Request(stream.OccupancySubject, []byte(`{"ward":"a","days":2}`), time.Minute)).Data
 	if json.Unmarshal(reply, &result) != nil || len(result.Points) != 3 || result.Points[0].Mean != 2 {
 		t.Errorf("occupancy over NATS: %s", reply)
+	}
+}
+
+func TestAConditionThatGoesOnIsReportedAgain(t *testing.T) {
+	now, silent := time.Now(), alerts.Condition{Rule: alerts.SilentFeed, Active: true}
+	if last := (report{silent, now}); !last.stands(silent, now.Add(time.Minute)) || last.stands(silent, now.Add(time.Hour)) {
+		t.Error("a silent feed is news after an hour, and not after a minute")
+	}
+	if well := (alerts.Condition{Rule: alerts.SilentFeed}); !(report{well, now}).stands(well, now.Add(time.Hour)) {
+		t.Error("a feed that works is never news")
+	}
+}
+
+func TestAClickHouseThatHangsDoesNotStopTheStart(t *testing.T) {
+	t.Parallel()
+	mute := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer mute.Close()
+	s := running(t, must(Open(t.Context(), local(t, Options{ClickHouse: "clickhouse://" + mute.Addr().String() + "/w"}))))
+	var receipt struct{ Accepted int }
+	if call(t, s, http.MethodPost, "/api/v1/events", `{"time":"2020-01-01T00:00:00Z","patient":"p","kind":"admit","ward":"a"}`, &receipt); receipt.Accepted != 1 {
+		t.Errorf("the event was not taken: %+v", receipt)
 	}
 }
 
