@@ -15,7 +15,7 @@ func BenchmarkBoost(b *testing.B) {
 func BenchmarkCrossBoost(b *testing.B) {
 	t := wide()
 	for b.Loop() {
-		trial := CrossBoost(Bin(t.x), Task{Loss: Logistic, Y: t.class}, StratifiedFolds(t.class, 5, 1), Boosting{})
+		trial := CrossBoost(Bin(t.x), Task{Loss: Logistic, Y: t.class}, stratified(t.class, 5), Boosting{})
 		b.ReportMetric(trial.Loss, "loss")
 		b.ReportMetric(float64(trial.Best.Rounds), "rounds")
 	}
@@ -31,7 +31,7 @@ func BenchmarkForest(b *testing.B) {
 func BenchmarkCrossLinear(b *testing.B) {
 	t := wide()
 	for b.Loop() {
-		trial := CrossLinear(Scale(t.x, nil, Ranks), Task{Loss: Logistic, Y: t.class}, StratifiedFolds(t.class, 5, 1))
+		trial := CrossLinear(Scale(t.x, nil, Ranks), Task{Loss: Logistic, Y: t.class}, stratified(t.class, 5))
 		b.ReportMetric(trial.Loss, "loss")
 	}
 }

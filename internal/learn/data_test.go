@@ -39,6 +39,11 @@ func newTable(rows, columns int, missing float64) table {
 	return t
 }
 
+// stratified deals single rows into k folds with equal shares of each class.
+func stratified(classes []float64, k int) Folds {
+	return GroupFolds(upTo(len(classes)), classes, k, 1)
+}
+
 func scoreAll(x [][]float64, score func([]float64) float64) []float64 {
 	scores := make([]float64, len(x))
 	for i, row := range x {

@@ -51,9 +51,3 @@ func GroupFolds[G comparable](groups []G, classes []float64, k int, seed uint64)
 	}
 	return folds
 }
-
-// StratifiedFolds deals the rows into k folds with equal shares of each class.
-// Classes are not negative.
-func StratifiedFolds(classes []float64, k int, seed uint64) Folds {
-	return GroupFolds(upTo(len(classes)), classes, k, seed)
-}

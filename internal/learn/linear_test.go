@@ -36,7 +36,7 @@ func TestPoissonOffsetGivesARate(t *testing.T) {
 
 func TestCrossLinearShrinksNoiseMost(t *testing.T) {
 	data := newTable(600, 40, 0.3)
-	scaled, folds := Scale(data.x, nil, Ranks), StratifiedFolds(data.class, 5, 1)
+	scaled, folds := Scale(data.x, nil, Ranks), stratified(data.class, 5)
 	signal := CrossLinear(scaled, Task{Y: data.number}, folds)
 	slices.Reverse(data.number)
 	noise := CrossLinear(scaled, Task{Y: data.number}, folds)
@@ -50,7 +50,7 @@ func TestLinearStaysFiniteOnHopelessTasks(t *testing.T) {
 	scaled := Scale(x, nil, Ranks)
 	for _, y := range [][]float64{{0, 0, 0}, {1, 1, 1}, {0, 1, 1}} {
 		task := Task{Loss: Logistic, Y: y}
-		model := FitLinear(scaled, task, CrossLinear(scaled, task, StratifiedFolds(y, 5, 1)).Penalty)
+		model := FitLinear(scaled, task, CrossLinear(scaled, task, stratified(y, 5)).Penalty)
 		if score := model.Score(scaled.Scaler.Append(nil, x[2])); !(math.Abs(score) < 30) || (score > 0) != (y[2] > 0) {
 			t.Errorf("%v: score %g", y, score)
 		}

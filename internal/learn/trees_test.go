@@ -74,7 +74,7 @@ func TestSignsKeepScoresMonotone(t *testing.T) {
 
 func TestCrossBoostStopsEarlyAndHoldsOut(t *testing.T) {
 	data := newTable(1000, 10, 0.3)
-	bins, folds := Bin(data.x), StratifiedFolds(data.class, 5, 1)
+	bins, folds := Bin(data.x), stratified(data.class, 5)
 	signal := CrossBoost(bins, Task{Loss: Logistic, Y: data.class}, folds, Boosting{Extra: true})
 	if signal.Loss > 0.6 || signal.Best.Rounds < 50 || signal.Best.Rounds > 900 {
 		t.Errorf("on a signal: loss %.3f after %d rounds", signal.Loss, signal.Best.Rounds)
@@ -89,7 +89,7 @@ func TestCrossBoostStopsEarlyAndHoldsOut(t *testing.T) {
 
 func TestSameModelAtAnyCoreCount(t *testing.T) {
 	data := newTable(6000, 120, 0.3)
-	task, folds := Task{Loss: Logistic, Y: data.class}, StratifiedFolds(data.class, 3, 1)
+	task, folds := Task{Loss: Logistic, Y: data.class}, stratified(data.class, 3)
 	fit := func(cores int) []any {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
 		bins, options := Bin(data.x), Boosting{Rounds: 10, RowShare: 1, ColumnShare: 1}
