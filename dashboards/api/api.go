@@ -15,6 +15,7 @@ import (
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/internal/segment"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -41,6 +42,11 @@ func Describe() *huma.OpenAPI { return build(http.NewServeMux(), nil, nil).OpenA
 
 func build(mux *http.ServeMux, d *desk.Desk, guard *access.Guard) huma.API {
 	s := &server{desk: d, guard: guard, api: humago.New(mux, config())}
+	s.api.UseMiddleware(func(ctx huma.Context, next func(huma.Context)) {
+		r, _ := humago.Unwrap(ctx)
+		segment.Restore(r)
+		next(ctx)
+	})
 	for _, group := range []struct {
 		tag string
 		add func()

@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"math"
 	"net/http"
-	"net/url"
 	"regexp"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/plot"
+	"github.com/wardcast/wardcast/internal/segment"
 )
 
 //go:embed templates styles static
@@ -54,7 +54,7 @@ func (s *Site) parseTemplates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"percent": percent, "share": share, "points": points, "figure": figure, "lasting": lasting,
 		"unit": unit, "words": words, "rule": ruleName, "mark": priorityMark,
-		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": url.PathEscape,
+		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
 		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": quiet,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/segment"
 )
 
 // percent writes a chance no more finely than it is known, and never as a certainty.
@@ -97,7 +97,7 @@ func ruleName(rule alerts.Rule) string { return cmp.Or(ruleNames[rule], words(ru
 // priorityMark tells priorities apart without colour.
 func priorityMark(p alerts.Priority) string { return strings.Repeat("!", p.Rank()) }
 
-func stayPath(stay string) string { return "/stays/" + url.PathEscape(stay) }
+func stayPath(stay string) string { return "/stays/" + segment.Escape(stay) }
 
 // inZone returns a function that writes times in a layout and zone.
 func inZone(zone *time.Location, layout string) func(time.Time) string {

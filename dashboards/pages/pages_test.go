@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"bufio"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -77,6 +78,23 @@ func TestTextStaysText(t *testing.T) {
 		h.get(path).has("&lt;img src=x&gt;").lacks("<img src=x")
 	}
 	h.post(http.StatusUnprocessableEntity, stay+"/what-if", "spo2="+url.QueryEscape(text)).lacks("<img src=x")
+}
+
+func TestAnyStayOpensFromItsLink(t *testing.T) {
+	h := open(t, service.Options{})
+	board, err := url.Parse("/board")
+	must(t, err)
+	for i, stay := range []string{".", "..", "/", "~..", "~1", "a/../b"} {
+		ward, name := fmt.Sprint("ward", i), fmt.Sprint("Ada", i)
+		h.admit(ward, stay, name, well)
+		_, link, _ := strings.Cut(h.get("/board?ward="+ward).text, `scope="row"><a href="`)
+		link, _, _ = strings.Cut(link, `"`)
+		page, err := board.Parse(strings.ReplaceAll(link, "%2E", ".")) // as a browser resolves it
+		must(t, err)
+		for _, path := range []string{page.String(), page.String() + "/observations", "/api/v1" + page.String()} {
+			h.get(path).has(name)
+		}
+	}
 }
 
 func TestTheWallNamesNobody(t *testing.T) {

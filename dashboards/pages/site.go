@@ -16,6 +16,7 @@ import (
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/internal/segment"
 )
 
 // Options are what the pages need besides the desk.
@@ -99,6 +100,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // serve answers with a page, or with a stream of it.
 func (s *Site) serve(p page) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		segment.Restore(r)
 		if wantsStream(r) {
 			s.stream(w, r, s.poll(p, r))
 			return

@@ -18,6 +18,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/wardcast/wardcast/internal/segment"
 )
 
 // TokenVariable names the environment variable that holds the token. There is
@@ -33,11 +35,11 @@ type Client struct {
 	To string `help:"The running service. The token comes from WARDCAST_TOKEN." placeholder:"URL" env:"WARDCAST_URL" default:"http://127.0.0.1:8080"`
 }
 
-// Path escapes the segments of a path, and appends the query's non-empty values.
-func Path(query map[string]string, segments ...string) string {
+// Path makes each name a segment of a path, and appends the query's non-empty values.
+func Path(query map[string]string, names ...string) string {
 	var path strings.Builder
-	for _, segment := range segments {
-		path.WriteString("/" + url.PathEscape(segment))
+	for _, name := range names {
+		path.WriteString("/" + segment.Escape(name))
 	}
 	values := url.Values{}
 	for name, value := range query {
