@@ -54,6 +54,14 @@ func TestPagesSayWhenThereIsNoModel(t *testing.T) {
 	h.get("/planner").has("no model")
 }
 
+func TestAReplayHasNoDateBeforeItsFirstEvent(t *testing.T) {
+	h := open(t, service.Options{})
+	h.get("/handover").has("No event yet").lacks("1 Jan")
+	h.get("/api/v1/occupancy").has(`"as_of":"2`).lacks("0001-")
+	h.admit("east", "1", "Ada", well)
+	h.get("/api/v1/occupancy").has(`"as_of":"2026-03-02T08:00`, `"mean":1,`)
+}
+
 func TestEveryPageOfTheDemoIsLabelled(t *testing.T) {
 	demo, err := service.OpenDemo(t.Context(), options(t), 1, 20)
 	h := run(t, demo, err)

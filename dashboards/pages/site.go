@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
@@ -163,7 +164,7 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 	who := access.From(r.Context())
 	f := frame{
 		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main,
-		Clock: s.clock(), Zone: s.desk.Now().In(s.desk.Zone).Format("MST"),
+		Clock: s.clock(), Zone: cmp.Or(s.desk.Now(), time.Now()).In(s.desk.Zone).Format("MST"),
 		Simulated: s.desk.Simulated, Replay: s.desk.Backend.Settings().Replay,
 	}
 	if v.live && r.Method == http.MethodGet {
@@ -174,7 +175,13 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 	_ = s.templates.ExecuteTemplate(w, "frame", f) // fails only if the viewer has gone
 }
 
-func (s *Site) clock() string { return s.desk.Now().In(s.desk.Zone).Format("Mon 2 Jan 15:04") }
+func (s *Site) clock() string {
+	now := s.desk.Now()
+	if now.IsZero() {
+		return "No event yet"
+	}
+	return now.In(s.desk.Zone).Format("Mon 2 Jan 15:04")
+}
 
 // navigation lists the sections that a viewer may open, their home first.
 func (s *Site) navigation(who access.Principal, current string) []link {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -64,8 +65,9 @@ func (s *Service) openStream(ctx context.Context) error {
 		Backend: s.Stream, Store: s.Store, Reader: reader, TriageModels: s.options.Triage,
 		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 		Planner: &occupancy.Planner{
-			Now: s.Stream.Now, Beds: s.beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
+			Beds: s.beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
 			Model: func() *forecast.Model { return s.Stream.Settings().Model },
+			Now:   func() time.Time { return cmp.Or(s.Stream.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 		},
 	}
 	return nil
