@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -18,7 +19,9 @@ import (
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store/storetest"
+	"github.com/wardcast/wardcast/triage"
 )
 
 func TestFromEventToAcknowledgement(t *testing.T) {
@@ -97,6 +100,22 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	h.get("/stays/s").has("events=4") // no part of a refused set went in
 	h.get("/alerts?stay=absent").has("alerts=[]")
 	h.api(200, "POST /events?wait=stored", "", "Content-Type", "text/csv").has("accepted=0", "rejected=[]")
+}
+
+func TestANullFindingIsUnknown(t *testing.T) {
+	t.Parallel()
+	model, err := triage.Open(filepath.Join(testenv.Root(), "triage", "testdata", "crabns-1.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	h := open(t, service.Options{Triage: map[string]*triage.Model{"grade": model}})
+	h.send(crashing("08:00", "p", "s", "east", ""))
+	h.api(200, "POST /stays/s/observations", `{"events":[{"code":"age","value":80}]}`)
+	h.api(200, "POST /triage/grade", `{"stay":"s"}`).has("used.age=80")
+	if used := h.api(200, "POST /triage/grade", `{"stay":"s","findings":{"age":null}}`).text("used"); strings.Contains(used, "age") {
+		t.Errorf("used %s", used)
+	}
+	h.api(422, "POST /triage/grade", `{"findings":{"age":true}}`).has("detail~body.findings.age: expected a number, or a word")
 }
 
 func TestKnownAtAndCorrected(t *testing.T) {

@@ -8,10 +8,12 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"github.com/danielgtaylor/huma/v2/validation"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/desk"
@@ -124,6 +126,21 @@ func problem(operation string, err error) error {
 		slog.Error("a request failed", "operation", operation, "error", err)
 	}
 	return answer
+}
+
+// nameCauses puts what huma found invalid into a problem's detail, which would only say that validation failed.
+func nameCauses(_ huma.Context, _ string, answer any) (any, error) {
+	if problem, ok := answer.(*huma.ErrorModel); ok && len(problem.Errors) > 0 {
+		var causes []string
+		for _, e := range problem.Errors {
+			if e.Message == validation.MsgExpectedMatchAtLeastOneSchema { // only a value has alternatives
+				e.Message = `expected a number, or a word such as "yes"`
+			}
+			causes = append(causes, strings.TrimPrefix(e.Location+": "+e.Message, ": "))
+		}
+		problem.Detail = strings.Join(causes, "; ")
+	}
+	return answer, nil
 }
 
 // upload lets a route take a raw body of some types, up to a size.

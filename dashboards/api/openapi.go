@@ -37,6 +37,7 @@ func config() huma.Config {
 		OpenAPIPath:   "/openapi",
 		Formats:       map[string]huma.Format{jsonType: format, "json": format},
 		DefaultFormat: jsonType,
+		Transformers:  []huma.Transformer{nameCauses},
 		// A misspelt filter or scenario must not pass for an answer.
 		RejectUnknownQueryParameters: true,
 	}
@@ -70,8 +71,8 @@ type value struct{}
 
 func (value) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{
-		Description: `A number, a bound such as "<0.01", or a word`,
-		AnyOf:       []*huma.Schema{{Type: huma.TypeNumber}, {Type: huma.TypeString}},
+		Description: `A number, a bound such as "<0.01", or a word. Null is no value`,
+		AnyOf:       []*huma.Schema{{Type: huma.TypeNumber}, {Type: huma.TypeString, Nullable: true}},
 	}
 }
 

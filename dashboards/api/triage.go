@@ -40,7 +40,7 @@ type triageInput struct {
 	Model string `path:"model"`
 	Body  struct {
 		Stay     string                    `json:"stay,omitempty" doc:"A stay whose chart fills in what the findings leave out"`
-		Findings map[string]clinical.Value `json:"findings,omitempty" doc:"By the name of their field"`
+		Findings map[string]clinical.Value `json:"findings,omitempty" doc:"By the name of their field. A null or empty one is unknown, whatever the chart holds"`
 	}
 }
 
