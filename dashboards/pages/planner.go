@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/desk"
@@ -87,6 +88,9 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 	return nil
 }
 
+// AgeBands names the form's fields for the age mix.
+func (*plannerPage) AgeBands() [4]string { return occupancy.AgeBands() }
+
 // readForm turns the form, whose changes are in percent, into a query.
 func (p *plannerPage) readForm() (occupancy.Query, error) {
 	var problems error
@@ -99,13 +103,25 @@ func (p *plannerPage) readForm() (occupancy.Query, error) {
 	}
 	q := occupancy.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(occupancy.MinStep)}
 	q.Admissions, q.Doubling, q.Stays = number("admissions")/100, number("doubling"), number("stays")/100
-	closed := ""
+	var perDay, closed string
+	if perDay = p.Form.Get("per_day"); perDay != "" {
+		q.PerDay = new(number("per_day"))
+	}
+	var ages []string
+	q.Ages = map[string]float64{}
+	for _, band := range p.AgeBands() {
+		if p.Form.Get(band) != "" {
+			q.Ages[band] = number(band)
+			ages = append(ages, fmt.Sprint(band, "=", q.Ages[band]))
+		}
+	}
 	if beds := int(number("closed")); beds != 0 {
 		ward := p.Form.Get("closed_in")
 		q.Closed, closed = map[string]int{ward: beds}, fmt.Sprint(ward, "=", beds)
 	}
-	p.Scenario = q.Admissions != 0 || q.Doubling != 0 || q.Stays != 0 || closed != ""
+	p.Scenario = q.Admissions != 0 || q.Doubling != 0 || q.Stays != 0 || perDay != "" || ages != nil || closed != ""
 	p.Downloads = template.URL(query("format", "csv", "ward", q.Ward, "days", fmt.Sprint(*q.Days), "closed", closed,
+		"per_day", perDay, "ages", strings.Join(ages, ","),
 		"admissions", fmt.Sprint(q.Admissions), "doubling", fmt.Sprint(q.Doubling), "stays", fmt.Sprint(q.Stays)))
 	return q, problems
 }
