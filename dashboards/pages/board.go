@@ -32,13 +32,14 @@ var layoutTemplates = [layouts]struct{ page, row, element string }{
 // A board is the part of a census that someone has asked for and may see.
 type board struct {
 	tally
-	Ward     string // empty for all
-	Wards    []string
-	General  []alerts.Alert
-	Model    bool
-	Newest   string // the age of the newest observation
-	Rows     template.HTML
-	patients []*patient
+	Ward      string // empty for all
+	Wards     []string
+	General   []alerts.Alert // of no one patient, such as a silent feed
+	Overflows []alerts.Alert // apart, since they come several at a time
+	Model     bool
+	Newest    string // the age of the newest observation
+	Rows      template.HTML
+	patients  []*patient
 }
 
 func (b board) Title() string { return cmp.Or(b.Ward, "All wards") }
@@ -65,7 +66,11 @@ func (s *Site) newBoard(c *census, who access.Principal, ward string) board {
 	}
 	b.Wards = slices.Sorted(maps.Keys(wards))
 	for _, a := range c.general {
-		if a.Ward == "" || who.Sees(a.Ward) && (ward == "" || a.Ward == ward) {
+		switch {
+		case a.Ward != "" && (!who.Sees(a.Ward) || ward != "" && a.Ward != ward):
+		case a.Rule == alerts.Overflow:
+			b.Overflows = append(b.Overflows, a)
+		default:
 			b.General = append(b.General, a)
 		}
 	}

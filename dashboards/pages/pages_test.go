@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/internal/config"
@@ -192,6 +193,22 @@ func TestAnsweringAnAlert(t *testing.T) {
 	h.get("/alerts").has("no unresolved alert")
 	h.get("/alerts?state=resolved").has("Ada")
 	h.get(path).has("Breathing rate", "Raised", "Snoozed by admin", "In radiology", "Closed by admin", "Reviewed")
+}
+
+func TestOverflowsShareOneLineOfTheBoard(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", well)
+	for _, c := range []alerts.Condition{
+		{Rule: alerts.Overflow, Ward: "west", Priority: alerts.Low, Summary: "West is filling"},
+		{Rule: alerts.Overflow, Ward: "east", Priority: alerts.Medium, Summary: "East is full"},
+		{Rule: alerts.SilentFeed, Ward: "west", Priority: alerts.Low, Summary: "West is silent"},
+	} {
+		c.Active = true
+		must(t, h.Stream.Report(t.Context(), c))
+	}
+	h.submit()
+	h.get("/board").has("West is silent", "East is full", `/planner">1 more`).lacks("West is filling")
+	h.get("/board?ward=west").has("West is silent", "West is filling").lacks("East is full", "1 more")
 }
 
 func TestFeedsListAndReplayRejections(t *testing.T) {

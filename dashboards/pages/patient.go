@@ -106,7 +106,7 @@ const (
 )
 
 func (p *patientPage) spans() (links []link) {
-	for _, span := range [][2]string{{recentSpan, "Last 48 h"}, {"", "Whole stay"}, {aheadSpan, "With all four slices"}} {
+	for _, span := range [][2]string{{recentSpan, "Last 48 h"}, {"", "Whole stay"}, {aheadSpan, "Full forecast"}} {
 		if span[0] != aheadSpan || p.Prognosis != nil {
 			links = append(links, link{span[1], p.Path + "?" + query("span", span[0], "at", p.KnownAt), span[0] == p.Span})
 		}
