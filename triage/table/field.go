@@ -101,7 +101,7 @@ func (f Field) state(cell string) (float64, error) {
 	}
 	for _, same := range []func(string) bool{
 		func(state string) bool { return fold(state) == fold(cell) },
-		func(state string) bool { return len(f.States) == 2 && sense(cell) >= 0 && sense(state) == sense(cell) },
+		func(state string) bool { return len(f.States) == 2 && sameClass(state, cell) },
 		func(state string) bool { return spelling(state) == spelling(cell) },
 	} {
 		if i := slices.IndexFunc(f.States, same); i >= 0 {
@@ -142,6 +142,7 @@ func (t *Table) Values(f Field) ([]float64, error) {
 			switch x, err := t.parse(f, c.cells[code]); {
 			case err == nil:
 				byCode[code] = x
+			case fold(c.cells[code]) == none: // and the field has no such state
 			case errors.As(err, new(doubt)) && t.Name != "":
 				t.Notef("%s: %v, and is taken as missing", t.place(c, code), err)
 			default:

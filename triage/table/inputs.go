@@ -81,7 +81,11 @@ func (t *Table) infer(c *Column) (f Field, unfit string) {
 		if code == 0 || count == 0 {
 			continue
 		}
-		senses[1+sense(cell)]++
+		if graded(cell) {
+			senses[0]++
+		} else {
+			senses[1+sense(cell)]++
+		}
 		if len(words) <= MaxStates && !slices.ContainsFunc(words, func(w string) bool { return fold(w) == fold(cell) }) {
 			if words = append(words, cell); isDate(cell) {
 				dates++

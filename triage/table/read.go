@@ -54,5 +54,35 @@ func Read(src io.Reader, name string, missing ...string) (*Table, error) {
 		return nil, t.Errorf("it has no rows below its header")
 	}
 	t.Columns = slices.DeleteFunc(t.Columns, func(c *Column) bool { return c.Name == "" })
+	for _, spelling := range []string{none, "None", "NONE"} {
+		if slices.ContainsFunc(t.Columns, func(c *Column) bool { return t.marksGaps(c, spelling) }) {
+			for i, c := range t.Columns {
+				t.Columns[i] = c.without(spelling)
+			}
+		}
+	}
 	return t, nil
+}
+
+// none is a missing value to a program, but a finding to a person: "none, mild or severe".
+const none = "none"
+
+// marksGaps reports whether a word stands among numbers, or beside both no and yes.
+func (t *Table) marksGaps(c *Column, word string) bool {
+	says := func(answer string) bool {
+		return slices.ContainsFunc(c.cells, func(cell string) bool { return sameClass(cell, answer) })
+	}
+	return c.index[word] != 0 && (t.Numbers(c.without(word)) || says("no") && says("yes"))
+}
+
+// without returns the column with a word as a missing value.
+func (c *Column) without(word string) *Column {
+	gap, less := c.index[word], *c
+	less.codes = slices.Clone(c.codes)
+	for row, code := range less.codes {
+		if code == gap {
+			less.codes[row] = 0
+		}
+	}
+	return &less
 }

@@ -40,7 +40,7 @@ func newColumn(name string) *Column {
 }
 
 // blanks are the ways that people and programs write a missing value.
-var blanks = []string{"na", "n/a", "#n/a", "nan", "none", "null", "unknown", "?", "-", "–", "."}
+var blanks = []string{"na", "n/a", "#n/a", "nan", "null", "unknown", "?", "-", "–", "."}
 
 func (c *Column) add(cell string) {
 	if n := len(c.codes); n > 0 && c.cells[c.codes[n-1]] == cell {

@@ -41,7 +41,7 @@ func TestInputsAreFoundFromTheCells(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, _ := table.Rows(fields)
-	same(t, rows, "[[1.5 1 0] [0.5 0 0] [NaN NaN 1] [NaN 0 2] [NaN 1 NaN]]")
+	same(t, rows, "[[1.5 1 0] [0.5 0 0] [NaN NaN 1] [NaN 0 2] [NaN 1 3]]")
 	target, _ := table.Target("result", "")
 	classes, _ := table.Classes(target)
 	same(t, classes, "[1 0 NaN 0 NaN]")
@@ -137,4 +137,22 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestDegreesOfAFindingStayApart(t *testing.T) {
+	table, _ := read(t, `cough,pain,oxygen,crp,side,died
+none,no,none,None,None,0
+mild,mild,mask,12,right,1
+severe,severe,mask,80,left,None
+`)
+	fields, err := table.Inputs("died", nil)
+	same(t, err, "<nil>")
+	rows, err := table.Rows(fields)
+	same(t, []any{rows, err}, "[[[1 1 1 NaN NaN] [0 0 0 12 1] [2 2 0 80 0]] <nil>]")
+	classes, err := table.Classes(Target{Column: "died", Positive: "1"})
+	same(t, []any{classes, err}, "[[0 1 NaN] <nil>]")
+	rows, err = Of(Findings{"cough": "None", "crp": "none"}).Rows(fields)
+	same(t, []any{rows, err}, "[[[1 NaN NaN NaN NaN]] <nil>]")
+	_, err = table.Values(YesNo("pain", "", ""))
+	same(t, err, `cases.csv: line 3, column "pain": "mild" is not one of no, yes`)
 }
