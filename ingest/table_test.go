@@ -35,6 +35,9 @@ func TestTables(t *testing.T) {
 		"orders": {utc + "codes: {'*heparin*': enoxaparin}",
 			"mrn,starttime,stoptime,drug\np,2020-02-12,2020-02-13 12:00,PredniSONE 5 mg\np,2020-02-12,,Hydrocortisone cream\np,2020-02-12,,LMW Heparin\n",
 			[]string{"02-12T00:00 p corticosteroid", "02-13T00:00 p corticosteroid", "unmapped 3: …", "02-12T00:00 p enoxaparin"}},
+		"a drug's own column": {utc + "no_value: [-1]\ncodes: {insulin: {name: insulin, values: {prn: 'no', iv: 'yes'}}}",
+			"mrn,time,insulin\na,2020-02-13,none\nb,2020-02-13,0.00 U\nc,2020-02-13,-1\nd,2020-02-13,PRN\ne,2020-02-13,held\nf,2020-02-13,0.5 U\ng,2020-02-13,IV\nh,2020-02-13,Yes\n",
+			[]string{`unreadable 6: column "insulin": "held" is not yes, no or a dose…`, "02-13T00:00 f insulin", "02-13T00:00 g insulin", "02-13T00:00 h insulin"}},
 		"a misnamed column": {"tables: [{columns: {patient: who}}]", "mrn,time,pulse\n", []string{`error: the mapping names a column "who"…`}},
 	})
 }

@@ -114,6 +114,25 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 	o.Emit(e)
 }
 
+// Given reads a cell of a drug's own column, which holds yes, no or a dose.
+func (o *Output) Given(code *Code, text string) (bool, error) {
+	if marks(code.NoValue, text) || marks(o.Sender.NoValue, text) {
+		return false, nil
+	}
+	word := fold(cmp.Or(code.Values[fold(text)], text))
+	switch word {
+	case "y", "yes", "true", "given", "x", "✓":
+		return true, nil
+	case "n", "no", "false", "none", "not given":
+		return false, nil
+	}
+	dose := word[:len(word)-len(strings.TrimLeft(word, "0123456789.,"))]
+	if strings.Trim(dose, ".,") == "" {
+		return false, fmt.Errorf("%q is not yes, no or a dose: give its meaning under the code's values in the mapping", text)
+	}
+	return strings.Trim(dose, "0.,") != "", nil
+}
+
 // marks reports whether text is one of the markers for no value, as a word or as a number.
 func marks(markers []string, text string) bool {
 	return len(markers) > 0 && slices.ContainsFunc(markers, func(marker string) bool {

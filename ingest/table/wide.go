@@ -212,8 +212,17 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 	for i := range l.measures {
 		m := &l.measures[i]
 		cell, at := whole(cells[m.column]), f[when]
-		if isBlank(cell) || m.personal && strings.EqualFold(cell, l.person[i]) || m.kind == clinical.Drug && isNo(cell) {
+		if isBlank(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
 			continue
+		}
+		if m.kind == clinical.Drug {
+			given, err := l.out.Given(&m.entry, cell)
+			if err != nil {
+				l.out.Unreadable(f[patient], fmt.Errorf("column %q: %w", l.header[m.column], err))
+			}
+			if !given {
+				continue
+			}
 		}
 		if m.entry.Name == "" {
 			l.out.Other(feed.Reject, f[patient], l.header[m.column], "")
@@ -251,12 +260,4 @@ func aged(age, then string, now int) string {
 		return age + " in " + then // not a number, so it is rejected
 	}
 	return strconv.Itoa(years + now - year)
-}
-
-func isNo(cell string) bool {
-	switch strings.ToLower(cell) {
-	case "0", "0,0", "n", "no", "false":
-		return true
-	}
-	return false
 }
