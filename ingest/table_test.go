@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -12,9 +13,12 @@ func TestTables(t *testing.T) {
 		"wide, with no mapping": {"", "Patient ID,Time,Heart Rate,Temp (°F),BP,Lymphocytes (%),2160-0 [umol/L],Insulin\np,2020-02-13T08:00:00Z,80,98.6,120/70,12,88.42,0\n", []string{
 			"02-13T08:00 p heart_rate 80", "02-13T08:00 p temperature 37", "02-13T08:00 p systolic_bp 120", "02-13T08:00 p diastolic_bp 70",
 			"02-13T08:00 p lymphocytes_pct 12", "02-13T08:00 p creatinine 1"}},
-		"long, with no mapping":           {utc, "mrn\tcollected at\ttest\tresult\tunits\np\t2020-02-13 08:00\tNA\t140\tmmol/L\n", []string{"02-13T08:00 p sodium 140"}},
-		"as a spreadsheet saves it":       {utc, "\uFEFFWard report;;\r\n;;\r\nMRN;Date;Pulse\r\n;;\r\np;13.02.2020 08:00;80,5\r\nTotal;;80,5\r\n", pulse},
-		"date and time apart":             {utc, "mrn,date,time,pulse\np,02/13/2020,8:00 AM,80.5\n", pulse},
+		"long, with no mapping":     {utc, "mrn\tcollected at\ttest\tresult\tunits\np\t2020-02-13 08:00\tNA\t140\tmmol/L\n", []string{"02-13T08:00 p sodium 140"}},
+		"as a spreadsheet saves it": {utc, "\uFEFFWard report;;\r\n;;\r\nMRN;Date;Pulse\r\n;;\r\np;13.02.2020 08:00;80,5\r\nTotal;;80,5\r\n", pulse},
+		"date and time apart":       {utc, "mrn,date,time,pulse\np,02/13/2020,8:00 AM,80.5\n", pulse},
+		"times of day in other spellings": {utc, "mrn,date,time,pulse\np,20200213,080000,80.5\np,13.02.2020,800,80.5\np,43874,08:00,80.5\n" +
+			"p,2020-02-13 00:00:00,0.333333,80.5\np,43874,43874.333333,80.5\np,2020-02-12,2020-02-13 08:00,80.5\np,2020-02-13,0861,80.5\n",
+			append(slices.Repeat(pulse, 6), `unreadable 8: "2020-02-13 08:61" is not a time…`)},
 		"a row of units":                  {utc, "mrn,time,temp,hr\n,,°F,-\np,2020-02-13 08:00,98.6,80.5\n", []string{"02-13T08:00 p temperature 37", pulse[0]}},
 		"ids that pandas has made floats": {utc, "mrn,time,pulse\n17.0,2020-02-13 08:00,80\n", []string{"02-13T08:00 17 heart_rate 80"}},
 		"blanks":                          {utc, "mrn,time,pulse,rr,spo2\np,2020-02-13 08:00,80.5,NA,\n", pulse},

@@ -138,7 +138,7 @@ func (l *layout) readExport(f *fields, cells []string) {
 		f[r] = whole(f[r])
 	}
 	if l.clock >= 0 {
-		f[when] = joinClock(f[when], cells[l.clock])
+		f[when] = l.dates.Join(f[when], cells[l.clock])
 	}
 	if f[patient] == "" {
 		l.out.Unreadable("", fmt.Errorf("patient is missing: if it is only on each patient's first row, list %q under fill_down in the mapping",
@@ -153,17 +153,6 @@ func (l *layout) readExport(f *fields, cells []string) {
 		l.emit(f)
 	}
 	l.readMeasures(f, cells)
-}
-
-// joinClock adds a time of day to a date. In a workbook both are counts of days.
-func joinClock(date, clock string) string {
-	day, dayErr := strconv.ParseFloat(date, 64)
-	if part, err := strconv.ParseFloat(clock, 64); err == nil && dayErr == nil && part < 1 {
-		return strconv.FormatFloat(day+part, 'f', -1, 64)
-	} else if len(clock) > len("12:00:00.000 PM") || err == nil && part > 3000 {
-		return clock // it has its own date
-	}
-	return strings.TrimSpace(date + " " + clock)
 }
 
 // readStay emits the admission and discharge that a row tells of, unless the row before told the same.

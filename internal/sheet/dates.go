@@ -104,6 +104,37 @@ func (d Dates) Parse(cell string) (time.Time, error) {
 	return t, nil
 }
 
+// Join makes one cell for Parse of a date and a time of day. If the time has a date of its own, that stands.
+func (d Dates) Join(date, clock string) string {
+	if clock == "" || clock == date {
+		return date
+	}
+	d.Zone, clock = time.UTC, spellClock(clock)
+	if _, err := d.Parse(clock); err == nil || errors.Is(err, ErrAmbiguous) {
+		return clock
+	}
+	day, err := d.Parse(date)
+	if err != nil {
+		return date // for Parse to say what is wrong
+	}
+	return day.Format(time.DateOnly) + " " + clock
+}
+
+// spellClock puts colons in a spreadsheet's fraction of a day, and in 830, 0830 or 083000.
+func spellClock(clock string) string {
+	if part, err := strconv.ParseFloat(clock, 64); err == nil && 0 <= part && part < 1 {
+		return time.Unix(int64(min(math.Round(part*86400), 86399)), 0).UTC().Format(time.TimeOnly)
+	}
+	switch n := len(clock); {
+	case strings.Trim(clock, "0123456789") != "":
+	case n == 3 || n == 4:
+		return clock[:n-2] + ":" + clock[n-2:]
+	case n == 5 || n == 6:
+		return clock[:n-4] + ":" + clock[n-4:n-2] + ":" + clock[n-2:]
+	}
+	return clock
+}
+
 func offset(s string) string {
 	if s == "" || s[0] != '+' && s[0] != '-' {
 		return "Z"
