@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"regexp"
 	"strings"
 	"time"
 
@@ -74,6 +75,9 @@ func kindOf(text string) clinical.Kind {
 // identify fills in whose event it is, and when.
 func (b *events) identify(e *clinical.Event, f *fields) error {
 	if f[patient] != b.last.Patient || f[stay] != b.last.Stay || f[name] != b.last.Name {
+		if err := cmp.Or(checkID(f[patient]), checkID(f[stay])); err != nil {
+			return err
+		}
 		b.last.Patient, b.last.Stay, b.last.Name = b.names.own(f[patient]), b.names.own(f[stay]), b.names.own(f[name])
 	}
 	if text := f[when]; text != b.lastText {
@@ -84,6 +88,17 @@ func (b *events) identify(e *clinical.Event, f *fields) error {
 		b.lastText, b.last.Time = text, t
 	}
 	e.Patient, e.Stay, e.Name, e.Time = b.last.Patient, b.last.Stay, b.last.Name, b.last.Time
+	return nil
+}
+
+// rounded matches a long number as a spreadsheet shows it, and saves it in CSV.
+var rounded = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+\d\d$`)
+
+// checkID refuses an id that has lost its last digits, as it may now stand for several people.
+func checkID(id string) error {
+	if n := len(id); n > 4 && id[n-3] == '+' && rounded.MatchString(id) {
+		return fmt.Errorf("the id %q has been rounded by a spreadsheet: export it again, with that column as text", id)
+	}
 	return nil
 }
 
