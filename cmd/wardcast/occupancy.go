@@ -57,6 +57,14 @@ type countsFlags struct {
 	DateOrder sheet.Order `enum:",day-first,month-first" default:"" placeholder:"ORDER" help:"How to read the counts' 01/02/2024: day-first or month-first."`
 }
 
+func (f countsFlags) read(path string) ([]occupancy.DailyCount, error) {
+	counts, err := occupancy.ReadDaily(path, f.Column, f.DateOrder)
+	if errors.Is(err, sheet.ErrAmbiguous) {
+		err = fmt.Errorf("%w: give --date-order for dates, and save counts without marks between thousands", err)
+	}
+	return counts, err
+}
+
 type planningOutput struct {
 	Format string `enum:"csv,table,json" default:"csv" help:"csv, table or json."`
 }
@@ -151,7 +159,7 @@ func (c *occupancyCommand) query() (q occupancy.Query, err error) {
 		return q, fmt.Errorf("--closed: %w", err)
 	}
 	if c.Counts != "" {
-		q.Daily, err = occupancy.ReadDaily(c.Counts, c.Table.Column, c.Table.DateOrder)
+		q.Daily, err = c.Table.read(c.Counts)
 	}
 	return q, cmp.Or(err, q.Check())
 }
@@ -201,7 +209,7 @@ type admissionsCommand struct {
 }
 
 func (c *admissionsCommand) Run() error {
-	counts, err := occupancy.ReadDaily(c.File, c.Table.Column, c.Table.DateOrder)
+	counts, err := c.Table.read(c.File)
 	if err != nil {
 		return err
 	}
