@@ -25,6 +25,10 @@ func TestSymptoms(t *testing.T) {
 		"no cough and has fever":                     "cough:false fever:true",
 		"not eating, fever of 38.5 or more":          "fever:true",
 		"no fever yesterday. Fever today":            "fever:true",
+		"fever (-) cough (+)":                        "cough:true fever:false",
+		"negative for fever, cough, and headache":    "cough:false fever:false headache:false",
+		"denies fever, has cough and chills":         "chills:true cough:true fever:false",
+		"no fever, cough and chills":                 "chills:true cough:true fever:false",
 		"a sober, chilly morning":                    "",
 	} {
 		if got := fmt.Sprint(Symptoms(text)); got != "map["+want+"]" {

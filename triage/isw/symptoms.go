@@ -35,30 +35,31 @@ var (
 	lateDenials = []string{"no", "none", "nil", "absent", "denied", "negative", "resolved", "free"}
 	turns       = []string{"but", "however", "though", "although", "except", "apart", "only", "just", "has", "reports", "complains", "presents", "developed", "now", "then", "positive"}
 
-	plainly = strings.NewReplacer("n't", " not", "n’t", " not", "afebrile", "; no fever;", "apyrexial", "; no fever;")
+	plainly = strings.NewReplacer("n't", " not", "n’t", " not", "afebrile", "; no fever;", "apyrexial", "; no fever;", "(-)", " absent;")
 )
 
 // Symptoms returns the symptoms that English text mentions, each as present or denied.
 //
 // A denial reaches to the end of its sentence or to a word such as "but". It
 // crosses a comma only in a list that goes on to "or" or "nor": "no fever, cough
-// or chills" denies all three, but "no fever, cough" reports a cough.
+// or chills" denies all three, but "no fever, cough" reports a cough. After
+// "denies" or "negative for", a list may go on to "and" too.
 func Symptoms(text string) map[string]bool {
 	found := map[string]bool{}
 	text = plainly.Replace(strings.ToLower(text))
 	for sentence := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(".;!?\n", r) }) {
 		var phrases [][]string
-		lastOr := -1
+		listEnd, formal := -1, strings.Contains(sentence, "denies") || strings.Contains(sentence, "negative for")
 		for phrase := range strings.SplitSeq(sentence, ",") {
 			words := strings.FieldsFunc(phrase, func(r rune) bool { return !unicode.IsLetter(r) })
-			if slices.Contains(words, "or") || slices.Contains(words, "nor") {
-				lastOr = len(phrases)
+			if slices.Contains(words, "or") || slices.Contains(words, "nor") || formal && slices.Contains(words, "and") {
+				listEnd = len(phrases)
 			}
 			phrases = append(phrases, words)
 		}
 		denied := false
 		for i, words := range phrases {
-			denied = readPhrase(words, denied && i <= lastOr, found)
+			denied = readPhrase(words, denied && i <= listEnd, found)
 		}
 	}
 	return found
