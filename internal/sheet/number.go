@@ -29,7 +29,7 @@ func (r *Reader) Number(cell string) (float64, error) {
 
 // Plain is like Number, but returns the number in Go's spelling.
 func (r *Reader) Plain(cell string) (string, error) {
-	if isPlain(cell) && (r.commas || len(cell) < 5 || cell[len(cell)-4] != '.') {
+	if isPlain(cell) && (len(cell) < 5 || cell[len(cell)-4] != '.' || r.pointIsDecimal()) {
 		return cell, nil
 	}
 	text := strings.Map(plainSigns, norm.NFKC.String(cell))
@@ -116,30 +116,48 @@ func respell(text string, decimal byte) (string, bool) {
 	return sign + whole + exponent, true
 }
 
+// pointIsDecimal reports whether the format settles "1.234". It does not if the
+// numbers were typed as text, all with decimal commas.
+func (r *Reader) pointIsDecimal() bool {
+	if !r.commas {
+		return false
+	}
+	shown := r.marksShown()
+	return shown.points > 0 || shown.commas < 3
+}
+
 // decimalMark returns the mark that the first rows show, or '?'.
 func (r *Reader) decimalMark() byte {
 	if r.decimal != 0 {
 		return r.decimal
 	}
-	points, commas := 0, 0
+	switch shown := r.marksShown(); {
+	case shown.points > 4*shown.commas:
+		return '.'
+	case shown.commas > 4*shown.points:
+		return ','
+	}
+	return '?'
+}
+
+// marks counts the numbers that can only have a decimal point, and only a comma.
+type marks struct{ points, commas int }
+
+func (r *Reader) marksShown() marks {
+	if r.shown != nil {
+		return *r.shown
+	}
+	r.shown = &marks{}
 	for _, row := range r.head {
 		for _, cell := range row.cells {
 			_, point := respell(cell, '.')
 			_, comma := respell(cell, ',')
 			if point && !comma {
-				points++
+				r.shown.points++
 			} else if comma && !point {
-				commas++
+				r.shown.commas++
 			}
 		}
 	}
-	switch {
-	case points > 4*commas:
-		r.decimal = '.'
-	case commas > 4*points:
-		r.decimal = ','
-	default:
-		r.decimal = '?'
-	}
-	return r.decimal
+	return *r.shown
 }

@@ -45,11 +45,12 @@ type Options struct {
 type Reader struct {
 	header    []string
 	rows      source
-	head      []row // the first rows below the header
-	pending   []row // read from rows, and not yet handed out
-	width     int   // how many cells a row may have, empty ones at its end included
-	decimal   byte  // the decimal mark, once known
-	commas    bool  // a point is never a thousands mark: commas separate cells, or this is a workbook
+	head      []row  // the first rows below the header
+	pending   []row  // read from rows, and not yet handed out
+	width     int    // how many cells a row may have, empty ones at its end included
+	decimal   byte   // the decimal mark, if it was given
+	shown     *marks // by the first rows, once counted
+	commas    bool   // commas separate cells, or this is a workbook, so a point seldom marks thousands
 	date1904  bool
 	keepEmpty bool
 	closers   []io.Closer

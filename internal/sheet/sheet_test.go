@@ -117,6 +117,7 @@ func TestNumbers(t *testing.T) {
 	for _, c := range [][3]string{
 		{points, "1.234", "1.234"}, {points, "1,234", "1234"}, {points, "1,234.5", "1234.5"}, {points, "−1e3", "-1000"}, {points, "１２", "12"},
 		{commas, "1.234", "1234"}, {commas, "1,234", "1.234"}, {commas, "1\u00a0234,5", "1234.5"},
+		{"a,b\n\"1,5\",2", "1.234", "1.234"}, {"a,b,c\n\"1,5\",\"2,5\",\"3,5\"", "1.234", "1234"},
 		{neither, "0,123", "0.123"}, {neither, "1,234", "ambiguous"}, {neither, "NaN", "not a number"}, {neither, "1,2,3", "not a number"},
 	} {
 		r, _ := sheet.NewReader(strings.NewReader(c[0]), "in")
