@@ -109,7 +109,7 @@ func expand(paths []string) (files []string, err error) {
 			}
 		}
 		if len(files) == before {
-			return nil, fmt.Errorf("%s holds no files of data", path)
+			return nil, fmt.Errorf("%s holds no files of data; folders within it are not read", path)
 		}
 	}
 	return files, nil

@@ -113,6 +113,9 @@ func (o Options) Read(content *bufio.Reader) (*Reader, error) {
 	case "\xd0\xcf\x11\xe0":
 		return nil, errors.New("this is an old or password-protected workbook: save it as xlsx or CSV")
 	}
+	if start, _ := content.Peek(262); len(start) == 262 && string(start[256:]) == "\x00ustar" {
+		return nil, errors.New("this is a tar archive: unpack it, and give the files in it")
+	}
 	err := open(content, o)
 	if err == nil {
 		err = r.findHeader(o.IsHeader)

@@ -52,6 +52,7 @@ func TestLayouts(t *testing.T) {
 		{"a, b,\n1 , \"2,\n3\" ,\n4,5,", "a|b 2:1|2,\n3 4:4|5"},
 		{"a,b\n1,2,3\n\"4,5\n6,7", "a|b 2:bad 3:bad 4:6|7"},
 		{"a,b\n1," + strings.Repeat("x", 3*sheet.MaxRow) + "\n2,3", "a|b 2:bad 3:2|3"},
+		{"a.csv" + strings.Repeat("\x00", 252) + "ustar\x0000", "in: this is a tar archive: unpack it, and give the files in it"},
 		{"\n \n", "in: the file is empty"},
 	} {
 		if got := read(sheet.Options{}, strings.NewReader(c[0])); got != c[1] {
