@@ -57,12 +57,11 @@ func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
 		return prior
 	}
 	var terms [][]float64
-	task := learn.Task{Loss: learn.Squared}
+	var left []float64
 	for _, s := range sequels {
-		terms, task.Y = append(terms, s.Terms[:]), append(task.Y, s.actual-prior.Correct(s.Case).Mean)
+		terms, left = append(terms, s.Terms[:]), append(left, s.actual-prior.Correct(s.Case).Mean)
 	}
-	noise := floats.Dot(task.Y, task.Y) / float64(len(task.Y)) // a steady variable tells more with each sequel
-	c := indicator.Correction{Shift: learn.FitLinear(learn.Terms(terms), task, 1+doubt*noise)}
+	c := indicator.Correction{Shift: fitMedian(terms, left, doubt)}
 	c.Shift.Bias = rounded(c.Shift.Bias + prior.Shift.Bias)
 	floats.Add(c.Shift.Weights, prior.Shift.Weights)
 	roundAll(c.Shift.Weights)
@@ -81,4 +80,21 @@ func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
 	}
 	c.Spread[0] = max(c.Spread[0], c.Spread[1]) // knowing less never narrows a band
 	return c
+}
+
+// fitMedian minimises absolute errors, by reweighted least squares. The penalty is
+// in units of the mean error, so a steady variable tells more with each case.
+func fitMedian(terms [][]float64, y []float64, penalty float64) learn.Linear {
+	const rounds, least = 8, 0.01
+	data, task := learn.Terms(terms), learn.Task{Loss: learn.Squared, Y: y, Weight: make([]float64, len(y))}
+	fit := learn.Linear{Weights: make([]float64, len(terms[0]))}
+	for range rounds {
+		mean := 0.0
+		for i := range y {
+			miss := max(math.Abs(y[i]-fit.Score(terms[i])), least)
+			task.Weight[i], mean = 1/miss, mean+miss/float64(len(y))
+		}
+		fit = learn.FitLinear(data, task, penalty*mean)
+	}
+	return fit
 }
