@@ -16,6 +16,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/internal/service"
@@ -262,6 +263,32 @@ func TestALargeZippedPost(t *testing.T) {
 	h.api(400, "POST /events", zipped.String()[:zipped.Len()/2]).has("detail~before that were accepted")
 	h.api(200, "POST /events?wait=true", zipped.String()).has("accepted=20001", "rejected=[]")
 	h.get("/stays/s").has("events=20001", "latest.heart_rate.value=70.5")
+}
+
+func TestTheModelInForceOutlastsARestart(t *testing.T) {
+	t.Parallel()
+	data, first, second := t.TempDir(), model(), trained("spo2")
+	h := open(t, service.Options{Data: data, Model: first})
+	h.send(crashing("08:00", "p", "s", "east", ""))
+	restart := func(given *forecast.Model) {
+		h.stop()
+		h = open(t, service.Options{Data: data, Model: given})
+	}
+	restart(nil)
+	h.get("/stays/s").has("forecast.model=" + first.ID())
+	h.api(200, "PUT /model", file(t, second))
+	restart(first)
+	h.get("/model").has("id=" + second.ID())
+	h.api(200, "POST /model/rollback", "").has("id=" + first.ID())
+
+	h.api(204, "DELETE /model", "")
+	restart(nil)
+	h.get("/stays/s").has("forecast=<nil>", "alerts.*.rule~news2")
+	h.api(200, "PUT /model", file(t, second))
+	h.api(200, "POST /model/rollback", "").has("id=" + first.ID())
+	h.api(204, "DELETE /model", "")
+	restart(first)
+	h.get("/model").has("id=" + first.ID())
 }
 
 func TestModelsAreLoadedAndRolledBack(t *testing.T) {

@@ -121,6 +121,7 @@ var visits = []visit{
 	{pattern: "POST /api/v1/alerts/{id}/resolve", body: `{"reason":"seen"}`, allowed: carers},
 	{pattern: "PUT /api/v1/model", body: "{}", allowed: admin, status: 422},
 	{pattern: "POST /api/v1/model/rollback", allowed: admin, status: 409},
+	{pattern: "DELETE /api/v1/model", allowed: admin, status: 204},
 	{pattern: "GET /api/v1/tokens", allowed: admin},
 	{pattern: "POST /api/v1/tokens", body: `{"name":"new","role":"admin"}`, allowed: admin},
 	{pattern: "DELETE /api/v1/tokens/{id}", allowed: admin, status: 404},

@@ -2,6 +2,7 @@ package stream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,13 +27,13 @@ type sharedSettings struct {
 	monitor.Settings
 	// Previous is the model that RollBack returns to.
 	Previous string `json:"previous,omitempty"`
-	// Given is the model in the Options of the last start.
+	// Given is the model of the last start that had one.
 	Given string `json:"given,omitempty"`
 }
 
 func (c *sharedSettings) use(id string, model *forecast.Model) {
 	if id != c.ModelID {
-		c.Previous, c.ModelID = c.ModelID, id
+		c.Previous, c.ModelID = cmp.Or(c.ModelID, c.Previous), id
 		c.Shadow = model != nil && trust.Gate(model.Card) != ""
 	}
 }
@@ -51,6 +52,7 @@ func (s *Stream) SetShadow(ctx context.Context, model string, shadow bool) error
 }
 
 // LoadModel puts a model in force, in shadow if it did not validate. Charts and alerts carry on.
+// With nil, none is in force.
 func (s *Stream) LoadModel(ctx context.Context, model *forecast.Model) error {
 	id, err := s.storeModel(ctx, model)
 	if err != nil {
@@ -65,7 +67,7 @@ func (s *Stream) LoadModel(ctx context.Context, model *forecast.Model) error {
 // RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
 func (s *Stream) RollBack(ctx context.Context) error {
 	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		if c.Previous == "" {
+		if c.Previous == "" || c.Previous == c.ModelID {
 			return monitor.ErrNoEarlierModel
 		}
 		model, err := s.model(ctx, c.Previous)
@@ -81,7 +83,8 @@ func (s *Stream) configure(ctx context.Context) error {
 		return err
 	}
 	return s.amendSettings(ctx, func(c *sharedSettings) error {
-		if c.Rules, c.Replay = s.options.Rules, s.options.EventClock; c.Given != id {
+		c.Rules, c.Replay = s.options.Rules, s.options.EventClock
+		if id != "" && (id != c.Given || c.ModelID == "") {
 			c.Given = id
 			c.use(id, s.options.Model)
 		}

@@ -36,8 +36,8 @@ type Options struct {
 	EventClock bool
 
 	Rules alerts.Rules
-	// Model may be nil. It comes into force unless it is also the one that the last
-	// start was given, so that a restart does not undo LoadModel.
+	// Model, if nil, leaves the one in force. So does the one that was last given
+	// here, if any is in force, so that a restart does not undo LoadModel.
 	Model *forecast.Model
 
 	Reader   *ingest.Reader

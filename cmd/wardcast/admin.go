@@ -34,6 +34,7 @@ type adminCommands struct {
 		Drift     modelDriftCommand     `cmd:"" help:"Print how live inputs and alerts compare with training, as JSON."`
 		Scorecard modelScorecardCommand `cmd:"" help:"Print how live forecasts compare with outcomes, as JSON."`
 		Load      modelLoadCommand      `cmd:"" help:"Put a model in force. Stays and alerts carry on."`
+		Unload    modelUnloadCommand    `cmd:"" help:"Run without a model, and so without forecasts."`
 		Rollback  modelRollbackCommand  `cmd:"" help:"Return to the model before."`
 	} `cmd:"" help:"See or change a running service's model."`
 	Patient struct {
@@ -147,6 +148,12 @@ func (c *modelLoadCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return changeModel(ctx, c.Client, http.MethodPut, "/model", file)
+}
+
+type modelUnloadCommand struct{ client.Client }
+
+func (c *modelUnloadCommand) Run(ctx context.Context) error {
+	return c.Do(ctx, http.MethodDelete, "/model", "", nil, nil)
 }
 
 type modelRollbackCommand struct{ client.Client }

@@ -52,7 +52,7 @@ func (s storage) apply(options *service.Options) (err error) {
 type serveCommand struct {
 	storage
 	listening
-	Model      string   `placeholder:"FILE" help:"A model from train. Without one there are no forecasts."`
+	Model      string   `placeholder:"FILE" help:"A model from train. Without it, the one in force stays, if any."`
 	Triage     []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
 	Partitions int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
 	Clock      string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`

@@ -16,6 +16,7 @@ const maxModel = 64 << 20
 func (s *server) modelRoutes() {
 	add(s, route{"get-model", "GET /model", access.ViewTotals, "The model in force, and its card"}, s.model)
 	add(s, route{"load-model", "PUT /model", access.Administer, "Put a model file in force"}, s.loadModel, upload(maxModel))
+	addRaw(s, route{"unload-model", "DELETE /model", access.Administer, "Run without a model"}, s.unloadModel)
 	add(s, route{"roll-back-model", "POST /model/rollback", access.Administer, "Return to the model before"}, s.rollBack)
 	add(s, route{"get-drift", "GET /model/drift", access.ViewTotals, "Live inputs and alert rate beside those of training"}, plain(s.desk.Drift))
 	add(s, route{"get-scorecard", "GET /model/scorecard", access.ViewTotals, "Live forecasts beside their outcomes"}, plain(s.desk.Scorecard))
@@ -45,6 +46,10 @@ func (s *server) loadModel(ctx context.Context, in *struct{ RawBody []byte }) (M
 		return Model{}, err
 	}
 	return s.model(ctx, nil)
+}
+
+func (s *server) unloadModel(ctx context.Context, _ *none) (*none, error) {
+	return nil, s.desk.UnloadModel(ctx)
 }
 
 func (s *server) rollBack(ctx context.Context, _ *none) (Model, error) {

@@ -26,6 +26,15 @@ func (d *Desk) LoadModel(ctx context.Context, file io.Reader) error {
 	return d.changed(ctx, store.Access{Action: "load model", Detail: model.ID()}, d.Backend.LoadModel(ctx, model))
 }
 
+// UnloadModel leaves no model in force. The other rules carry on.
+func (d *Desk) UnloadModel(ctx context.Context) error {
+	if err := d.Need(ctx, access.Administer); err != nil {
+		return err
+	}
+	entry := store.Access{Action: "unload model", Detail: d.Backend.Settings().ModelID}
+	return d.changed(ctx, entry, d.Backend.LoadModel(ctx, nil))
+}
+
 // RollBack returns to the model that was in force before the present one.
 func (d *Desk) RollBack(ctx context.Context) error {
 	if err := d.Need(ctx, access.Administer); err != nil {
