@@ -175,6 +175,12 @@ func (n Notice) Audiences() []Audience {
 	return nil
 }
 
+// Holds reports whether the notice may still be sent, given its alert as it now
+// stands. A page does not hold once the alert is answered, muted or paged afresh.
+func (n Notice) Holds(now Alert) bool {
+	return n.State == now.State && n.Round == now.Round && (!n.Page || now.Muted == "")
+}
+
 func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step} }
 
 // revise starts the alert's next revision and returns its notice.

@@ -73,6 +73,7 @@ var visits = []visit{
 	{pattern: "POST /triage", query: "stay=secret-stay", body: "age=70", allowed: carers},
 	{pattern: "GET /feeds", allowed: admin},
 	{pattern: "POST /feeds/replay", allowed: admin},
+	{pattern: "POST /feeds/redeliver", allowed: admin},
 
 	{pattern: "GET /api/v1/me", allowed: signedIn},
 	{pattern: "GET /api/v1/catalogue", allowed: signedIn},
@@ -115,6 +116,7 @@ var visits = []visit{
 	{pattern: "GET /api/v1/alerts/{id}", allowed: carers},
 	{pattern: "GET /api/v1/deliveries", allowed: admin},
 	{pattern: "GET /api/v1/deliveries", query: "alert={id}", allowed: carers},
+	{pattern: "POST /api/v1/deliveries/replay", allowed: admin},
 	{pattern: "POST /api/v1/alerts/test", body: `{"ward":"east"}`, allowed: carers},
 	{pattern: "POST /api/v1/alerts/{id}/ack", allowed: carers},
 	{pattern: "POST /api/v1/alerts/{id}/snooze", body: `{"reason":"in theatre","for":"1h"}`, allowed: carers},

@@ -162,11 +162,10 @@ func (n *notifier) send(ctx context.Context, notice alerts.Notice) bool {
 		if err != nil && ctx.Err() != nil {
 			break
 		}
-		outcome := deliver.Delivery{Key: notice.Key, Alert: notice.ID, Channel: n.channel.Name, State: deliver.Delivered, Attempts: attempts, Time: time.Now()}
+		outcome := deliver.Delivery{Key: notice.Key, Alert: notice.ID, Channel: n.channel.Name, Attempts: attempts}.After(err)
 		var wait time.Duration
 		var again bool
 		if err != nil {
-			outcome.State, outcome.Error = deliver.Failed, err.Error()
 			if wait, again = deliver.Retry(err, attempts); again {
 				outcome.State = deliver.Retrying
 			}
@@ -181,6 +180,18 @@ func (n *notifier) send(ctx context.Context, notice alerts.Notice) bool {
 		sleep(ctx, wait)
 	}
 	return false
+}
+
+// Redeliver makes one more attempt at a failed delivery, and returns the outcome for its caller to record.
+func (s *Stream) Redeliver(ctx context.Context, failed deliver.Delivery, notice alerts.Notice) deliver.Delivery {
+	i := slices.IndexFunc(s.options.Channels, func(c *deliver.Channel) bool { return c.Name == failed.Channel })
+	if i < 0 {
+		return failed.After(errors.New("the channel is no longer in use"))
+	}
+	failed.Attempts++
+	outcome := failed.After(s.options.Channels[i].Send(ctx, notice))
+	deliveries.WithLabelValues(outcome.Channel, string(outcome.State)).Inc()
+	return outcome
 }
 
 // save records the outcomes so far, and then the channel's place.

@@ -17,7 +17,8 @@ type State string
 const (
 	Delivered State = "delivered"
 	Retrying  State = "retrying"
-	Failed    State = "failed" // given up
+	Failed    State = "failed"   // given up
+	Outdated  State = "outdated" // failed, and overtaken by events before a replay
 )
 
 // A Delivery is the latest outcome of sending one notice on one channel.
@@ -29,6 +30,15 @@ type Delivery struct {
 	Attempts int       `json:"attempts"`
 	Error    string    `json:"error,omitempty"`
 	Time     time.Time `json:"time"`
+}
+
+// After returns the delivery as it stands after an attempt that has just ended in err, or nil.
+func (d Delivery) After(err error) Delivery {
+	d.State, d.Error, d.Time = Delivered, "", time.Now()
+	if err != nil {
+		d.State, d.Error = Failed, err.Error()
+	}
+	return d
 }
 
 // An Error is a failed attempt. Its text holds no secret and no patient data.

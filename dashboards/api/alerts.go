@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/desk"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -27,6 +28,7 @@ func (s *server) alertRoutes() {
 	add(s, route{"resolve-alert", "POST /alerts/{id}/resolve", right, "Close an alert"}, s.act(alerts.Resolve))
 	add(s, route{"send-test-page", "POST /alerts/test", access.TendPatients, "Raise an alert that checks a paging route"}, s.testPage)
 	add(s, route{"list-deliveries", "GET /deliveries", right, "The outcomes of paging: an alert's, or for an administrator all"}, s.deliveries)
+	add(s, route{"replay-deliveries", "POST /deliveries/replay", access.Administer, "Try failed deliveries again"}, s.redeliver)
 }
 
 type alertsInput struct {
@@ -146,7 +148,7 @@ func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (al
 type deliveriesInput struct {
 	Alert   string        `query:"alert"`
 	Channel string        `query:"channel"`
-	State   deliver.State `query:"state" enum:"delivered,retrying,failed"`
+	State   deliver.State `query:"state" enum:"delivered,retrying,failed,outdated"`
 	Paging
 }
 
@@ -159,4 +161,13 @@ func (s *server) deliveries(ctx context.Context, in *deliveriesInput) (list deli
 	f := store.DeliveryFilter{Alert: in.Alert, Channel: in.Channel, State: in.State, Page: in.page()}
 	list.Deliveries, list.Next, err = s.desk.Deliveries(ctx, f)
 	return list, err
+}
+
+type redeliverInput struct {
+	Alert   string `query:"alert"`
+	Channel string `query:"channel"`
+}
+
+func (s *server) redeliver(ctx context.Context, in *redeliverInput) (desk.Redelivered, error) {
+	return s.desk.Redeliver(ctx, in.Alert, in.Channel)
 }

@@ -60,6 +60,9 @@ type Backend interface {
 	Alert(ctx context.Context, id string) (alerts.Alert, error)
 	Act(context.Context, alerts.Action) (alerts.Alert, error)
 	Report(context.Context, alerts.Condition) error
+	// Redeliver tries a failed delivery once more, and Note sends rows to the Store.
+	Redeliver(context.Context, deliver.Delivery, alerts.Notice) deliver.Delivery
+	Note(context.Context, store.Batch) error
 
 	LoadModel(context.Context, *forecast.Model) error
 	RollBack(context.Context) error

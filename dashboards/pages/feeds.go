@@ -23,6 +23,7 @@ type feedsPage struct {
 	Rejections  []clinical.Rejection
 	Older       string // the address of the next page, if any
 	Undelivered []deliver.Delivery
+	Redeliver   bool   // some of them have been given up
 	Problem     string // why some lists are missing
 }
 
@@ -84,6 +85,7 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 	for _, state := range []deliver.State{deliver.Retrying, deliver.Failed} {
 		found, _, listErr := s.desk.Deliveries(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
 		p.Undelivered, err = append(p.Undelivered, found...), cmp.Or(err, listErr)
+		p.Redeliver = state == deliver.Failed && len(found) > 0
 	}
 	return err
 }
@@ -91,4 +93,9 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 func (s *Site) replay(r *http.Request) (view, error) {
 	done, err := s.desk.Replay(r.Context(), rejectionFilter(r))
 	return view{template: "replayed", title: "Replayed", section: "/feeds", data: done}, err
+}
+
+func (s *Site) redeliver(r *http.Request) (view, error) {
+	done, err := s.desk.Redeliver(r.Context(), "", "")
+	return view{template: "redelivered", title: "Replayed", section: "/feeds", data: done}, err
 }

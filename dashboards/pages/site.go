@@ -73,6 +73,7 @@ func New(d *desk.Desk, o Options) *Site {
 		"GET /model":                      s.serve(s.model),
 		"GET /feeds":                      s.serve(s.feeds),
 		"POST /feeds/replay":              s.serve(s.replay),
+		"POST /feeds/redeliver":           s.serve(s.redeliver),
 	}
 	for pattern, handler := range s.routes {
 		s.mux.Handle(pattern, handler)
