@@ -11,6 +11,7 @@ type fact struct {
 	// outvoted are versions that lost to current only by arriving first. They are
 	// remembered so that a duplicate of one cannot undo its correction.
 	outvoted []Event
+	replaced bool // by another fact: see Amends
 }
 
 // factKey names a fact. IDs are the patient's own, so two merged patients may have used the same.
@@ -32,6 +33,7 @@ func (r *Record) revise(e Event) (fresh bool) {
 		f = &fact{current: e}
 		r.facts[factKey{e.Patient, e.ID}] = f
 		r.enforce(f, revocableEvent)
+		r.reconcile(f)
 		return true
 	}
 	e.Patient = f.current.Patient
@@ -53,11 +55,12 @@ func (r *Record) revise(e Event) (fresh bool) {
 	r.enforce(f, -revocableEvent)
 	f.current = e
 	r.enforce(f, revocableEvent)
+	r.reconcile(f)
 	return true
 }
 
 func (r *Record) enforce(f *fact, by support) {
-	if !f.current.Retracted {
+	if !f.current.Retracted && !f.replaced {
 		r.amend(&f.current, by)
 	}
 }

@@ -30,6 +30,7 @@ type Record struct {
 	identity Event
 	struck   []Event // readings that may never be in force
 	facts    map[factKey]*fact
+	amended  map[string]bool // the families of facts that hold an amendment
 	changes  []Change
 }
 

@@ -109,6 +109,13 @@ func TestHL7InAnyOrder(t *testing.T) {
 	potassium := func(sent, value, status string) string {
 		return oru(sent, "OBX|1|NM|2823-3^^LN||"+value+"|mmol/L|||||"+status+"|||20200201"+sent)
 	}
+	ordered := func(code, taken, sent, value, status string) string {
+		return message("ORU^R01", sent, "PID|||p", "OBR|1||7||||20200201"+taken, "OBX|1|NM|"+code+"||"+value+"||||||"+status)
+	}
+	lab := func(taken, sent, value, status string) string {
+		return ordered("potassium", taken, sent, value, status)
+	}
+	first := lab("0900", "0910", "7", "F")
 	merge := func(sent, old, survivor string) string {
 		return message("ADT^A40", sent, "PID|||"+survivor, "MRG|"+old)
 	}
@@ -122,6 +129,14 @@ func TestHL7InAnyOrder(t *testing.T) {
 		"both halves of a pressure": {[]string{admit, oru("0910", "OBX|1|ST|BP||140/90"), oru("0920", `OBX|1|ST|BP||""||||||D`)}, []string{"p v 08:00=A"}},
 		"a dose stands":             {[]string{admit, dose("0910", "A")}, []string{"p v 08:00=A insulin=4"}},
 		"a dose is deleted":         {[]string{admit, dose("0910", "A"), dose("0920", "D")}, []string{"p v 08:00=A"}},
+
+		"C with another specimen time":     {[]string{admit, first, lab("0830", "0930", "4", "C")}, []string{"p v 08:00=A potassium=4"}},
+		"and corrected again":              {[]string{admit, first, lab("0830", "0930", "4", "C"), lab("0840", "0940", "5", "C")}, []string{"p v 08:00=A potassium=5"}},
+		"and then withdrawn":               {[]string{admit, first, lab("0830", "0930", "4", "C"), lab("0830", "0940", "", "D")}, []string{"p v 08:00=A"}},
+		"and then the order is used again": {[]string{admit, first, lab("0830", "0930", "4", "C"), lab("1000", "1010", "5", "F")}, []string{"p v 08:00=A potassium=4 potassium=5"}},
+		"C in a series finds its own":      {[]string{admit, first, lab("1000", "1010", "6", "F"), lab("1000", "1030", "4", "C")}, []string{"p v 08:00=A potassium=7 potassium=4"}},
+		"or replaces none":                 {[]string{admit, first, lab("1000", "1010", "6", "F"), lab("1020", "1030", "4", "C")}, []string{"p v 08:00=A potassium=7 potassium=6 potassium=4"}},
+		"vitals share an order":            {[]string{admit, ordered("systolic_bp", "0900", "0900", "120", "F"), ordered("systolic_bp", "0905", "0910", "90", "C")}, []string{"p v 08:00=A systolic_bp=120 systolic_bp=90"}},
 
 		"A11":                                  {[]string{admit, adt("A11", "0810", "", "A")}, nil},
 		"A11, then admitted for the same time": {[]string{admit, adt("A11", "0810", "0800", "A"), adt("A01", "0820", "0800", "B")}, []string{"p v 08:00=B"}},

@@ -55,7 +55,7 @@ func (r *reader) readResult(obx segment) (err error) {
 	if e.Issued = r.issued(r.obr.field(22).text()); rank >= feed.Corrected && r.issued("").After(e.Issued) {
 		e.Issued = r.issued("") // some senders leave OBR-22 as it was
 	}
-	e.Issued, e.ID = rank.At(e.Issued), r.resultID(&e, entry.Name, cmp.Or(code.text(), code.part(2)))
+	e.Issued, e.ID = rank.At(e.Issued), r.resultID(&e, entry.Name, cmp.Or(code.text(), code.part(2)), rank)
 	if withdrawn {
 		r.Reading(&e, &entry, "")
 		return nil
@@ -107,17 +107,24 @@ func (r *reader) isUsualSpecimen(variable string) bool {
 
 // resultID names a result so that its corrections find it: by order, code,
 // sub-id and time. A laboratory's correction may carry a new OBX-14, so there
-// the time is the specimen's, unless the message repeats the code.
-func (r *reader) resultID(e *clinical.Event, variable, code string) string {
+// the time is the specimen's, unless the message repeats the code. It may correct
+// that time too, so it also amends an order's only result.
+func (r *reader) resultID(e *clinical.Event, variable, code string, rank feed.Rank) string {
 	order := cmp.Or(r.obr.field(3).text(), r.orc.field(3).text(), r.obr.field(2).text())
 	id := order + "/" + code + "/" + r.at.field(4).text() + "/"
 	if v := r.Site.Catalogue.Find(variable); v != nil && v.Group == clinical.LabGroup && order != "" {
 		taken, err := r.parse(r.obr.field(7).text())
-		if bySpecimen := id + stamp(taken); err == nil && !r.results[r.patient+bySpecimen] {
+		if err != nil {
+			taken = e.Time
+		}
+		if bySpecimen := id + stamp(taken); !r.results[r.patient+bySpecimen] {
 			if r.results == nil {
 				r.results = map[string]bool{}
 			}
 			r.results[r.patient+bySpecimen] = true
+			if rank >= feed.Corrected {
+				return bySpecimen + clinical.Amends
+			}
 			return bySpecimen
 		}
 	}
