@@ -29,7 +29,7 @@ func (r *Reader) Number(cell string) (float64, error) {
 
 // Plain is like Number, but returns the number in Go's spelling.
 func (r *Reader) Plain(cell string) (string, error) {
-	if isPlain(cell) && (len(cell) < 5 || cell[len(cell)-4] != '.' || r.pointIsDecimal()) {
+	if isPlain(cell) && (!endsLikeThousands(cell) || r.pointIsDecimal()) {
 		return cell, nil
 	}
 	text := strings.Map(plainSigns, norm.NFKC.String(cell))
@@ -52,6 +52,8 @@ func (r *Reader) Plain(cell string) (string, error) {
 	return "", fmt.Errorf("%q is %w, as its mark may be for decimals or thousands (%s or %s)",
 		cell, ErrAmbiguous, withPoint, withComma)
 }
+
+func endsLikeThousands(cell string) bool { return len(cell) > 4 && cell[len(cell)-4] == '.' }
 
 func plainSigns(c rune) rune {
 	switch c {
@@ -116,6 +118,9 @@ func respell(text string, decimal byte) (string, bool) {
 	return sign + whole + exponent, true
 }
 
+// enoughCommas is how many decimal commas show a habit, and not a slip.
+const enoughCommas = 3
+
 // pointIsDecimal reports whether the format settles "1.234". It does not if the
 // numbers were typed as text, all with decimal commas.
 func (r *Reader) pointIsDecimal() bool {
@@ -123,7 +128,7 @@ func (r *Reader) pointIsDecimal() bool {
 		return false
 	}
 	shown := r.marksShown()
-	return shown.points > 0 || shown.commas < 3
+	return shown.points > 0 || shown.commas < enoughCommas
 }
 
 // decimalMark returns the mark that the first rows show, or '?'.
@@ -144,20 +149,23 @@ func (r *Reader) decimalMark() byte {
 type marks struct{ points, commas int }
 
 func (r *Reader) marksShown() marks {
-	if r.shown != nil {
-		return *r.shown
+	if r.shown == nil {
+		r.shown = new(countMarks(r.head))
 	}
-	r.shown = &marks{}
-	for _, row := range r.head {
+	return *r.shown
+}
+
+func countMarks(rows []row) (shown marks) {
+	for _, row := range rows {
 		for _, cell := range row.cells {
 			_, point := respell(cell, '.')
 			_, comma := respell(cell, ',')
 			if point && !comma {
-				r.shown.points++
+				shown.points++
 			} else if comma && !point {
-				r.shown.commas++
+				shown.commas++
 			}
 		}
 	}
-	return *r.shown
+	return shown
 }

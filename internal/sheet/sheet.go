@@ -48,7 +48,7 @@ type Reader struct {
 	head      []row  // the first rows below the header
 	pending   []row  // read from rows, and not yet handed out
 	width     int    // how many cells a row may have, empty ones at its end included
-	decimal   byte   // the decimal mark, if it was given
+	decimal   byte   // the decimal mark, if it was given; '?' if the file cannot show it
 	shown     *marks // by the first rows, once counted
 	commas    bool   // commas separate cells, or this is a workbook, so a point seldom marks thousands
 	date1904  bool

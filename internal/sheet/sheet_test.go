@@ -113,6 +113,31 @@ func TestWorkbook(t *testing.T) {
 	}
 }
 
+func TestWorkbookWithNumbersAndText(t *testing.T) {
+	for want, evidence := range map[string][]any{
+		"1207":      {"7,5", "0,25", "12,5", 0.5},
+		"1.207":     {"7.5", "0.25", "12.5", 0.5},
+		"ambiguous": {"7,5", 0.25, 12.5, 0.5},
+	} {
+		book := excelize.NewFile()
+		var file bytes.Buffer
+		err := errors.Join(book.SetSheetRow("Sheet1", "A1", &[]any{"a", "b", "c", "d"}),
+			book.SetSheetRow("Sheet1", "A2", &[]any{"1.207", 1.207}), book.SetSheetRow("Sheet1", "A3", &evidence), book.Write(&file))
+		r, openErr := sheet.NewReader(&file, "in")
+		if err = errors.Join(err, openErr); err != nil {
+			t.Fatal(err)
+		}
+		cells, _, _ := r.Next()
+		if typed, err := r.Number(cells[0]); fmt.Sprint(typed) != want && (want != "ambiguous" || !errors.Is(err, sheet.ErrAmbiguous)) {
+			t.Errorf("the text 1.207 beside %v: got %v, %v; want %s", evidence, typed, err, want)
+		}
+		if stored, err := r.Number(cells[1]); stored != 1.207 {
+			t.Errorf("the number 1.207 beside %v: got %v, %v", evidence, stored, err)
+		}
+		r.Close()
+	}
+}
+
 func TestNumbers(t *testing.T) {
 	const points, commas, neither = "a,b\n1.5,2", "a;b\n1,5;2", "a;b\n1;2"
 	for _, c := range [][3]string{

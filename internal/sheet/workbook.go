@@ -16,8 +16,11 @@ const MaxWorkbook = 1 << 30
 
 // worksheet yields cells as they are stored, so a date is a serial number.
 type worksheet struct {
-	rows *excelize.Rows
-	line int
+	book  *excelize.File
+	name  string
+	rows  *excelize.Rows
+	line  int
+	mixed bool // it has decimal commas typed as text
 }
 
 func (r *Reader) openWorkbook(content *bufio.Reader, o Options) error {
@@ -39,8 +42,9 @@ func (r *Reader) openWorkbook(content *bufio.Reader, o Options) error {
 		return err
 	}
 	r.closers = append(r.closers, rows)
-	r.rows, r.commas = &worksheet{rows: rows}, true
-	return nil
+	w := &worksheet{book: book, name: name, rows: rows}
+	r.rows, r.commas = w, true
+	return r.separateText(w)
 }
 
 // chooseSheet returns the sheet that is asked for, else the first with a known
@@ -89,6 +93,9 @@ func (w *worksheet) next() (row, error) {
 	}
 	for i, cell := range cells {
 		cells[i] = trim(cell)
+	}
+	if w.mixed {
+		w.spellStored(cells)
 	}
 	return row{cells: cells, blank: len(cells) == 0, line: w.line}, nil
 }
