@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,16 +41,22 @@ func (c DailyCount) Start(zone *time.Location) (time.Time, error) {
 // unknown. If column is empty, the count is the column named "admissions",
 // "count" or the like, or else the only other one.
 func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
-	table, err := sheet.Open(path)
+	countNames := []string{"admissions", "admitted", "newadmissions", "count", "newin"}
+	if column != "" {
+		countNames = []string{sheet.Key(column)}
+	}
+	table, err := sheet.Options{IsHeader: func(cells []string) bool {
+		return len(cells) > 1 && !slices.Contains(cells[1:], "") && len(named(cells, countNames)) == 1
+	}}.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer table.Close()
-	dateAt, countAt, err := dailyColumns(table.Header(), column)
+	dates := table.Dates(sheet.Dates{Zone: time.UTC, Order: order})
+	dateAt, countAt, err := dailyColumns(table, dates, countNames, column == "")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	dates := table.Dates(sheet.Dates{Zone: time.UTC, Order: order})
 	sums := map[string]float64{}
 	for {
 		cells, line, err := table.Next()
@@ -58,12 +65,15 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
+		if len(sums) == 0 && !hasDigit(cells[dateAt]) {
+			if _, err := table.Number(cells[countAt]); err != nil {
+				continue // units, or more of the header
+			}
+		}
 		date, dateErr := dates.Parse(cells[dateAt])
 		n, countErr := math.NaN(), error(nil)
 		if !slices.Contains([]string{"", "na", "nan", "null"}, sheet.Key(cells[countAt])) {
-			if n, countErr = table.Number(cells[countAt]); n < 0 {
-				countErr = fmt.Errorf("%v admissions cannot be", n)
-			}
+			n, countErr = table.Count(cells[countAt], countAt)
 		}
 		if err := cmp.Or(dateErr, countErr); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
@@ -82,22 +92,62 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 	return counts, nil
 }
 
-func dailyColumns(header []string, column string) (date, count int, err error) {
-	find := func(names ...string) int {
-		return slices.IndexFunc(header, func(h string) bool { return slices.Contains(names, sheet.Key(h)) })
+// named returns the columns that have one of the names.
+func named(header, names []string) (columns []int) {
+	for i, name := range header {
+		if slices.Contains(names, sheet.Key(name)) {
+			columns = append(columns, i)
+		}
 	}
-	date = max(find("date", "day", "time", "admissiondate"), 0)
-	switch count = find("admissions", "admitted", "newadmissions", "count", "newin"); {
-	case column != "":
-		count = find(sheet.Key(column))
-	case count < 0 && len(header) == 2:
-		count = 1 - date
+	return columns
+}
+
+// dailyColumns finds the counts by name, and the dates by name or by what the first rows hold.
+func dailyColumns(table *sheet.Reader, dates sheet.Dates, countNames []string, anyOther bool) (date, count int, err error) {
+	header := table.Header()
+	counts, byName := named(header, countNames), named(header, []string{"date", "day", "time", "admissiondate"})
+	var dated []int
+	for i := range header {
+		if !slices.Contains(counts, i) && holdsDates(table.Head(), i, dates) {
+			dated = append(dated, i)
+		}
 	}
-	if count < 0 || count == date {
+	switch both := slices.IndexFunc(byName, func(i int) bool { return slices.Contains(dated, i) }); {
+	case both >= 0:
+		date = byName[both]
+	case len(dated) == 1 || slices.Contains(dated, 0):
+		date = dated[0]
+	case len(dated) > 1:
+		return 0, 0, fmt.Errorf("both %s and %s may hold the dates: name one of them date", header[dated[0]], header[dated[1]])
+	case len(byName) > 0:
+		date = byName[0]
+	}
+	if len(counts) == 0 && anyOther && len(header) == 2 {
+		counts = []int{1 - date}
+	}
+	if len(counts) == 0 || counts[0] == date {
 		return 0, 0, fmt.Errorf("name the column of admissions with --column; the columns are %s", strings.Join(header, ", "))
 	}
-	return date, count, nil
+	return date, counts[0], nil
 }
+
+// holdsDates reports whether most rows have a date in a column.
+func holdsDates(rows [][]string, column int, dates sheet.Dates) bool {
+	balance := 0
+	for _, cells := range rows {
+		if column >= len(cells) || !hasDigit(cells[column]) {
+			continue
+		}
+		if _, err := dates.Parse(cells[column]); err == nil || errors.Is(err, sheet.ErrAmbiguous) {
+			balance++
+		} else {
+			balance--
+		}
+	}
+	return balance > 0
+}
+
+func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
 
 // learnDaily learns from the dates that had ended by now. The hours are those of the given rhythm.
 func learnDaily(counts []DailyCount, now time.Time, r rhythm) (*arrivals, error) {

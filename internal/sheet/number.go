@@ -3,6 +3,8 @@ package sheet
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,6 +27,21 @@ func (r *Reader) Number(cell string) (float64, error) {
 		return 0, notNumber(cell)
 	}
 	return f, nil
+}
+
+// Count reads a whole number that is not negative, from a cell of a column. So
+// "1,016" is in thousands, unless the whole column looks written to three places.
+func (r *Reader) Count(cell string, column int) (float64, error) {
+	n, err := r.Number(cell)
+	if errors.Is(err, ErrAmbiguous) && slices.ContainsFunc(r.head, func(w row) bool {
+		return column < len(w.cells) && isNumeric(w.cells[column]) && !strings.HasSuffix(w.cells[column], "000")
+	}) {
+		n, err = r.Number(strings.NewReplacer(",", "", ".", "").Replace(cell))
+	}
+	if err == nil && (n < 0 || n != math.Trunc(n)) {
+		return 0, fmt.Errorf("%q is not a count, as it reads as %v", cell, n)
+	}
+	return n, err
 }
 
 // Plain is like Number, but returns the number in Go's spelling.
