@@ -221,7 +221,7 @@ func (serverLog) Errorf(format string, v ...any) { slog.Error("NATS: " + fmt.Spr
 
 func (l serverLog) Fatalf(format string, v ...any) {
 	select {
-	case l.fatal <- fmt.Errorf("NATS: "+format, v...):
+	case l.fatal <- fmt.Errorf(format, v...):
 	default:
 	}
 }

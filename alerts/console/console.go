@@ -91,6 +91,9 @@ func (c Console) print(a alerts.Alert) error {
 	if a.Stay != "" {
 		text = append(text, "stay "+a.Stay)
 	}
+	if a.State == alerts.Open && a.Step > 0 {
+		text = append(text, fmt.Sprintf("unanswered, escalation %d", a.Step))
+	}
 	text = append(text, a.Summary)
 	if a.Owner != "" {
 		text = append(text, "taken by "+a.Owner)

@@ -113,6 +113,20 @@ func TestFromEventToOwner(t *testing.T) {
 	}
 }
 
+func TestWatchTellsAnEscalationFromTheFirstPage(t *testing.T) {
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		for step := range 2 {
+			fmt.Fprintf(w, "data: {\"id\":\"a\",\"state\":\"open\",\"step\":%d}\n\n", step)
+		}
+	}))
+	defer service.Close()
+	var out bytes.Buffer
+	_ = console.Console{Service: client.Client{To: service.URL}, Out: &out}.Watch(t.Context(), "") // it ends with the stream
+	if first, second, _ := strings.Cut(out.String(), "\n"); strings.Contains(first, "escalation") || !strings.Contains(second, "unanswered, escalation 1") {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func TestTestPageReportsEachChannel(t *testing.T) {
 	service, _ := serve(t)
 	for ward, want := range map[string][2]string{

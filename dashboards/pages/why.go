@@ -47,7 +47,9 @@ func newWhy(e forecast.Explanation) why {
 		w.Before, w.Now = pick(e.Change.Before.Death, e.Change.Before.Deteriorate24h), pick(e.Risk.Death, e.Risk.Deteriorate24h)
 		w.Changes = weigh(e.Change.Factors, 3)
 	}
-	w.Missing = e.Missing[:min(3, len(e.Missing))]
+	// A test is worth naming only if its result would change the risk as that is shown.
+	telling := slices.DeleteFunc(slices.Clone(e.Missing), func(g forecast.Gap) bool { return percent(g.DeathIfLow) == percent(g.DeathIfHigh) })
+	w.Missing = telling[:min(3, len(telling))]
 	return w
 }
 

@@ -205,3 +205,14 @@ func TestDataFoldersAreKeptApart(t *testing.T) {
 		t.Errorf("real patients in the demo's folder: %v", err)
 	}
 }
+
+func TestABusyNATSPortIsNamedOnce(t *testing.T) {
+	taken := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer taken.Close()
+	options := local(t, Options{})
+	options.NATSListen = taken.Addr().String()
+	_, err := Open(t.Context(), options)
+	if text := fmt.Sprint(err); strings.Count(text, "NATS") != 1 || !strings.Contains(text, options.NATSListen) {
+		t.Error(text)
+	}
+}
