@@ -53,6 +53,9 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 	if err != nil {
 		return nil, err
 	}
+	if stored+1 < s.outputs.CachedInfo().State.FirstSeq {
+		return nil, errors.New("this store lacks history that the log no longer holds: give the same --clickhouse and --data as serve has")
+	}
 	queues, err := Bucket{s.shared, queuePrefix}.Keys(ctx)
 	if err != nil {
 		return nil, err

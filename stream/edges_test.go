@@ -188,3 +188,17 @@ func TestRefusalIsClearAndPasses(t *testing.T) {
 		t.Errorf("%d patients, want those acknowledged before and after", len(census))
 	}
 }
+
+func TestABackupRefusesAStoreThatLacksTheHistory(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.send(s, admission("p", "a", opening))
+	r.ok(s.Stored(t.Context()))
+	r.ok(s.trim(t.Context(), time.Now().Add(time.Hour)))
+	must(BeginBackup(t.Context(), s.conn, r.store))
+	other := must(store.Open(t.Context(), t.TempDir()))
+	defer other.Close()
+	if _, err := BeginBackup(t.Context(), s.conn, other); err == nil || !strings.Contains(err.Error(), "--clickhouse") {
+		t.Errorf("a backup with an empty store: %v", err)
+	}
+}
