@@ -31,6 +31,9 @@ func (e *Email) check() error {
 	if _, err := e.client(); err != nil {
 		return err
 	}
+	if e.Username != "" && e.TLS == "none" {
+		return errors.New("a password is sent only over TLS: set tls to starttls or implicit, or leave out username")
+	}
 	if len(e.To) == 0 {
 		return errors.New("to needs at least one address")
 	}

@@ -197,3 +197,10 @@ func TestEmail(t *testing.T) {
 		}
 	}
 }
+
+func TestAMailPasswordNeedsTLS(t *testing.T) {
+	email := &Email{Server: "localhost:25", TLS: "none", Username: "u", From: "a@example.org", To: []string{"b@example.org"}}
+	if err := (Target{Email: email}).Check(); err == nil || !strings.Contains(err.Error(), "only over TLS") {
+		t.Errorf("got %v", err)
+	}
+}
