@@ -193,7 +193,11 @@ func readRefusal(reply *http.Response) *Error {
 		Detail string
 		Errors []struct{ Location, Message string }
 	}
-	if json.NewDecoder(io.LimitReader(reply.Body, 1<<20)).Decode(&problem) != nil || problem.Detail == "" {
+	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // if it is cut short, the status still tells
+	if bytes.Contains(body, []byte("HTTP request to an HTTPS server")) {
+		return &Error{reply.StatusCode, "the service uses TLS: give --to or WARDCAST_URL an address that starts with https://"}
+	}
+	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
 		return &Error{reply.StatusCode, "the service answered " + reply.Status}
 	}
 	for _, cause := range problem.Errors {

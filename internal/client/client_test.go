@@ -84,3 +84,11 @@ func TestFollowReportsTheEndOfTheStream(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestPlainHTTPToATLSServiceNamesTheCause(t *testing.T) {
+	service := httptest.NewTLSServer(http.NotFoundHandler())
+	defer service.Close()
+	if err := (client.Client{To: service.Listener.Addr().String()}).Get(t.Context(), "/me", nil); err == nil || !strings.Contains(err.Error(), "https://") {
+		t.Errorf("got %v", err)
+	}
+}
