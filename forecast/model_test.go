@@ -63,6 +63,7 @@ func TestDamagedModelIsRefused(t *testing.T) {
 		{strings.Replace(sound, `"seed": 0`, `"seed": 1`, 1), "no longer matches its id"},
 		{strings.Replace(sound, `"version": 1`, `"version": 2`, 1), "needs a newer wardcast"},
 		{strings.Replace(sound, `"step": "1d"`, `"step": "0s"`, 1), "does not fit a slice"},
+		{strings.Replace(sound, `"fate":`, `"products": [[0,99]], "fate":`, 1), "do not fit its spans and terms"},
 		{strings.Replace(sound, `"bias":`, `"bais":`, 1), "bais"},
 		{strings.Replace(sound, `"weights": [`, `"weights": [1,`, 1), "invalid network"},
 	} {

@@ -25,7 +25,10 @@ func (j *job) fitCourse() error {
 		j.logDays(inputs.Elapsed, 0, 1), j.logDays(inputs.Elapsed, 4, 1.5), j.logDays(inputs.Elapsed, 8, 1.5), j.logDays(inputs.Elapsed, 16, 1.5),
 		j.curve(inputs.Elapsed, func(days float64) float64 { return 2 * math.Exp(-days) }, 0, 0.25, 0.5, 1, 1.5, 2, 3, 5),
 	}
-	terms := j.termsOf(m.Scaler.Append)
+	// The death score is learnt from all moments, but means less at the start of a stay and as readings age.
+	const quiet, early = 6, 11 // among the curves
+	m.Products = [][2]int{{int(score.Death), quiet}, {int(score.Death), early}}
+	terms := j.termsOf(m.Terms)
 	m.Fate = j.fitFate(terms)
 
 	hazards := []*course.Hazard{&m.Discharge, &m.Death, &m.Escalate, &m.StepDown}

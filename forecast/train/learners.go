@@ -24,7 +24,7 @@ func (j *job) trySecondStage(t score.Target) {
 		return
 	}
 	linear := learn.CrossLinear(s.summaries, r.task, j.folding)
-	boosted := learn.CrossBoost(s.binned, boostingTask(r.task), j.folding, j.boosting(t))
+	boosted := learn.CrossBoost(s.binned, byMedian(r.task), j.folding, j.boosting(t))
 	r.linearPenalty, r.boosting, r.importance = linear.Penalty, boosted.Best, boosted.Importance
 	r.bagging = learn.Bagging{
 		Trees: j.forestTrees, Depth: 8, MinLeaf: int(2 * j.repeats()), ColumnShare: 0.15, Columns: s.columns, Extra: true, Seed: j.Seed,
@@ -50,19 +50,19 @@ func (j *job) trySecondStage(t score.Target) {
 
 // boosting is set for noisy outcomes: shallow trees with random cuts, whose leaves hold several stays.
 func (j *job) boosting(t score.Target) learn.Boosting {
-	stays, penalty, columns := 6.0, 8.0, 0.15
+	stays, penalty, columns := 3.5, 4.0, 0.15
 	if t.Loss() == learn.Squared { // every stay has a length, so it bears finer leaves than rare deaths do
-		stays, penalty, columns = 3, 3, 0.3
+		stays, penalty, columns = 2, 1.5, 0.3
 	}
 	return learn.Boosting{
-		Rounds: j.rounds, Rate: j.rate, Patience: 20, Seed: j.Seed + uint64(t),
-		Leaves: 12, Depth: 5, MinLeaf: int(stays * j.repeats()), Penalty: penalty * j.repeats(),
-		RowShare: 0.4, ColumnShare: columns, Columns: j.search.columns, Extra: true,
+		Rounds: j.rounds, Rate: j.rate, Patience: 25, Seed: j.Seed + uint64(t),
+		Depth: 3, MinLeaf: int(stays * j.repeats()), Penalty: penalty * j.repeats(),
+		RowShare: 0.5, ColumnShare: columns, Columns: j.search.columns, Extra: true,
 	}
 }
 
-// boostingTask has the trees seek the median of a length, where the other learners seek its mean.
-func boostingTask(task learn.Task) learn.Task {
+// byMedian has the trees and the blend seek the median of a length, where the other learners seek its mean.
+func byMedian(task learn.Task) learn.Task {
 	if task.Loss == learn.Squared {
 		task.Loss = learn.Quantile(0.5)
 	}
@@ -88,7 +88,7 @@ func blend(r *recipe, trials []trial) []float64 {
 	for i, t := range trials {
 		scores[i] = t.scores
 	}
-	shares := learn.Blend(r.task.On(thin(r.task.Rows, 10000)), scores...)
+	shares := learn.Blend(byMedian(r.task).On(thin(r.task.Rows, 10000)), scores...)
 	trust := float64(r.outcomes) / float64(r.outcomes+doubt)
 	for i, t := range trials {
 		shares[i] = trust*shares[i] + (1-trust)*t.expected

@@ -105,5 +105,5 @@ func (o Options) effort() effort {
 	if o.Quick {
 		return effort{folds: 3, moments: 4000, networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500}
 	}
-	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 300, rate: 0.08, forestTrees: 32, rehearsal: 6000}
+	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 600, rate: 0.06, forestTrees: 32, rehearsal: 6000}
 }

@@ -28,7 +28,7 @@ type sample struct {
 const (
 	firstStretch = 0.25 // days
 	widening     = 0.25 // a stretch's width as a share of its start, once that is over a day
-	mostPerDay   = 3.0  // samples in a stretch
+	mostPerDay   = 6.0  // samples in a stretch
 )
 
 // sampleMoments reads the stays at moments from their first minute to their last day.
@@ -36,13 +36,16 @@ const (
 // samples are as calibrated as the stays are.
 func (j *job) sampleMoments() error {
 	seed := j.rng.Uint64()
-	draw := func(density float64) [][]sample {
+	draw := func(density, stale float64) [][]sample {
 		return parallel.Map(len(j.stays), func(i int) []sample {
-			return j.drawSamples(j.stays[i], density, rand.New(rand.NewPCG(seed, uint64(i))))
+			return j.drawSamples(j.stays[i], density, stale, rand.New(rand.NewPCG(seed, uint64(i))))
 		})
 	}
-	density := min(float64(j.moments)/float64(max(len(slices.Concat(draw(1)...)), 1)), mostPerDay)
-	byStay := draw(density)
+	affordable := func(stale float64) float64 {
+		return float64(j.moments) / float64(max(len(slices.Concat(draw(1, stale)...)), 1))
+	}
+	stale := min(max(affordable(1)/3, 0.2), 1) // they tell least, so a large cohort drops them first
+	byStay := draw(min(affordable(stale), mostPerDay), stale)
 	if j.samples = slices.Concat(byStay...); len(j.samples) == 0 {
 		return fmt.Errorf("%w: none lasted into slice %d", ErrNoStays, j.Week+1)
 	}
@@ -62,7 +65,8 @@ func (j *job) sampleMoments() error {
 }
 
 // drawSamples takes about density samples from each stretch of a stay, in order.
-func (j *job) drawSamples(s *stay, density float64, rng *rand.Rand) []sample {
+// Of the moments long after any reading, it keeps the share stale.
+func (j *job) drawSamples(s *stay, density, stale float64, rng *rand.Rand) []sample {
 	var samples []sample
 	from, to := 0.0, s.seen
 	if width := time.Duration(j.Slice).Hours() / 24; j.Stage == Static {
@@ -82,7 +86,7 @@ func (j *job) drawSamples(s *stay, density float64, rng *rand.Rand) []sample {
 			at := start + width*rng.Float64()
 			last, next := j.readingsAround(s, at)
 			switch {
-			case at-last > 1.5 && rng.Float64() > 0.35: // little has changed, so fewer will do
+			case at-last > 1.5 && rng.Float64() > stale:
 			case rng.IntN(3) > 0:
 				take(at)
 			case next < at+1: // alerts ask just as readings arrive

@@ -113,7 +113,7 @@ func (j *job) fitHeads(test func(sample) bool) score.Scorer {
 			head.Linear = new(learn.FitLinear(s.summaries, task, r.linearPenalty))
 		}
 		if r.shares.Boosted > 0 {
-			head.Boosted = learn.Boost(s.binned, boostingTask(task), r.boosting)
+			head.Boosted = learn.Boost(s.binned, byMedian(task), r.boosting)
 		}
 		if r.shares.Forest > 0 {
 			head.Forest = j.forest(task, r.bagging)

@@ -24,8 +24,9 @@ const (
 type Model struct {
 	// Starts are the days ahead at which each span begins. The first is 0, and the last span has no end.
 	Starts []float64 `json:"starts"`
-	// Scaler makes the terms of all that follows.
-	Scaler learn.Scaler `json:"scaler"`
+	// Scaler makes the terms of all that follows, and Products adds one for each of some pairs of them.
+	Scaler   learn.Scaler `json:"scaler"`
+	Products [][2]int     `json:"products,omitempty"`
 	// Fate is the log odds of death.
 	Fate learn.Linear `json:"fate"`
 
@@ -56,11 +57,14 @@ func (h Hazard) at(span int, terms []float64) (plain, shifted float64) {
 
 // Check reports whether the model is sound for rows of the given length.
 func (m *Model) Check(length int) error {
-	spans, terms := len(m.Starts), m.Scaler.Len()
+	spans, terms := len(m.Starts), m.Scaler.Len()+len(m.Products)
 	if spans == 0 || spans > MaxSpans || m.Starts[0] != 0 || !slices.IsSorted(m.Starts) {
 		return errors.New("the spans of the course are out of order")
 	}
 	sound := terms <= maxTerms && len(m.Fate.Weights) == terms && len(m.Discharge) > 0 && len(m.Death) > 0
+	for _, pair := range m.Products {
+		sound = sound && min(pair[0], pair[1]) >= 0 && max(pair[0], pair[1]) < m.Scaler.Len()
+	}
 	for _, h := range []Hazard{m.Discharge, m.Death, m.Escalate, m.StepDown} {
 		misfit := func(r Rate) bool { return len(r.Weights) != terms }
 		sound = sound && (len(h) == 0 || len(h) == spans) && !slices.ContainsFunc(h, misfit)
@@ -71,10 +75,19 @@ func (m *Model) Check(length int) error {
 	return m.Scaler.Check(length)
 }
 
+// Terms appends a row's terms to an empty slice.
+func (m *Model) Terms(terms, row []float64) []float64 {
+	terms = m.Scaler.Append(terms, row)
+	for _, pair := range m.Products {
+		terms = append(terms, terms[pair[0]]*terms[pair[1]])
+	}
+	return terms
+}
+
 // Plot sets c to the course of a patient with the given row and place. It can
 // be read up to so many days ahead, which may be [Forever].
 func (m *Model) Plot(c *Course, row []float64, inICU bool, days float64) {
-	terms := m.Scaler.Append(c.terms[:0], row)
+	terms := m.Terms(c.terms[:0], row)
 	death := min(max(learn.Sigmoid(m.Fate.Score(terms)), 1e-4), 0.999)
 	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
 
