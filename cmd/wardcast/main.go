@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // hospitals name their zone, and a container may lack the database
 
@@ -40,10 +42,23 @@ func run() error {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second interrupt ends the program at once
 
-	return kong.Parse(&commands{},
+	return kong.Parse(grammar(os.Args[1:]),
 		kong.Name("wardcast"),
 		kong.Description("A streaming monitor for hospital wards. Not a certified medical device."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	).Run()
+}
+
+// grammar returns the group of the command that args name, or else all of them.
+// Building them all would take a third of a short command's time.
+func grammar(args []string) any {
+	for group := range reflect.TypeFor[commands]().Fields() {
+		for command := range group.Type.Fields() {
+			if len(args) > 0 && args[0] == strings.ToLower(command.Name) {
+				return reflect.New(group.Type).Interface()
+			}
+		}
+	}
+	return &commands{}
 }
