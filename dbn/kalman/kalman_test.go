@@ -234,3 +234,20 @@ func Example() {
 	// 38.0 ± 0.50
 	// 37.5 ± 0.56
 }
+
+func TestChancesStillAddUpAfterALongRollout(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rng := dbntest.Rand(rapid.Uint64().Draw(t, "seed"))
+		template := dbntest.Shape{Discrete: 4, Continuous: rng.IntN(3)}.Template(rng)
+		b := dbntest.Must(kalman.Compile(template)).Belief()
+		defer b.Release()
+		for range 120 {
+			b.Step(nil)
+		}
+		for i, v := range template.Variables() {
+			if v.Discrete() && !(math.Abs(floats.Sum(b.Chances(i))-1) < 1e-9) {
+				t.Fatalf("the chances of %s are %v", v.Name, b.Chances(i))
+			}
+		}
+	})
+}

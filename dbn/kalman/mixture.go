@@ -73,6 +73,7 @@ func (b *Belief) predictChances(p *plan, i int) {
 		dbn.Softmax(odds)
 		floats.AddScaled(chances, chance, odds)
 	})
+	floats.Scale(1/floats.Sum(chances), chances) // or every step multiplies the rounding errors of all parents
 }
 
 // inputVariance is the variance that a logit's continuous parents, taken as

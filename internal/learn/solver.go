@@ -88,7 +88,7 @@ func (s *solver) steering(penalty float64) *mat.Cholesky {
 		for i := range s.data.width {
 			hessian.SetSym(i, i, hessian.At(i, i)+slack+penalty*float64(one(i < s.data.width-1)))
 		}
-		if factors.Factorize(&hessian) || slack > curvature {
+		if factors.Factorize(&hessian) || !(slack <= curvature) {
 			return &factors
 		}
 	}
