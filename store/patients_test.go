@@ -107,8 +107,11 @@ func recentStays(t *testing.T, s *store.Store) {
 	outline := stays[3]
 	equal(t, "age, drug and vital", []int{outline.Observed("age").Len(), outline.Given("insulin").Len(), outline.Observed("spo2").Len()}, []int{1, 1, 0})
 
-	ended := must(s.Ended(t.Context(), hour(10), 0, 1))(t)
-	equal(t, "last to end", each(ended, func(e store.Ended) []forecast.Forecast { return e.Forecasts }), [][]forecast.Forecast{{foresee("p2", "ended", 3, 0.5)}})
+	ended, whole := must(s.Ended(t.Context(), hour(10), 0, 1))(t), foresee("p2", "ended", 3, 0.5)
+	equal(t, "last to end", each(ended, func(e store.Ended) []forecast.Forecast { return e.Forecasts }), [][]forecast.Forecast{{{
+		Stay: "ended", AsOf: whole.AsOf, Model: whole.Model, Risk: forecast.Risk{Death: whole.Death, Deteriorate24h: whole.Deteriorate24h},
+		RemainingP10: whole.RemainingP10, RemainingP50: whole.RemainingP50, RemainingP90: whole.RemainingP90,
+	}}})
 }
 
 // More patients than one statement names, over more months than one insert may touch.
