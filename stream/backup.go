@@ -53,7 +53,11 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 	if err != nil {
 		return nil, err
 	}
-	if stored+1 < s.outputs.CachedInfo().State.FirstSeq {
+	beforeRestore, err := history.Position(ctx, s.log.CachedInfo().Config.Metadata["id"])
+	if err != nil {
+		return nil, err
+	}
+	if stored+beforeRestore == 0 && s.outputs.CachedInfo().State.FirstSeq > 1 {
 		return nil, errors.New("this store lacks history that the log no longer holds: give the same --clickhouse and --data as serve has")
 	}
 	queues, err := Bucket{s.shared, queuePrefix}.Keys(ctx)

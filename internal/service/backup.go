@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/nats-io/nats.go"
 
 	"github.com/wardcast/wardcast/internal/config"
@@ -44,6 +45,7 @@ func Backup(ctx context.Context, options Options, path string) (err error) {
 	defer os.Remove(file.Name())
 	defer file.Close()
 	archive := zip.NewWriter(file)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	add := func(name string, dump func(context.Context, io.Writer) error) error {
 		entry, err := archive.Create(name)
 		if err != nil {

@@ -72,6 +72,9 @@ func TestBackupAndRestore(t *testing.T) {
 	t.Run("on a new machine", func(t *testing.T) {
 		options := local(t, Options{EventClock: true})
 		must(Restore(t.Context(), options, path))
+		if err := Backup(t.Context(), options, filepath.Join(t.TempDir(), "again.zip")); err != nil {
+			t.Errorf("a backup of what was just restored: %v", err)
+		}
 		s := running(t, must(Open(t.Context(), options)))
 		conn := must(nats.Connect(s.NATSURL, nats.Token(token)))
 		defer conn.Close()
