@@ -48,7 +48,7 @@ func (n *node) step(x []float64) int32 {
 }
 
 // lanes is how many trees are walked at once, to overlap their waits for memory.
-const lanes = 8
+const lanes = 4
 
 func newTrees(base float64, trees []tree, gain []float64) *Trees {
 	t := &Trees{base: base, gain: gain, steps: make([]int32, (len(trees)+lanes-1)/lanes)}
@@ -72,15 +72,14 @@ func newTrees(base float64, trees []tree, gain []float64) *Trees {
 func (t *Trees) Score(x []float64) float64 {
 	sum, nodes := t.base, t.nodes
 	for group, steps := range t.steps {
-		var lane [lanes]int32
-		at := lane[:copy(lane[:], t.roots[group*lanes:])]
+		var roots [lanes]int32 // the last group may have idle lanes
+		used := copy(roots[:], t.roots[group*lanes:])
+		a, b, c, d := &nodes[roots[0]], &nodes[roots[1]], &nodes[roots[2]], &nodes[roots[3]]
 		for range steps {
-			for i, n := range at {
-				at[i] = nodes[n].step(x)
-			}
+			a, b, c, d = &nodes[a.step(x)], &nodes[b.step(x)], &nodes[c.step(x)], &nodes[d.step(x)]
 		}
-		for _, n := range at {
-			sum += nodes[n].value
+		for _, value := range []float64{a.value, b.value, c.value, d.value}[:used] {
+			sum += value
 		}
 	}
 	return sum
