@@ -137,11 +137,11 @@ func (m *Monitor) chronicle(s *stay) {
 	if !s.chart.OpenAt(at) {
 		return
 	}
-	if n := len(s.Trend); n == 0 || at.Sub(s.Trend[n-1].Time) >= trendGap {
-		s.Trend = append(s.Trend[max(0, n+1-trendLength):], RiskPoint{at, s.riskOf(at).Deteriorate24h})
-	}
 	if at.Sub(s.Published) >= forecastGap || !s.chart.Open() { // a stay that has ended gets no forecast from Drain
 		m.publish(s, at)
+	}
+	if n := len(s.Trend); n == 0 || at.Sub(s.Trend[n-1].Time) >= trendGap {
+		s.Trend = append(s.Trend[max(0, n+1-trendLength):], RiskPoint{at, s.riskOf(at).Deteriorate24h})
 	}
 }
 
@@ -151,6 +151,7 @@ func (m *Monitor) publish(s *stay, at time.Time) {
 	}
 	if f := m.forecast(s, at); f != nil {
 		m.out.Forecasts, s.Published, s.shown = append(m.out.Forecasts, *f), at, true
+		s.riskAt, s.risk = at, f.Risk // so that the rules need not work it out again
 	}
 }
 
@@ -162,7 +163,7 @@ func (m *Monitor) forecast(s *stay, at time.Time) *forecast.Forecast {
 		return nil
 	}
 	f := tracker.Forecast(at)
-	mustBeFinite(f.Death + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90)
+	mustBeFinite(f.Death + f.Deteriorate24h + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90)
 	for _, chance := range f.Drugs {
 		mustBeFinite(chance)
 	}
