@@ -2,6 +2,7 @@ package clinical
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"time"
 )
@@ -27,6 +28,7 @@ type Chart struct {
 	course
 	observed, given shelf
 	readings        int
+	newest          int64 // the time of the last reading, if there is any
 }
 
 // course is a stay's way through the hospital.
@@ -103,10 +105,8 @@ func (c *Chart) Last() time.Time {
 		last = c.moves[n-1].Time
 	}
 	micros := last.UnixMicro()
-	for _, s := range [...]shelf{c.observed, c.given} {
-		for _, series := range s.all {
-			micros = max(micros, series.points[series.Len()-1].time)
-		}
+	if c.readings > 0 {
+		micros = max(micros, c.newest)
 	}
 	return time.UnixMicro(micros).UTC()
 }
@@ -125,10 +125,10 @@ func (c *Chart) With(events ...Event) *Chart {
 
 // amend changes the support for an observation or a dose; see Series.amend.
 func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
-	series := c.shelf(e.Kind).findOrAdd(e.Code)
+	series := c.shelf(e.Kind).findOrAdd(e.Code, e.Unit)
 	before := series.Len()
 	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
-	c.readings += series.Len() - before
+	c.recount(e.Time, series.Len()-before)
 	return fresh, changed
 }
 
@@ -139,9 +139,25 @@ func (c *Chart) strike(e *Event) bool {
 		return false
 	}
 	before := series.Len()
-	series.points = slices.DeleteFunc(series.points, func(p point) bool { return p.time == e.Time.UnixMicro() && p.value == e.Value })
-	c.readings += series.Len() - before
+	series.points = slices.DeleteFunc(series.points, func(p point) bool { return p.time == e.Time.UnixMicro() && series.value(p) == e.Value })
+	c.recount(e.Time, series.Len()-before)
 	return series.Len() < before
+}
+
+// recount notes that so many readings came at a moment or, if that is negative, went.
+func (c *Chart) recount(at time.Time, added int) {
+	switch {
+	case added > 0 && (c.readings == 0 || at.UnixMicro() > c.newest):
+		c.newest = at.UnixMicro()
+	case added < 0:
+		c.newest = math.MinInt64
+		for _, s := range [...]shelf{c.observed, c.given} {
+			for _, series := range s.all {
+				c.newest = max(c.newest, series.points[series.Len()-1].time)
+			}
+		}
+	}
+	c.readings += added
 }
 
 func (c *Chart) shelf(kind Kind) *shelf {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -58,10 +59,21 @@ func Pack(events iter.Seq[Event]) []byte {
 // Bytes returns what has been packed; nothing at all if no event was.
 func (p *Packer) Bytes() []byte { return p.data }
 
+// Flush returns a copy of Bytes, and starts afresh in the same memory.
+func (p *Packer) Flush() []byte {
+	packed := slices.Clone(p.data)
+	p.data, p.last = p.data[:0], Event{}
+	clear(p.numbers)
+	return packed
+}
+
 // Add packs one more event.
 func (p *Packer) Add(e *Event) {
-	if p.data == nil {
-		p.data, p.numbers = []byte{packVersion}, map[string]uint64{}
+	if p.numbers == nil {
+		p.numbers = map[string]uint64{}
+	}
+	if len(p.data) == 0 {
+		p.data = append(p.data, packVersion)
 	}
 	var mask uint64
 	p.fields = p.fields[:0]

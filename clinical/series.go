@@ -6,6 +6,7 @@ import (
 	"sort"
 	"strings"
 	"time"
+	"unique"
 )
 
 // Reading is one value of a variable, or one dose of a drug.
@@ -17,18 +18,28 @@ type Reading struct {
 
 // Series holds a stay's distinct readings of one variable or drug, ordered by
 // time and then by value. A nil Series is empty. Times are kept to the microsecond.
+// One that a Chart gave out holds until that chart next changes.
 type Series struct {
-	code   string
-	units  []string
-	points []point
+	heading unique.Handle[heading]
+	points  []point
+	styles  []style
 }
 
-// point is a Reading in 32 bytes; there may be tens of millions.
+// heading is a series' code, and the unit of the reading that came first.
+type heading struct{ code, unit string }
+
+// point is a Reading in 24 bytes that the garbage collector need not read; there may be tens of millions.
 type point struct {
 	time    int64 // Unix microseconds
-	value   Value
-	unit    uint32 // index into Series.units
+	number  float64
+	style   uint32 // 0 for an exact number in the heading's unit, else 1 + an index into Series.styles
 	support support
+}
+
+// style is what any other reading holds besides its time and number.
+type style struct {
+	form unique.Handle[form]
+	unit string
 }
 
 // support counts the events that assert a reading. It stays in force until the
@@ -49,14 +60,26 @@ func (s *Series) Len() int {
 }
 
 // At returns the i-th reading.
-func (s *Series) At(i int) Reading {
-	p := &s.points[i]
-	return Reading{p.value, s.units[p.unit], time.UnixMicro(p.time).UTC()}
+func (s *Series) At(i int) Reading { return s.reading(s.points[i]) }
+
+func (s *Series) reading(p point) Reading {
+	unit := s.heading.Value().unit
+	if p.style > 0 {
+		unit = s.styles[p.style-1].unit
+	}
+	return Reading{s.value(p), unit, time.UnixMicro(p.time).UTC()}
+}
+
+func (s *Series) value(p point) Value {
+	if p.style > 0 {
+		return Value{p.number, s.styles[p.style-1].form}
+	}
+	return Number(p.number)
 }
 
 // Point returns the i-th reading's value and its time in Unix microseconds. It is At for hot loops.
 func (s *Series) Point(i int) (micros int64, value Value) {
-	return s.points[i].time, s.points[i].value
+	return s.points[i].time, s.value(s.points[i])
 }
 
 // Search returns the number of readings up to and including t.
@@ -80,17 +103,12 @@ func (s *Series) Latest(t time.Time) (Reading, bool) {
 // amend adds support to a reading, or takes it away if negative. It reports
 // whether the support was new, and whether the reading came or went.
 func (s *Series) amend(r Reading, by support) (fresh, changed bool) {
-	unit := slices.Index(s.units, r.Unit)
-	if unit < 0 {
-		unit, s.units = len(s.units), append(s.units, r.Unit)
-	}
-	p := point{r.Time.UnixMicro(), r.Value, uint32(unit), by}
 	i, found := len(s.points), false
-	if i > 0 && s.points[i-1].time >= p.time {
-		i, found = slices.BinarySearchFunc(s.points, p, s.compare)
+	if i > 0 && s.points[i-1].time >= r.Time.UnixMicro() {
+		i, found = slices.BinarySearchFunc(s.points, r, s.compare)
 	}
 	if !found {
-		s.points = slices.Insert(s.points, i, p)
+		s.points = slices.Insert(s.points, i, point{r.Time.UnixMicro(), r.Value.number, s.styleOf(r), by})
 		return true, true
 	}
 	held := &s.points[i].support
@@ -104,38 +122,53 @@ func (s *Series) amend(r Reading, by support) (fresh, changed bool) {
 	return true, true
 }
 
-func (s *Series) compare(a, b point) int {
-	if a.time != b.time {
-		return cmp.Compare(a.time, b.time)
+// styleOf looks only among the latest styles, since free text makes one for each reading.
+func (s *Series) styleOf(r Reading) uint32 {
+	const latest = 16
+	if r.Value.form == exact && r.Unit == s.heading.Value().unit {
+		return 0
 	}
-	return cmp.Or(a.value.compare(b.value), cmp.Compare(s.units[a.unit], s.units[b.unit]))
+	wanted, from := style{r.Value.form, r.Unit}, max(0, len(s.styles)-latest)
+	if i := slices.Index(s.styles[from:], wanted); i >= 0 {
+		return uint32(from + i + 1)
+	}
+	s.styles = append(s.styles, wanted)
+	return uint32(len(s.styles))
+}
+
+func (s *Series) compare(p point, r Reading) int {
+	if order := cmp.Compare(p.time, r.Time.UnixMicro()); order != 0 {
+		return order
+	}
+	held := s.reading(p)
+	return cmp.Or(held.Value.compare(r.Value), cmp.Compare(held.Unit, r.Unit))
 }
 
 // shelf holds series in the order of their codes.
-type shelf []*Series
+type shelf []Series
 
 func (s shelf) search(code string) (int, bool) {
-	return slices.BinarySearchFunc(s, code, func(series *Series, code string) int { return strings.Compare(series.code, code) })
+	return sort.Find(len(s), func(i int) int { return strings.Compare(code, s[i].heading.Value().code) })
 }
 
 func (s shelf) find(code string) *Series {
 	if i, found := s.search(code); found {
-		return s[i]
+		return &s[i]
 	}
 	return nil
 }
 
-func (s *shelf) findOrAdd(code string) *Series {
+func (s *shelf) findOrAdd(code, unit string) *Series {
 	i, found := s.search(code)
 	if !found {
-		*s = slices.Insert(*s, i, &Series{code: code})
+		*s = slices.Insert(*s, i, Series{heading: unique.Make(heading{code, unit})})
 	}
-	return (*s)[i]
+	return &(*s)[i]
 }
 
 func (s shelf) all(yield func(string, *Series) bool) {
-	for _, series := range s {
-		if series.Len() > 0 && !yield(series.code, series) {
+	for i := range s {
+		if series := &s[i]; series.Len() > 0 && !yield(series.heading.Value().code, series) {
 			return
 		}
 	}

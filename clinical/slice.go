@@ -48,7 +48,7 @@ func (s *Series) Summarize(after, until time.Time) Summary {
 	sum := Summary{Count: to - from, First: s.At(from), Last: s.At(to - 1)}
 	numbers := 0.0
 	for _, p := range s.points[from:to] {
-		x, ok := p.value.Float()
+		x, ok := s.value(p).Float()
 		if !ok {
 			continue
 		}

@@ -1,10 +1,13 @@
 package forecast
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wardcast/wardcast/clinical"
 )
@@ -45,27 +48,31 @@ type Forecast struct {
 // DrugPrefix begins the name of a drug's chance in JSON and CSV.
 const DrugPrefix = "p_drug_"
 
-// flatForecast is a Forecast as JSON has it.
-type flatForecast struct {
-	Fixed fixedFields    `json:",embed"`
-	Rest  map[string]any `json:",embed"`
-}
-
 // fixedFields is a Forecast without its JSON methods.
 type fixedFields Forecast
 
 // MarshalJSON writes the forecast as one flat object.
 func (f Forecast) MarshalJSON() ([]byte, error) {
-	flat := flatForecast{fixedFields(f), make(map[string]any, len(f.Drugs))}
-	for drug, chance := range f.Drugs {
-		flat.Rest[DrugPrefix+drug] = chance
+	fixed, err := json.Marshal((*fixedFields)(&f))
+	if err != nil || len(f.Drugs) == 0 {
+		return fixed, err
 	}
-	return json.Marshal(flat, json.Deterministic(true))
+	object := append(make([]byte, 0, len(fixed)+48*len(f.Drugs)), fixed[:len(fixed)-1]...)
+	for _, drug := range slices.Sorted(maps.Keys(f.Drugs)) {
+		if object, err = jsontext.AppendQuote(append(object, ','), DrugPrefix+drug); err != nil {
+			return nil, err
+		}
+		object = jsontext.AppendFloat(append(object, ':'), f.Drugs[drug], 64)
+	}
+	return append(object, '}'), nil
 }
 
 // UnmarshalJSON reads what MarshalJSON writes, and ignores other members.
 func (f *Forecast) UnmarshalJSON(data []byte) error {
-	var flat flatForecast
+	var flat struct {
+		Fixed fixedFields    `json:",embed"`
+		Rest  map[string]any `json:",embed"`
+	}
 	if err := json.Unmarshal(data, &flat); err != nil {
 		return err
 	}

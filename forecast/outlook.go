@@ -42,6 +42,10 @@ func (o *Outlook) At(t time.Time) Chances {
 func (t *Tracker) Outlook(at time.Time) Outlook {
 	w := t.model.plot(t.reader, at, OutlookDays)
 	defer t.model.release(w)
+	return w.outlook(at)
+}
+
+func (w *workspace) outlook(at time.Time) Outlook {
 	o := Outlook{AsOf: at.UTC()}
 	for day := range o.Days {
 		c := &o.Days[day]

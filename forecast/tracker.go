@@ -86,17 +86,18 @@ func (t *Tracker) Forecast(at time.Time) Forecast {
 		RemainingP10: w.course.Remaining(0.1),
 		RemainingP50: w.course.Remaining(0.5),
 		RemainingP90: w.course.Remaining(0.9),
+		Drugs:        t.drugs(w, at, 0, clinical.Week),
 	}
 	if len(m.parts.Course.Escalate) > 0 {
 		f.ICU = new(w.course.Escalation(course.Forever))
-	}
-	if len(m.Drugs()) > 0 {
-		f.Drugs = t.drugs(w, at, 0, clinical.Week)
 	}
 	return f
 }
 
 func (t *Tracker) drugs(w *workspace, at time.Time, from, to time.Duration) map[string]float64 {
+	if len(t.model.Drugs()) == 0 {
+		return nil
+	}
 	nodes, patient := &t.model.parts.Demand, demand.NewPatient(at, w.row, &w.course)
 	return nodes.Chances(nodes.Find(from, to), t.model.Drugs(), t.chart, w.row, &patient)
 }

@@ -83,7 +83,8 @@ func (m *Monitor) Step(in *Input) {
 	m.reviewGathered()
 }
 
-// Drain hands over the output so far, with a forecast for each open stay that changed.
+// Drain hands over the output so far, with a forecast for each open stay that
+// changed. Its Events hold until the next Step.
 func (m *Monitor) Drain() Output {
 	for _, s := range m.touched {
 		if s.touched = false; s.chart.Open() {
@@ -92,7 +93,7 @@ func (m *Monitor) Drain() Output {
 	}
 	out := m.out
 	m.touched = emptied(m.touched)
-	m.out = Output{Events: make([]clinical.Event, 0, len(out.Events)), Wards: map[string]bool{}}
+	m.out = Output{Events: out.Events[:0], Wards: map[string]bool{}}
 	return out
 }
 

@@ -240,10 +240,9 @@ func TestErasureTakesTheRejectionsThatAreOnTheirWay(t *testing.T) {
 	}
 }
 
-func TestABrokenOutlookLeavesTheBedOnTheBoard(t *testing.T) {
+func TestABrokenOutlookLeavesTheBedCounted(t *testing.T) {
 	m, breakModel := fragile()
 	stay := m.Open("")[0]
-	m.Summary(stay, opening)
 	breakModel()
 	if bed, ok := m.Bed(stay, opening); !ok || bed.Outlook != nil || len(m.Drain().Rejections) == 0 {
 		t.Errorf("%+v", bed)

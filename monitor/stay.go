@@ -22,7 +22,8 @@ type stay struct {
 	patient *patient
 	chart   *clinical.Chart
 	tracker *forecast.Tracker
-	summary *Summary
+	summary *Summary      // as last asked for, until the stay changes
+	bed     *forecast.Bed // likewise
 
 	changes []clinical.Change // since the last review
 	setTime time.Time         // of the event behind the last of them
@@ -163,11 +164,15 @@ func (m *Monitor) forecast(s *stay, at time.Time) *forecast.Forecast {
 		return nil
 	}
 	f := tracker.Forecast(at)
-	mustBeFinite(f.Death + f.Deteriorate24h + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90)
-	for _, chance := range f.Drugs {
-		mustBeFinite(chance)
-	}
+	mustBeFinite(f.Death + f.Deteriorate24h + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90 + total(f.Drugs))
 	return &f
+}
+
+func total(chances map[string]float64) (sum float64) {
+	for _, chance := range chances {
+		sum += chance
+	}
+	return sum
 }
 
 // notify puts out what a stay's Watch has decided, and sets its timer.
@@ -196,7 +201,7 @@ func (m *Monitor) touch(s *stay) {
 
 // refresh notes that a stay looks different on its board, or has left it.
 func (m *Monitor) refresh(s *stay) {
-	s.summary = nil
+	s.summary, s.bed = nil, nil
 	for _, ward := range [...]string{s.ward, s.place().Ward} {
 		if ward != "" {
 			m.out.Wards[ward], s.ward = true, ward

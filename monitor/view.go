@@ -40,8 +40,6 @@ type Summary struct {
 	Forecast *forecast.Forecast `json:"forecast,omitempty"` // nil without a model
 	Trend    []RiskPoint        `json:"trend,omitempty"`
 	Alerts   []alerts.Alert     `json:"alerts,omitempty"` // those not resolved
-
-	outlook *forecast.Outlook // once a Bed has been asked for
 }
 
 // Summarize describes a chart as it stood at a moment. The tracker may be nil.
@@ -70,12 +68,6 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		sum.Forecast = new(tracker.Forecast(sum.AsOf))
 	}
 	return sum
-}
-
-// Bed is an occupied bed, with what is expected of its patient.
-type Bed struct {
-	Summary
-	Outlook *forecast.Outlook `json:"outlook,omitempty"` // nil without a model
 }
 
 // View is a private copy of all that is known about a stay.
@@ -129,20 +121,27 @@ func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
 	return *s.summary, true
 }
 
-// Bed returns a stay's summary and outlook, if it is still open.
-func (m *Monitor) Bed(h Handle, now time.Time) (Bed, bool) {
-	sum, ok := m.Summary(h, now)
-	if ok && sum.Forecast != nil && sum.outlook == nil {
-		sum.outlook = m.outlook(h.stay, sum.AsOf)
-		h.stay.summary.outlook = sum.outlook
+// Bed is Summary for a planner.
+func (m *Monitor) Bed(h Handle, now time.Time) (forecast.Bed, bool) {
+	s := h.stay
+	if s.dropped || !s.chart.Open() {
+		return forecast.Bed{}, false
 	}
-	return Bed{sum, sum.outlook}, ok
+	if s.bed == nil || s.bed.Outlook == nil || now.Sub(s.bed.Outlook.AsOf) > summaryLife {
+		s.bed = new(m.bedOf(s, later(now, s.chart.Last())))
+	}
+	return *s.bed, true
 }
 
-// outlook returns nil if the model breaks on this chart.
-func (m *Monitor) outlook(s *stay, at time.Time) *forecast.Outlook {
+// bedOf leaves the bed without a forecast if there is no model, or it breaks on this chart.
+func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
 	defer m.survive(s.patient, nil)
-	return new(m.track(s).Outlook(at))
+	if bed = forecast.BedOf(s.chart, now); m.track(s) == nil {
+		return bed
+	}
+	foreseen := s.tracker.Bed(now)
+	mustBeFinite(foreseen.Outlook.Days[forecast.OutlookDays].InBed() + total(foreseen.Drugs))
+	return foreseen
 }
 
 // View returns a stay that is held, open or not.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/binary"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -16,53 +17,41 @@ import (
 type chunk struct {
 	patient string
 	latest  time.Time
-	packer  clinical.Packer
+	packed  []byte
 }
 
-// chunker sorts events into chunks.
-type chunker struct {
-	chunks []chunk
-	index  map[string]int
-	last   int
-}
-
-func (c *chunker) add(e *event) {
-	if len(c.chunks) == 0 || c.chunks[c.last].patient != e.Patient {
-		if c.index == nil {
-			c.index = map[string]int{}
-		}
-		var known bool
-		if c.last, known = c.index[e.Patient]; !known {
-			c.last, c.index[e.Patient] = len(c.chunks), len(c.chunks)
-			c.chunks = append(c.chunks, chunk{patient: e.Patient})
+// chunks packs the chosen events by patient, in the order of the tables' keys.
+func chunks(events []event, chosen func(*event) bool) []chunk {
+	byPatient := map[string][]*event{}
+	for i := range events {
+		if e := &events[i]; chosen(e) {
+			byPatient[e.Patient] = append(byPatient[e.Patient], e)
 		}
 	}
-	into := &c.chunks[c.last]
-	into.packer.Add(e)
-	if e.Time.After(into.latest) {
-		into.latest = e.Time
+	var packer clinical.Packer
+	all := make([]chunk, 0, len(byPatient))
+	for _, patient := range slices.Sorted(maps.Keys(byPatient)) {
+		var latest time.Time
+		for _, e := range byPatient[patient] {
+			if packer.Add(e); e.Time.After(latest) {
+				latest = e.Time
+			}
+		}
+		all = append(all, chunk{patient, latest, packer.Flush()})
 	}
+	return all
 }
 
 func (s *Store) eventBlocks(events []event) []block {
-	var whole, outline chunker
 	var linked []event
-	chunked := s.engine.chunked()
 	for i := range events {
-		e := &events[i]
-		if chunked {
-			whole.add(e)
-		}
-		if inOutline(e) {
-			outline.add(e)
-		}
-		if e.Kind.IsMove() || e.Kind == clinical.Merge {
+		if e := &events[i]; e.Kind.IsMove() || e.Kind == clinical.Merge {
 			linked = append(linked, *e)
 		}
 	}
-	blocks := []block{outlines.block(outline.chunks), links.block(linked)}
-	if chunked {
-		return append(blocks, eventChunks.block(whole.chunks))
+	blocks := []block{outlines.block(chunks(events, inOutline)), links.block(linked)}
+	if s.engine.chunked() {
+		return append(blocks, eventChunks.block(chunks(events, func(*event) bool { return true })))
 	}
 	return append(blocks, eventRows.block(events))
 }

@@ -59,8 +59,8 @@ func newChunkTable(name string) *table[chunk] {
 	return newTable(schema{name: name, key: "patient, time_us, fingerprint", large: true}, firstWins,
 		text("patient", func(c *chunk) string { return c.patient }),
 		instant("time_us", func(c *chunk) time.Time { return c.latest }),
-		integer("fingerprint", func(c *chunk) int64 { return int64(xxhash.Sum64(c.packer.Bytes())) }),
-		newField("packed", bytesKind, func(c *chunk) []byte { return c.packer.Bytes() }),
+		integer("fingerprint", func(c *chunk) int64 { return int64(xxhash.Sum64(c.packed)) }),
+		newField("packed", bytesKind, func(c *chunk) []byte { return c.packed }),
 	)
 }
 

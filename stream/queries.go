@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -38,10 +39,10 @@ func (s *Stream) Census(ctx context.Context, ward string) ([]monitor.Summary, er
 }
 
 // Beds returns every open stay with its outlook, in order of stay.
-func (s *Stream) Beds(ctx context.Context) ([]monitor.Bed, error) {
+func (s *Stream) Beds(ctx context.Context) ([]forecast.Bed, error) {
 	parts, err := askBeds.all(ctx, s, s.about(""))
 	beds := slices.Concat(parts...)
-	slices.SortFunc(beds, func(a, b monitor.Bed) int { return cmp.Compare(a.Stay, b.Stay) })
+	slices.SortFunc(beds, func(a, b forecast.Bed) int { return cmp.Compare(a.Stay, b.Stay) })
 	return beds, err
 }
 

@@ -224,7 +224,9 @@ func (b *Belief) observe(i int, value, noise float64) {
 		if b.variance[node] > 0 {
 			share := gain[s] * u.precision
 			b.mean[node] += share * u.surprise
-			b.variance[node] = max(b.variance[node]-share*gain[s], math.SmallestNonzeroFloat64)
+			if b.variance[node] -= share * gain[s]; b.variance[node] <= 0 {
+				b.variance[node] = math.SmallestNonzeroFloat64
+			}
 		}
 	}
 	if noise == 0 {

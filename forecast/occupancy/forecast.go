@@ -36,7 +36,7 @@ type plan struct {
 
 // patient is a bed, with an outlook even if there is no model.
 type patient struct {
-	*Bed
+	*forecast.Bed
 	at      place
 	outlook *forecast.Outlook
 }

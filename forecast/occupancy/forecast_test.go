@@ -114,7 +114,7 @@ func TestTodaysPatientsFollowTheirOwnForecasts(t *testing.T) {
 	}
 	worsens.Days[0].ICU, worsens.Days[0].Dead, worsens.Days[0].Ward, leaves.Days[0] = 0, 0, 1, forecast.Chances{Ward: 1}
 	east := clinical.Place{Ward: "east", Level: clinical.WardLevel, Bed: "7"}
-	h.Beds = []Bed{
+	h.Beds = []forecast.Bed{
 		{Stay: "worsens", Place: east, Admitted: h.Now, Outlook: worsens, Drugs: map[string]float64{"insulin": 0.9}},
 		{Stay: "leaves", Place: east, Admitted: h.Now, Outlook: leaves, Drugs: map[string]float64{"insulin": 0}},
 	}

@@ -10,20 +10,10 @@ import (
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
-// Bed is a patient who is in hospital now.
-type Bed struct {
-	Stay string
-	clinical.Place
-	Admitted time.Time
-	// Outlook and Drugs are the patient's own forecast; both are nil without a model.
-	Outlook *forecast.Outlook
-	Drugs   map[string]float64
-}
-
 // Hospital is all that a forecast starts from.
 type Hospital struct {
 	Now  time.Time
-	Beds []Bed
+	Beds []forecast.Bed
 	// History must have been learned from stays that lay in every ward of Beds.
 	History  *History
 	Capacity Capacity
@@ -33,15 +23,11 @@ type Hospital struct {
 func At(charts []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *Hospital {
 	h := &Hospital{Now: now, History: Learn(charts, now, zone, model)}
 	open := slices.DeleteFunc(slices.Clone(charts), func(c *clinical.Chart) bool { return !c.OpenAt(now) })
-	h.Beds = parallel.Map(len(open), func(i int) Bed {
-		bed := Bed{Stay: open[i].Stay, Place: open[i].PlaceAt(now).Place, Admitted: open[i].Admitted()}
-		if model != nil {
-			tracker := model.Track(open[i])
-			if bed.Outlook = new(tracker.Outlook(now)); len(model.Drugs()) > 0 {
-				bed.Drugs = tracker.Forecast(now).Drugs
-			}
+	h.Beds = parallel.Map(len(open), func(i int) forecast.Bed {
+		if model == nil {
+			return forecast.BedOf(open[i], now)
 		}
-		return bed
+		return model.Track(open[i]).Bed(now)
 	})
 	return h
 }

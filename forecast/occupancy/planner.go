@@ -15,7 +15,7 @@ import (
 type Planner struct {
 	Now   func() time.Time
 	Model func() *forecast.Model // may return nil
-	Beds  func(context.Context) ([]Bed, error)
+	Beds  func(context.Context) ([]forecast.Bed, error)
 	// Stays returns at least those that began or ended since a moment. It may lag
 	// behind Beds, and if it fails the answer rests on what was known before.
 	Stays    func(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
@@ -63,7 +63,7 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 	defer p.mu.Unlock()
 	model, began := p.Model(), time.Now()
 	if old := p.history; old != nil && began.Before(p.expires) && old.model == model && !h.Now.Before(old.now) && h.Now.Sub(old.now) < time.Hour &&
-		!slices.ContainsFunc(h.Beds, func(b Bed) bool { return !old.knows(b.Ward) }) {
+		!slices.ContainsFunc(h.Beds, func(b forecast.Bed) bool { return !old.knows(b.Ward) }) {
 		return old, p.failed
 	}
 	// Others wait for this answer too, so one caller's leaving does not cancel it.
@@ -80,7 +80,7 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 }
 
 // withBeds adds a stay for each bed that the stays do not yet show, in a ward that they do.
-func withBeds(stays []*clinical.Chart, beds []Bed, now time.Time) []*clinical.Chart {
+func withBeds(stays []*clinical.Chart, beds []forecast.Bed, now time.Time) []*clinical.Chart {
 	known := make(map[string]bool, len(stays))
 	wards := map[string]bool{}
 	for _, stay := range stays {

@@ -19,11 +19,11 @@ import (
 
 func TestPlannerOutlivesItsStore(t *testing.T) {
 	charts, now := threeWards.charts(1), after(50)
-	var beds []Bed
+	var beds []forecast.Bed
 	var outage error
 	p := &Planner{
 		Now: func() time.Time { return now }, Model: func() *forecast.Model { return nil },
-		Beds:  func(context.Context) ([]Bed, error) { return beds, nil },
+		Beds:  func(context.Context) ([]forecast.Bed, error) { return beds, nil },
 		Stays: func(context.Context, time.Time) ([]*clinical.Chart, error) { return charts, outage },
 	}
 	ask := func(what string, ward string, census int, admissions float64) {
@@ -41,7 +41,7 @@ func TestPlannerOutlivesItsStore(t *testing.T) {
 	beds = At(charts, now, nil, nil).Beds
 	ask("at first", All, len(beds), 60)
 
-	beds = append(beds, Bed{Stay: "not yet stored", Place: clinical.Place{Ward: "new"}, Admitted: now})
+	beds = append(beds, forecast.Bed{Stay: "not yet stored", Place: clinical.Place{Ward: "new"}, Admitted: now})
 	ask("in a ward that the store lacks", "new", 1, 0)
 
 	now = after(55)

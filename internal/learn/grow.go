@@ -86,12 +86,12 @@ func (g *grower) grow(value func(*leaf) float64) tree {
 		open = slices.Delete(open, next, next+1)
 		count := (len(nodes) + 1) / 2
 		if l.gain <= 0 || count == g.leaves {
-			nodes[l.node] = leafNode(l.node, value(&l))
+			nodes[l.node] = node{value: value(&l)}
 			g.release(&l)
 			continue
 		}
 		g.gain[l.split.column] += l.gain
-		nodes[l.node] = splitNode(l.split.column, g.cut(l.split), len(nodes), len(nodes)+1, l.split.missingLeft)
+		nodes[l.node] = node{g.cut(l.split), l.split.column, len(nodes), len(nodes) + 1, l.split.missingLeft}
 		left, right := g.divide(&l, len(nodes))
 		if count+1 != g.leaves {
 			g.examine(&l, &left, &right)

@@ -27,19 +27,19 @@ type treeJSON struct {
 
 // MarshalJSON implements [json.Marshaler].
 func (t *Trees) MarshalJSON() ([]byte, error) {
-	out := treesJSON{Base: t.base, Trees: make([]treeJSON, len(t.roots))}
-	for i, root := range t.roots {
+	out := treesJSON{Base: t.base, Trees: make([]treeJSON, len(t.trees))}
+	for i, nodes := range t.trees {
 		var shape []byte
 		flat := treeJSON{Columns: []int{}}
-		for stack := []int32{root}; len(stack) > 0; {
-			n := t.nodes[stack[len(stack)-1]]
+		for stack := []int{0}; len(stack) > 0; {
+			n := nodes[stack[len(stack)-1]]
 			stack, flat.Values = stack[:len(stack)-1], append(flat.Values, n.value)
 			if n.isLeaf() {
 				shape = append(shape, '.')
 				continue
 			}
-			shape = append(shape, "lr"[one(n.next[2] == n.next[1])])
-			stack, flat.Columns = append(stack, n.next[1], n.next[0]), append(flat.Columns, int(n.column))
+			shape = append(shape, "rl"[one(n.missingLeft)])
+			stack, flat.Columns = append(stack, n.right, n.left), append(flat.Columns, n.column)
 		}
 		flat.Shape = string(shape)
 		out.Trees[i] = flat
@@ -77,7 +77,7 @@ func (flat *treeJSON) read(nodes *tree, depth int) error {
 	}
 	self, kind, value := len(*nodes), flat.Shape[0], flat.Values[0]
 	flat.Shape, flat.Values = flat.Shape[1:], flat.Values[1:]
-	*nodes = append(*nodes, leafNode(self, value))
+	*nodes = append(*nodes, node{value: value})
 	switch {
 	case kind == '.' && math.Abs(value) > maxScore:
 		return errors.New("a leaf's score is out of range")
@@ -95,6 +95,6 @@ func (flat *treeJSON) read(nodes *tree, depth int) error {
 	if err := flat.read(nodes, depth+1); err != nil {
 		return err
 	}
-	(*nodes)[self] = splitNode(column, value, self+1, len(*nodes), kind == 'l')
+	(*nodes)[self] = node{value, column, self + 1, len(*nodes), kind == 'l'}
 	return flat.read(nodes, depth+1)
 }

@@ -65,7 +65,7 @@ func (s *Service) openStream(ctx context.Context) error {
 		Backend: s.Stream, Store: s.Store, Reader: reader, TriageModels: s.options.Triage,
 		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 		Planner: &occupancy.Planner{
-			Beds: s.beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
+			Beds: s.Stream.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
 			Model: func() *forecast.Model { return s.Stream.Settings().Model },
 			Now:   func() time.Time { return cmp.Or(s.Stream.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 		},
@@ -99,16 +99,4 @@ func (s *Service) channels() ([]*deliver.Channel, error) {
 	}
 	webhook, err := deliver.Everything("webhook-flag", deliver.Webhook{URL: s.options.Webhook, Secret: s.options.WebhookSecret}, s.site())
 	return append(channels, webhook), err
-}
-
-func (s *Service) beds(ctx context.Context) ([]occupancy.Bed, error) {
-	held, err := s.Stream.Beds(ctx)
-	beds := make([]occupancy.Bed, len(held))
-	for i, bed := range held {
-		beds[i] = occupancy.Bed{Stay: bed.Stay, Place: bed.Place, Admitted: bed.Admitted, Outlook: bed.Outlook}
-		if bed.Forecast != nil {
-			beds[i].Drugs = bed.Forecast.Drugs
-		}
-	}
-	return beds, err
 }

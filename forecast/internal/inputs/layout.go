@@ -27,6 +27,7 @@ type Layout struct {
 	Network   *dbn.Template `json:"network"`
 
 	filter     *kalman.Filter
+	positions  map[string]int // of the variables
 	nodes      int
 	levelNode  int // -1 if the network lacks it, as for the other nodes
 	drugNodes  []int
@@ -100,12 +101,13 @@ func (l *Layout) Bind(nodes []dbn.Variable) error {
 	node := func(name string, states int) int {
 		return slices.IndexFunc(nodes, func(v dbn.Variable) bool { return v.Name == name && len(v.States) == states })
 	}
+	l.positions = map[string]int{}
 	for i := range l.Variables {
 		v := &l.Variables[i]
 		if err := v.check(); err != nil {
 			return err
 		}
-		v.node = node(v.Code, len(v.Words))
+		l.positions[v.Code], v.node = i, node(v.Code, len(v.Words))
 	}
 	for i := range l.Organs {
 		if err := l.Organs[i].bind(l); err != nil {

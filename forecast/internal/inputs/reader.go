@@ -82,13 +82,6 @@ func (r *Reader) copyOf(m *mark) mark {
 	return copied
 }
 
-func (r *Reader) series(v *Variable) *clinical.Series {
-	if series, swapped := r.swaps[v.Code]; swapped {
-		return series
-	}
-	return r.chart.Observed(v.Code)
-}
-
 func (r *Reader) stepAt(t time.Time) int {
 	if !t.After(r.admitted) {
 		return 0
@@ -113,11 +106,23 @@ type opened struct {
 	tally  tally
 }
 
-func (l *Layout) workspace() *workspace {
-	if w, ok := l.workspaces.Get().(*workspace); ok {
-		return w
+// workspace returns one that holds each variable's series.
+func (r *Reader) workspace() *workspace {
+	l := r.layout
+	w, ok := l.workspaces.Get().(*workspace)
+	if !ok {
+		w = &workspace{dbn.Unobserved(l.nodes), make([]float64, l.nodes), make([]opened, len(l.Variables))}
 	}
-	return &workspace{dbn.Unobserved(l.nodes), make([]float64, l.nodes), make([]opened, len(l.Variables))}
+	clear(w.variables)
+	place := func(code string, series *clinical.Series) bool {
+		if i, read := l.positions[code]; read {
+			w.variables[i].series = series
+		}
+		return true
+	}
+	r.chart.Observations()(place)
+	maps.All(r.swaps)(place)
+	return w
 }
 
 // believe leaves in belief the network's estimate at a moment, and in w the open step's readings.
@@ -209,7 +214,7 @@ func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 	unseen := min(1-float64(until.Sub(start))/float64(l.Step), 1)
 	for i := range l.Variables {
 		v, read := &l.Variables[i], int(r.total(i).read)
-		series := r.series(v)
+		series := w.variables[i].series
 		end := series.Search(until)
 		open := opened{series, end, v.tally(series, read, end)}
 		w.variables[i], fresh = open, fresh || end > read
@@ -256,7 +261,8 @@ func flag(set bool) float64 {
 // Steps returns the network's evidence for each of a chart's first steps, to
 // learn from. It ends at the last step that has a reading, or at the limit.
 func (l *Layout) Steps(chart *clinical.Chart, limit int) [][]float64 {
-	r, w := Reader{layout: l, chart: chart, admitted: chart.Admitted()}, l.workspace()
+	r := Reader{layout: l, chart: chart, admitted: chart.Admitted()}
+	w := r.workspace()
 	defer l.workspaces.Put(w)
 	var rows [][]float64
 	kept := 0

@@ -16,7 +16,7 @@ const recent, oneDay = 6 * 3600e6, 24 * 3600e6
 // Fill writes the chart, up to and including a moment, to the first [Layout.Width] places of row.
 func (r *Reader) Fill(row []float64, at time.Time) {
 	l := r.layout
-	belief, w := l.filter.Belief(), l.workspace()
+	belief, w := l.filter.Belief(), r.workspace()
 	defer belief.Release()
 	defer l.workspaces.Put(w)
 	r.believe(at, belief, w)
@@ -161,7 +161,7 @@ const BandDeviations = 1.2816
 // step and in so many steps after it.
 func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 	l := r.layout
-	belief, w := l.filter.Belief(), l.workspace()
+	belief, w := l.filter.Belief(), r.workspace()
 	defer belief.Release()
 	defer l.workspaces.Put(w)
 	r.believe(at, belief, w)
