@@ -88,7 +88,7 @@ func (m *Monitor) Step(in *Input) {
 func (m *Monitor) Drain() Output {
 	for _, s := range m.touched {
 		if s.touched = false; s.chart.Open() {
-			m.publish(s, s.chart.Last())
+			m.publish(s)
 		}
 	}
 	out := m.out
@@ -208,7 +208,7 @@ func (m *Monitor) adopt(settings Settings) {
 		p := m.patients[id]
 		for _, s := range p.stays {
 			if remodelled {
-				s.tracker, s.shown = nil, false
+				s.tracker, s.draft, s.shown = nil, nil, false
 			}
 			if s.chart.Open() && m.unseenBy(p) {
 				m.touch(s)

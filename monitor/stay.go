@@ -34,6 +34,7 @@ type stay struct {
 
 	riskAt time.Time // risk is for this moment; zero after a change
 	risk   forecast.Risk
+	draft  *forecast.Forecast // for the last change, until it is put out
 
 	due   time.Time
 	timer int // index in Monitor.timers
@@ -55,7 +56,7 @@ type RiskPoint struct {
 
 func (s *stay) note(change clinical.Change, setTime, now time.Time) {
 	s.changes, s.setTime, s.Heard = append(s.changes, change), setTime, now
-	s.riskAt, s.shown = time.Time{}, false
+	s.riskAt, s.draft, s.shown = time.Time{}, nil, false
 	if s.tracker != nil {
 		s.tracker.Rewind(change.Since)
 	}
@@ -139,20 +140,32 @@ func (m *Monitor) chronicle(s *stay) {
 		return
 	}
 	if at.Sub(s.Published) >= forecastGap || !s.chart.Open() { // a stay that has ended gets no forecast from Drain
-		m.publish(s, at)
+		m.publish(s)
+	} else if !s.touched { // its first set in a batch is most often its last, which Drain will forecast
+		m.prepare(s)
 	}
 	if n := len(s.Trend); n == 0 || at.Sub(s.Trend[n-1].Time) >= trendGap {
 		s.Trend = append(s.Trend[max(0, n+1-trendLength):], RiskPoint{at, s.riskOf(at).Deteriorate24h})
 	}
 }
 
-func (m *Monitor) publish(s *stay, at time.Time) {
+// prepare drafts the forecast at a stay's last event, whose risk the rules then need not work out.
+func (m *Monitor) prepare(s *stay) {
+	if s.draft != nil {
+		return
+	}
+	if s.draft = m.forecast(s, s.chart.Last()); s.draft != nil {
+		s.riskAt, s.risk = s.draft.AsOf, s.draft.Risk
+	}
+}
+
+func (m *Monitor) publish(s *stay) {
 	if s.shown || s.dropped {
 		return
 	}
-	if f := m.forecast(s, at); f != nil {
-		m.out.Forecasts, s.Published, s.shown = append(m.out.Forecasts, *f), at, true
-		s.riskAt, s.risk = at, f.Risk // so that the rules need not work it out again
+	if m.prepare(s); s.draft != nil {
+		m.out.Forecasts = append(m.out.Forecasts, *s.draft)
+		s.Published, s.draft, s.shown = s.draft.AsOf, nil, true
 	}
 }
 

@@ -10,9 +10,6 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// summaryLife is how long the summary of a stay that has not changed serves on a board.
-const summaryLife = 5 * time.Minute
-
 // Summary is a stay at a glance. Copies share their maps and slices, so do not change those.
 type Summary struct {
 	Stay    string `json:"stay"`
@@ -47,12 +44,7 @@ type Summary struct {
 func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Rules, now time.Time) Summary {
 	sum := Summary{
 		Stay: chart.Stay, Patient: chart.Patient, Open: chart.OpenAt(now), Admitted: chart.Admitted(),
-		AsOf: now, Events: chart.Len(), Latest: map[string]clinical.Reading{}, Place: chart.PlaceAt(now).Place,
-	}
-	for code, series := range chart.Observations() {
-		if reading, ok := series.Latest(now); ok {
-			sum.Latest[code] = reading
-		}
+		AsOf: now, Events: chart.Len(), Latest: latest(chart, now), Place: chart.PlaceAt(now).Place,
 	}
 	if end, outcome, ok := chart.Discharged(); ok && !end.After(now) {
 		sum.Discharged, sum.Outcome, sum.AsOf = end, outcome, later(chart.Admitted(), chart.Last())
@@ -68,6 +60,16 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		sum.Forecast = new(tracker.Forecast(sum.AsOf))
 	}
 	return sum
+}
+
+func latest(chart *clinical.Chart, now time.Time) map[string]clinical.Reading {
+	readings := map[string]clinical.Reading{}
+	for code, series := range chart.Observations() {
+		if reading, ok := series.Latest(now); ok {
+			readings[code] = reading
+		}
+	}
+	return readings
 }
 
 // View is a private copy of all that is known about a stay.
@@ -93,55 +95,6 @@ func (v *View) Unpack() (err error) {
 		return ErrNotFound
 	}
 	return nil
-}
-
-// Handle refers to a stay from one call to the next, so that a long census can give way to inputs.
-type Handle struct{ stay *stay }
-
-// Open lists the open stays of a ward, or of every ward if that is empty.
-func (m *Monitor) Open(ward string) []Handle {
-	var open []Handle
-	for s := range m.allStays {
-		if s.chart.Open() && (ward == "" || s.ward == ward) {
-			open = append(open, Handle{s})
-		}
-	}
-	return open
-}
-
-// Summary returns a stay's summary, for now or a few minutes before, if it is still open.
-func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
-	s := h.stay
-	if s.dropped || !s.chart.Open() {
-		return Summary{}, false
-	}
-	if s.summary == nil || now.Sub(s.summary.AsOf) > summaryLife {
-		s.summary = new(m.summarize(s, now))
-	}
-	return *s.summary, true
-}
-
-// Bed is Summary for a planner.
-func (m *Monitor) Bed(h Handle, now time.Time) (forecast.Bed, bool) {
-	s := h.stay
-	if s.dropped || !s.chart.Open() {
-		return forecast.Bed{}, false
-	}
-	if s.bed == nil || s.bed.Outlook == nil || now.Sub(s.bed.Outlook.AsOf) > summaryLife {
-		s.bed = new(m.bedOf(s, later(now, s.chart.Last())))
-	}
-	return *s.bed, true
-}
-
-// bedOf leaves the bed without a forecast if there is no model, or it breaks on this chart.
-func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
-	defer m.survive(s.patient, nil)
-	if bed = forecast.BedOf(s.chart, now); m.track(s) == nil {
-		return bed
-	}
-	foreseen := s.tracker.Bed(now)
-	mustBeFinite(foreseen.Outlook.Days[forecast.OutlookDays].InBed() + total(foreseen.Drugs))
-	return foreseen
 }
 
 // View returns a stay that is held, open or not.

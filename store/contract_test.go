@@ -98,7 +98,7 @@ func put(tb testing.TB, s *store.Store, batches ...store.Batch) {
 
 func equal[T any](tb testing.TB, what string, got, want T) {
 	tb.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(clinical.Value{}), cmpopts.EquateEmpty()); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateComparable(clinical.Value{}), cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(store.Batch{})); diff != "" {
 		tb.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }

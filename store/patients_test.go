@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -132,7 +131,11 @@ func forecastsAreReplacedAndThinned(t *testing.T, s *store.Store) {
 	want := []forecast.Forecast{foresee("p", "s", 1, 0.1), foresee("p", "s", 2, 0.2), foresee("p", "s", 30, 0.3)}
 	want[2].ICU, want[2].Drugs = nil, nil
 	stale := []forecast.Forecast{foresee("p", "s", 2, 0.9), foresee("q", "other", 0, 0.9)}
-	put(t, s, store.Batch{Forecasts: stale}, store.Batch{Forecasts: slices.Concat(stale, want)})
+	fresh := store.Batch{Forecasts: append(stale, want[0])}
+	for _, f := range want[1:] {
+		check(t, fresh.AddEncodedForecast(must(f.MarshalJSON())(t)))
+	}
+	put(t, s, store.Batch{Forecasts: stale}, fresh)
 	equal(t, "all", must(s.Forecasts(t.Context(), 0, "s"))(t), want)
 	equal(t, "daily", must(s.Forecasts(t.Context(), clinical.Day, "s"))(t), []forecast.Forecast{want[0], want[2]})
 }

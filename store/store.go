@@ -1,12 +1,15 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
@@ -38,6 +41,19 @@ type Batch struct {
 	Occupancy  []occupancy.Row      `json:"occupancy,omitempty"`
 	// Position, if set, is recorded once all the rest is stored.
 	Position Position `json:"position,omitzero"`
+
+	encodedForecasts []forecastRow
+}
+
+// AddEncodedForecast adds one that is JSON already, which is then stored as it is.
+func (b *Batch) AddEncodedForecast(data []byte) error {
+	type columns forecast.Forecast // without its methods, which would read the drugs too
+	var f columns
+	err := json.Unmarshal(data, &f)
+	if err == nil {
+		b.encodedForecasts = append(b.encodedForecasts, forecastRow{(*forecast.Forecast)(&f), string(bytes.TrimSpace(data))})
+	}
+	return err
 }
 
 // Position says how much of a log the store holds.
@@ -151,7 +167,7 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 	}
 	var encoder recordEncoder
 	blocks := append(s.eventBlocks(b.Events),
-		forecasts.block(records(&encoder, b.Forecasts)),
+		forecasts.block(append(records(&encoder, b.Forecasts), b.encodedForecasts...)),
 		deliveries.block(records(&encoder, b.Deliveries)),
 		rejections.block(records(&encoder, b.Rejections)),
 		audit.block(records(&encoder, b.Audit)),

@@ -93,7 +93,11 @@ func lastOn(ctx context.Context, stream jetstream.Stream, subject string) (*jets
 
 // joinFrames puts each of several parts after its length.
 func joinFrames(frames ...[]byte) []byte {
-	var data []byte
+	room := 0
+	for _, frame := range frames {
+		room += binary.MaxVarintLen32 + len(frame)
+	}
+	data := make([]byte, 0, room)
 	for _, frame := range frames {
 		data = append(binary.AppendUvarint(data, uint64(len(frame))), frame...)
 	}

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -41,19 +40,13 @@ func encodeOutput(out output, forecasts [][]byte) ([]byte, error) {
 	return joinFrames(rest, events.Bytes(), bytes.Join(forecasts, []byte("\n"))), err
 }
 
-func decodeOutput(data []byte) (out output, packedEvents []byte, err error) {
+func decodeOutput(data []byte) (out output, packedEvents, forecasts []byte, err error) {
 	frames, err := splitFrames(data, 3)
 	if err != nil || len(data) == 0 { // a worker's claim is empty
-		return out, nil, err
+		return out, nil, nil, err
 	}
 	err = json.Unmarshal(frames[0], &out)
-	for line := range bytes.Lines(frames[2]) {
-		var f forecast.Forecast
-		if err = cmp.Or(err, f.UnmarshalJSON(line)); err == nil {
-			out.Forecasts = append(out.Forecasts, f)
-		}
-	}
-	return out, frames[1], err
+	return out, frames[1], frames[2], err
 }
 
 // Note makes rows durable on their way to the store. It does not wait for the store.
@@ -120,7 +113,7 @@ func (s *Stream) project(ctx context.Context) error {
 func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.Event) ([]clinical.Event, error) {
 	rows := store.Batch{Events: buffer}
 	for _, d := range batch {
-		out, packed, err := decodeOutput(d.data)
+		out, packed, forecasts, err := decodeOutput(d.data)
 		if len(out.Erased) > 0 {
 			if err := s.erase(ctx, rows, out.Erased); err != nil {
 				return nil, err
@@ -129,6 +122,9 @@ func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.
 		}
 		if err == nil {
 			rows.Events, err = clinical.Unpack(rows.Events, packed)
+		}
+		for line := range bytes.Lines(forecasts) {
+			err = cmp.Or(err, rows.AddEncodedForecast(line))
 		}
 		if errors.Is(err, clinical.ErrNewerPack) {
 			return nil, err

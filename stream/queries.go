@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/trust"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -46,9 +47,16 @@ func (s *Stream) Beds(ctx context.Context) ([]forecast.Bed, error) {
 	return beds, err
 }
 
+// Readings returns the latest readings of every open stay, in no order.
+func (s *Stream) Readings(ctx context.Context) ([]trust.Stay, error) {
+	parts, err := askReadings.all(ctx, s, s.about(""))
+	return slices.Concat(parts...), err
+}
+
 var (
-	askCensus = newQuestion("census", eachOpen((*monitor.Monitor).Summary))
-	askBeds   = newQuestion("beds", eachOpen((*monitor.Monitor).Bed))
+	askReadings = newQuestion("readings", eachOpen((*monitor.Monitor).Readings))
+	askCensus   = newQuestion("census", eachOpen((*monitor.Monitor).Summary))
+	askBeds     = newQuestion("beds", eachOpen((*monitor.Monitor).Bed))
 )
 
 // eachOpen describes a ward's open stays one at a time, so that events need not wait for the last.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -19,7 +18,8 @@ import (
 const (
 	// staysWarmUp is how long the simulated patients have been watched before the timing begins.
 	staysWarmUp = 26 * time.Hour
-	staysTimed  = 500_000 // events
+	// The timing is long enough for checkpoints and the sentinels to take their share of it.
+	staysRounds, staysRound = 6, 500_000 // events in each
 )
 
 // stays compares a simulated hospital of many open stays with one of a thousand.
@@ -45,7 +45,9 @@ func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64,
 	if err != nil {
 		return 0, 0, err
 	}
-	take := func(n int) (events []clinical.Event) {
+	var events []clinical.Event
+	take := func(n int) []clinical.Event {
+		events = events[:0]
 		for e := range hospital.Events() {
 			if events = append(events, e); len(events) == n {
 				break
@@ -59,17 +61,24 @@ func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64,
 				return err
 			}
 		}
-		messages := make([][]byte, staysTimed/100)
-		for i := range messages {
-			messages[i] = jsonLines(take(100)...)
-		}
 		if err := feed(ctx, s, js, nil); err != nil {
 			return err
 		}
-		perSecond, err = rate(staysTimed, func() error { return feed(ctx, s, js, messages) })
-		wards, unknown := s.Stream.Wards(ctx)
-		open = wards[""].Open
-		return errors.Join(err, unknown)
+		var spent time.Duration
+		messages := make([][]byte, staysRound/100)
+		for range staysRounds {
+			for i := range messages {
+				messages[i] = jsonLines(take(100)...)
+			}
+			began := time.Now()
+			if err := feed(ctx, s, js, messages); err != nil {
+				return err
+			}
+			spent += time.Since(began)
+		}
+		wards, err := s.Stream.Wards(ctx)
+		perSecond, open = staysRounds*staysRound/spent.Seconds(), wards[""].Open
+		return err
 	})
 	return perSecond, open, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/alerts/trust"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/occupancy"
@@ -49,6 +50,8 @@ type Backend interface {
 
 	// Census returns the open stays of a ward, or of every ward if that is empty.
 	Census(ctx context.Context, ward string) ([]monitor.Summary, error)
+	// Readings returns the latest readings of every open stay.
+	Readings(context.Context) ([]trust.Stay, error)
 	// Stay returns a view that may still be packed, or monitor.ErrNotFound.
 	Stay(ctx context.Context, id string) (*monitor.View, error)
 	// Changes yields the wards that change, until the context ends.

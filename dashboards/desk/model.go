@@ -58,14 +58,11 @@ func (d *Desk) Judge(ctx context.Context) (trust.Verdict, error) {
 	if settings.Model == nil {
 		return trust.Verdict{}, ErrNoModel
 	}
-	evidence := trust.Evidence{Now: d.Now(), Model: settings.ModelID, Drifted: settings.Shadow}
-	census, err := d.Backend.Census(ctx, "")
+	stays, err := d.Backend.Readings(ctx)
 	if err != nil {
 		return trust.Verdict{}, err
 	}
-	for _, s := range census {
-		evidence.Stays = append(evidence.Stays, trust.Stay{Admitted: s.Admitted, Latest: s.Latest})
-	}
+	evidence := trust.Evidence{Now: d.Now(), Model: settings.ModelID, Drifted: settings.Shadow, Stays: stays}
 	f := store.AlertFilter{Rule: alerts.Risk, Page: store.Page{Since: evidence.Now.Add(-trust.Window), Limit: store.MaxLimit}}
 	for more := true; more; more = f.Cursor != "" {
 		var page []alerts.Alert

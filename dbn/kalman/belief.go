@@ -126,16 +126,14 @@ func (b *Belief) StepNoisy(evidence, noise []float64) {
 			b.mean[i] = evidence[i]
 			clear(b.chancesOf(i))
 			b.chancesOf(i)[int(evidence[i])] = 1
-		default:
+		case !p.childless[i]:
 			b.predictChances(p, i)
 		}
 	}
 	b.Observe(evidence, noise)
-	if len(b.updates) > 0 && len(f.discrete) > 0 {
-		for _, i := range p.Order() {
-			if vars[i].Discrete() && !observed(i) {
-				b.predictChances(p, i)
-			}
+	for _, i := range p.Order() {
+		if vars[i].Discrete() && !observed(i) && (len(b.updates) > 0 || p.childless[i]) {
+			b.predictChances(p, i)
 		}
 	}
 }

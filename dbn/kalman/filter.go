@@ -17,6 +17,7 @@ package kalman
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/wardcast/wardcast/dbn"
@@ -33,7 +34,6 @@ type Filter struct {
 	template    *dbn.Template
 	n, m        int   // nodes in a slice, and how many of them are continuous
 	continuous  []int // the node in each slot of the Gaussian
-	discrete    []int
 	slot        []int // a continuous node's slot, or where a discrete node's chances begin
 	states      int   // of all discrete nodes together
 	first, next plan
@@ -46,6 +46,7 @@ type plan struct {
 	equations []equation // each after its parents
 	of        []int      // each continuous node's equation
 	terms     int
+	childless []bool // by node: it is no parent within its slice
 }
 
 type equation struct {
@@ -66,7 +67,7 @@ func Compile(t *dbn.Template) (*Filter, error) {
 	f := &Filter{template: t, n: t.Len(), slot: make([]int, t.Len())}
 	for i, v := range t.Variables() {
 		if v.Discrete() {
-			f.slot[i], f.discrete = f.states, append(f.discrete, i)
+			f.slot[i] = f.states
 			f.states += len(v.States)
 		} else {
 			f.slot[i], f.continuous = f.m, append(f.continuous, i)
@@ -88,8 +89,11 @@ func Compile(t *dbn.Template) (*Filter, error) {
 func (f *Filter) Template() *dbn.Template { return f.template }
 
 func (f *Filter) newPlan(s *dbn.Slice) plan {
-	p := plan{Slice: s, of: make([]int, f.n)}
+	p := plan{Slice: s, of: make([]int, f.n), childless: slices.Repeat([]bool{true}, 2*f.n)}
 	for _, i := range s.Order() {
+		for _, parent := range s.Nodes()[i].Parents {
+			p.childless[parent] = false
+		}
 		if s.Variables()[i].Discrete() {
 			continue
 		}

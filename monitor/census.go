@@ -1,0 +1,68 @@
+package monitor
+
+import (
+	"time"
+
+	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// summaryLife is how long the summary of a stay that has not changed serves on a board.
+const summaryLife = 5 * time.Minute
+
+// Handle refers to a stay from one call to the next, so that a long census can give way to inputs.
+type Handle struct{ stay *stay }
+
+func (h Handle) open() bool { return !h.stay.dropped && h.stay.chart.Open() }
+
+// Open lists the open stays of a ward, or of every ward if that is empty.
+func (m *Monitor) Open(ward string) []Handle {
+	var open []Handle
+	for s := range m.allStays {
+		if s.chart.Open() && (ward == "" || s.ward == ward) {
+			open = append(open, Handle{s})
+		}
+	}
+	return open
+}
+
+// Summary returns a stay's summary, for now or a few minutes before, if it is still open.
+func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
+	s := h.stay
+	if !h.open() {
+		return Summary{}, false
+	}
+	if s.summary == nil || now.Sub(s.summary.AsOf) > summaryLife {
+		s.summary = new(m.summarize(s, now))
+	}
+	return *s.summary, true
+}
+
+// Bed is Summary for a planner.
+func (m *Monitor) Bed(h Handle, now time.Time) (forecast.Bed, bool) {
+	s := h.stay
+	if !h.open() {
+		return forecast.Bed{}, false
+	}
+	if s.bed == nil || s.bed.Outlook == nil || now.Sub(s.bed.Outlook.AsOf) > summaryLife {
+		s.bed = new(m.bedOf(s, later(now, s.chart.Last())))
+	}
+	return *s.bed, true
+}
+
+// bedOf leaves the bed without a forecast if there is no model, or it breaks on this chart.
+func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
+	defer m.survive(s.patient, nil)
+	if bed = forecast.BedOf(s.chart, now); m.track(s) == nil {
+		return bed
+	}
+	foreseen := s.tracker.Bed(now)
+	mustBeFinite(foreseen.Outlook.Days[forecast.OutlookDays].InBed() + total(foreseen.Drugs))
+	return foreseen
+}
+
+// Readings is Summary for the drift check, which needs no forecast.
+func (m *Monitor) Readings(h Handle, now time.Time) (trust.Stay, bool) {
+	chart := h.stay.chart
+	return trust.Stay{Admitted: chart.Admitted(), Latest: latest(chart, later(now, chart.Last()))}, h.open()
+}
