@@ -120,6 +120,10 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (v *Value) UnmarshalJSON(data []byte) error {
+	if x, ok := parseDecimal(string(data)); ok {
+		*v = Number(x)
+		return nil
+	}
 	var decoded any
 	if err := json.Unmarshal(data, &decoded); err != nil {
 		return err
@@ -127,8 +131,6 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	switch x := decoded.(type) {
 	case nil:
 		*v = Value{}
-	case float64:
-		*v = Number(x)
 	case string:
 		if *v = ParseValue(x); v.form == exact {
 			*v = Word(x)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,12 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
-
-	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/alerts/deliver"
-	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"golang.org/x/sync/errgroup"
 )
 
 // A dump is JSON Lines in one Zstandard frame: a header, then batches.
@@ -50,7 +46,8 @@ func (s *Store) Dump(ctx context.Context, w io.Writer) error {
 	err = s.engine.snapshot(ctx, func(frozen engine) error {
 		view := &Store{engine: frozen}
 		view.ready.Store(true)
-		return view.dump(ctx, func(b Batch) error { return json.MarshalEncode(encoder, b) })
+		return overlap(func(write func(any) error) error { return view.dump(ctx, write) },
+			func(batch any) error { return json.MarshalEncode(encoder, batch) })
 	})
 	if err != nil {
 		return err // and the frame stays open, so that Load refuses what was written
@@ -59,7 +56,7 @@ func (s *Store) Dump(ctx context.Context, w io.Writer) error {
 }
 
 // dump reads the positions first and writes them last, so that none claims too much.
-func (s *Store) dump(ctx context.Context, write func(Batch) error) error {
+func (s *Store) dump(ctx context.Context, write func(batch any) error) error {
 	var reached []Position
 	err := s.query(ctx, "SELECT log, version FROM positions {final}", condition{}, "", func(row scanner) error {
 		var p Position
@@ -73,15 +70,8 @@ func (s *Store) dump(ctx context.Context, write func(Batch) error) error {
 	if err := s.dumpEvents(ctx, write); err != nil {
 		return err
 	}
-	for _, dumpTable := range []func(context.Context, *Store, func(Batch) error) error{
-		dumper(forecasts, func(rows []forecast.Forecast) Batch { return Batch{Forecasts: rows} }),
-		dumper(notices, func(rows []alerts.Notice) Batch { return Batch{Notices: rows} }),
-		dumper(deliveries, func(rows []deliver.Delivery) Batch { return Batch{Deliveries: rows} }),
-		dumper(rejections, func(rows []clinical.Rejection) Batch { return Batch{Rejections: rows} }),
-		dumper(audit, func(rows []Access) Batch { return Batch{Audit: rows} }),
-		dumper(beds, func(rows []occupancy.Row) Batch { return Batch{Occupancy: rows} }),
-	} {
-		if err := dumpTable(ctx, s, write); err != nil {
+	for _, table := range []*schema{&forecasts.schema, &notices.schema, &deliveries.schema, &rejections.schema, &audit.schema, &beds.schema} {
+		if err := s.dumpBodies(ctx, table, write); err != nil {
 			return err
 		}
 	}
@@ -93,7 +83,7 @@ func (s *Store) dump(ctx context.Context, write func(Batch) error) error {
 	return nil
 }
 
-func (s *Store) dumpEvents(ctx context.Context, write func(Batch) error) error {
+func (s *Store) dumpEvents(ctx context.Context, write func(batch any) error) error {
 	patients, err := s.texts(ctx, "SELECT DISTINCT patient FROM "+s.events().name, condition{}, "ORDER BY patient")
 	if err != nil {
 		return err
@@ -110,21 +100,26 @@ func (s *Store) dumpEvents(ctx context.Context, write func(Batch) error) error {
 	return nil
 }
 
-func dumper[T any](from *table[record[T]], batch func([]T) Batch) func(context.Context, *Store, func(Batch) error) error {
-	return func(ctx context.Context, s *Store, write func(Batch) error) error {
-		var rows []T
-		err := s.query(ctx, "SELECT body FROM "+from.name+" {final}", condition{}, "", func(row scanner) error {
-			v, err := decode[T](row)
-			if rows = append(rows, v); err == nil && len(rows) == dumpRows {
-				err, rows = write(batch(rows)), rows[:0]
-			}
-			return err
-		})
-		if err != nil || len(rows) == 0 {
-			return err
-		}
-		return write(batch(rows))
+// dumpBodies copies the rows of a table, whose name is that of its member in a Batch's JSON.
+func (s *Store) dumpBodies(ctx context.Context, table *schema, write func(batch any) error) error {
+	var rows []jsontext.Value
+	flush := func() error {
+		batch := map[string][]jsontext.Value{table.name: rows}
+		rows = nil
+		return write(batch)
 	}
+	err := s.query(ctx, "SELECT body FROM "+table.name+" {final}", condition{}, "", func(row scanner) error {
+		var body string
+		err := row.Scan(&body)
+		if rows = append(rows, jsontext.Value(body)); err == nil && len(rows) == dumpRows {
+			return flush()
+		}
+		return err
+	})
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return flush()
 }
 
 // Load appends a dump to the store. If it is cut short, it can be repeated.
@@ -142,15 +137,31 @@ func (s *Store) Load(ctx context.Context, r io.Reader) error {
 	if header.Version > dumpVersion {
 		return fmt.Errorf("the dump is of version %d, and this release reads up to %d: upgrade wardcast", header.Version, dumpVersion)
 	}
-	for {
-		var b Batch
-		if err := json.UnmarshalDecode(decoder, &b); err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("the dump is damaged: %w", err)
-		}
-		if err := s.Append(ctx, b); err != nil {
-			return err
+	batches := func(load func(Batch) error) error {
+		for {
+			var b Batch
+			if err := json.UnmarshalDecode(decoder, &b); err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
+				return nil
+			} else if err != nil {
+				return fmt.Errorf("the dump is damaged: %w", err)
+			}
+			if err := load(b); err != nil {
+				return err
+			}
 		}
 	}
+	return overlap(batches, func(b Batch) error { return s.Append(ctx, b) })
+}
+
+// overlap consumes values in order, each while the next is produced, until either fails.
+func overlap[T any](produce func(yield func(T) error) error, consume func(T) error) error {
+	var consumer errgroup.Group
+	err := produce(func(value T) error {
+		err := consumer.Wait()
+		if err == nil {
+			consumer.Go(func() error { return consume(value) })
+		}
+		return err
+	})
+	return cmp.Or(consumer.Wait(), err)
 }
