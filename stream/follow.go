@@ -44,6 +44,16 @@ func (s *Stream) follow(ctx context.Context, stream jetstream.Stream, after uint
 	return f
 }
 
+// waiting returns the next batch if there is one already.
+func (f *feed) waiting() []delivery {
+	select {
+	case batch := <-f.batches:
+		return batch
+	default:
+		return nil
+	}
+}
+
 // consume uses an ordered consumer: a durable one may reorder messages when it fails over.
 func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uint64, subjects []string, to chan<- delivery) error {
 	setup, cancel := context.WithTimeout(ctx, requestTime)

@@ -85,6 +85,10 @@ func (s *Stream) Stored(ctx context.Context) error {
 	}
 }
 
+// A backlog is stored in inserts of about this size. In a large hospital each row changes
+// another page of an index, and a larger insert writes a page once for several rows.
+const insertBytes, insertEvents = 8 << 20, 100_000
+
 // project copies outputs to the store.
 func (s *Stream) project(ctx context.Context) error {
 	position, err := s.options.Store.Position(ctx, s.id)
@@ -97,28 +101,37 @@ func (s *Stream) project(ctx context.Context) error {
 		pace.SetLimit(10)
 	}
 	outputs := s.follow(ctx, s.outputs, position)
-	var events []clinical.Event
+	var rows store.Batch
 	for batch := range outputs.batches {
-		if events, err = s.store(ctx, batch, events[:0]); err != nil {
+		rows = store.Batch{Events: rows.Events[:0]}
+		taken := 0
+		for len(batch) > 0 {
+			if err := s.collect(ctx, batch, &rows); err != nil {
+				return err
+			}
+			if taken, batch = taken+size(batch), nil; taken < insertBytes && len(rows.Events) < insertEvents {
+				batch = outputs.waiting()
+			}
+		}
+		if err := s.options.Store.Append(ctx, rows); err != nil {
 			return err
 		}
-		if size(batch) < batchBytes/2 {
+		if taken < batchBytes/2 {
 			_ = pace.Wait(ctx) // if the context has ended, so has the feed
 		}
 	}
 	return outputs.err
 }
 
-// store appends a batch of outputs as one. It unpacks events into buffer, and returns that for next time.
-func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.Event) ([]clinical.Event, error) {
-	rows := store.Batch{Events: buffer}
+// collect adds a batch of outputs to the rows that are to be stored next.
+func (s *Stream) collect(ctx context.Context, batch []delivery, rows *store.Batch) error {
 	for _, d := range batch {
 		out, packed, forecasts, err := decodeOutput(d.data)
 		if len(out.Erased) > 0 {
-			if err := s.erase(ctx, rows, out.Erased); err != nil {
-				return nil, err
+			if err := s.erase(ctx, *rows, out.Erased); err != nil {
+				return err
 			}
-			rows = store.Batch{}
+			*rows = store.Batch{}
 		}
 		if err == nil {
 			rows.Events, err = clinical.Unpack(rows.Events, packed)
@@ -127,7 +140,7 @@ func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.
 			err = cmp.Or(err, rows.AddEncodedForecast(line))
 		}
 		if errors.Is(err, clinical.ErrNewerPack) {
-			return nil, err
+			return err
 		} else if err != nil {
 			out.Rejections = append(out.Rejections, damagedMessage("outputs", d, err))
 		}
@@ -136,7 +149,7 @@ func (s *Stream) store(ctx context.Context, batch []delivery, buffer []clinical.
 		rows.Audit, rows.Occupancy = append(rows.Audit, out.Audit...), append(rows.Occupancy, out.Occupancy...)
 		rows.Position = store.Position{Log: s.id, Seq: d.seq}
 	}
-	return rows.Events, s.options.Store.Append(ctx, rows)
+	return nil
 }
 
 // erase stores the rows that came before an erasure, and then carries it out.
