@@ -62,7 +62,6 @@ func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
 }
 
 // Readings is Summary for the drift check, which needs no forecast.
-func (m *Monitor) Readings(h Handle, now time.Time) (trust.Stay, bool) {
-	chart := h.stay.chart
-	return trust.Stay{Admitted: chart.Admitted(), Latest: latest(chart, later(now, chart.Last()))}, h.open()
+func (m *Monitor) Readings(h Handle, _ time.Time) (trust.Stay, bool) {
+	return trust.StayOf(h.stay.chart), h.open()
 }

@@ -44,7 +44,12 @@ type Summary struct {
 func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Rules, now time.Time) Summary {
 	sum := Summary{
 		Stay: chart.Stay, Patient: chart.Patient, Open: chart.OpenAt(now), Admitted: chart.Admitted(),
-		AsOf: now, Events: chart.Len(), Latest: latest(chart, now), Place: chart.PlaceAt(now).Place,
+		AsOf: now, Events: chart.Len(), Latest: map[string]clinical.Reading{}, Place: chart.PlaceAt(now).Place,
+	}
+	for code, series := range chart.Observations() {
+		if reading, ok := series.Latest(now); ok {
+			sum.Latest[code] = reading
+		}
 	}
 	if end, outcome, ok := chart.Discharged(); ok && !end.After(now) {
 		sum.Discharged, sum.Outcome, sum.AsOf = end, outcome, later(chart.Admitted(), chart.Last())
@@ -60,16 +65,6 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		sum.Forecast = new(tracker.Forecast(sum.AsOf))
 	}
 	return sum
-}
-
-func latest(chart *clinical.Chart, now time.Time) map[string]clinical.Reading {
-	readings := map[string]clinical.Reading{}
-	for code, series := range chart.Observations() {
-		if reading, ok := series.Latest(now); ok {
-			readings[code] = reading
-		}
-	}
-	return readings
 }
 
 // View is a private copy of all that is known about a stay.

@@ -59,7 +59,7 @@ func drift(input forecast.Input, e Evidence) Drift {
 		if age > Window {
 			continue
 		}
-		x, has := stay.Latest[input.Code].Value.Float()
+		x, has := stay.Latest[input.Code]
 		settled += count(age >= clinical.Day)
 		measured += count(age >= clinical.Day && has)
 		if has {

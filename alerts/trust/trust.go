@@ -38,10 +38,21 @@ type Evidence struct {
 	Alerts  []alerts.Alert // at least the Risk alerts opened within Window
 }
 
-// A Stay is an open stay, with the latest reading of each variable.
+// A Stay is an open stay, with the latest reading of each variable where that is a number.
 type Stay struct {
 	Admitted time.Time
-	Latest   map[string]clinical.Reading
+	Latest   map[string]float64
+}
+
+// StayOf returns the evidence in a chart.
+func StayOf(chart *clinical.Chart) Stay {
+	stay := Stay{chart.Admitted(), map[string]float64{}}
+	for code, series := range chart.Observations() {
+		if x, ok := series.At(series.Len() - 1).Value.Float(); ok {
+			stay.Latest[code] = x
+		}
+	}
+	return stay
 }
 
 // A Verdict says whether a model must run in shadow, and what that rests on.

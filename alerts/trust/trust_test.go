@@ -38,10 +38,10 @@ func card() forecast.Card {
 func hospital(stays int, shifts map[string]float64) Evidence {
 	random, e := rand.New(rand.NewPCG(1, 2)), Evidence{Now: now, Model: "m"}
 	for range stays {
-		stay := Stay{Admitted: now.Add(-2 * clinical.Day), Latest: map[string]clinical.Reading{}}
+		stay := Stay{Admitted: now.Add(-2 * clinical.Day), Latest: map[string]float64{}}
 		for _, input := range card().Inputs {
 			if x := random.NormFloat64() + shifts[input.Code]; !math.IsNaN(x) {
-				stay.Latest[input.Code] = clinical.Reading{Value: clinical.Number(x)}
+				stay.Latest[input.Code] = x
 			}
 		}
 		e.Stays = append(e.Stays, stay)
