@@ -8,11 +8,11 @@ import (
 	"time"
 )
 
-// Between collections, garbage may build up to garbageRoom and garbagePercent of what is live. Go's
-// default is as much as is live: too little for a small service to be quick, and double for a large one.
-const garbageRoom, garbagePercent = 256 << 20, 25
+// garbageRoom is how much garbage may build up between collections. Go's default is as
+// much as is live: too little for a small service to be quick, and double for a large one.
+const garbageRoom = 768 << 20
 
-// paceCollector keeps to that, or to twice what is live if that is less, unless GOGC says otherwise.
+// paceCollector keeps to garbageRoom, within limits, unless GOGC says otherwise.
 func paceCollector(ctx context.Context) error {
 	if os.Getenv("GOGC") != "" {
 		return nil
@@ -20,7 +20,7 @@ func paceCollector(ctx context.Context) error {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	every(ctx, time.Second, "memory", func(context.Context) error {
 		metrics.Read(live)
-		debug.SetGCPercent(int(min(garbagePercent+100*garbageRoom/(live[0].Value.Uint64()+1), 200)))
+		debug.SetGCPercent(int(min(max(100*garbageRoom/(live[0].Value.Uint64()+1), 25), 200)))
 		return nil
 	})
 	return nil
