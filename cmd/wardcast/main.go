@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"reflect"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // hospitals name their zone, and a container may lack the database
@@ -28,6 +29,11 @@ type commands struct {
 	netCommands
 	simulateCommands
 	adminCommands
+	programFlags
+}
+
+type programFlags struct {
+	ShowVersion kong.VersionFlag `name:"version" help:"Print the version, and exit."`
 }
 
 func main() {
@@ -46,8 +52,16 @@ func run() error {
 		kong.Name("wardcast"),
 		kong.Description("A streaming monitor for hospital wards. Not a certified medical device."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.Vars{"version": version()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	).Run()
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok {
+		return "wardcast " + build.Main.Version
+	}
+	return "wardcast"
 }
 
 // grammar returns the group of the command that args name, or else all of them.
