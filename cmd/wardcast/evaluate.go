@@ -79,10 +79,10 @@ func (c *evaluateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := printReport(report, c.JSON); err != nil || c.HTML == "" {
-		return err
+	if c.HTML != "" { // first, since a pager that is closed ends the program
+		err = writeWhole(c.HTML, report.WriteHTML)
 	}
-	return writeWhole(c.HTML, report.WriteHTML)
+	return errors.Join(err, printReport(report, c.JSON))
 }
 
 func (c *evaluateCommand) evaluate(ctx context.Context) (*evaluate.Report, error) {
