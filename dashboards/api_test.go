@@ -18,9 +18,9 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/client"
-	"github.com/wardcast/wardcast/internal/config"
-	"github.com/wardcast/wardcast/internal/service"
 	"github.com/wardcast/wardcast/internal/testenv"
+	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/store/storetest"
 	"github.com/wardcast/wardcast/triage"
 )

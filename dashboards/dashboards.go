@@ -12,7 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/api"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/dashboards/pages"
 )
 
@@ -21,7 +21,7 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 
 // New returns the handler of every route. Streams last until their request's
 // context ends, so a server must cancel its BaseContext to shut down.
-func New(d *desk.Desk, guard *access.Guard) http.Handler {
+func New(d *gateway.Desk, guard *access.Guard) http.Handler {
 	mux, programs := http.NewServeMux(), api.New(d, guard)
 	mux.Handle("/", pages.New(d, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", limitUploads(programs))
@@ -40,11 +40,11 @@ func New(d *desk.Desk, guard *access.Guard) http.Handler {
 }
 
 // metrics serves Prometheus's default registry.
-func metrics(d *desk.Desk) http.HandlerFunc {
+func metrics(d *gateway.Desk) http.HandlerFunc {
 	registry := promhttp.Handler()
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := d.Need(r.Context(), access.ViewTotals); err != nil {
-			access.Refuse(w, desk.Status(err), err.Error())
+			access.Refuse(w, gateway.Status(err), err.Error())
 			return
 		}
 		_, _ = d.Backend.Status(r.Context()) // updates the gauges; the counters are of use even if it fails

@@ -16,11 +16,11 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/internal/service"
-	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/service"
 )
 
 const adminToken = "the administrator's token"

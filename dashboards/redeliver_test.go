@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 )
 
 func TestFailedDeliveriesAreReplayedUnlessOutdated(t *testing.T) {

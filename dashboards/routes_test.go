@@ -18,10 +18,10 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/api"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/dashboards/pages"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/triage"
 	"github.com/wardcast/wardcast/triage/table"
 )
@@ -238,7 +238,7 @@ func operations(description *huma.OpenAPI) map[string]*huma.Operation {
 }
 
 func TestEveryRouteIsVisited(t *testing.T) {
-	routes := pages.New(&desk.Desk{Zone: time.UTC, Reader: &ingest.Reader{Catalogue: clinical.Standard()}}, pages.Options{}).Routes()
+	routes := pages.New(&gateway.Desk{Zone: time.UTC, Reader: &ingest.Reader{Catalogue: clinical.Standard()}}, pages.Options{}).Routes()
 	for _, pattern := range slices.AppendSeq(routes, maps.Keys(operations(api.Describe()))) {
 		if !slices.ContainsFunc(visits, func(v visit) bool { return v.pattern == pattern }) {
 			t.Errorf("%s has no row in visits", pattern)

@@ -17,8 +17,8 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
 	"github.com/wardcast/wardcast/internal/testenv"
+	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/store/storetest"
 )
@@ -48,8 +48,8 @@ func TestPrometheusRules(t *testing.T) {
 func oneOfEach(now time.Time) store.Batch {
 	raised := alerts.Notice{Page: true, Change: alerts.Raised, Alert: alerts.Alert{ID: "a", Revision: 1, Rule: alerts.NEWS2, State: alerts.Open, Opened: now, Updated: now}}
 	taken := alerts.Notice{Change: alerts.Taken, Alert: alerts.Alert{ID: "b", Revision: 2, State: alerts.Acknowledged, Opened: now, Updated: now.Add(90 * time.Second)}}
-	beds := func(ward string, asOf time.Time, n int) occupancy.Row {
-		return occupancy.Row{AsOf: asOf, Ward: ward, Point: occupancy.Point{Time: now, Band: occupancy.Band{Mean: float64(n), P10: n, P50: n, P90: n}}}
+	beds := func(ward string, asOf time.Time, n int) planning.Row {
+		return planning.Row{AsOf: asOf, Ward: ward, Point: planning.Point{Time: now, Band: planning.Band{Mean: float64(n), P10: n, P50: n, P90: n}}}
 	}
 	return store.Batch{
 		Events:     []clinical.Event{{Time: now, Patient: "p", Stay: "s", Kind: clinical.Admit}},
@@ -57,7 +57,7 @@ func oneOfEach(now time.Time) store.Batch {
 		Notices:    []alerts.Notice{raised, taken},
 		Deliveries: []deliver.Delivery{{Key: "a-1", State: deliver.Failed, Time: now}},
 		Rejections: []clinical.Rejection{{ID: "r", Time: now, Source: "lab", Cause: clinical.Unmapped, Code: "HR"}},
-		Occupancy:  []occupancy.Row{beds("east", now, 5), beds("all", now, 5), beds("all", now.Add(-clinical.Day), 8)},
+		Occupancy:  []planning.Row{beds("east", now, 5), beds("all", now, 5), beds("all", now.Add(-clinical.Day), 8)},
 	}
 }
 

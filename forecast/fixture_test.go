@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/internal/simulate"
 )
 
 var start = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)

@@ -29,6 +29,8 @@ type Forecast struct {
 	Level   clinical.Level `json:"level"`
 	AsOf    time.Time      `json:"as_of"`
 	Model   string         `json:"model"`
+	// Silent marks the forecast of a model that runs beside the one in force. It is stored, and not shown.
+	Silent bool `json:"silent,omitzero"`
 	Risk
 
 	// ICU is the chance of a move from ward to intensive care before the stay

@@ -3,7 +3,7 @@ package monitor
 import (
 	"time"
 
-	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -52,16 +52,18 @@ func (m *Monitor) Bed(h Handle, now time.Time) (forecast.Bed, bool) {
 
 // bedOf leaves the bed without a forecast if there is no model, or it breaks on this chart.
 func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
-	defer m.survive(s.patient, nil)
-	if bed = forecast.BedOf(s.chart, now); m.track(s) == nil {
+	defer m.rejectPanic(s.patient, nil)
+	bed = forecast.BedOf(s.chart, now)
+	t := m.trackerInForce(s)
+	if t == nil {
 		return bed
 	}
-	foreseen := s.tracker.Bed(now)
+	foreseen := t.Bed(now)
 	mustBeFinite(foreseen.Outlook.Days[forecast.OutlookDays].InBed() + total(foreseen.Drugs))
 	return foreseen
 }
 
 // Readings is Summary for the drift check, which needs no forecast.
-func (m *Monitor) Readings(h Handle, _ time.Time) (trust.Stay, bool) {
-	return trust.StayOf(h.stay.chart), h.open()
+func (m *Monitor) Readings(h Handle, _ time.Time) (oversight.Stay, bool) {
+	return oversight.StayOf(h.stay.chart), h.open()
 }

@@ -18,7 +18,7 @@ type Erasure struct {
 }
 
 // erase forgets a patient, and passes the order on to every id that a merge joined to theirs.
-func (m *Monitor) erase(p *patient, order Parcel) {
+func (m *Monitor) erase(p *patient, order Handoff) {
 	erasure := Erasure{p.Patient, slices.Collect(maps.Keys(p.states())), p.Known()}
 	for _, id := range append(p.Known()[1:], p.mergedInto) {
 		if id != "" && !slices.Contains(order.Trail, id) {

@@ -10,9 +10,9 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// survive, when deferred, turns a panic over one patient into a rejection, so
+// rejectPanic, when deferred, turns a panic over one patient into a rejection, so
 // that the others are still watched. The event in hand, if any, is kept in it.
-func (m *Monitor) survive(p *patient, e *clinical.Event) {
+func (m *Monitor) rejectPanic(p *patient, e *clinical.Event) {
 	fault := recover()
 	if fault == nil {
 		return

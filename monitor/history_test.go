@@ -16,7 +16,7 @@ import (
 
 var patients = []string{"a", "b", "c"}
 
-// host runs a Monitor as a worker does: it delivers parcels, and keeps checkpoints.
+// host runs a Monitor as a worker does: it delivers handoffs, and keeps checkpoints.
 type host struct {
 	*monitor.Monitor
 	seq     uint64
@@ -42,8 +42,8 @@ func (h *host) step(in monitor.Input) {
 		for _, e := range in.Events {
 			h.recall(e.Patient)
 		}
-		if in.Parcel != nil {
-			h.recall(in.Parcel.To)
+		if in.Handoff != nil {
+			h.recall(in.Handoff.To)
 		}
 		h.seq++
 		in.Seq = h.seq
@@ -55,8 +55,8 @@ func (h *host) step(in monitor.Input) {
 		for _, erased := range out.Erased {
 			delete(h.saved, erased.Patient)
 		}
-		for _, parcel := range out.Parcels {
-			queue = append(queue, monitor.Input{Parcel: new(throughJSON(parcel))})
+		for _, handoff := range out.Handoffs {
+			queue = append(queue, monitor.Input{Handoff: new(throughJSON(handoff))})
 		}
 		h.notices = append(h.notices, out.Notices...)
 	}
@@ -113,7 +113,7 @@ func TestRestartsChangeNoNoticeOfAnyHistory(t *testing.T) {
 			in := monitor.Input{Now: now}
 			switch kind := rapid.IntRange(0, 9).Draw(t, "kind"); {
 			case kind == 9:
-				in.Parcel, erased = &monitor.Parcel{To: pick(t, "erased", patients...), Erase: true}, true
+				in.Handoff, erased = &monitor.Handoff{To: pick(t, "erased", patients...), Erase: true}, true
 			case kind == 8 && len(steady.notices) > 0:
 				in.Action = &alerts.Action{Alert: steady.notices[len(steady.notices)-1].ID, Kind: pick(t, "action", alerts.Ack, alerts.Resolve)}
 			default:

@@ -21,21 +21,7 @@ type Input struct {
 	Action    *alerts.Action    `json:"action,omitempty"`
 	Condition *alerts.Condition `json:"condition,omitempty"`
 	Settings  *Settings         `json:"settings,omitempty"`
-	Parcel    *Parcel           `json:"parcel,omitempty"`
-}
-
-// Settings are the rules and the model in force.
-type Settings struct {
-	// Revision rises with each change; a Monitor ignores all but a higher one.
-	Revision uint64       `json:"revision"`
-	Rules    alerts.Rules `json:"rules"`
-	// Replay says that the clock follows the events, and not the wall.
-	Replay bool `json:"replay,omitempty"`
-	// Shadow keeps the model's alerts from paging.
-	Shadow  bool   `json:"shadow,omitempty"`
-	ModelID string `json:"model,omitempty"`
-	// Model is the one that ModelID names, or nil. Whoever reads the log supplies it.
-	Model *forecast.Model `json:"-"`
+	Handoff   *Handoff          `json:"parcel,omitempty"`
 }
 
 // Output is what came of some inputs.
@@ -48,8 +34,8 @@ type Output struct {
 	Rejections []clinical.Rejection
 	// Erased must be carried out before the next Save.
 	Erased []Erasure
-	// Parcels must come back as inputs, each to the Monitor of its addressee.
-	Parcels []Parcel
+	// Handoffs must come back as inputs, each to the Monitor of its addressee.
+	Handoffs []Handoff
 	// Wards are those whose boards have changed.
 	Wards map[string]bool
 }

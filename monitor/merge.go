@@ -10,10 +10,10 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// Parcel is addressed to a patient who may be another Monitor's: a merged
+// Handoff is addressed to a patient who may be another Monitor's: a merged
 // patient's whole record, an event that came under their old id, or an order to erase.
-type Parcel struct {
-	// ID is the same whenever this parcel is sent again.
+type Handoff struct {
+	// ID is the same whenever this handoff is sent again.
 	ID string `json:"-"`
 	To string `json:"to"`
 	// Trail lists the merged ids that have passed it on.
@@ -41,46 +41,46 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 	for e := range p.Events {
 		events.Add(&e)
 	}
-	parcel := Parcel{Events: events.Bytes(), Handover: true, Stays: p.states()}
+	handoff := Handoff{Events: events.Bytes(), Handover: true, Stays: p.states()}
 	m.wipe(p)
 	p.mergedInto = survivor
-	m.forward(p, survivor, parcel)
+	m.forward(p, survivor, handoff)
 }
 
-func (m *Monitor) forward(from *patient, to string, parcel Parcel) {
-	m.parcels++
-	parcel.ID = digest(fmt.Sprint(from.Patient, "/", m.seq, "/", m.parcels))
-	parcel.To, parcel.Trail = to, append(slices.Clip(parcel.Trail), from.Patient)
-	m.out.Parcels = append(m.out.Parcels, parcel)
+func (m *Monitor) forward(from *patient, to string, handoff Handoff) {
+	m.handoffs++
+	handoff.ID = digest(fmt.Sprint(from.Patient, "/", m.seq, "/", m.handoffs))
+	handoff.To, handoff.Trail = to, append(slices.Clip(handoff.Trail), from.Patient)
+	m.out.Handoffs = append(m.out.Handoffs, handoff)
 }
 
-func (m *Monitor) receive(parcel Parcel) {
-	p, unseen := m.patient(parcel.To)
+func (m *Monitor) receive(handoff Handoff) {
+	p, unseen := m.patient(handoff.To)
 	if !unseen {
 		return
 	}
-	if parcel.Erase {
-		m.erase(p, parcel)
+	if handoff.Erase {
+		m.erase(p, handoff)
 		return
 	}
 	// Merges that cross in the post form a ring, which its least id breaks by surviving.
-	if i := slices.Index(parcel.Trail, p.Patient); i >= 0 && p.Patient == slices.Min(parcel.Trail[i:]) {
+	if i := slices.Index(handoff.Trail, p.Patient); i >= 0 && p.Patient == slices.Min(handoff.Trail[i:]) {
 		p.mergedInto, p.unsaved = "", true
 	}
 	if p.mergedInto != "" {
-		m.forward(p, p.mergedInto, parcel)
+		m.forward(p, p.mergedInto, handoff)
 		return
 	}
-	events, _ := clinical.Unpack(nil, parcel.Events) // packed by forward, and checksummed by the log
+	events, _ := clinical.Unpack(nil, handoff.Events) // packed by forward, and checksummed by the log
 	for i := range events {
-		if parcel.Handover {
+		if handoff.Handover {
 			m.apply(p, &events[i])
 		} else {
-			m.take(p, &events[i], parcel.Trail)
+			m.take(p, &events[i], handoff.Trail)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(parcel.Stays)) {
-		m.inherit(p, id, parcel.Stays[id])
+	for _, id := range slices.Sorted(maps.Keys(handoff.Stays)) {
+		m.inherit(p, id, handoff.Stays[id])
 	}
 }
 

@@ -14,7 +14,7 @@ type Monitor struct {
 	settings Settings
 	now      time.Time
 	seq      uint64 // of the input in hand
-	parcels  int    // that it has given rise to
+	handoffs int    // that it has given rise to
 
 	patients map[string]*patient
 	stays    map[string]*stay
@@ -57,7 +57,7 @@ func (m *Monitor) Settings() Settings { return m.settings }
 
 // Step applies one input. What comes of it accumulates until the next Drain.
 func (m *Monitor) Step(in *Input) {
-	m.seq, m.parcels = in.Seq, 0
+	m.seq, m.handoffs = in.Seq, 0
 	// A wall clock that ran ahead has been put right. To keep to it would make all that is new look old.
 	if !m.settings.Replay && !in.Now.IsZero() && m.now.Sub(in.Now) > time.Minute {
 		m.now = in.Now
@@ -77,8 +77,8 @@ func (m *Monitor) Step(in *Input) {
 		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.Rules, *in.Condition, m.now))
 	case in.Settings != nil && in.Settings.Revision > m.settings.Revision:
 		m.adopt(*in.Settings)
-	case in.Parcel != nil:
-		m.receive(*in.Parcel)
+	case in.Handoff != nil:
+		m.receive(*in.Handoff)
 	}
 	m.reviewGathered()
 }
@@ -87,7 +87,8 @@ func (m *Monitor) Step(in *Input) {
 // changed. Its Events hold until the next Step.
 func (m *Monitor) Drain() Output {
 	for _, s := range m.touched {
-		if s.touched = false; s.chart.Open() {
+		s.touched = false
+		if s.chart.Open() {
 			m.publish(s)
 		}
 	}
@@ -123,9 +124,9 @@ func (m *Monitor) unseenBy(p *patient) bool { return m.seq == 0 || m.seq > p.sav
 
 // take applies an event that has reached a patient by way of the ids in trail.
 func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
-	defer m.survive(p, e)
+	defer m.rejectPanic(p, e)
 	if p.mergedInto != "" {
-		m.forward(p, p.mergedInto, Parcel{Trail: trail, Events: clinical.Pack(slices.Values([]clinical.Event{*e}))})
+		m.forward(p, p.mergedInto, Handoff{Trail: trail, Events: clinical.Pack(slices.Values([]clinical.Event{*e}))})
 		return
 	}
 	if e.Kind == clinical.Merge {
@@ -202,13 +203,13 @@ func (m *Monitor) index(s *stay) {
 
 // adopt puts new settings in force, and forecasts every stay again. Changed rules apply from its next reading.
 func (m *Monitor) adopt(settings Settings) {
-	remodelled := settings.ModelID != m.settings.ModelID
+	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool { return a.ID == b.ID && a.Role == b.Role })
 	m.settings = settings
 	for _, id := range slices.Sorted(maps.Keys(m.patients)) {
 		p := m.patients[id]
 		for _, s := range p.stays {
 			if remodelled {
-				s.tracker, s.draft, s.shown = nil, nil, false
+				s.trackers = nil
 			}
 			if s.chart.Open() && m.unseenBy(p) {
 				m.touch(s)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/internal/simulate"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -43,7 +43,7 @@ func simulated(seed uint64, beds, days int) (events []clinical.Event, cohort *cl
 var settings = sync.OnceValue(func() monitor.Settings {
 	_, cohort := simulated(1, 120, 30)
 	model := must(train.Fit(context.Background(), cohort.Charts(), train.Options{Quick: true}))
-	return monitor.Settings{Rules: alerts.Defaults(), Replay: true, Model: model, ModelID: model.ID()}
+	return monitor.Settings{Rules: alerts.Defaults(), Replay: true, Models: monitor.Use(model, monitor.Paging)}
 })
 
 // inputs cuts events into a log, between sets of observations.
@@ -83,7 +83,7 @@ func TestEachForecastIsTheOneFromTheWholeChart(t *testing.T) {
 	events, cohort := simulated(2, 30, 8)
 	_, forecasts := run(monitor.New(settings()), inputs(events, 500))
 	for _, live := range forecasts {
-		if whole := settings().Model.Track(cohort.Record(live.Patient).Chart(live.Stay)).Forecast(live.AsOf); !reflect.DeepEqual(live, whole) {
+		if whole := settings().InForce().Loaded.Track(cohort.Record(live.Patient).Chart(live.Stay)).Forecast(live.AsOf); !reflect.DeepEqual(live, whole) {
 			t.Fatalf("live %+v\nfrom the whole chart %+v", live, whole)
 		}
 	}
@@ -127,7 +127,7 @@ func TestPatientsMayBeNewerThanTheirHead(t *testing.T) {
 }
 
 func TestABrokenModelLeavesNEWS2Running(t *testing.T) {
-	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Replay: true, Model: &forecast.Model{}, ModelID: "broken"})
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Replay: true, Models: []monitor.Model{{ID: "broken", Role: monitor.Paging, Loaded: &forecast.Model{}}}})
 	m.Step(&monitor.Input{Events: []clinical.Event{
 		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Admit},
 		{Time: opening, Received: opening, Patient: "p", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(70)},
@@ -190,7 +190,7 @@ func TestMergingTwoIDsOfOneStayLeavesOneAlert(t *testing.T) {
 	m.Step(crash("merged", opening.Add(time.Minute), true))
 	m.Step(&monitor.Input{Events: []clinical.Event{{Time: opening, Patient: "merged", Kind: clinical.Merge, Value: clinical.Word("survivor")}}})
 	out := m.Drain()
-	m.Step(&monitor.Input{Parcel: &out.Parcels[0]})
+	m.Step(&monitor.Input{Handoff: &out.Handoffs[0]})
 	open := map[string]bool{}
 	for _, n := range append(out.Notices, m.Drain().Notices...) {
 		if open[n.ID] = true; n.State == alerts.Resolved {
@@ -214,12 +214,12 @@ func TestAMistypedPatientDoesNotHideAStay(t *testing.T) {
 // fragile returns a Monitor that has admitted patient p, and a way to break its model.
 func fragile() (m *monitor.Monitor, breakModel func()) {
 	var file bytes.Buffer
-	must(0, settings().Model.Save(&file))
+	must(0, settings().InForce().Loaded.Save(&file))
 	own := settings()
-	own.Model, own.Rules.Default.Risk.Threshold = must(forecast.Load(&file)), 0.9
+	own.Models, own.Rules.Default.Risk.Threshold = monitor.Use(must(forecast.Load(&file)), monitor.Paging), 0.9
 	m = monitor.New(own)
 	m.Step(&monitor.Input{Events: crash("p", opening, true).Events[:1]})
-	return m, reflect.ValueOf(own.Model).Elem().SetZero
+	return m, reflect.ValueOf(own.InForce().Loaded).Elem().SetZero
 }
 
 func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
@@ -232,9 +232,9 @@ func TestAModelThatBreaksMidStayLosesNoPage(t *testing.T) {
 }
 
 func TestErasureTakesTheRejectionsThatAreOnTheirWay(t *testing.T) {
-	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Model: &forecast.Model{}, ModelID: "broken"})
+	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Models: []monitor.Model{{ID: "broken", Role: monitor.Paging, Loaded: &forecast.Model{}}}})
 	m.Step(crash("p", opening, true))
-	m.Step(&monitor.Input{Parcel: &monitor.Parcel{To: "p", Erase: true}})
+	m.Step(&monitor.Input{Handoff: &monitor.Handoff{To: "p", Erase: true}})
 	if out := m.Drain(); len(out.Events)+len(out.Notices)+len(out.Rejections) > 0 {
 		t.Errorf("%+v", out)
 	}

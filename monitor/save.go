@@ -12,7 +12,7 @@ import (
 )
 
 // saveVersion is the format of a Head and of a saved patient.
-const saveVersion = 1
+const saveVersion = 2
 
 // Head is a Monitor without its patients' records, which are saved one by one.
 type Head struct {
@@ -162,8 +162,8 @@ func (p *patient) resting() bool {
 }
 
 func checkVersion(version int) error {
-	if version != saveVersion {
-		return fmt.Errorf("the checkpoint is of version %d; this release reads version %d", version, saveVersion)
+	if version < 1 || version > saveVersion {
+		return fmt.Errorf("the checkpoint is of version %d; this release reads versions 1 to %d", version, saveVersion)
 	}
 	return nil
 }

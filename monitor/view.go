@@ -104,7 +104,7 @@ func (m *Monitor) View(stay string, now time.Time) (View, bool) {
 func (m *Monitor) summarize(s *stay, now time.Time) Summary {
 	end, _, _ := s.chart.Discharged()
 	sum := Summarize(s.chart, nil, m.settings.Rules, later(later(now, end), s.chart.Last()))
-	sum.Forecast = m.forecast(s, sum.AsOf)
+	sum.Forecast = m.forecast(s, m.trackerInForce(s), sum.AsOf)
 	sum.Name, sum.Heard, sum.Trend, sum.Alerts = s.patient.Name(), s.Heard, slices.Clone(s.Trend), s.Watch.Unresolved()
 	return sum
 }

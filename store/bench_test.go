@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/internal/simulate"
 	"github.com/wardcast/wardcast/store"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/store/storetest"
 )
@@ -157,7 +157,7 @@ func everything(patient string) store.Batch {
 		Deliveries: []deliver.Delivery{{Key: "k", Alert: "a", Channel: "pager", State: deliver.Delivered, Attempts: 1, Time: hour(1)}},
 		Rejections: []clinical.Rejection{{ID: "r-" + patient, Time: hour(2), Source: "lab", Patient: patient, Cause: clinical.Implausible, Raw: patient}},
 		Audit:      []store.Access{{Time: hour(3), Who: "nurse", Action: "view", Stay: stay, Status: 200}},
-		Occupancy:  []occupancy.Row{{AsOf: hour(0), Ward: occupancy.All, Point: occupancy.Point{Time: hour(24), Band: occupancy.Band{Mean: 2.5, P10: 1, P50: 2, P90: 4}}}},
+		Occupancy:  []planning.Row{{AsOf: hour(0), Ward: planning.All, Point: planning.Point{Time: hour(24), Band: planning.Band{Mean: 2.5, P10: 1, P50: 2, P90: 4}}}},
 		Position:   store.Position{Log: "log", Seq: 7},
 	}
 }
@@ -167,7 +167,7 @@ func contents(t *testing.T, s *store.Store, patient string) store.Batch {
 	t.Helper()
 	b := must(s.Export(t.Context(), patient))(t)
 	b.Deliveries = rows(s.Deliveries(t.Context(), store.DeliveryFilter{}))(t)
-	b.Occupancy = must(s.Occupancy(t.Context(), occupancy.All, "", always, always))(t)
+	b.Occupancy = must(s.Occupancy(t.Context(), planning.All, "", always, always))(t)
 	b.Position = store.Position{Log: "log", Seq: must(s.Position(t.Context(), "log"))(t)}
 	return b
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/planning"
 )
 
 // The number of rows on a page.
@@ -126,11 +126,11 @@ func (s *Store) Audit(ctx context.Context, f AuditFilter) (found []Access, next 
 	return list[Access](ctx, s, &audit.schema, wanted, f.Page)
 }
 
-// Occupancy returns what was forecast for a ward, or for occupancy.All, at the
+// Occupancy returns what was forecast for a ward, or for planning.All, at the
 // times from since until, in order of Time and then of AsOf.
-func (s *Store) Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]occupancy.Row, error) {
+func (s *Store) Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error) {
 	wanted := all(equal("ward", ward), equal("level", string(level)), between(since, until))
-	return bodies[occupancy.Row](ctx, s, &beds.schema, wanted, "ORDER BY time_us, as_of_us")
+	return bodies[planning.Row](ctx, s, &beds.schema, wanted, "ORDER BY time_us, as_of_us")
 }
 
 // bodies decodes the matching rows of a table.

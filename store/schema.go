@@ -10,7 +10,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/planning"
 )
 
 // This file declares every table. Users' data and SQL depend on it: a change
@@ -23,7 +23,7 @@ type (
 	deliveryRow  = record[deliver.Delivery]
 	rejectionRow = record[clinical.Rejection]
 	accessRow    = record[Access]
-	occupancyRow = record[occupancy.Row]
+	occupancyRow = record[planning.Row]
 )
 
 // eventRows holds every event, one to a row, in ClickHouse.
@@ -158,7 +158,7 @@ var beds = newTable(schema{name: "occupancy", key: "ward, level, time_us, as_of_
 	integer("p50", func(r *occupancyRow) int { return r.v.P50 }),
 	integer("p90", func(r *occupancyRow) int { return r.v.P90 }),
 	nullable("p_overflow", func(r *occupancyRow) *float64 { return r.v.Overflow }),
-	body[occupancy.Row](),
+	body[planning.Row](),
 )
 
 var positions = newTable(schema{name: "positions", key: "log"}, func(p *Position, _ uint64) uint64 { return p.Seq },

@@ -15,7 +15,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/planning"
 )
 
 // schemaVersion rises whenever a release stores what an earlier one would misread.
@@ -38,7 +38,7 @@ type Batch struct {
 	Deliveries []deliver.Delivery   `json:"deliveries,omitempty"`
 	Rejections []clinical.Rejection `json:"rejections,omitempty"`
 	Audit      []Access             `json:"audit,omitempty"`
-	Occupancy  []occupancy.Row      `json:"occupancy,omitempty"`
+	Occupancy  []planning.Row       `json:"occupancy,omitempty"`
 	// Position, if set, is recorded once all the rest is stored.
 	Position Position `json:"position,omitzero"`
 

@@ -138,7 +138,7 @@ func (w *worker) restore(ctx context.Context) error {
 	if err := json.Unmarshal(data, &head); err != nil {
 		return err
 	}
-	if head.Settings.Model, err = w.model(ctx, head.Settings.ModelID); err != nil {
+	if err := w.loadModels(ctx, &head.Settings); err != nil {
 		return err
 	}
 	if w.monitor, err = monitor.Resume(head); err != nil {

@@ -39,7 +39,7 @@ func (s *Stream) Report(ctx context.Context, condition alerts.Condition) error {
 // the checkpoints and the store. Their entries in the log go when its retention
 // ends; a replay that meets them meets the erasure too.
 func (s *Stream) Erase(ctx context.Context, patient string) error {
-	if err := s.command(ctx, s.partitionOf(patient), monitor.Input{Parcel: &monitor.Parcel{To: patient, Erase: true}}); err != nil {
+	if err := s.command(ctx, s.partitionOf(patient), monitor.Input{Handoff: &monitor.Handoff{To: patient, Erase: true}}); err != nil {
 		return err
 	}
 	if err := s.Settle(ctx); err != nil {

@@ -53,15 +53,15 @@ func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (e
 	return err
 }
 
-// commit sends out what came of the entries up to next.Seq. Notices and parcels
+// commit sends out what came of the entries up to next.Seq. Notices and handoffs
 // go first: if we die before the cursor moves, our successor sends the same
 // again, and JetStream knows them by their ids.
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
 	if err := w.publishNotices(ctx, out.Notices); err != nil {
 		return err
 	}
-	for _, parcel := range out.Parcels {
-		seq, err := w.appendInput(ctx, w.partitionOf(parcel.To).log(), monitor.Input{Parcel: &parcel}, jetstream.WithMsgID(parcel.ID))
+	for _, handoff := range out.Handoffs {
+		seq, err := w.appendInput(ctx, w.partitionOf(handoff.To).log(), monitor.Input{Handoff: &handoff}, jetstream.WithMsgID(handoff.ID))
 		if err != nil {
 			return err
 		}
@@ -74,7 +74,7 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 			return err
 		}
 	}
-	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Parcels) > 0 {
+	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Handoffs) > 0 {
 		rows := output{Batch: store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}
 		for _, erased := range out.Erased {
 			rows.Erased = append(rows.Erased, erased.IDs...)
@@ -126,6 +126,9 @@ func noticeMessages(notices []alerts.Notice) []*nats.Msg {
 // broadcast tells whoever is listening now. Forecasts are kept in the store, not in a stream of their own.
 func (w *worker) broadcast(out *monitor.Output, forecasts [][]byte) error {
 	for i, data := range forecasts {
+		if out.Forecasts[i].Silent {
+			continue
+		}
 		if err := w.conn.Publish(forecastPrefix+wardToken(out.Forecasts[i].Ward), data); err != nil {
 			return err
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -48,7 +48,7 @@ func (s *Stream) Beds(ctx context.Context) ([]forecast.Bed, error) {
 }
 
 // Readings returns the latest readings of every open stay, in no order.
-func (s *Stream) Readings(ctx context.Context) ([]trust.Stay, error) {
+func (s *Stream) Readings(ctx context.Context) ([]oversight.Stay, error) {
 	parts, err := askReadings.all(ctx, s, s.about(""))
 	return slices.Concat(parts...), err
 }

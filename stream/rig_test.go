@@ -8,8 +8,8 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/simulate"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )

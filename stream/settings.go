@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -31,11 +31,31 @@ type sharedSettings struct {
 	Given string `json:"given,omitempty"`
 }
 
+// UnmarshalJSON reads both halves, as the embedded method alone would leave out the second.
+func (c *sharedSettings) UnmarshalJSON(data []byte) error {
+	var own struct{ Previous, Given string }
+	err := errors.Join(json.Unmarshal(data, &own), json.Unmarshal(data, &c.Settings))
+	c.Previous, c.Given = own.Previous, own.Given
+	return err
+}
+
 func (c *sharedSettings) use(id string, model *forecast.Model) {
-	if id != c.ModelID {
-		c.Previous, c.ModelID = cmp.Or(c.ModelID, c.Previous), id
-		c.Shadow = model != nil && trust.Gate(model.Card) != ""
+	if held := c.InForce().ID; id != held {
+		role := monitor.Paging
+		if model != nil && oversight.Gate(model.Card) != "" {
+			role = monitor.Shadow
+		}
+		c.Previous, c.Models = cmp.Or(held, c.Previous), monitor.Use(model, role)
 	}
+}
+
+func (s *Stream) loadModels(ctx context.Context, settings *monitor.Settings) (err error) {
+	for i, model := range settings.Models {
+		if settings.Models[i].Loaded, err = s.model(ctx, model.ID); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Settings returns the rules and the model in force.
@@ -44,8 +64,10 @@ func (s *Stream) Settings() monitor.Settings { return s.settings.Load().Settings
 // SetShadow takes away a model's right to page, or gives it back, if it is still the one in force.
 func (s *Stream) SetShadow(ctx context.Context, model string, shadow bool) error {
 	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		if c.ModelID == model {
-			c.Shadow = shadow
+		for i := range c.Models {
+			if c.Models[i].ID == model {
+				c.Models[i].Role = map[bool]monitor.Role{false: monitor.Paging, true: monitor.Shadow}[shadow]
+			}
 		}
 		return nil
 	})
@@ -67,7 +89,7 @@ func (s *Stream) LoadModel(ctx context.Context, model *forecast.Model) error {
 // RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
 func (s *Stream) RollBack(ctx context.Context) error {
 	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		if c.Previous == "" || c.Previous == c.ModelID {
+		if c.Previous == "" || c.Previous == c.InForce().ID {
 			return monitor.ErrNoEarlierModel
 		}
 		model, err := s.model(ctx, c.Previous)
@@ -84,7 +106,7 @@ func (s *Stream) configure(ctx context.Context) error {
 	}
 	return s.amendSettings(ctx, func(c *sharedSettings) error {
 		c.Rules, c.Replay = s.options.Rules, s.options.EventClock
-		if id != "" && (id != c.Given || c.ModelID == "") {
+		if id != "" && (id != c.Given || c.InForce().ID == "") {
 			c.Given = id
 			c.use(id, s.options.Model)
 		}
@@ -148,7 +170,7 @@ func (s *Stream) watchSettings(ctx context.Context) error {
 }
 
 func (s *Stream) adopt(ctx context.Context, c sharedSettings) (err error) {
-	if c.Model, err = s.model(ctx, c.ModelID); err != nil {
+	if err := s.loadModels(ctx, &c.Settings); err != nil {
 		return err
 	}
 	for {

@@ -137,7 +137,7 @@ func (s *Stream) mark(ctx context.Context) (uint64, error) {
 	return s.appendInput(ctx, logAll, monitor.Input{})
 }
 
-// await returns once every partition has reached a mark, with the place of the last parcel that any sent.
+// await returns once every partition has reached a mark, with the place of the last handoff that any sent.
 func (s *Stream) await(ctx context.Context, mark uint64) (forwarded uint64, err error) {
 	all, err := askProgress.all(ctx, s, mark)
 	for _, p := range all {

@@ -32,7 +32,7 @@ type worker struct {
 // progress is how far a worker has come.
 type progress struct {
 	Seq       uint64        `json:"seq"`       // of the last entry whose outputs are out
-	Forwarded uint64        `json:"forwarded"` // of the last parcel that it sent
+	Forwarded uint64        `json:"forwarded"` // of the last handoff that it sent
 	Now       time.Time     `json:"now,omitzero"`
 	Delay     time.Duration `json:"-"` // of the last batch
 }
@@ -162,7 +162,7 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 // prepare fetches what the monitor will need for an input: a model, and patients who were released.
 func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 	if in.Settings != nil {
-		if in.Settings.Model, err = w.model(ctx, in.Settings.ModelID); err != nil {
+		if err := w.loadModels(ctx, in.Settings); err != nil {
 			return err
 		}
 	}
@@ -173,8 +173,8 @@ func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 			absent[id] = true
 		}
 	}
-	if in.Parcel != nil && !w.monitor.Holds(in.Parcel.To) {
-		absent[in.Parcel.To] = true
+	if in.Handoff != nil && !w.monitor.Holds(in.Handoff.To) {
+		absent[in.Handoff.To] = true
 	}
 	w.mu.Unlock()
 	return w.recall(ctx, maps.Keys(absent))

@@ -17,8 +17,8 @@ import (
 	"github.com/wardcast/wardcast/alerts/console"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/internal/client"
-	"github.com/wardcast/wardcast/internal/config"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/service/config"
 )
 
 // serve runs the whole service, with a pager for ward east and a broken one for ward west.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 )
 
 const (

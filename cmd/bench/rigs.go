@@ -13,7 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/stream"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/internal/service"
-	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/clinical/simulate"
+	"github.com/wardcast/wardcast/service"
 )
 
 const (

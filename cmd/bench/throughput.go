@@ -13,7 +13,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/send"
 	"github.com/wardcast/wardcast/internal/client"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 )
 
 // replay times the whole file, from its first message to its last stored row.

@@ -13,7 +13,7 @@ import (
 	"github.com/wardcast/wardcast/alerts/console"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/client"
-	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/service/config"
 )
 
 type alertCommands struct {

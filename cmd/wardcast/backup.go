@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 )
 
 type backupCommand struct {

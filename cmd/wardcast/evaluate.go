@@ -12,8 +12,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/evaluate"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/study/evaluate"
 )
 
 type evaluateCommands struct {

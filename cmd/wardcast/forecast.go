@@ -12,7 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/present"
+	"github.com/wardcast/wardcast/study/predict"
 )
 
 type forecastCommands struct {
@@ -51,7 +51,7 @@ func (c *predictCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	questions := present.Questions(charts, c.At)
+	questions := predict.Questions(charts, c.At)
 	if len(questions) == 0 && len(charts) > 0 && c.At == nil {
 		fmt.Fprintf(os.Stderr, "All %d stays have ended. To forecast them as they once stood, add --at 48h.\n", len(charts))
 	}
@@ -59,9 +59,9 @@ func (c *predictCommand) Run(ctx context.Context) error {
 		fmt.Fprintf(os.Stderr, "Base rates, for want of outcomes to learn from: %s.\n", strings.Join(rates, ", "))
 	}
 	if c.JSON {
-		return present.JSONLines(ctx, os.Stdout, model, questions)
+		return predict.JSONLines(ctx, os.Stdout, model, questions)
 	}
-	return present.Table(ctx, os.Stdout, model, questions)
+	return predict.Table(ctx, os.Stdout, model, questions)
 }
 
 // askingOne adds the flags of a command about one stay.
@@ -71,12 +71,12 @@ type askingOne struct {
 	JSON bool   `help:"Print JSON."`
 }
 
-func (a *askingOne) track(ctx context.Context) (*forecast.Tracker, present.Question, error) {
+func (a *askingOne) track(ctx context.Context) (*forecast.Tracker, predict.Question, error) {
 	model, charts, err := a.load(ctx)
 	if err != nil {
-		return nil, present.Question{}, err
+		return nil, predict.Question{}, err
 	}
-	question, err := present.QuestionOf(charts, a.Stay, a.At)
+	question, err := predict.QuestionOf(charts, a.Stay, a.At)
 	return model.Track(question.Chart), question, err
 }
 
@@ -94,7 +94,7 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return c.printJSON(tracker.Explain(question.At))
 	}
-	return present.Explanation(os.Stdout, question.Chart.Stay, tracker.Explain(question.At))
+	return predict.Explanation(os.Stdout, question.Chart.Stay, tracker.Explain(question.At))
 }
 
 type whatIfCommand struct {
@@ -126,5 +126,5 @@ func (c *whatIfCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return c.printJSON(both)
 	}
-	return present.WhatIf(os.Stdout, both)
+	return predict.WhatIf(os.Stdout, both)
 }

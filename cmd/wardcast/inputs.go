@@ -6,7 +6,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/config"
+	"github.com/wardcast/wardcast/service/config"
 )
 
 // inputs are the arguments and flags of every command that reads events. A

@@ -10,7 +10,7 @@ import (
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/infer"
 	"github.com/wardcast/wardcast/dbn/netfile"
-	"github.com/wardcast/wardcast/internal/nettable"
+	"github.com/wardcast/wardcast/study/nettable"
 )
 
 type netCommands struct {

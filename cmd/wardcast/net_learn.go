@@ -12,7 +12,7 @@ import (
 	"github.com/wardcast/wardcast/dbn/fit"
 	"github.com/wardcast/wardcast/dbn/netfile"
 	"github.com/wardcast/wardcast/dbn/structure"
-	"github.com/wardcast/wardcast/internal/nettable"
+	"github.com/wardcast/wardcast/study/nettable"
 )
 
 // netData is the table that a network is learned from, and how its parameters are fitted.

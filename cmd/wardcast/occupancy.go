@@ -15,9 +15,9 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/occupancy"
-	"github.com/wardcast/wardcast/internal/config"
 	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/service/config"
 )
 
 type occupancyCommands struct {
@@ -57,8 +57,8 @@ type countsFlags struct {
 	DateOrder sheet.Order `enum:",day-first,month-first" default:"" placeholder:"ORDER" help:"How to read the counts' 01/02/2024: day-first or month-first."`
 }
 
-func (f countsFlags) read(path string) ([]occupancy.DailyCount, error) {
-	counts, err := occupancy.ReadDaily(path, f.Column, f.DateOrder)
+func (f countsFlags) read(path string) ([]planning.DailyCount, error) {
+	counts, err := planning.ReadDaily(path, f.Column, f.DateOrder)
 	if errors.Is(err, sheet.ErrAmbiguous) {
 		err = fmt.Errorf("%w: give --date-order for dates, and save counts without marks between thousands", err)
 	}
@@ -109,16 +109,16 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	}
 	if c.Backtest {
 		query.Days = cmp.Or(query.Days, new(14))
-		scores, err := occupancy.Backtest{Model: model, Zone: zone, From: at, Query: query}.Run(ctx, charts)
+		scores, err := planning.Backtest{Model: model, Zone: zone, From: at, Query: query}.Run(ctx, charts)
 		if err != nil {
 			return err
 		}
 		return c.Output.write(scores, scores.WriteCSV, scores.WriteText)
 	}
-	if at, err = occupancy.Moment(at, charts, query.Daily, zone); err != nil {
+	if at, err = planning.Moment(at, charts, query.Daily, zone); err != nil {
 		return err
 	}
-	hospital := occupancy.At(charts, at, zone, model)
+	hospital := planning.At(charts, at, zone, model)
 	hospital.Capacity = capacity
 	result, err := hospital.Forecast(query)
 	if err != nil {
@@ -143,19 +143,19 @@ func (c *occupancyCommand) moment(zone *time.Location) (time.Time, error) {
 	return at, err
 }
 
-func (c *occupancyCommand) query() (q occupancy.Query, err error) {
+func (c *occupancyCommand) query() (q planning.Query, err error) {
 	s := c.Scenario
 	if len(c.Files) == 0 && c.Counts == "" && s.PerDay == nil {
 		return q, errors.New("give event files, --counts or --per-day")
 	}
-	q = occupancy.Query{
+	q = planning.Query{
 		Ward: c.Ward, Level: clinical.Level(c.Level), Days: c.Days, Step: c.Step, Drugs: c.Drugs, Distribution: c.Full,
-		Scenario: occupancy.Scenario{PerDay: s.PerDay, Admissions: s.Admissions, Doubling: s.Doubling, Stays: s.Stays},
+		Scenario: planning.Scenario{PerDay: s.PerDay, Admissions: s.Admissions, Doubling: s.Doubling, Stays: s.Stays},
 	}
-	if q.Ages, err = occupancy.ParsePairs[float64](s.Ages); err != nil {
+	if q.Ages, err = planning.ParsePairs[float64](s.Ages); err != nil {
 		return q, fmt.Errorf("--ages: %w", err)
 	}
-	if q.Closed, err = occupancy.ParsePairs[int](s.Closed); err != nil {
+	if q.Closed, err = planning.ParsePairs[int](s.Closed); err != nil {
 		return q, fmt.Errorf("--closed: %w", err)
 	}
 	if c.Counts != "" {
@@ -165,7 +165,7 @@ func (c *occupancyCommand) query() (q occupancy.Query, err error) {
 }
 
 // settings returns what the flags or else the configuration say. The zone is nil if neither names one.
-func (c *occupancyCommand) settings() (capacity occupancy.Capacity, zone *time.Location, err error) {
+func (c *occupancyCommand) settings() (capacity planning.Capacity, zone *time.Location, err error) {
 	if c.Config != "" {
 		settings, err := config.LoadOffline(c.Config)
 		if err != nil {
@@ -179,7 +179,7 @@ func (c *occupancyCommand) settings() (capacity occupancy.Capacity, zone *time.L
 		}
 	}
 	if c.Capacity != "" {
-		if capacity.Wards, err = occupancy.ParsePairs[int](c.Capacity); err != nil {
+		if capacity.Wards, err = planning.ParsePairs[int](c.Capacity); err != nil {
 			return capacity, nil, fmt.Errorf("--capacity: %w", err)
 		}
 	}
@@ -214,13 +214,13 @@ func (c *admissionsCommand) Run() error {
 		return err
 	}
 	if c.Backtest {
-		scores, err := occupancy.BacktestAdmissions(counts, c.From, c.Days)
+		scores, err := planning.BacktestAdmissions(counts, c.From, c.Days)
 		if err != nil {
 			return err
 		}
 		return c.Output.write(scores, scores.WriteCSV, scores.WriteText)
 	}
-	admissions, err := occupancy.ForecastAdmissions(counts, c.Days)
+	admissions, err := planning.ForecastAdmissions(counts, c.Days)
 	if err != nil {
 		return err
 	}

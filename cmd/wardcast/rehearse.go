@@ -7,8 +7,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/internal/config"
-	"github.com/wardcast/wardcast/monitor/rehearse"
+	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/study/rehearse"
 )
 
 type rehearseCommand struct {

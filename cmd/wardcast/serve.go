@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/internal/config"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/triage"
 )
 

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/simulate"
 )
 
 type simulateCommands struct {

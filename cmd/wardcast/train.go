@@ -13,9 +13,9 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn/netfile"
 	"github.com/wardcast/wardcast/dbn/structure"
-	"github.com/wardcast/wardcast/forecast/present"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/internal/nettable"
+	"github.com/wardcast/wardcast/study/nettable"
+	"github.com/wardcast/wardcast/study/predict"
 )
 
 type trainCommand struct {
@@ -64,7 +64,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	return present.Card(os.Stdout, model)
+	return predict.Card(os.Stdout, model)
 }
 
 func (c *trainCommand) options() (o train.Options, err error) {

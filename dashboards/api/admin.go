@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -51,14 +51,14 @@ func (s *server) createToken(ctx context.Context, in *struct{ Body TokenRequest 
 		return made, err
 	}
 	if in.Body.For != "" && life == 0 {
-		return made, desk.Refuse(http.StatusUnprocessableEntity, "for: a token must last some time")
+		return made, gateway.Refuse(http.StatusUnprocessableEntity, "for: a token must last some time")
 	}
 	if err := in.Body.Check(); err != nil {
-		return made, desk.Refuse(http.StatusUnprocessableEntity, "%w", err)
+		return made, gateway.Refuse(http.StatusUnprocessableEntity, "%w", err)
 	}
 	made.Secret, made.Token, err = s.guard.Issue(ctx, in.Body.Principal, life.Duration())
 	detail := strings.Join(append([]string{made.ID, made.Name, string(made.Role)}, made.Wards...), " ")
-	s.desk.Note(ctx, "create token", detail, desk.Status(err))
+	s.desk.Note(ctx, "create token", detail, gateway.Status(err))
 	return made, err
 }
 
@@ -69,9 +69,9 @@ type tokenInput struct {
 func (s *server) revokeToken(ctx context.Context, in *tokenInput) (*none, error) {
 	ended, err := s.guard.Revoke(ctx, in.ID)
 	if ended == 0 && err == nil { // not repeated or audited: it may be a secret, pasted by mistake
-		return nil, desk.Refuse(http.StatusNotFound, "no token or session has that id or name")
+		return nil, gateway.Refuse(http.StatusNotFound, "no token or session has that id or name")
 	}
-	s.desk.Note(ctx, "revoke token", in.ID, desk.Status(err))
+	s.desk.Note(ctx, "revoke token", in.ID, gateway.Status(err))
 	return nil, err
 }
 

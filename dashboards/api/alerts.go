@@ -13,7 +13,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -168,6 +168,6 @@ type redeliverInput struct {
 	Channel string `query:"channel"`
 }
 
-func (s *server) redeliver(ctx context.Context, in *redeliverInput) (desk.Redelivered, error) {
+func (s *server) redeliver(ctx context.Context, in *redeliverInput) (gateway.Redelivered, error) {
 	return s.desk.Redeliver(ctx, in.Alert, in.Channel)
 }

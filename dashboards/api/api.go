@@ -1,6 +1,6 @@
 // Package api serves the HTTP API under /api/v1, and describes it at /openapi.json.
 //
-// A route only translates between HTTP and the [desk.Desk], which holds the
+// A route only translates between HTTP and the [gateway.Desk], which holds the
 // rules. Errors are RFC 9457 problems.
 package api
 
@@ -16,21 +16,21 @@ import (
 	"github.com/danielgtaylor/huma/v2/validation"
 
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/segment"
 	"github.com/wardcast/wardcast/store"
 )
 
 // server is the API under construction, and what its routes call.
 type server struct {
-	desk  *desk.Desk
+	desk  *gateway.Desk
 	guard *access.Guard
 	api   huma.API
 	tag   string // of the routes being added
 }
 
 // New returns the API's handler, which must stand behind [access.Guard.Protect].
-func New(d *desk.Desk, guard *access.Guard) http.Handler {
+func New(d *gateway.Desk, guard *access.Guard) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		access.Refuse(w, http.StatusNotFound, "no route takes "+r.Method+" here; /openapi.json lists them")
@@ -42,7 +42,7 @@ func New(d *desk.Desk, guard *access.Guard) http.Handler {
 // Describe returns what /openapi.json serves.
 func Describe() *huma.OpenAPI { return build(http.NewServeMux(), nil, nil).OpenAPI() }
 
-func build(mux *http.ServeMux, d *desk.Desk, guard *access.Guard) huma.API {
+func build(mux *http.ServeMux, d *gateway.Desk, guard *access.Guard) huma.API {
 	s := &server{desk: d, guard: guard, api: humago.New(mux, config())}
 	s.api.UseMiddleware(func(ctx huma.Context, next func(huma.Context)) {
 		r, _ := humago.Unwrap(ctx)
@@ -108,7 +108,7 @@ func addRaw[In, Out any](s *server, r route, handle func(context.Context, *In) (
 func (s *server) need(right access.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
 		if err := s.desk.Need(ctx.Context(), right); err != nil {
-			_ = huma.WriteErr(s.api, ctx, desk.Status(err), err.Error())
+			_ = huma.WriteErr(s.api, ctx, gateway.Status(err), err.Error())
 			return
 		}
 		next(ctx)
@@ -117,7 +117,7 @@ func (s *server) need(right access.Right) func(huma.Context, func(huma.Context))
 
 // problem gives an error of the desk its status and headers.
 func problem(operation string, err error) error {
-	status := desk.Status(err)
+	status := gateway.Status(err)
 	answer := huma.NewError(status, err.Error())
 	switch status {
 	case http.StatusServiceUnavailable:

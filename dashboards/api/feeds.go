@@ -7,7 +7,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/store"
@@ -19,7 +19,7 @@ const maxEvents = 64 << 20
 func (s *server) feedRoutes() {
 	addRaw(s, route{"post-events", "POST /events", access.SendEvents, "Send events, tables, HL7 v2 or FHIR"}, s.postEvents,
 		upload(maxEvents, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType()),
-		answers[desk.Receipt](s, jsonType, ingest.HL7.ContentType()))
+		answers[gateway.Receipt](s, jsonType, ingest.HL7.ContentType()))
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
 	add(s, route{"list-unmapped", "GET /unmapped", access.Administer, "Count the codes that no mapping explains"}, s.unmapped)
@@ -37,7 +37,7 @@ type eventsInput struct {
 func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, error) {
 	format, ok := ingest.FormatOf(in.Type)
 	if !ok {
-		return nil, desk.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
+		return nil, gateway.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
 			in.Type, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType())
 	}
 	receipt, err := s.desk.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
@@ -54,7 +54,7 @@ func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, er
 }
 
 // acknowledge answers an HL7 message as the MLLP listener would.
-func acknowledge(message []byte, receipt desk.Receipt) *document {
+func acknowledge(message []byte, receipt gateway.Receipt) *document {
 	rejections := make([]clinical.Rejection, len(receipt.Rejected))
 	for i, r := range receipt.Rejected {
 		rejections[i] = clinical.Rejection{Line: r.Line, Reason: r.Reason, Cause: r.Cause, Code: r.Code}
@@ -84,9 +84,9 @@ func (s *server) rejections(ctx context.Context, in *rejectionsInput) (list reje
 	return list, err
 }
 
-func (s *server) replay(ctx context.Context, in *rejectionsInput) (desk.Replayed, error) {
+func (s *server) replay(ctx context.Context, in *rejectionsInput) (gateway.Replayed, error) {
 	if in.Limit != 0 || in.Cursor != "" {
-		return desk.Replayed{}, desk.Refuse(http.StatusUnprocessableEntity, "a replay takes all that its filter picks, so it has no limit or cursor")
+		return gateway.Replayed{}, gateway.Refuse(http.StatusUnprocessableEntity, "a replay takes all that its filter picks, so it has no limit or cursor")
 	}
 	return s.desk.Replay(ctx, in.filter())
 }

@@ -6,8 +6,9 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/monitor"
 )
 
 // maxModel is the most bytes in a model file.
@@ -33,12 +34,12 @@ type Model struct {
 }
 
 func (s *server) model(context.Context, *none) (Model, error) {
-	settings := s.desk.Backend.Settings()
-	m := settings.Model
+	inForce := s.desk.Backend.Settings().InForce()
+	m := inForce.Loaded
 	if m == nil {
-		return Model{}, desk.ErrNoModel
+		return Model{}, gateway.ErrNoModel
 	}
-	return Model{m.ID(), settings.Shadow, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
+	return Model{m.ID(), inForce.Role == monitor.Shadow, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
 }
 
 func (s *server) loadModel(ctx context.Context, in *struct{ RawBody []byte }) (Model, error) {

@@ -10,15 +10,15 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/dashboards/gateway"
+	"github.com/wardcast/wardcast/planning"
 )
 
 func (s *server) planningRoutes() {
 	const right = access.ViewTotals
 	add(s, route{"list-wards", "GET /wards", right, "Each ward's totals"}, s.wards)
 	addRaw(s, route{"get-occupancy", "GET /occupancy", right, "Forecast the beds in use"},
-		s.occupancy, answers[occupancy.Result](s, jsonType, "text/csv"))
+		s.occupancy, answers[planning.Result](s, jsonType, "text/csv"))
 	add(s, route{"query-occupancy", "POST /occupancy", right, "The same, from a query that may hold daily admission counts"}, s.queryOccupancy)
 	add(s, route{"list-past-occupancy", "GET /occupancy/history", right, "Stored forecasts of beds, and the censuses that followed"}, s.pastOccupancy)
 	addRaw(s, route{"get-drug-demand", "GET /drugs", right, "Forecast the demand for drugs"},
@@ -27,7 +27,7 @@ func (s *server) planningRoutes() {
 
 // WardList is the totals of each ward.
 type WardList struct {
-	Wards []desk.Ward `json:"wards"`
+	Wards []gateway.Ward `json:"wards"`
 }
 
 func (s *server) wards(ctx context.Context, _ *none) (list WardList, err error) {
@@ -61,13 +61,13 @@ func (optional) Schema(huma.Registry) *huma.Schema { return &huma.Schema{Type: h
 func (o *optional) Receiver() reflect.Value        { return reflect.ValueOf(o).Elem().Field(0) }
 func (o *optional) OnParamSet(set bool, _ any)     { o.set = set }
 
-func (in *planInput) query() (occupancy.Query, error) {
+func (in *planInput) query() (planning.Query, error) {
 	step, stepErr := span("step", in.Step)
-	ages, agesErr := occupancy.ParsePairs[float64](in.Ages)
-	closed, closedErr := occupancy.ParsePairs[int](in.Closed)
-	q := occupancy.Query{
+	ages, agesErr := planning.ParsePairs[float64](in.Ages)
+	closed, closedErr := planning.ParsePairs[int](in.Closed)
+	q := planning.Query{
 		Ward: in.Ward, Level: in.Level, Days: &in.Days, Step: step, Distribution: in.Distribution,
-		Scenario: occupancy.Scenario{Admissions: in.Admissions, Doubling: in.Doubling, Ages: ages, Stays: in.Stays, Closed: closed},
+		Scenario: planning.Scenario{Admissions: in.Admissions, Doubling: in.Doubling, Ages: ages, Stays: in.Stays, Closed: closed},
 	}
 	if in.PerDay.set {
 		q.PerDay = &in.PerDay.Value
@@ -75,7 +75,7 @@ func (in *planInput) query() (occupancy.Query, error) {
 	return q, cmp.Or(stepErr, agesErr, closedErr)
 }
 
-func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*occupancy.Result, error) {
+func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*planning.Result, error) {
 	q, err := in.query()
 	if err != nil {
 		return nil, err
@@ -95,14 +95,14 @@ func (s *server) occupancy(ctx context.Context, in *planInput) (*document, error
 	return asJSON(jsonType, result)
 }
 
-func (s *server) queryOccupancy(ctx context.Context, in *struct{ Body occupancy.Query }) (*occupancy.Result, error) {
+func (s *server) queryOccupancy(ctx context.Context, in *struct{ Body planning.Query }) (*planning.Result, error) {
 	return s.desk.Occupancy(ctx, in.Body)
 }
 
 type drugDemand struct {
-	AsOf  time.Time              `json:"as_of"`
-	Drugs []occupancy.DrugDemand `json:"drugs"`
-	Notes []string               `json:"notes,omitempty"`
+	AsOf  time.Time             `json:"as_of"`
+	Drugs []planning.DrugDemand `json:"drugs"`
+	Notes []string              `json:"notes,omitempty"`
 }
 
 func (s *server) drugs(ctx context.Context, in *planInput) (*document, error) {
@@ -124,11 +124,11 @@ type pastOccupancyInput struct {
 }
 
 type occupancyRows struct {
-	Rows []occupancy.Row `json:"rows" doc:"A row whose time is its as_of holds the census"`
+	Rows []planning.Row `json:"rows" doc:"A row whose time is its as_of holds the census"`
 }
 
 func (s *server) pastOccupancy(ctx context.Context, in *pastOccupancyInput) (list occupancyRows, err error) {
 	until := cmp.Or(in.Until, s.desk.Now().Add(time.Second))
-	list.Rows, err = s.desk.PastOccupancy(ctx, cmp.Or(in.Ward, occupancy.All), in.Level, cmp.Or(in.Since, until.Add(-clinical.Week)), until)
+	list.Rows, err = s.desk.PastOccupancy(ctx, cmp.Or(in.Ward, planning.All), in.Level, cmp.Or(in.Since, until.Add(-clinical.Week)), until)
 	return list, err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/fhir"
@@ -171,7 +171,7 @@ func span(name, text string) (clinical.Span, error) {
 	}
 	span, err := clinical.ParseSpan(text)
 	if err != nil {
-		return 0, desk.Refuse(http.StatusUnprocessableEntity, "%s: %w", name, err)
+		return 0, gateway.Refuse(http.StatusUnprocessableEntity, "%s: %w", name, err)
 	}
 	return span, nil
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/triage"
 )
 
@@ -44,7 +44,7 @@ type triageInput struct {
 	}
 }
 
-func (s *server) triage(ctx context.Context, in *triageInput) (desk.Triaged, error) {
+func (s *server) triage(ctx context.Context, in *triageInput) (gateway.Triaged, error) {
 	findings := triage.Findings{}
 	for name, value := range in.Body.Findings {
 		findings[name] = value.String()

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/internal/service"
-	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/clinical/simulate"
+	"github.com/wardcast/wardcast/service"
 )
 
 // crowded returns a service with about a thousand patients, the simulation that

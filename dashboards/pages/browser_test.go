@@ -17,8 +17,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/internal/service"
 	"github.com/wardcast/wardcast/internal/testenv"
+	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/triage"
 	"github.com/wardcast/wardcast/triage/table"
 )

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/internal/service"
-	"github.com/wardcast/wardcast/internal/simulate"
+	"github.com/wardcast/wardcast/service"
 )
 
 const adminToken = "a token for these tests alone"

@@ -4,12 +4,13 @@ import (
 	"html/template"
 	"net/http"
 
-	"github.com/wardcast/wardcast/alerts/trust"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/plot"
+	"github.com/wardcast/wardcast/monitor"
 )
 
 type modelPage struct {
@@ -17,8 +18,8 @@ type modelPage struct {
 	Width           clinical.Span // of a slice
 	Shadow          bool
 	Network         network
-	Verdict         trust.Verdict
-	Scorecard       trust.Scorecard
+	Verdict         oversight.Verdict
+	Scorecard       oversight.Scorecard
 	Problem         string // why there is no live evidence
 }
 
@@ -26,7 +27,7 @@ func (s *Site) model(r *http.Request) (view, error) {
 	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
 		return view{}, err
 	}
-	p := modelPage{Model: s.desk.Model(), Shadow: s.desk.Backend.Settings().Shadow}
+	p := modelPage{Model: s.desk.Model(), Shadow: s.desk.Backend.Settings().InForce().Role == monitor.Shadow}
 	if p.Model != nil {
 		p.Width, p.Network = clinical.Span(p.Slice), s.drawNetwork(p.Model.Network())
 		var err error

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 )
 
 // An observationSet is a column of the chart at the foot of a bed.
@@ -140,7 +140,7 @@ func (s *Site) observe(r *http.Request) (view, error) {
 	}
 	if err != nil {
 		p.Problem = err.Error()
-		return p.view(desk.Status(err)), nil
+		return p.view(gateway.Status(err)), nil
 	}
 	return view{redirect: p.Path}, nil
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/internal/config"
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/service/config"
 )
 
 func TestMissingAndOldValuesNeverLookNormal(t *testing.T) {

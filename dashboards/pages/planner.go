@@ -12,14 +12,14 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/desk"
-	"github.com/wardcast/wardcast/forecast/occupancy"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/plot"
+	"github.com/wardcast/wardcast/planning"
 )
 
 // A fan is the forecast for one place.
 type fan struct {
-	occupancy.Series
+	planning.Series
 	Title string
 	Worst *float64 // the greatest chance of overflow, if the capacity is known
 	Chart template.HTML
@@ -27,7 +27,7 @@ type fan struct {
 
 // A day is what is expected by the end of one day of the horizon.
 type day struct {
-	occupancy.Point
+	planning.Point
 	Admissions, Discharges, Deaths float64
 }
 
@@ -38,12 +38,12 @@ type plannerPage struct {
 	Scenario  bool
 	Downloads template.URL // the query that asks the API for the same forecast
 
-	Result  *occupancy.Result
+	Result  *planning.Result
 	Main    fan
 	Parts   []fan
 	Days    []day
 	Weeks   []int
-	Demands [][]occupancy.DrugDemand // for each drug, by week
+	Demands [][]planning.DrugDemand // for each drug, by week
 }
 
 func (s *Site) planner(r *http.Request) (view, error) {
@@ -57,7 +57,7 @@ func (s *Site) planner(r *http.Request) (view, error) {
 		p.Wards = append(p.Wards, ward.Name)
 	}
 	if err := s.plan(r, p); err != nil {
-		p.Result, p.Problem, v.status = nil, err.Error(), desk.Status(err)
+		p.Result, p.Problem, v.status = nil, err.Error(), gateway.Status(err)
 	}
 	return v, nil
 }
@@ -70,9 +70,9 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 	if p.Result, err = s.desk.Occupancy(r.Context(), q); err != nil {
 		return err
 	}
-	var usual []occupancy.Point
+	var usual []planning.Point
 	if p.Scenario {
-		q.Scenario, q.Drugs = occupancy.Scenario{}, false
+		q.Scenario, q.Drugs = planning.Scenario{}, false
 		without, err := s.desk.Occupancy(r.Context(), q)
 		if err != nil {
 			return err
@@ -89,10 +89,10 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 }
 
 // AgeBands names the form's fields for the age mix.
-func (*plannerPage) AgeBands() [4]string { return occupancy.AgeBands() }
+func (*plannerPage) AgeBands() [4]string { return planning.AgeBands() }
 
 // readForm turns the form, whose changes are in percent, into a query.
-func (p *plannerPage) readForm() (occupancy.Query, error) {
+func (p *plannerPage) readForm() (planning.Query, error) {
 	var problems error
 	number := func(name string) float64 {
 		x, err := strconv.ParseFloat(cmp.Or(p.Form.Get(name), "0"), 64)
@@ -101,7 +101,7 @@ func (p *plannerPage) readForm() (occupancy.Query, error) {
 		}
 		return x
 	}
-	q := occupancy.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(occupancy.MinStep)}
+	q := planning.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(planning.MinStep)}
 	q.Admissions, q.Doubling, q.Stays = number("admissions")/100, number("doubling"), number("stays")/100
 	var perDay, closed string
 	if perDay = p.Form.Get("per_day"); perDay != "" {
@@ -126,9 +126,9 @@ func (p *plannerPage) readForm() (occupancy.Query, error) {
 	return q, problems
 }
 
-func (s *Site) newFan(series occupancy.Series, usual []occupancy.Point, large bool) fan {
+func (s *Site) newFan(series planning.Series, usual []planning.Point, large bool) fan {
 	f := fan{Series: series, Title: series.Ward}
-	if series.Ward == occupancy.All {
+	if series.Ward == planning.All {
 		f.Title = "Whole hospital"
 	}
 	band, median := plot.Band{}, plot.Line{}
@@ -184,7 +184,7 @@ func (p *plannerPage) groupDrugs() {
 		if !slices.Contains(p.Weeks, demand.Week) {
 			p.Weeks = append(p.Weeks, demand.Week)
 		}
-		i := slices.IndexFunc(p.Demands, func(row []occupancy.DrugDemand) bool { return row[0].Drug == demand.Drug })
+		i := slices.IndexFunc(p.Demands, func(row []planning.DrugDemand) bool { return row[0].Drug == demand.Drug })
 		if i < 0 {
 			i, p.Demands = len(p.Demands), append(p.Demands, nil)
 		}

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/segment"
 )
 
@@ -27,7 +27,7 @@ type Options struct {
 
 // Site serves the pages. It must stand behind an [access.Guard].
 type Site struct {
-	desk      *desk.Desk
+	desk      *gateway.Desk
 	options   Options
 	templates *template.Template
 	routes    map[string]http.Handler
@@ -49,7 +49,7 @@ type view struct {
 type page func(*http.Request) (view, error)
 
 // New returns the pages of a desk.
-func New(d *desk.Desk, o Options) *Site {
+func New(d *gateway.Desk, o Options) *Site {
 	s := &Site{desk: d, options: o, mux: http.NewServeMux()}
 	s.templates = s.parseTemplates()
 	s.routes = map[string]http.Handler{
@@ -117,10 +117,10 @@ func (s *Site) serve(p page) http.HandlerFunc {
 
 // invalid reports a mistake in a form or an address.
 func invalid(format string, args ...any) error {
-	return desk.Refuse(http.StatusBadRequest, format, args...)
+	return gateway.Refuse(http.StatusBadRequest, format, args...)
 }
 
-func failure(err error) view { return refusal(desk.Status(err), err.Error()) }
+func failure(err error) view { return refusal(gateway.Status(err), err.Error()) }
 
 func refusal(status int, reason string) view {
 	return view{template: "refusal", title: http.StatusText(status), status: status,

@@ -7,12 +7,12 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/triage"
 )
 
 type triagePage struct {
-	desk.Triaged
+	gateway.Triaged
 	Models  []link
 	Action  string // where the form posts
 	Patient *banner
@@ -46,7 +46,7 @@ func (s *Site) triage(r *http.Request) (view, error) {
 	}
 	model := s.desk.TriageModels[chosen]
 	if model == nil {
-		return view{}, desk.Refuse(http.StatusNotFound, "there is no such triage model")
+		return view{}, gateway.Refuse(http.StatusNotFound, "there is no such triage model")
 	}
 	if stay != "" {
 		summary, err := s.desk.Summary(r.Context(), stay)
@@ -64,7 +64,7 @@ func (s *Site) triage(r *http.Request) (view, error) {
 	}
 	var err error
 	if p.Triaged, err = s.desk.Triage(r.Context(), chosen, stay, typed); err != nil {
-		p.Problem, v.status = err.Error(), desk.Status(err)
+		p.Problem, v.status = err.Error(), gateway.Status(err)
 	}
 	p.Action, p.Groups = "/triage?"+query("model", chosen, "stay", stay), triageFields(model, p.Findings)
 	return v, nil

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/desk"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -60,7 +60,7 @@ func (s *Site) whatIf(r *http.Request) (view, error) {
 	page.WhatIf, err = s.desk.WhatIf(r.Context(), r.PathValue("stay"), events)
 	v := view{template: "what-if", title: "What if", section: "/board", data: &page}
 	if err != nil {
-		page.Problem, v.status = err.Error(), desk.Status(err)
+		page.Problem, v.status = err.Error(), gateway.Status(err)
 	}
 	return v, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/parallel"
-	"github.com/wardcast/wardcast/monitor/rehearse"
+	"github.com/wardcast/wardcast/study/rehearse"
 )
 
 // setThresholds rehearses the real alert rule on out-of-fold risks: fold by

@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wardcast/wardcast/internal/service"
+	"github.com/wardcast/wardcast/service"
 )
 
 const connections, each = 16, 200

@@ -12,8 +12,8 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/send"
 	"github.com/wardcast/wardcast/internal/client"
-	"github.com/wardcast/wardcast/internal/service"
 	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/service"
 )
 
 func start(t *testing.T) client.Client {

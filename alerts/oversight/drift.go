@@ -1,0 +1,114 @@
+package oversight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// The card describes each training stay's first readings, and the live figures
+// are latest readings, which differ somewhat even in the same hospital. So these
+// limits look for gross change: another unit or assay, a lost feed, other patients.
+const (
+	// fewestStays is the least that anything is concluded from.
+	fewestStays = 20
+	// outsideLimit is the share of readings that may lie beyond an outer decile, where a tenth belongs.
+	outsideLimit = 0.5
+	// A variable that at least commonShare of training stays had is lost if under
+	// lostShare of that many have it now.
+	commonShare, lostShare = 0.8, 0.25
+	// leadingInputs is how many of the strongest predictors count singly.
+	leadingInputs = 5
+)
+
+// A Drift compares one of the model's inputs with its training data, among
+// the patients admitted within Window.
+type Drift struct {
+	Code     string `json:"code"`
+	Unit     string `json:"unit,omitempty"`
+	Readings int    `json:"readings"`
+	// Share is of the stays over a day old that have a reading.
+	Share         float64 `json:"share"`
+	TrainedShare  float64 `json:"trained_share"`
+	Median        float64 `json:"median"`
+	TrainedMedian float64 `json:"trained_median"`
+	// Finding is "lower", "higher" or "missing" if the input has drifted.
+	Finding string `json:"finding,omitempty"`
+}
+
+func drifts(card forecast.Card, e Evidence) []Drift {
+	all := []Drift{}
+	for _, input := range card.Inputs {
+		if len(input.Deciles) == 9 {
+			all = append(all, drift(input, e))
+		}
+	}
+	return all
+}
+
+func drift(input forecast.Input, e Evidence) Drift {
+	var values []float64
+	var settled, measured, low, high float64
+	for _, stay := range e.Stays {
+		age := e.Now.Sub(stay.Admitted)
+		if age > Window {
+			continue
+		}
+		x, has := stay.Latest[input.Code]
+		settled += count(age >= clinical.Day)
+		measured += count(age >= clinical.Day && has)
+		if has {
+			values, low, high = append(values, x), low+count(x < input.Deciles[0]), high+count(x > input.Deciles[8])
+		}
+	}
+	d := Drift{
+		Code: input.Code, Unit: input.Unit, Readings: len(values),
+		Share: measured / max(settled, 1), TrainedShare: input.Share, TrainedMedian: input.Deciles[4],
+	}
+	if slices.Sort(values); len(values) > 0 {
+		d.Median = values[len(values)/2]
+	}
+	switch n := float64(len(values)); {
+	case input.Share >= commonShare && surelyOver(settled-measured, settled, e.limit(1-lostShare*input.Share)):
+		d.Finding = "missing"
+	case surelyOver(low, n, e.limit(outsideLimit)):
+		d.Finding = "lower"
+	case surelyOver(high, n, e.limit(outsideLimit)):
+		d.Finding = "higher"
+	}
+	return d
+}
+
+// surelyOver reports whether hits among n show their share to be over a limit.
+func surelyOver(hits, n, limit float64) bool {
+	return n >= fewestStays && hits > 0 && distuv.Binomial{N: n, P: limit}.Survival(hits-1) < chance
+}
+
+func count(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// drifted gives a reason for shadow if a leading input has drifted, or a quarter of all.
+func drifted(card forecast.Card, inputs []Drift) string {
+	leaders := card.Predictors["death"]
+	leaders = leaders[:min(len(leaders), leadingInputs)]
+	var findings []string
+	leading := false
+	for _, d := range inputs {
+		if d.Finding != "" {
+			findings, leading = append(findings, d.Code+" "+d.Finding), leading || slices.Contains(leaders, d.Code)
+		}
+	}
+	if len(findings) == 0 || !leading && 4*len(findings) < len(inputs) {
+		return ""
+	}
+	return fmt.Sprintf("its inputs differ from those it learnt from (%s)", strings.Join(findings, ", "))
+}

@@ -1,0 +1,173 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// concerns reports whether someone may see an alert and act on it. Clinicians
+// have those of their wards and of the hospital, and planners those of overflow.
+func concerns(who access.Principal, a alerts.Alert) bool {
+	if who.Role == access.Planner {
+		return a.Rule == alerts.Overflow
+	}
+	return who.Sees(a.Ward) || who.Can(access.ViewPatients) && a.Stay == "" && a.Ward == ""
+}
+
+// Unresolved returns the open and acknowledged alerts that concern the principal, newest first.
+func (d *Desk) Unresolved(ctx context.Context) ([]alerts.Alert, error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return nil, err
+	}
+	d.viewed(ctx, store.Access{Action: "view alerts"})
+	found, err := d.Backend.Alerts(ctx)
+	who := access.From(ctx)
+	found = slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) })
+	slices.SortFunc(found, newestFirst)
+	return found, err
+}
+
+// Alerts lists the alerts that concern the principal, newest first. Those of
+// one stay, and the open or acknowledged ones, come from the live service, so
+// they are never behind and are there while the store is down.
+func (d *Desk) Alerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	switch {
+	case f.Stay != "":
+		view, err := d.look(ctx, f.Stay, "view stay", "")
+		if errors.Is(err, monitor.ErrNotFound) {
+			return nil, "", nil
+		} else if err != nil {
+			return nil, "", err
+		}
+		f.Limit = cmp.Or(f.Limit, store.MaxLimit)
+		return page(d.allAlerts(ctx, view), f)
+	case f.State == alerts.Open || f.State == alerts.Acknowledged:
+		if found, err = d.Unresolved(ctx); err != nil {
+			return nil, "", err
+		}
+		return page(found, f)
+	}
+	return d.storedAlerts(ctx, f)
+}
+
+// allAlerts returns a stay's alerts, newest first. The store, if it is up, adds
+// the resolved ones that the live service no longer holds.
+func (d *Desk) allAlerts(ctx context.Context, view *monitor.View) []alerts.Alert {
+	all := slices.Clone(view.History)
+	if len(all) >= alerts.KeptAlerts {
+		ctx, cancel := context.WithTimeout(ctx, storePatience)
+		defer cancel()
+		d.catchUp(ctx)
+		stored, _, _ := d.Store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
+		all = append(all, stored...)
+	}
+	slices.SortStableFunc(all, newestFirst)
+	return slices.CompactFunc(all, func(a, b alerts.Alert) bool { return a.ID == b.ID })
+}
+
+func (d *Desk) storedAlerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	if err := d.Need(ctx, access.ViewTotals); err != nil {
+		return nil, "", err
+	}
+	who := access.From(ctx)
+	if who.Role == access.Planner {
+		f.Rule = cmp.Or(f.Rule, alerts.Overflow)
+		if f.Rule != alerts.Overflow {
+			return nil, "", nil
+		}
+	} else if !who.SeesAll() {
+		// The filter is narrowed, and not only the result, so that a cursor tells nothing of other wards.
+		mine := append([]string{""}, who.Wards...)
+		if f.Wards != nil {
+			mine = slices.DeleteFunc(mine, func(ward string) bool { return !slices.Contains(f.Wards, ward) })
+		}
+		f.Wards = mine
+	}
+	d.catchUp(ctx)
+	d.viewed(ctx, store.Access{Action: "view alerts", Patient: f.Patient})
+	found, next, err = d.Store.Alerts(ctx, f)
+	return slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) }), next, err
+}
+
+func newestFirst(a, b alerts.Alert) int {
+	return cmp.Or(b.Opened.Compare(a.Opened), strings.Compare(b.ID, a.ID))
+}
+
+// page does for sorted alerts in memory what the store does for its own.
+func page(sorted []alerts.Alert, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	var last alerts.Alert
+	if f.Cursor != "" {
+		var nanos int64
+		if _, err := fmt.Sscanf(f.Cursor, "%d~%s", &nanos, &last.ID); err != nil {
+			return nil, "", store.ErrCursor
+		}
+		last.Opened = time.Unix(0, nanos)
+	}
+	for _, a := range sorted {
+		if !matches(f, a) || f.Cursor != "" && newestFirst(a, last) <= 0 {
+			continue
+		}
+		if n := len(found); n == cmp.Or(f.Limit, store.DefaultLimit) {
+			return found, fmt.Sprintf("%d~%s", found[n-1].Opened.UnixNano(), found[n-1].ID), nil
+		}
+		found = append(found, a)
+	}
+	return found, "", nil
+}
+
+func matches(f store.AlertFilter, a alerts.Alert) bool {
+	return cmp.Or(f.Patient, a.Patient) == a.Patient && cmp.Or(f.Rule, a.Rule) == a.Rule &&
+		cmp.Or(f.State, a.State) == a.State && cmp.Or(f.Priority, a.Priority) == a.Priority &&
+		(f.Wards == nil || slices.Contains(f.Wards, a.Ward)) &&
+		!a.Opened.Before(f.Since) && (f.Until.IsZero() || a.Opened.Before(f.Until))
+}
+
+// FollowAlerts calls each with the unresolved alerts that concern the
+// principal, oldest first, and from then on with those that have changed. It
+// calls at least every few seconds, perhaps with none, until ctx ends or each
+// fails. Revisions in quick succession may come as one.
+func (d *Desk) FollowAlerts(ctx context.Context, each func([]alerts.Alert) error) error {
+	changes, told := d.Changes(ctx), map[string]int{}
+	for {
+		began := time.Now()
+		unresolved, err := d.Unresolved(ctx)
+		if err != nil {
+			return err
+		}
+		var news []alerts.Alert
+		standing := make(map[string]int, len(unresolved))
+		for _, a := range slices.Backward(unresolved) {
+			if standing[a.ID] = a.Revision; told[a.ID] != a.Revision {
+				news = append(news, a)
+			}
+			delete(told, a.ID)
+		}
+		for id := range told {
+			if a, err := d.find(ctx, id); err == nil && concerns(access.From(ctx), a) {
+				news = append(news, a)
+			}
+		}
+		if err := each(news); err != nil {
+			return err
+		}
+		told = standing
+		// However many follow, and however many alerts there are, most of the time is left for events.
+		time.Sleep(min(max(30*time.Since(began), 250*time.Millisecond), 2*time.Second))
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-changes:
+		case <-time.After(5 * time.Second):
+		}
+	}
+}

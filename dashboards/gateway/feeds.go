@@ -1,0 +1,187 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+const (
+	// maxListed is the most rejections that one Receipt lists. All are kept.
+	maxListed = 100_000
+	// submitEvery bounds how much of a large input is held at once.
+	submitEvery = 8192
+)
+
+// Receipt says what became of some input.
+type Receipt struct {
+	Accepted      int        `json:"accepted" doc:"Events that are durable, duplicates included"`
+	Rejected      []Rejected `json:"rejected" doc:"The first 100,000 rejections"`
+	RejectedCount int        `json:"rejected_count"`
+}
+
+// Rejected is a piece of input that did not become an event.
+type Rejected struct {
+	Line   int            `json:"line"`
+	Reason string         `json:"reason"`
+	Cause  clinical.Cause `json:"cause" enum:"unreadable,implausible,unmapped"`
+	Code   string         `json:"code,omitempty"`
+}
+
+// Receive reads input from a named source, and returns once its events and
+// rejections are durable. After an error some may be, and sending them again is harmless.
+func (d *Desk) Receive(ctx context.Context, data []byte, source string, format ingest.Format) (Receipt, error) {
+	if err := d.Need(ctx, access.SendEvents); err != nil {
+		return Receipt{}, err
+	}
+	in := d.newIntake(ctx)
+	unread := d.Reader.ReadBytes(data, source, format, in)
+	if err := in.flush(); err != nil {
+		return Receipt{}, err
+	}
+	if in.Accepted > 0 {
+		d.viewed(ctx, store.Access{Action: "send events", Detail: source})
+	}
+	if unread != nil && !errors.Is(unread, sheet.ErrEmpty) {
+		if in.Accepted > 0 {
+			unread = fmt.Errorf("%w; the %d events before that were accepted", unread, in.Accepted)
+		}
+		return Receipt{}, Refuse(http.StatusBadRequest, "%w", unread)
+	}
+	return in.Receipt, nil
+}
+
+// submit makes input durable. Whatever stopped that, the sender should try again.
+func (d *Desk) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
+	if err := d.Backend.Submit(ctx, events, rejections); err != nil {
+		return Refuse(http.StatusServiceUnavailable, "%w", err)
+	}
+	return nil
+}
+
+// intake is a sink that submits as it goes, and keeps the receipt.
+type intake struct {
+	Receipt
+	waiting ingest.Batch
+	submit  func(ingest.Batch) error
+	err     error // the first that submit returned
+}
+
+func (d *Desk) newIntake(ctx context.Context) *intake {
+	return &intake{
+		Receipt: Receipt{Rejected: []Rejected{}},
+		submit:  func(b ingest.Batch) error { return d.submit(ctx, b.Events, b.Rejections) },
+	}
+}
+
+func (in *intake) Event(e clinical.Event) {
+	in.Accepted++
+	if in.waiting.Event(e); len(in.waiting.Events) == submitEvery {
+		_ = in.flush() // the last flush reports it
+	}
+}
+
+func (in *intake) Reject(r clinical.Rejection) {
+	if !r.Replayed {
+		if in.RejectedCount++; in.RejectedCount <= maxListed {
+			in.Rejected = append(in.Rejected, Rejected{r.Line, r.Reason, r.Cause, r.Code})
+		}
+	}
+	if in.waiting.Reject(r); len(in.waiting.Rejections) == submitEvery {
+		_ = in.flush() // the last flush reports it
+	}
+}
+
+func (in *intake) flush() error {
+	if in.err == nil && len(in.waiting.Events)+len(in.waiting.Rejections) > 0 {
+		in.err = in.submit(in.waiting)
+	}
+	in.waiting = ingest.Batch{Events: in.waiting.Events[:0], Rejections: in.waiting.Rejections[:0]}
+	return in.err
+}
+
+// Status says how far behind each stage of the service is.
+func (d *Desk) Status(ctx context.Context) (monitor.Status, error) {
+	if err := d.Need(ctx, access.Administer); err != nil {
+		return monitor.Status{}, err
+	}
+	return d.Backend.Status(ctx)
+}
+
+// Rejections lists the input that was set aside and has not been replayed.
+func (d *Desk) Rejections(ctx context.Context, f store.RejectionFilter) (found []clinical.Rejection, next string, err error) {
+	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+		return nil, "", err
+	}
+	return d.Store.Rejections(ctx, f)
+}
+
+// Tallies counts rejections by source and code, commonest first, for one cause or for all.
+func (d *Desk) Tallies(ctx context.Context, cause clinical.Cause) ([]store.Tally, error) {
+	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+		return nil, err
+	}
+	return d.Store.Tallies(ctx, cause)
+}
+
+// Replayed says what became of rejections that were read again.
+type Replayed struct {
+	Replayed int `json:"replayed" doc:"Rejections that were read again"`
+	Cleared  int `json:"cleared" doc:"Those of them that did not recur"`
+	Receipt
+}
+
+// Replay reads again, under the present mappings, every rejection that the
+// filter picks. Those that do not recur leave the lists.
+func (d *Desk) Replay(ctx context.Context, f store.RejectionFilter) (done Replayed, err error) {
+	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+		return done, err
+	}
+	in := d.newIntake(ctx)
+	f.Limit, f.Cursor = store.MaxLimit, ""
+	for more := true; more && err == nil; more = f.Cursor != "" {
+		var olds []clinical.Rejection
+		olds, f.Cursor, err = d.Store.Rejections(ctx, f)
+		for _, old := range slices.Backward(olds) {
+			if done.Replayed++; d.replay(old, in) {
+				done.Cleared++
+			}
+		}
+		err = errors.Join(err, in.flush())
+	}
+	if err == nil {
+		err = d.Backend.Settle(ctx)
+	}
+	done.Receipt = in.Receipt
+	detail := fmt.Sprintf("%d of %d cleared", done.Cleared, done.Replayed)
+	return done, d.changed(ctx, store.Access{Action: "replay rejections", Detail: detail}, err)
+}
+
+// replay reads one rejection again, and reports whether that cleared it.
+func (d *Desk) replay(old clinical.Rejection, in *intake) (cleared bool) {
+	var again ingest.Batch
+	unread := d.Reader.Replay(old, &again)
+	for _, e := range again.Events {
+		in.Event(e)
+	}
+	old.Replayed = unread == nil && old.Raw != ""
+	for _, r := range again.Rejections {
+		if r.ID == old.ID {
+			old.Replayed, old.Reason = false, r.Reason
+		} else {
+			r.Line = old.Line
+			in.Reject(r)
+		}
+	}
+	in.Reject(old)
+	return old.Replayed
+}

@@ -1,0 +1,199 @@
+package planning
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// area is a series in the making.
+type area struct {
+	Series
+	places   []place
+	passage  *passage
+	onward   [2]float64 // its share of the patients who move on at each level
+	from, to int        // the patients who are counted one by one; the rest make a crowd
+
+	discharged, dead float64 // arrivals who have left from here, by the last point
+}
+
+func (a *area) holds(p place) bool {
+	return len(a.places) > 0 && a.places[0] <= p && p <= a.places[len(a.places)-1] && (a.Level == "" || a.Level == levels()[p.level()])
+}
+
+// areas returns the place that was asked about and, if that is the whole hospital, each ward and then each level.
+func (p *plan) areas() []*area {
+	areas := []*area{p.area(p.Ward, p.Level)}
+	if p.Ward != All || p.Level != "" {
+		return areas
+	}
+	for _, ward := range p.wards {
+		if ward != All && !p.wardless() {
+			areas = append(areas, p.area(ward, ""))
+		}
+	}
+	for _, level := range levels() {
+		areas = append(areas, p.area(All, level))
+	}
+	return areas
+}
+
+// smallShare is the share of moves below which those into an area are as good as a Poisson count.
+const smallShare = 0.2
+
+func (p *plan) area(ward string, level clinical.Level) *area {
+	a := &area{Series: Series{Ward: ward, Level: level}, places: p.History.places(ward, level)}
+	a.Capacity, a.passage = p.capacity(a), p.course.in(a.places)
+	for _, at := range a.places {
+		a.onward[at.level()] += p.History.onward[at]
+	}
+	if ward == All || max(a.onward[0], a.onward[1]) > smallShare {
+		a.to = len(p.patients)
+	} else if len(a.places) > 0 {
+		byPlace := func(p patient, at place) int { return cmp.Compare(p.at, at) }
+		a.from, _ = slices.BinarySearchFunc(p.patients, a.places[0], byPlace)
+		a.to, _ = slices.BinarySearchFunc(p.patients, a.places[len(a.places)-1]+1, byPlace)
+	}
+	return a
+}
+
+// whereabouts is where a patient, or a sum of patients, will be.
+type whereabouts struct {
+	own   float64    // where they are now
+	moved [2]float64 // elsewhere, by level
+}
+
+func (w whereabouts) in(a *area, from place) float64 {
+	chance := w.moved[0]*a.onward[0] + w.moved[1]*a.onward[1]
+	if a.holds(from) {
+		chance += w.own
+	}
+	return chance
+}
+
+// step is what has become of a patient by one point.
+type step struct {
+	whereabouts
+	chances forecast.Chances
+	// left is the whereabouts from which the patient left since the point before.
+	left             whereabouts
+	discharged, dead float64
+}
+
+// advance moves a patient on to so many days of stay from now. Kept is the
+// chance that a patient who stays at the same level stays in the same ward.
+func (s *step) advance(p *patient, days, kept float64) {
+	before, chances, level := *s, chancesAt(p.outlook, days), p.at.level()
+	s.chances, s.own = chances, inLevel(chances, level)*kept
+	s.moved = [2]float64{chances.Ward, chances.ICU}
+	s.moved[level] -= s.own
+	s.discharged, s.dead = chances.Discharged-before.chances.Discharged, chances.Dead-before.chances.Dead
+	total := max(before.chances.InBed()+chances.InBed(), negligible)
+	s.left = whereabouts{(before.own + s.own) / total, [2]float64{(before.moved[0] + s.moved[0]) / total, (before.moved[1] + s.moved[1]) / total}}
+}
+
+// pool sums the moves of patients, by level.
+type pool struct{ in, discharged, dead [2]float64 }
+
+func (p *pool) add(s *step, sign float64) {
+	for level, moved := range s.moved {
+		p.in[level] += sign * moved
+		p.discharged[level] += sign * s.discharged * s.left.moved[level]
+		p.dead[level] += sign * s.dead * s.left.moved[level]
+	}
+}
+
+// moment is what all areas share at one point.
+type moment struct {
+	time     time.Time
+	steps    []step // one for each patient
+	moved    pool
+	arrived  curve   // the arrivals so far, by age
+	admitted float64 // since the point before
+	// dispersion is that of the arrivals who are still in bed.
+	dispersion float64
+	chances    []float64 // scratch
+}
+
+// follow works out every point of the areas, in time that grows in step with the beds.
+func (p *plan) follow(areas []*area) {
+	stride := int(p.step() / cellWidth)
+	m := moment{steps: make([]step, len(p.patients))}
+	kept := make([]float64, len(p.History.leave))
+	for edge := p.today; edge <= p.today+p.days()*cellsPerDay; edge += stride {
+		m.time, m.moved = p.Now.Add(time.Duration(edge-p.today)*cellWidth), pool{}
+		for at, rate := range p.History.leave {
+			kept[at] = math.Exp(-rate * p.clock[edge])
+		}
+		for i := range p.patients {
+			m.steps[i].advance(&p.patients[i], p.clock[edge], kept[p.patients[i].at])
+			m.moved.add(&m.steps[i], 1)
+		}
+		m.arrived, m.admitted = curve{}, floats.Sum(p.inflow.mean[max(edge-stride, p.today):edge])
+		for cell, mean := range p.inflow.mean[:edge] {
+			node, share := locate(p.age(cell, edge))
+			m.arrived[node] += mean * (1 - share)
+			m.arrived[node+1] += mean * share
+		}
+		m.dispersion = p.courseError() + p.inflow.dispersionOf(func(cell int) float64 {
+			if cell >= edge {
+				return 0
+			}
+			return p.whole.in.at(p.age(cell, edge))
+		})
+		for _, a := range areas {
+			p.addPoint(a, &m, p.Distribution && a == areas[0])
+		}
+	}
+}
+
+// courseError is the relative variance of the learned length of stay.
+func (p *plan) courseError() float64 { return 0.5 / (p.History.ended + 2*priorStays) }
+
+func (p *plan) addPoint(a *area, m *moment, full bool) {
+	point := Point{Time: m.time}
+	beds, others := count{chances: m.chances[:0]}, m.moved
+	for i := a.from; i < a.to; i++ {
+		s, at := &m.steps[i], p.patients[i].at
+		beds.chances = append(beds.chances, min(s.in(a, at), 1))
+		left := s.left.in(a, at)
+		point.Discharges, point.Deaths = point.Discharges+left*s.discharged, point.Deaths+left*s.dead
+		others.add(s, -1)
+	}
+	m.chances = beds.chances
+	beds.addCrowd(floats.Dot(others.in[:], a.onward[:]), 0)
+	point.Present = round(floats.Sum(beds.chances) + beds.crowd)
+	beds.addCrowd(floats.Dot(m.arrived[:], a.passage.in[:]), m.dispersion)
+
+	law := beds.law()
+	if point.Band = law.band(); full {
+		point.Distribution = law.distribution()
+	}
+	if a.Capacity != nil {
+		point.Overflow = new(round(1 - law.atMost(*a.Capacity)))
+		if a.Overflows.IsZero() && *point.Overflow >= p.Capacity.likely() {
+			a.Overflows = m.time
+		}
+	}
+	discharged, dead := floats.Dot(m.arrived[:], a.passage.discharged[:]), floats.Dot(m.arrived[:], a.passage.dead[:])
+	if len(a.Points) > 0 {
+		before := a.Points[len(a.Points)-1]
+		point.Admissions = m.admitted * a.passage.in[0]
+		point.Discharges += floats.Dot(others.discharged[:], a.onward[:]) + discharged - a.discharged
+		point.Deaths += floats.Dot(others.dead[:], a.onward[:]) + dead - a.dead
+		point.Transfers = point.Mean - before.Mean - point.Admissions + point.Discharges + point.Deaths
+		a.BedDays = round(a.BedDays + (before.Mean+point.Mean)/2*inDays(p.step()))
+	} else {
+		point.Discharges, point.Deaths = 0, 0
+	}
+	a.discharged, a.dead = discharged, dead
+	point.Admissions, point.Discharges, point.Deaths = round(point.Admissions), round(point.Discharges), round(point.Deaths)
+	point.Transfers = round(math.Round(point.Transfers*1e4) / 1e4) // coarser, as it comes from rounded means
+	a.Points = append(a.Points, point)
+}

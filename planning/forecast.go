@@ -1,0 +1,208 @@
+package planning
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// backlog is how many days of daily counts fill a hospital that has no census.
+const backlog = 56
+
+// plan is one query under way.
+type plan struct {
+	*Hospital
+	*Query
+	wards    []string
+	patients []patient // in order of place
+	course   course
+	whole    *passage // the course through every place
+	arrivals *arrivals
+	inflow   *inflow
+	// clock gives, for each edge of the inflow's cells, the days of stay that pass between
+	// now and then. It runs fast in the hours and on the days when patients are discharged.
+	clock []float64
+	today int // the cell that starts now
+}
+
+// patient is a bed, with an outlook even if there is no model.
+type patient struct {
+	*forecast.Bed
+	at      place
+	outlook *forecast.Outlook
+}
+
+// Forecast answers a query. Its errors are ErrQuery and ErrUnknownWard.
+func (h *Hospital) Forecast(q Query) (*Result, error) {
+	q.Ward = cmp.Or(q.Ward, All)
+	p, err := h.plan(&q)
+	if err != nil {
+		return nil, err
+	}
+	areas := p.areas()
+	p.follow(areas)
+	r := &Result{AsOf: h.Now, Series: areas[0].Series, Leaving: p.leaving(areas[0]), Notes: p.notes()}
+	for _, a := range areas[1:] {
+		if a.Level == "" {
+			r.Wards = append(r.Wards, a.Series)
+		} else {
+			r.Levels = append(r.Levels, a.Series)
+		}
+	}
+	if q.Drugs {
+		r.Drugs = p.drugDemand(areas[:1+len(r.Wards)])
+	}
+	return r, nil
+}
+
+func (h *Hospital) plan(q *Query) (*plan, error) {
+	if err := q.Check(); err != nil {
+		return nil, err
+	}
+	p := &plan{Hospital: h, Query: q, course: h.History.course, arrivals: h.History.arrivals}
+	if err := p.findWards(); err != nil {
+		return nil, err
+	}
+	if mix, _ := q.ageMix(); mix != nil {
+		p.course = h.History.courseFor(mix)
+	}
+	p.whole = p.course.in(h.History.places(All, ""))
+	if len(q.Daily) > 0 {
+		var err error
+		if p.arrivals, err = learnDaily(q.Daily, h.Now, h.History.arrivals.rhythm); err != nil {
+			return nil, err
+		}
+		if len(h.History.stays) == 0 {
+			p.today = backlog * cellsPerDay
+		}
+	} else if len(h.History.stays) == 0 && q.PerDay == nil {
+		unknown := *q // with nothing to learn from, nobody is expected
+		unknown.PerDay, p.Query = new(0.0), &unknown
+	}
+	p.findPatients()
+	return p, p.spread()
+}
+
+// wardless reports whether patients are expected, but nothing shows where they will lie.
+func (p *plan) wardless() bool {
+	return len(p.History.stays) == 0 && (len(p.Daily) > 0 || p.PerDay != nil && *p.PerDay > 0)
+}
+
+func (p *plan) findWards() error {
+	p.wards = slices.Collect(maps.Keys(p.Capacity.Wards))
+	if len(p.History.stays) > 0 {
+		p.wards = append(p.wards, p.History.wards...)
+	}
+	if p.wardless() && p.Ward != All {
+		return fmt.Errorf("%w %q: with no stays to learn from, admissions cannot be placed in wards", ErrUnknownWard, p.Ward)
+	}
+	slices.Sort(p.wards)
+	p.wards = slices.Compact(p.wards)
+	for _, ward := range append(slices.Sorted(maps.Keys(p.Closed)), p.Ward) {
+		if _, known := slices.BinarySearch(p.wards, ward); !known && ward != All {
+			return fmt.Errorf("%w %q; the wards are %s", ErrUnknownWard, ward, strings.Join(append([]string{All}, p.wards[:min(len(p.wards), 30)]...), ", "))
+		}
+	}
+	for ward, closed := range p.Closed {
+		if beds, known := p.Capacity.Wards[ward]; !known {
+			return fmt.Errorf("%w: beds cannot be closed in %q, whose capacity is not set", ErrQuery, ward)
+		} else if closed > beds {
+			return fmt.Errorf("%w: %q has %d beds, so %d cannot be closed", ErrQuery, ward, beds, closed)
+		}
+	}
+	return nil
+}
+
+func (p *plan) findPatients() {
+	p.patients = make([]patient, len(p.Beds))
+	for i := range p.Beds {
+		bed := &p.Beds[i]
+		p.patients[i] = patient{bed, p.History.place(bed.Place), bed.Outlook}
+		if bed.Outlook == nil {
+			p.patients[i].outlook = p.History.typical(p.patients[i].at.level(), inDays(p.Now.Sub(bed.Admitted)))
+		}
+	}
+	slices.SortStableFunc(p.patients, func(a, b patient) int { return cmp.Compare(a.at, b.at) })
+}
+
+// Arrivals are placed in cells of this width.
+const (
+	cellWidth   = MinStep
+	cellsPerDay = int(clinical.Day / cellWidth)
+)
+
+// spread lays the expected admissions over cells, up to the end of the horizon's last week.
+func (p *plan) spread() error {
+	cells := p.today + p.weeks()*7*cellsPerDay
+	start := p.Now.Add(-time.Duration(p.today) * cellWidth)
+	p.inflow = p.arrivals.inflow(start, cellWidth, cells, p.Now, &p.Scenario)
+	if total := floats.Sum(p.inflow.mean[p.today:]); !(total <= MaxArrivals) {
+		return fmt.Errorf("%w: it implies %.3g admissions, and the limit is %d", ErrQuery, total, MaxArrivals)
+	}
+	p.clock = make([]float64, cells+1)
+	for i := range cells {
+		from := start.Add(time.Duration(i) * cellWidth)
+		p.clock[i+1] = p.clock[i] + p.History.leaving.weigh(from, from.Add(cellWidth))/(1+p.Stays)
+	}
+	floats.AddConst(-p.clock[p.today], p.clock)
+	return nil
+}
+
+func (p *plan) weeks() int { return max((p.days()+6)/7, 1) }
+
+// age returns the days of stay, at an edge, of those who arrived in an earlier cell.
+func (p *plan) age(cell, edge int) float64 { return p.clock[edge] - (p.clock[cell]+p.clock[cell+1])/2 }
+
+// likelyToLeave is the chance from which a patient is on the list of leavers. It is below
+// a half since most who go on a given day were, a day before, more likely to stay.
+const likelyToLeave = 0.25
+
+func (p *plan) leaving(a *area) []Leaver {
+	var leavers []Leaver
+	for _, patient := range p.patients {
+		chance := chancesAt(patient.outlook, p.clock[p.today+cellsPerDay]).Discharged
+		if chance >= likelyToLeave && a.holds(patient.at) {
+			leavers = append(leavers, Leaver{patient.Stay, patient.Ward, patient.Place.Bed, round(chance)})
+		}
+	}
+	slices.SortFunc(leavers, func(a, b Leaver) int { return cmp.Or(cmp.Compare(b.Chance, a.Chance), cmp.Compare(a.Stay, b.Stay)) })
+	return leavers
+}
+
+func (p *plan) notes() (notes []string) {
+	h := p.History
+	switch {
+	case len(h.stays) == 0 && p.today > 0:
+		notes = append(notes, "There is no census: the patients in bed are estimated from the daily counts.")
+	case len(h.stays) == 0:
+		notes = append(notes, "No stay of the last 13 weeks is known: the hospital starts empty, and has only the admissions that a scenario gives.")
+	case h.model == nil:
+		notes = append(notes, "There is no model: each patient is expected to stay as long as others have from the same day of their stay.")
+	}
+	if p.PerDay == nil {
+		notes = append(notes, p.arrivals.notes()...)
+	}
+	if h.ended < littleHistory {
+		source := "the model"
+		if h.model == nil {
+			source = fmt.Sprintf("an assumed mean of %d days", assumedStay)
+		}
+		notes = append(notes, fmt.Sprintf("Few stays have ended (%.0f), so the length of new ones rests largely on %s.", h.ended, source))
+	}
+	if len(p.Ages) > 0 && h.model == nil && math.IsNaN(h.meanAge) {
+		notes = append(notes, "The mix of ages has no effect: there is no model, and no stay has an age.")
+	}
+	if p.Drugs && len(h.drugs()) == 0 {
+		notes = append(notes, "No drug is known, from recent stays or from a model.")
+	}
+	return notes
+}

@@ -1,0 +1,146 @@
+package planning
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/internal/tabular"
+)
+
+// WriteCSV writes the points of each ward, and then those of the place that was
+// asked about. It leaves out Levels, so that the wards add up to the rows of All.
+func (r *Result) WriteCSV(w io.Writer) error {
+	t := tabular.Table{Header: []string{
+		"ward", "time", "mean", "p10", "p50", "p90", "capacity", "p_overflow", "present", "admissions", "transfers", "discharges", "deaths",
+	}}
+	for _, s := range append(slices.Clip(r.Wards), r.Series) {
+		for _, p := range s.Points {
+			t.Add(s.Ward, p.Time.Format(time.RFC3339), exact(p.Mean), p.P10, p.P50, p.P90, optional(s.Capacity, strconv.Itoa), optional(p.Overflow, exact),
+				exact(p.Present), exact(p.Admissions), exact(p.Transfers), exact(p.Discharges), exact(p.Deaths))
+		}
+	}
+	return writeCSV(w, t)
+}
+
+// WriteDrugCSV writes the demand for drugs.
+func (r *Result) WriteDrugCSV(w io.Writer) error {
+	t := tabular.Table{Header: []string{
+		"drug", "ward", "week", "from", "patients", "patients_p10", "patients_p50", "patients_p90",
+		"patient_days", "patient_days_p10", "patient_days_p50", "patient_days_p90",
+	}}
+	for _, d := range r.Drugs {
+		p, days := d.Patients, d.PatientDays
+		t.Add(d.Drug, d.Ward, d.Week, d.From.Format(time.RFC3339), exact(p.Mean), p.P10, p.P50, p.P90, exact(days.Mean), days.P10, days.P50, days.P90)
+	}
+	return writeCSV(w, t)
+}
+
+// WriteText writes all but the notes as tables for people.
+func (r *Result) WriteText(w io.Writer) error {
+	tables := []tabular.Table{r.table()}
+	for _, s := range slices.Concat(r.Levels, r.Wards) {
+		if s.BedDays > 0 {
+			tables = append(tables, s.table())
+		}
+	}
+	leaving := tabular.Table{Title: "Likely to leave within 24 hours", Header: []string{"stay", "ward", "bed", "chance"}}
+	for _, l := range r.Leaving {
+		leaving.Add(l.Stay, l.Ward, l.Bed, percent(l.Chance))
+	}
+	drugs := tabular.Table{Title: "Drug demand", Header: []string{"drug", "ward", "week", "patients (80%)", "patient-days (80%)"}}
+	for _, d := range r.Drugs {
+		drugs.Add(d.Drug, d.Ward, d.Week, d.Patients.interval(), d.PatientDays.interval())
+	}
+	return tabular.Write(w, append(tables, leaving, drugs)...)
+}
+
+const clockLayout = "Mon 2 Jan 15:04"
+
+func (s *Series) table() tabular.Table {
+	t := tabular.Table{
+		Title:  fmt.Sprintf("%s: %.0f bed days", s.name(), s.BedDays),
+		Header: []string{"time", "beds (80%)", "admitted", "moved", "discharged", "died"},
+	}
+	if s.Capacity != nil {
+		t.Title, t.Header = fmt.Sprintf("%s in %d beds", t.Title, *s.Capacity), append(t.Header, "overflow")
+	}
+	if !s.Overflows.IsZero() {
+		t.Title += "; likely to overflow by " + s.Overflows.Format(clockLayout)
+	}
+	for _, p := range s.Points {
+		row := []any{p.Time.Format(clockLayout), p.interval(), tenths(p.Admissions), tenths(p.Transfers), tenths(p.Discharges), tenths(p.Deaths), optional(p.Overflow, percent)}
+		t.Add(row[:len(t.Header)]...)
+	}
+	return t
+}
+
+// interval gives the mean and the 80% interval.
+func (b Band) interval() string { return fmt.Sprintf("%.1f (%d–%d)", b.Mean, b.P10, b.P90) }
+
+// Scores are the rows of a back-test.
+type Scores []Score
+
+// WriteCSV writes a row for each horizon.
+func (s Scores) WriteCSV(w io.Writer) error { return writeCSV(w, s.table()) }
+
+// WriteText writes the same as a table for people.
+func (s Scores) WriteText(w io.Writer) error { return tabular.Write(w, s.table()) }
+
+func (s Scores) table() tabular.Table {
+	t := tabular.Table{Title: "Back-test, beside assuming no change", Header: []string{"days", "forecasts", "mae", "naive_mae", "bias", "cover_80"}}
+	for _, score := range s {
+		days := "mean"
+		if score.Days > 0 {
+			days = strconv.Itoa(score.Days)
+		}
+		t.Add(days, score.Forecasts, score.MAE, score.NaiveMAE, score.Bias, score.Cover80)
+	}
+	return t
+}
+
+// WriteCSV writes a row for each date.
+func (a *Admissions) WriteCSV(w io.Writer) error {
+	t := tabular.Table{Header: []string{"date", "mean", "p10", "p50", "p90", "total", "total_p10", "total_p50", "total_p90"}}
+	for _, d := range a.Dates {
+		t.Add(d.Date, exact(d.Mean), d.P10, d.P50, d.P90, exact(d.Total.Mean), d.Total.P10, d.Total.P50, d.Total.P90)
+	}
+	return writeCSV(w, t)
+}
+
+// WriteText writes the same as a table for people.
+func (a *Admissions) WriteText(w io.Writer) error {
+	t := tabular.Table{Title: "Admissions", Header: []string{"date", "admissions (80%)", "so far (80%)"}}
+	for _, d := range a.Dates {
+		t.Add(d.Date, d.interval(), d.Total.interval())
+	}
+	return tabular.Write(w, t)
+}
+
+func exact(x float64) string   { return strconv.FormatFloat(x, 'f', -1, 64) }
+func tenths(x float64) string  { return strconv.FormatFloat(round(math.Round(10*x)/10), 'f', 1, 64) }
+func percent(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }
+
+func optional[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return format(*value)
+}
+
+func writeCSV(w io.Writer, t tabular.Table) error {
+	out := sheet.NewWriter(w)
+	_ = out.Write(t.Header) // Flush reports it
+	for _, row := range t.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cell.Text
+		}
+		_ = out.Write(cells)
+	}
+	return out.Flush()
+}

@@ -1,0 +1,152 @@
+package predict
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/wardcast/wardcast/forecast"
+)
+
+const (
+	shown  = 8 // rows of each list
+	minute = "2006-01-02 15:04 MST"
+)
+
+// page writes lines whose tabs line up, within each paragraph.
+type page struct{ *tabwriter.Writer }
+
+func newPage(w io.Writer) page { return page{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
+
+func (p page) line(format string, values ...any) { fmt.Fprintf(p, format+"\n", values...) }
+
+func percent(chance float64) string {
+	if chance < 0.001 {
+		return "<0.1%"
+	}
+	return fmt.Sprintf("%.1f%%", 100*chance)
+}
+
+// signed writes a difference to one decimal, with no sign if that is zero.
+func signed(x float64) string {
+	if math.Abs(x) < 0.05 {
+		return " 0.0"
+	}
+	return fmt.Sprintf("%+.1f", x)
+}
+
+// Card writes what a model was trained on, and how it validated.
+func Card(w io.Writer, m *forecast.Model) error {
+	p, card := newPage(w), &m.Card
+	data, v := card.Data, card.Validation
+	p.line("Model\t%s, %s", m.ID(), card.Stage)
+	p.line("Trained on\t%d stays of %d patients, %s to %s", data.Stays, data.Patients, data.From.Format(time.DateOnly), data.To.Format(time.DateOnly))
+	p.line("Outcomes\t%d deaths, %d moves to intensive care, %d stays still open", data.Deaths, data.ICUMoves, data.Open)
+	p.line("Reads\t%d variables, %d drugs; the network has %d arcs", len(card.Inputs), len(m.Drugs()), len(m.Network().Arcs()))
+	skill := func(name, forecast string, s forecast.Skill) {
+		if !slices.Contains(card.BaseRates, forecast) {
+			p.line("%s\tAUROC %.3f, Brier %.4f (base rate %.4f), calibration slope %.2f", name, s.AUROC, s.Brier, s.BaseBrier, s.Slope)
+		}
+	}
+	skill("Death", "p_death", v.Death)
+	skill("Deterioration in 24 h", "p_deteriorate_24h", v.Deteriorate24h)
+	if v.StayMAE > 0 {
+		p.line("Remaining stay\tmean error %.2f days; the 80%% interval holds %s", v.StayMAE, percent(v.StayCover80))
+	}
+	if len(card.BaseRates) > 0 {
+		p.line("Base rates only\t%s: too few outcomes to learn from", strings.Join(card.BaseRates, ", "))
+	}
+	if t := card.Thresholds; t.Warning > 0 {
+		p.line("Alert thresholds\twarning %s, urgent %s, for %g pages per 100 patient-days", percent(t.Warning), percent(t.Urgent), t.Budget)
+	}
+	if v.Passed {
+		p.line("Validation\tpassed, in %d folds by patient", v.Folds)
+	} else {
+		p.line("Validation\tnot passed, so it will run in shadow: %s", v.Reason)
+	}
+	return p.Flush()
+}
+
+// Explanation writes the chief points of a stay's explanation.
+func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
+	p := newPage(w)
+	p.line("Stay %s at %s\n", stay, e.AsOf.Format(minute))
+	p.line("Death\t%s", percent(e.Risk.Death))
+	p.line("Deterioration\t%s in 24 hours, %s in 7 days", percent(e.Risk.Deteriorate24h), percent(e.Risk.Deteriorate7d))
+	p.line("Severity\t%d of 4", e.Risk.Severity)
+
+	lowers := func(f forecast.Factor) bool { return f.Effect.Death+f.Effect.Deteriorate7d < 0 }
+	raises := func(f forecast.Factor) bool { return !lowers(f) }
+	p.factors("Raises the risk", slices.DeleteFunc(slices.Clone(e.Factors), lowers))
+	p.factors("Lowers the risk", slices.DeleteFunc(slices.Clone(e.Factors), raises))
+	if c := e.Change; c != nil {
+		p.line("\nAt %s the risk of death was %s, and of deterioration in 24 hours %s.",
+			c.Since.Format(minute), percent(c.Before.Death), percent(c.Before.Deteriorate24h))
+		p.factors("Measured since", c.Factors)
+	}
+	if len(e.Missing) > 0 {
+		p.line("\nWould tell most\tlast measured\texpected\tdeath if low\tif high")
+	}
+	for _, g := range e.Missing[:min(len(e.Missing), shown/2)] {
+		last := "never"
+		if !g.Last.IsZero() {
+			last = g.Last.Format(minute)
+		}
+		p.line("  %s\t%s\t%s to %s %s\t%s\t%s", g.Code, last, figure(g.Expected.P10), figure(g.Expected.P90), g.Unit,
+			percent(g.DeathIfLow), percent(g.DeathIfHigh))
+	}
+	p.line("\n%s", e.Caveat)
+	return p.Flush()
+}
+
+func (p page) factors(title string, factors []forecast.Factor) {
+	if len(factors) > 0 {
+		p.line("\n%s\tlatest\tdeath\t24 hours\t7 days", title)
+	}
+	for _, f := range factors[:min(len(factors), shown)] {
+		value := strings.TrimSpace(f.Value + " " + f.Unit)
+		if f.Was != "" {
+			value += ", was " + f.Was
+		}
+		e := f.Effect
+		p.line("  %s\t%s\t%s\t%s\t%s points", f.Code, value, signed(100*e.Death), signed(100*e.Deteriorate24h), signed(100*e.Deteriorate7d))
+	}
+}
+
+// figure writes three digits of a number, and never an exponent.
+func figure(x float64) string {
+	return fmt.Sprintf("%.*f", max(0, 2-int(math.Floor(math.Log10(cmp.Or(math.Abs(x), 100))))), x)
+}
+
+// WhatIf writes the two forecasts side by side.
+func WhatIf(w io.Writer, both forecast.WhatIf) error {
+	p, a, s := newPage(w), both.Actual, both.Supposed
+	chances := func(name string, actual, supposed float64) {
+		p.line("%s\t%s\t%s\t%s points", name, percent(actual), percent(supposed), signed(100*(supposed-actual)))
+	}
+	days := func(name string, actual, supposed float64) {
+		p.line("%s\t%.1f\t%.1f\t%s days", name, actual, supposed, signed(supposed-actual))
+	}
+	p.line("Stay %s at %s\n\n\tactual\tsupposed\tchange", a.Stay, a.AsOf.Format(minute))
+	chances("p_death", a.Death, s.Death)
+	if a.ICU != nil {
+		chances("p_icu", *a.ICU, *s.ICU)
+	}
+	chances("p_deteriorate_24h", a.Deteriorate24h, s.Deteriorate24h)
+	chances("p_deteriorate_7d", a.Deteriorate7d, s.Deteriorate7d)
+	p.line("severity\t%d\t%d\t%+d", a.Severity, s.Severity, s.Severity-a.Severity)
+	days("remaining_p10", a.RemainingP10, s.RemainingP10)
+	days("remaining_p50", a.RemainingP50, s.RemainingP50)
+	days("remaining_p90", a.RemainingP90, s.RemainingP90)
+	for _, drug := range slices.Sorted(maps.Keys(a.Drugs)) {
+		chances(forecast.DrugPrefix+drug, a.Drugs[drug], s.Drugs[drug])
+	}
+	p.line("\n%s", both.Caveat)
+	return p.Flush()
+}

@@ -1,0 +1,129 @@
+// Package rehearse replays past stays through the live service's own monitor,
+// to show what its alerts would have cost and caught, and finds the risk
+// threshold that keeps to a budget of pages.
+//
+// Events arrive on time, and each page is acknowledged at once, so that only
+// new problems and worsening count.
+package rehearse
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/parallel"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// Options say what to rehearse.
+type Options struct {
+	Rules alerts.Rules
+	Model *forecast.Model // may be nil
+	// Horizon is how long before a deterioration a page counts as warning of it.
+	Horizon time.Duration
+	// At is how long after admission the report's Snapshot is taken.
+	At time.Duration
+	// Budget, unless 0, replaces every ward's risk threshold by the one that gives
+	// at most this many pages per 100 patient-days.
+	Budget float64
+}
+
+// Run rehearses the stays.
+func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, error) {
+	report, err := newReport(charts, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Budget > 0 {
+		report.Budget, report.Threshold = o.Budget, Threshold(follow(ctx, charts, o.Model), o.Rules, o.Budget)
+		o.Rules = everywhere(o.Rules, func(s *alerts.Settings) { s.Risk.Threshold = report.Threshold })
+	}
+	stays, err := playAll(ctx, charts, o.Rules, o.Model)
+	if err != nil {
+		return nil, err
+	}
+	if o.Model != nil {
+		report.add("model", stays, alerts.Risk)
+		report.Snapshot = snapshot(charts, o.Model, o.At)
+	}
+	report.add("news2", stays, alerts.NEWS2)
+	if slices.ContainsFunc(charts, visitsICU) && slices.Contains(o.Rules.Default.NEWS2.Exclude, alerts.IntensiveCare) {
+		withICU, err := playAll(ctx, charts, everywhere(o.Rules, func(s *alerts.Settings) {
+			s.NEWS2.Exclude = slices.DeleteFunc(slices.Clone(s.NEWS2.Exclude), func(e alerts.Exclusion) bool { return e == alerts.IntensiveCare })
+			s.Labs.Enabled, s.Overdue.Enabled = false, false
+		}), nil)
+		if err != nil {
+			return nil, err
+		}
+		report.add(news2WithICU, withICU, alerts.NEWS2)
+	}
+	report.add("critical_lab", stays, alerts.CriticalLab)
+	report.add("overdue", stays, alerts.Overdue)
+	report.add("all", stays, alerts.AllRules()...)
+	return report, nil
+}
+
+func visitsICU(chart *clinical.Chart) bool {
+	return slices.ContainsFunc(chart.Moves(), func(m clinical.Move) bool { return m.Level == clinical.ICU })
+}
+
+// everywhere returns the rules with one change made on every ward.
+func everywhere(rules alerts.Rules, change func(*alerts.Settings)) alerts.Rules {
+	change(&rules.Default)
+	rules.Wards = maps.Clone(rules.Wards)
+	for ward, settings := range rules.Wards {
+		change(&settings)
+		rules.Wards[ward] = settings
+	}
+	return rules
+}
+
+// A played stay has been through the monitor.
+type played struct {
+	chart   *clinical.Chart
+	notices []notice
+}
+
+// A notice is what the scores need of an alerts.Notice.
+type notice struct {
+	time           time.Time
+	rule           alerts.Rule
+	page, resolved bool
+}
+
+func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, model *forecast.Model) ([]played, error) {
+	settings := monitor.Settings{Replay: true, Models: monitor.Use(model, monitor.Paging)}
+	settings.Rules = everywhere(rules, func(s *alerts.Settings) { s.Escalate = alerts.Escalation{} })
+	stays := make([]played, len(charts))
+	return stays, parallel.Try(len(charts), func(i int) (err error) {
+		if err = ctx.Err(); err == nil {
+			stays[i], err = play(charts[i], settings)
+		}
+		return err
+	})
+}
+
+func play(chart *clinical.Chart, settings monitor.Settings) (played, error) {
+	m := monitor.New(settings)
+	for set := range sets(events(chart, func(string) bool { return true })) {
+		m.Step(&monitor.Input{Events: set})
+		for _, a := range m.Unresolved() {
+			if a.State == alerts.Open && a.Muted == "" {
+				m.Step(&monitor.Input{Action: &alerts.Action{Alert: a.ID, Kind: alerts.Ack}})
+			}
+		}
+	}
+	out, stay := m.Drain(), played{chart: chart}
+	if len(out.Rejections) > 0 {
+		return stay, fmt.Errorf("stay %s: %s", chart.Stay, out.Rejections[0].Reason)
+	}
+	for _, n := range out.Notices {
+		stay.notices = append(stay.notices, notice{n.Updated, n.Rule, n.Page, n.State == alerts.Resolved})
+	}
+	return stay, nil
+}
