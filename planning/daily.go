@@ -72,7 +72,7 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 		}
 		date, dateErr := dates.Parse(cells[dateAt])
 		n, countErr := math.NaN(), error(nil)
-		if !slices.Contains([]string{"", "na", "nan", "null"}, sheet.Key(cells[countAt])) {
+		if !sheet.IsMissing(cells[countAt]) {
 			n, countErr = table.Count(cells[countAt], countAt)
 		}
 		if err := cmp.Or(dateErr, countErr); err != nil {

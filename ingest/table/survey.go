@@ -37,7 +37,7 @@ type Seen struct {
 const mostSeen = 5000
 
 func note(list *[]string, text string, most int) {
-	if len(*list) < most && !isBlank(text) && !slices.Contains(*list, text) {
+	if len(*list) < most && !sheet.IsMissing(text) && !slices.Contains(*list, text) {
 		*list = append(*list, strings.Clone(text))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // wide is the part of a layout that reads many events from one row: a stay's
@@ -40,7 +41,7 @@ func (l *layout) findMeasures(head [][]string, own int) {
 			continue
 		}
 		m := l.measureFor(header)
-		if m.column = column; l.unitsRow && column < len(head[0]) && !isBlank(head[0][column]) {
+		if m.column = column; l.unitsRow && column < len(head[0]) && !sheet.IsMissing(head[0][column]) {
 			m.unit = cmp.Or(strings.Trim(head[0][column], "()"), m.unit)
 		}
 		if v := l.out.Site.Catalogue.Find(m.entry.Name); v != nil && m.entry.Name != "" {
@@ -106,15 +107,6 @@ func (l *layout) hasKnownMeasure() bool {
 	return slices.ContainsFunc(l.measures, func(m measure) bool { return m.entry.Name != "" })
 }
 
-// isBlank reports whether a cell says, as databases and statistics programs do, that it has no value.
-func isBlank(cell string) bool {
-	switch cell {
-	case "", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", `\N`:
-		return true
-	}
-	return false
-}
-
 // whole drops the ".0" that pandas gives each whole number in a column with gaps.
 func whole(cell string) string {
 	if digits, ok := strings.CutSuffix(cell, ".0"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
@@ -130,7 +122,7 @@ func (l *layout) readExport(f *fields, cells []string) {
 		return
 	}
 	for r, text := range f {
-		if isBlank(text) && role(r) != code { // NA is sodium
+		if sheet.IsMissing(text) && role(r) != code { // NA is sodium
 			f[r] = ""
 		}
 	}
@@ -201,7 +193,7 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 	for i := range l.measures {
 		m := &l.measures[i]
 		cell, at := whole(cells[m.column]), f[when]
-		if isBlank(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
+		if sheet.IsMissing(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
 			continue
 		}
 		if m.kind == clinical.Drug {

@@ -214,3 +214,16 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestIsMissing(t *testing.T) {
+	for want, cells := range map[bool][]string{
+		true:  {"", "NA", "n/a", "#N/A", "NaN", "NULL", `\N`, "?", ".", "-", "–"},
+		false: {"none", "unknown", "N", "0", "-1", "nil"},
+	} {
+		for _, cell := range cells {
+			if sheet.IsMissing(cell) != want {
+				t.Errorf("IsMissing(%q) is %v", cell, !want)
+			}
+		}
+	}
+}

@@ -168,7 +168,7 @@ func (c *column) recodeWords() {
 	c.recode(func(code int) string {
 		text := c.texts[code]
 		key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
-		if isGap(text) && c.Note != nil && !slices.Contains(c.noted, text) {
+		if sheet.IsMissing(text) && c.Note != nil && !slices.Contains(c.noted, text) {
 			c.noted = append(c.noted, text)
 			c.Note(fmt.Sprintf("%q among words, as in column %s, is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
 		}
@@ -205,10 +205,6 @@ func (c *column) recode(state func(code int) string) {
 	}
 }
 
-func isGap(text string) bool {
-	return len(text) <= 4 && slices.Contains([]string{"", "na", "n/a", "#n/a", "nan", "null", "?", ".", "-"}, strings.ToLower(text))
-}
-
 // value reads one cell of a settled variable.
 func (r *Reader) value(in *sheet.Reader, v dbn.Variable, text string) (float64, error) {
 	if text == "" || slices.Contains(r.Missing, text) {
@@ -222,7 +218,7 @@ func (r *Reader) value(in *sheet.Reader, v dbn.Variable, text string) (float64, 
 	}
 	x, err := in.Number(text)
 	switch {
-	case err != nil && isGap(text):
+	case err != nil && sheet.IsMissing(text):
 		return math.NaN(), nil
 	case !v.Discrete() && err != nil:
 		return math.NaN(), fmt.Errorf("%w: column %s: %w", dbn.ErrData, v.Name, err)

@@ -39,9 +39,6 @@ func newColumn(name string) *Column {
 	return &Column{Name: name, cells: []string{""}, index: map[string]int32{"": 0}}
 }
 
-// blanks are the ways that people and programs write a missing value.
-var blanks = []string{"na", "n/a", "#n/a", "nan", "null", "unknown", "?", "-", "–", "."}
-
 func (c *Column) add(cell string) {
 	if n := len(c.codes); n > 0 && c.cells[c.codes[n-1]] == cell {
 		c.codes = append(c.codes, c.codes[n-1])
@@ -49,7 +46,8 @@ func (c *Column) add(cell string) {
 	}
 	code, seen := c.index[cell]
 	if !seen {
-		if cell = strings.Clone(cell); !slices.Contains(blanks, strings.ToLower(cell)) {
+		cell = strings.Clone(cell)
+		if !sheet.IsMissing(cell) && !strings.EqualFold(cell, "unknown") {
 			code, c.cells = int32(len(c.cells)), append(c.cells, cell)
 		}
 		c.index[cell] = code
