@@ -5,81 +5,36 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"regexp"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-)
 
-// MaxModelBytes is the size of the largest model file that Load reads. Most are a hundredth of it.
-const MaxModelBytes = 128 << 20
+	"github.com/wardcast/wardcast/internal/modelfile"
+)
 
 const (
 	fileFormat  = "wardcast model"
-	fileVersion = 1
+	fileVersion = 1 // that Save writes
 )
 
-// header begins a model file of any version.
-type header struct {
-	Format  string `json:"format"`
-	Version int    `json:"version"`
-	// ID is the hash of the file with an empty ID. A file without one is taken on trust.
-	ID string `json:"id"`
-}
+// Most model files are a hundredth of the limit.
+var files = modelfile.Kind[*Model]{Name: "model", Format: fileFormat, MaxBytes: 128 << 20, Versions: []func([]byte) (*Model, error){decode}}
 
 type file struct {
-	Header header `json:",embed"`
-	Card   Card   `json:"card"`
-	Parts  Parts  `json:",embed"`
+	modelfile.Header
+	// ID is the hash of the file with an empty ID. A file without one is not checked for changes.
+	ID    string `json:"id"`
+	Card  Card   `json:"card"`
+	Parts Parts  `json:",embed"`
 }
 
 // Open is Load for the file at a path.
-func Open(path string) (*Model, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	m, err := Load(f)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
-}
+func Open(path string) (*Model, error) { return files.Open(path) }
 
 // Load reads and checks a model file.
-func Load(r io.Reader) (*Model, error) {
-	text, err := io.ReadAll(io.LimitReader(r, MaxModelBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > MaxModelBytes {
-		return nil, fmt.Errorf("a model file holds at most %d MiB", MaxModelBytes>>20)
-	}
-	var h header
-	switch err := json.Unmarshal(text, &h); {
-	case h.Format != fileFormat:
-		return nil, errors.New("not a wardcast model file")
-	case err == nil && h.Version > fileVersion:
-		return nil, fmt.Errorf("the model file has version %d, which needs a newer wardcast", h.Version)
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("damaged model file: it is cut short")
-	}
-	m, err := decode(text)
-	if err != nil {
-		return nil, fmt.Errorf("damaged model file: %w", err)
-	}
-	if h.ID != "" {
-		if hashOf(bytes.Replace(text, []byte(`"`+h.ID+`"`), []byte(`""`), 1)) != h.ID {
-			return nil, errors.New("damaged model file: it has changed since it was written, and no longer matches its id")
-		}
-		m.id = func() string { return h.ID }
-	}
-	return m, nil
-}
+func Load(r io.Reader) (*Model, error) { return files.Load(r) }
 
 func decode(text []byte) (*Model, error) {
 	var f file
@@ -92,7 +47,15 @@ func decode(text []byte) (*Model, error) {
 	if err := f.Parts.Inputs.Compile(); err != nil {
 		return nil, err
 	}
-	return New(f.Card, f.Parts)
+	m, err := New(f.Card, f.Parts)
+	if err != nil || f.ID == "" {
+		return m, err
+	}
+	if hashOf(bytes.Replace(text, []byte(`"`+f.ID+`"`), []byte(`""`), 1)) != f.ID {
+		return nil, errors.New("it has changed since it was written, and no longer matches its id")
+	}
+	m.id = func() string { return f.ID }
+	return m, nil
 }
 
 // Save writes the model as indented JSON, with each list of numbers on one line.
@@ -108,7 +71,8 @@ func (m *Model) Save(w io.Writer) error {
 }
 
 func (m *Model) encode(id string, options ...jsontext.Options) ([]byte, error) {
-	return json.Marshal(file{header{fileFormat, fileVersion, id}, m.Card, m.parts}, append(options, json.Deterministic(true))...)
+	header := modelfile.Header{Format: fileFormat, Version: fileVersion}
+	return json.Marshal(file{header, id, m.Card, m.parts}, append(options, json.Deterministic(true))...)
 }
 
 func (m *Model) hash() string {
