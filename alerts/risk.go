@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/percent"
 )
 
 const (
@@ -126,10 +127,10 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 	}
 	f.describe = func(a *Alert) {
 		a.Score, a.Model, a.Inputs = risk, model, nil
-		a.Summary = fmt.Sprintf("%s risk of %s within 24 hours", percent(risk), danger)
+		a.Summary = fmt.Sprintf("%s risk of %s within 24 hours", percent.Chance(risk), danger)
 		a.Trend = "No earlier risk to compare with"
 		if known {
-			a.Trend = fmt.Sprintf("Was %s, %s earlier", percent(low.Risk), roughly(at.Sub(low.Time)))
+			a.Trend = fmt.Sprintf("Was %s, %s earlier", percent.Chance(low.Risk), roughly(at.Sub(low.Time)))
 		}
 		a.Advice = "Review the patient and take a full set of observations. This is a forecast, not a diagnosis."
 		if factors != nil {

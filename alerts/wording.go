@@ -41,13 +41,6 @@ func short(v clinical.Value) string {
 	return v.Comparator() + strconv.FormatFloat(math.Round(x*scale)/scale, 'f', -1, 64)
 }
 
-func percent(p float64) string {
-	if p < 0.1 {
-		return fmt.Sprintf("%.1f%%", 100*p)
-	}
-	return fmt.Sprintf("%.0f%%", 100*p)
-}
-
 func roughly(d time.Duration) string {
 	switch {
 	case d < time.Minute:

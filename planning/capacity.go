@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/percent"
 )
 
 // Capacity is the staffed beds, as the configuration gives them. The zero value knows of none.
@@ -121,7 +122,7 @@ func (s *Series) overflowAt(p Point) string {
 		return fmt.Sprintf("%s has %d patients for %d beds", s.name(), p.P50, *s.Capacity)
 	}
 	return fmt.Sprintf("%s is likely (%s) to need more than its %d beds by %s: %d expected (%d to %d)",
-		s.name(), percent(*p.Overflow), *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
+		s.name(), percent.Chance(*p.Overflow), *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
 }
 
 func (s *Series) name() string {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/sheet"
 	"github.com/wardcast/wardcast/internal/tabular"
 )
@@ -50,7 +51,7 @@ func (r *Result) WriteText(w io.Writer) error {
 	}
 	leaving := tabular.Table{Title: "Likely to leave within 24 hours", Header: []string{"stay", "ward", "bed", "chance"}}
 	for _, l := range r.Leaving {
-		leaving.Add(l.Stay, l.Ward, l.Bed, percent(l.Chance))
+		leaving.Add(l.Stay, l.Ward, l.Bed, percent.Chance(l.Chance))
 	}
 	drugs := tabular.Table{Title: "Drug demand", Header: []string{"drug", "ward", "week", "patients (80%)", "patient-days (80%)"}}
 	for _, d := range r.Drugs {
@@ -73,7 +74,7 @@ func (s *Series) table() tabular.Table {
 		t.Title += "; likely to overflow by " + s.Overflows.Format(clockLayout)
 	}
 	for _, p := range s.Points {
-		row := []any{p.Time.Format(clockLayout), p.interval(), tenths(p.Admissions), tenths(p.Transfers), tenths(p.Discharges), tenths(p.Deaths), optional(p.Overflow, percent)}
+		row := []any{p.Time.Format(clockLayout), p.interval(), tenths(p.Admissions), tenths(p.Transfers), tenths(p.Discharges), tenths(p.Deaths), optional(p.Overflow, percent.Chance)}
 		t.Add(row[:len(t.Header)]...)
 	}
 	return t
@@ -121,9 +122,8 @@ func (a *Admissions) WriteText(w io.Writer) error {
 	return tabular.Write(w, t)
 }
 
-func exact(x float64) string   { return strconv.FormatFloat(x, 'f', -1, 64) }
-func tenths(x float64) string  { return strconv.FormatFloat(round(math.Round(10*x)/10), 'f', 1, 64) }
-func percent(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) }
+func exact(x float64) string  { return strconv.FormatFloat(x, 'f', -1, 64) }
+func tenths(x float64) string { return strconv.FormatFloat(round(math.Round(10*x)/10), 'f', 1, 64) }
 
 func optional[T any](value *T, format func(T) string) string {
 	if value == nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/plot"
 	"github.com/wardcast/wardcast/internal/segment"
 )
@@ -52,7 +53,7 @@ func (s *Site) parseTemplates() *template.Template {
 	zone := s.desk.Zone
 	source := regexp.MustCompile(`\n\s*`).ReplaceAll(joined("templates/*.html"), []byte(" "))
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"percent": percent, "share": share, "points": points, "figure": figure, "lasting": lasting,
+		"percent": percent.Chance, "share": percent.Share, "points": points, "figure": figure, "lasting": lasting,
 		"unit": unit, "words": words, "rule": ruleName, "mark": priorityMark,
 		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),

@@ -14,22 +14,6 @@ import (
 	"github.com/wardcast/wardcast/internal/segment"
 )
 
-// percent writes a chance no more finely than it is known, and never as a certainty.
-func percent(p float64) string {
-	switch {
-	case p < 0.001:
-		return "<0.1%"
-	case p < 0.0995:
-		return strconv.FormatFloat(100*p, 'f', 1, 64) + "%"
-	case p > 0.99:
-		return ">99%"
-	}
-	return strconv.FormatFloat(100*p, 'f', 0, 64) + "%"
-}
-
-// share writes a counted fraction, which may well be none or all.
-func share(p float64) string { return strconv.FormatFloat(100*p, 'f', 0, 64) + "%" }
-
 // points writes a difference between two chances, in percentage points.
 func points(d float64) string {
 	return strings.Replace(fmt.Sprintf("%+.1f", 100*d), "-", "−", 1)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/plot"
 )
 
@@ -114,7 +115,7 @@ func drugNeeds(chart *clinical.Chart, now time.Time, week map[string]float64, ah
 		}
 		bars, said := plot.Bars{Width: 0.8}, []string{}
 		for i, slice := range ahead {
-			bars.Points, said = append(bars.Points, plot.Point{X: float64(i), Y: slice.Drugs[name]}), append(said, percent(slice.Drugs[name]))
+			bars.Points, said = append(bars.Points, plot.Point{X: float64(i), Y: slice.Drugs[name]}), append(said, percent.Chance(slice.Drugs[name]))
 		}
 		need.BySlice = plot.Chart{Title: strings.Join(said, ", "), Y: plot.Axis{Max: 1}, Layers: []plot.Layer{bars}}.Spark()
 		if need.Given != "" || chance >= worthShowing {

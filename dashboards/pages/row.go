@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/plot"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -57,7 +58,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 		r.Vitals[i] = s.shown(code, p.Latest[code], p.NEWS2, now)
 	}
 	if f := p.Forecast; f != nil {
-		r.Severity, r.Risk, r.RiskPerMil = f.Severity, percent(f.Deteriorate24h), int(1000*f.Deteriorate24h)
+		r.Severity, r.Risk, r.RiskPerMil = f.Severity, percent.Chance(f.Deteriorate24h), int(1000*f.Deteriorate24h)
 		r.Leaving, r.LeavesAt = s.newLeaving(f), f.AsOf.Add(days(f.RemainingP50)).Unix()/3600
 		r.Spark, r.Arrow = trend(p)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/percent"
 )
 
 // why is the head of an explanation, told in terms of one risk.
@@ -48,7 +49,7 @@ func newWhy(e forecast.Explanation) why {
 		w.Changes = weigh(e.Change.Factors, 3)
 	}
 	// A test is worth naming only if its result would change the risk as that is shown.
-	telling := slices.DeleteFunc(slices.Clone(e.Missing), func(g forecast.Gap) bool { return percent(g.DeathIfLow) == percent(g.DeathIfHigh) })
+	telling := slices.DeleteFunc(slices.Clone(e.Missing), func(g forecast.Gap) bool { return percent.Chance(g.DeathIfLow) == percent.Chance(g.DeathIfHigh) })
 	w.Missing = telling[:min(3, len(telling))]
 	return w
 }

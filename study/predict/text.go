@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/percent"
 )
 
 const (
@@ -25,13 +26,6 @@ type page struct{ *tabwriter.Writer }
 func newPage(w io.Writer) page { return page{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)} }
 
 func (p page) line(format string, values ...any) { fmt.Fprintf(p, format+"\n", values...) }
-
-func percent(chance float64) string {
-	if chance < 0.001 {
-		return "<0.1%"
-	}
-	return fmt.Sprintf("%.1f%%", 100*chance)
-}
 
 // signed writes a difference to one decimal, with no sign if that is zero.
 func signed(x float64) string {
@@ -57,13 +51,13 @@ func Card(w io.Writer, m *forecast.Model) error {
 	skill("Death", "p_death", v.Death)
 	skill("Deterioration in 24 h", "p_deteriorate_24h", v.Deteriorate24h)
 	if v.StayMAE > 0 {
-		p.line("Remaining stay\tmean error %.2f days; the 80%% interval holds %s", v.StayMAE, percent(v.StayCover80))
+		p.line("Remaining stay\tmean error %.2f days; the 80%% interval holds %s", v.StayMAE, percent.Share(v.StayCover80))
 	}
 	if len(card.BaseRates) > 0 {
 		p.line("Base rates only\t%s: too few outcomes to learn from", strings.Join(card.BaseRates, ", "))
 	}
 	if t := card.Thresholds; t.Warning > 0 {
-		p.line("Alert thresholds\twarning %s, urgent %s, for %g pages per 100 patient-days", percent(t.Warning), percent(t.Urgent), t.Budget)
+		p.line("Alert thresholds\twarning %s, urgent %s, for %g pages per 100 patient-days", percent.Chance(t.Warning), percent.Chance(t.Urgent), t.Budget)
 	}
 	if v.Passed {
 		p.line("Validation\tpassed, in %d folds by patient", v.Folds)
@@ -77,8 +71,8 @@ func Card(w io.Writer, m *forecast.Model) error {
 func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 	p := newPage(w)
 	p.line("Stay %s at %s\n", stay, e.AsOf.Format(minute))
-	p.line("Death\t%s", percent(e.Risk.Death))
-	p.line("Deterioration\t%s in 24 hours, %s in 7 days", percent(e.Risk.Deteriorate24h), percent(e.Risk.Deteriorate7d))
+	p.line("Death\t%s", percent.Chance(e.Risk.Death))
+	p.line("Deterioration\t%s in 24 hours, %s in 7 days", percent.Chance(e.Risk.Deteriorate24h), percent.Chance(e.Risk.Deteriorate7d))
 	p.line("Severity\t%d of 4", e.Risk.Severity)
 
 	lowers := func(f forecast.Factor) bool { return f.Effect.Death+f.Effect.Deteriorate7d < 0 }
@@ -87,7 +81,7 @@ func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 	p.factors("Lowers the risk", slices.DeleteFunc(slices.Clone(e.Factors), raises))
 	if c := e.Change; c != nil {
 		p.line("\nAt %s the risk of death was %s, and of deterioration in 24 hours %s.",
-			c.Since.Format(minute), percent(c.Before.Death), percent(c.Before.Deteriorate24h))
+			c.Since.Format(minute), percent.Chance(c.Before.Death), percent.Chance(c.Before.Deteriorate24h))
 		p.factors("Measured since", c.Factors)
 	}
 	if len(e.Missing) > 0 {
@@ -99,7 +93,7 @@ func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 			last = g.Last.Format(minute)
 		}
 		p.line("  %s\t%s\t%s to %s %s\t%s\t%s", g.Code, last, figure(g.Expected.P10), figure(g.Expected.P90), g.Unit,
-			percent(g.DeathIfLow), percent(g.DeathIfHigh))
+			percent.Chance(g.DeathIfLow), percent.Chance(g.DeathIfHigh))
 	}
 	p.line("\n%s", e.Caveat)
 	return p.Flush()
@@ -128,7 +122,7 @@ func figure(x float64) string {
 func WhatIf(w io.Writer, both forecast.WhatIf) error {
 	p, a, s := newPage(w), both.Actual, both.Supposed
 	chances := func(name string, actual, supposed float64) {
-		p.line("%s\t%s\t%s\t%s points", name, percent(actual), percent(supposed), signed(100*(supposed-actual)))
+		p.line("%s\t%s\t%s\t%s points", name, percent.Chance(actual), percent.Chance(supposed), signed(100*(supposed-actual)))
 	}
 	days := func(name string, actual, supposed float64) {
 		p.line("%s\t%.1f\t%.1f\t%s days", name, actual, supposed, signed(supposed-actual))
