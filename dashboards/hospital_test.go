@@ -21,6 +21,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/study"
 )
 
 const adminToken = "the administrator's token"
@@ -186,7 +187,7 @@ var simulated = sync.OnceValue(func() []*clinical.Chart {
 })
 
 func trained(variables ...string) *forecast.Model {
-	m, err := train.Fit(context.Background(), simulated(), train.Options{Quick: true, Stage: train.Network, Variables: variables})
+	m, err := study.Train(context.Background(), simulated(), train.Options{Quick: true, Stage: train.Network, Variables: variables})
 	if err != nil {
 		panic(err)
 	}

@@ -27,7 +27,8 @@ func EqualCounts(values []float64, n int) Bins {
 		if below == 0 || above < len(sorted) && above-ideal < ideal-below {
 			cut = above
 		}
-		if sorted = sorted[cut:]; len(sorted) > 0 {
+		sorted = sorted[cut:]
+		if len(sorted) > 0 {
 			bins = append(bins, sorted[0])
 		}
 	}

@@ -22,7 +22,8 @@ func (g Graph) Clusters() (clusters [][]int, modularity float64) {
 	}
 	for i, parents := range g {
 		for _, p := range parents {
-			if p %= len(g); p != i {
+			p %= len(g)
+			if p != i {
 				links.SetEdge(simple.Edge{F: simple.Node(p), T: simple.Node(i)})
 			}
 		}

@@ -92,7 +92,8 @@ func Pick(chances []float64, rng *rand.Rand) int {
 	u, last := rng.Float64(), 0
 	for k, p := range chances {
 		if p > 0 {
-			if u -= p; u < 0 {
+			u -= p
+			if u < 0 {
 				return k
 			}
 			last = k

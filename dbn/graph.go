@@ -90,7 +90,8 @@ func (g Graph) Check(vars []Variable, lagged bool) (order []int, err error) {
 			childOf[p] = i + 1
 		}
 	}
-	if order = g.Order(); len(order) < len(g) {
+	order = g.Order()
+	if len(order) < len(g) {
 		return nil, fmt.Errorf("%w: %s", ErrCycle, g.cycle(vars, order))
 	}
 	return order, nil
@@ -113,7 +114,8 @@ func (g Graph) Order() []int {
 	}
 	for next := 0; next < len(order); next++ {
 		for _, c := range children[order[next]] {
-			if waiting[c]--; waiting[c] == 0 {
+			waiting[c]--
+			if waiting[c] == 0 {
 				order = append(order, c)
 			}
 		}

@@ -89,7 +89,8 @@ func decode(data []byte) (first, next []Node, err error) {
 	if doc.Version != formatVersion {
 		return nil, nil, fmt.Errorf("%w: format version %d, and this release reads version %d", ErrInvalid, doc.Version, formatVersion)
 	}
-	if first, err = resolve(doc.Nodes); err != nil {
+	first, err = resolve(doc.Nodes)
+	if err != nil {
 		return nil, nil, err
 	}
 	next, err = resolve(doc.Next)

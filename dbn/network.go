@@ -39,10 +39,12 @@ func newSlice(nodes []Node, width int) (*Slice, error) {
 		s.vars[i] = s.nodes[i].Variable
 	}
 	var err error
-	if s.index, err = indexVariables(s.vars); err != nil {
+	s.index, err = indexVariables(s.vars)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if s.order, err = s.Graph().Check(s.vars, width > len(nodes)); err != nil {
+	s.order, err = s.Graph().Check(s.vars, width > len(nodes))
+	if err != nil {
 		return nil, err
 	}
 	for i := range s.nodes {
@@ -93,7 +95,8 @@ func (s *Slice) Evidence(values map[string]string) ([]float64, error) {
 		if err != nil {
 			return nil, err
 		}
-		if row[i], err = s.vars[i].Parse(text); err != nil {
+		row[i], err = s.vars[i].Parse(text)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -22,10 +22,12 @@ func NewTemplate(first, next []Node) (*Template, error) {
 	}
 	var t Template
 	var err error
-	if t.first, err = New(first); err != nil {
+	t.first, err = New(first)
+	if err != nil {
 		return nil, fmt.Errorf("first slice: %w", err)
 	}
-	if t.next, err = newSlice(next, 2*len(next)); err != nil {
+	t.next, err = newSlice(next, 2*len(next))
+	if err != nil {
 		return nil, fmt.Errorf("later slices: %w", err)
 	}
 	return &t, nil

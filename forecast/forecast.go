@@ -61,7 +61,8 @@ func (f Forecast) MarshalJSON() ([]byte, error) {
 	}
 	object := append(make([]byte, 0, len(fixed)+48*len(f.Drugs)), fixed[:len(fixed)-1]...)
 	for _, drug := range slices.Sorted(maps.Keys(f.Drugs)) {
-		if object, err = jsontext.AppendQuote(append(object, ','), DrugPrefix+drug); err != nil {
+		object, err = jsontext.AppendQuote(append(object, ','), DrugPrefix+drug)
+		if err != nil {
 			return nil, err
 		}
 		object = jsontext.AppendFloat(append(object, ':'), f.Drugs[drug], 64)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
-	"github.com/wardcast/wardcast/forecast/internal/course"
 	"github.com/wardcast/wardcast/forecast/internal/demand"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/indicator"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
@@ -30,7 +30,7 @@ type Model struct {
 type Parts struct {
 	Inputs     *inputs.Layout  `json:"inputs"`
 	Scores     score.Scorer    `json:"scores"`
-	Course     course.Model    `json:"course"`
+	Future     future.Model    `json:"course"`
 	Demand     demand.Model    `json:"demand"`
 	Indicators indicator.Model `json:"indicators"`
 	// Grades are the values of Risk.Deteriorate7d at which severity 2, 3 and 4 begin.
@@ -41,7 +41,7 @@ type Parts struct {
 func New(card Card, parts Parts) (*Model, error) {
 	m := &Model{Card: card, Slice: clinical.Slicing(parts.Inputs.Slice), parts: parts}
 	length := m.rowLength()
-	err := errors.Join(parts.Scores.Check(length), parts.Course.Check(length),
+	err := errors.Join(parts.Scores.Check(length), parts.Future.Check(length),
 		parts.Demand.Check(len(m.Drugs()), length), parts.Indicators.Check(len(parts.Inputs.Variables)))
 	if err != nil {
 		return nil, err

@@ -49,7 +49,7 @@ func (w *workspace) outlook(at time.Time) Outlook {
 	o := Outlook{AsOf: at.UTC()}
 	for day := range o.Days {
 		c := &o.Days[day]
-		c.Ward, c.ICU, c.Discharged, c.Dead = w.course.Places(float64(day))
+		c.Ward, c.ICU, c.Discharged, c.Dead = w.future.Places(float64(day))
 	}
 	if o.Days[0] = (Chances{Ward: 1}); w.inICU() { // free of rounding, so that a census adds up exactly
 		o.Days[0] = Chances{ICU: 1}

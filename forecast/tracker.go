@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast/internal/course"
 	"github.com/wardcast/wardcast/forecast/internal/demand"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
 
@@ -29,7 +29,7 @@ func (t *Tracker) Rewind(since time.Time) { t.reader.Rewind(since) }
 // workspace is one pass from chart to course. Its memory is borrowed from the model.
 type workspace struct {
 	row, spare []float64
-	course     course.Course
+	future     future.Distribution
 }
 
 // plot is the one path from chart to course. Release the result when done.
@@ -46,7 +46,7 @@ func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspa
 // replot is the part of the path that starts from the row.
 func (m *Model) replot(w *workspace, days float64) {
 	w.spare = m.parts.Scores.Fill(w.row, w.spare)
-	m.parts.Course.Plot(&w.course, w.row, w.inICU(), days)
+	m.parts.Future.Plot(&w.future, w.row, w.inICU(), days)
 }
 
 func (m *Model) release(w *workspace) { m.workspaces.Put(w) }
@@ -54,7 +54,7 @@ func (m *Model) release(w *workspace) { m.workspaces.Put(w) }
 func (w *workspace) inICU() bool { return w.row[inputs.InICU] == 1 }
 
 func (m *Model) risk(w *workspace) Risk {
-	r := Risk{w.course.Death(), w.course.Deterioration(1), w.course.Deterioration(7), 1}
+	r := Risk{w.future.Death(), w.future.Deterioration(1), w.future.Deterioration(7), 1}
 	for _, limit := range m.parts.Grades {
 		if r.Deteriorate7d >= limit {
 			r.Severity++
@@ -78,18 +78,18 @@ func (t *Tracker) Risk(at time.Time) Risk { return t.model.riskOf(t.reader, at) 
 // Forecast returns the whole forecast at a moment.
 func (t *Tracker) Forecast(at time.Time) Forecast {
 	m, place := t.model, t.chart.PlaceAt(at)
-	w := m.plot(t.reader, at, course.Forever)
+	w := m.plot(t.reader, at, future.Forever)
 	defer m.release(w)
 	f := Forecast{
 		Stay: t.chart.Stay, Patient: t.chart.Patient, Ward: place.Ward, Level: place.Level, AsOf: at.UTC(), Model: m.ID(),
 		Risk:         m.risk(w),
-		RemainingP10: w.course.Remaining(0.1),
-		RemainingP50: w.course.Remaining(0.5),
-		RemainingP90: w.course.Remaining(0.9),
+		RemainingP10: w.future.Remaining(0.1),
+		RemainingP50: w.future.Remaining(0.5),
+		RemainingP90: w.future.Remaining(0.9),
 		Drugs:        t.drugs(w, at, 0, clinical.Week),
 	}
-	if len(m.parts.Course.Escalate) > 0 {
-		f.ICU = new(w.course.Escalation(course.Forever))
+	if len(m.parts.Future.Escalate) > 0 {
+		f.ICU = new(w.future.Escalation(future.Forever))
 	}
 	return f
 }
@@ -98,6 +98,6 @@ func (t *Tracker) drugs(w *workspace, at time.Time, from, to time.Duration) map[
 	if len(t.model.Drugs()) == 0 {
 		return nil
 	}
-	nodes, patient := &t.model.parts.Demand, demand.NewPatient(at, w.row, &w.course)
+	nodes, patient := &t.model.parts.Demand, demand.NewPatient(at, w.row, &w.future)
 	return nodes.Chances(nodes.Find(from, to), t.model.Drugs(), t.chart, w.row, &patient)
 }

@@ -3,7 +3,7 @@ package forecast
 import (
 	"time"
 
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/indicator"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
@@ -42,7 +42,7 @@ type SliceForecast struct {
 // Trajectory rolls the network forward.
 func (t *Tracker) Trajectory(at time.Time) Trajectory {
 	m, layout := t.model, t.model.parts.Inputs
-	w := m.plot(t.reader, at, course.Forever)
+	w := m.plot(t.reader, at, future.Forever)
 	defer m.release(w)
 	now, ahead := t.reader.Rollout(at, 0)[0], indicator.Cases(layout, t.reader, w.row, at)
 
@@ -52,7 +52,7 @@ func (t *Tracker) Trajectory(at time.Time) Trajectory {
 		trajectory.Slices = append(trajectory.Slices, SliceForecast{
 			From:       at.UTC().Add(from),
 			To:         at.UTC().Add(to),
-			InBed:      w.course.InBed(from.Hours() / 24),
+			InBed:      w.future.InBed(from.Hours() / 24),
 			Indicators: m.bands(func(i int) inputs.Estimate { return m.parts.Indicators[i][slice].Correct(&ahead[i][slice]) }),
 			Drugs:      t.drugs(w, at, from, to),
 		})

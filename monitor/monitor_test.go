@@ -18,6 +18,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/study"
 )
 
 var opening = time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
@@ -42,7 +43,7 @@ func simulated(seed uint64, beds, days int) (events []clinical.Event, cohort *cl
 
 var settings = sync.OnceValue(func() monitor.Settings {
 	_, cohort := simulated(1, 120, 30)
-	model := must(train.Fit(context.Background(), cohort.Charts(), train.Options{Quick: true}))
+	model := must(study.Train(context.Background(), cohort.Charts(), train.Options{Quick: true}))
 	return monitor.Settings{Rules: alerts.Defaults(), Replay: true, Models: monitor.Use(model, monitor.Paging)}
 })
 

@@ -17,6 +17,7 @@ import (
 	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/triage"
 	"github.com/wardcast/wardcast/triage/table"
 )
@@ -76,7 +77,7 @@ func (o *Options) learn(ctx context.Context, charts []*clinical.Chart) (err erro
 			o.Triage[string(method)] = model
 		}
 	}
-	o.Model, err = train.Fit(ctx, charts, train.Options{Quick: true})
+	o.Model, err = study.Train(ctx, charts, train.Options{Quick: true})
 	return err
 }
 

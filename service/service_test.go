@@ -25,6 +25,7 @@ import (
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/store/storetest"
 	"github.com/wardcast/wardcast/stream"
+	"github.com/wardcast/wardcast/study"
 )
 
 const token = "a-token-for-tests"
@@ -85,7 +86,7 @@ func cohortFile(t *testing.T, name string) ([]clinical.Event, *clinical.Cohort) 
 func TestRealPatientsThroughToClickHouse(t *testing.T) {
 	_, training := cohortFile(t, "tongji-train")
 	events, cohort := cohortFile(t, "tongji-test")
-	model := must(train.Fit(t.Context(), training.Charts(), train.Options{Quick: true}))
+	model := must(study.Train(t.Context(), training.Charts(), train.Options{Quick: true}))
 	clickhouse := storetest.ClickHouse(t)
 	s := running(t, must(Open(t.Context(), local(t, Options{Model: model, EventClock: true, ClickHouse: clickhouse.DSN("wardcast")}))))
 

@@ -2,7 +2,6 @@ package oversight
 
 import (
 	"slices"
-	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
@@ -49,11 +48,9 @@ func Score(model string, stays []Ended) Scorecard {
 		if !ended || len(forecasts) == 0 {
 			continue
 		}
-		outcomes, chosen := Deteriorations(stay.Chart), forecasts[0]
+		outcomes, chosen := stay.Chart.Deteriorations(), forecasts[0]
 		for _, f := range forecasts {
-			deterioration.add(f.Deteriorate24h, slices.ContainsFunc(outcomes, func(at time.Time) bool {
-				return at.After(f.AsOf) && at.Sub(f.AsOf) <= clinical.Day
-			}))
+			deterioration.add(f.Deteriorate24h, clinical.AnyWithin(outcomes, f.AsOf, f.AsOf.Add(clinical.Day)))
 			if f.AsOf.Sub(stay.Chart.Admitted()) <= clinical.Day {
 				chosen = f
 			}
@@ -82,20 +79,4 @@ func (c *cases) skill() Skill {
 		s.Expected, s.Observed = s.Expected+chance, s.Observed+int(c.outcomes[i])
 	}
 	return s
-}
-
-// Deteriorations returns the times of what alerts are meant to foresee: each
-// move from ward to intensive care, and death.
-func Deteriorations(chart *clinical.Chart) []time.Time {
-	var times []time.Time
-	moves := chart.Moves()
-	for i := 1; i < len(moves); i++ {
-		if moves[i].Level == clinical.ICU && moves[i-1].Level != clinical.ICU {
-			times = append(times, moves[i].Time)
-		}
-	}
-	if at, outcome, _ := chart.Discharged(); outcome == clinical.Died {
-		times = append(times, at)
-	}
-	return times
 }

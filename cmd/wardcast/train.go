@@ -14,6 +14,7 @@ import (
 	"github.com/wardcast/wardcast/dbn/netfile"
 	"github.com/wardcast/wardcast/dbn/structure"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/study/nettable"
 	"github.com/wardcast/wardcast/study/predict"
 )
@@ -48,7 +49,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	model, err := train.Fit(ctx, cohort.Charts(), options)
+	model, err := study.Train(ctx, cohort.Charts(), options)
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/study"
 )
 
 const adminToken = "a token for these tests alone"
@@ -33,7 +34,7 @@ var simulatedCharts = sync.OnceValue(func() []*clinical.Chart {
 })
 
 var fitted = sync.OnceValues(func() (*forecast.Model, error) {
-	return train.Fit(context.Background(), simulatedCharts(), train.Options{Quick: true})
+	return study.Train(context.Background(), simulatedCharts(), train.Options{Quick: true})
 })
 
 func model(tb testing.TB) *forecast.Model {

@@ -84,7 +84,8 @@ func guess(t *dbn.Table, node int, g dbn.Graph, hidden []bool, rng *rand.Rand) {
 		mean, variance := meanVariance(values)
 		agreement := 0.0
 		for r, x := range values {
-			if values[r] = (x - mean) / math.Sqrt(variance); math.IsNaN(x) {
+			values[r] = (x - mean) / math.Sqrt(variance)
+			if math.IsNaN(x) {
 				values[r] = 0
 			}
 			agreement += values[r] * scores[r]

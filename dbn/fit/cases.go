@@ -171,7 +171,8 @@ func smooth(counts []float64, states int, prior float64) []float64 {
 	for row := range slices.Chunk(counts, states) {
 		total := floats.Sum(row) + prior*float64(states)
 		for s := range row {
-			if row[s] = (row[s] + prior) / total; total == 0 {
+			row[s] = (row[s] + prior) / total
+			if total == 0 {
 				row[s] = 1 / float64(states)
 			}
 		}

@@ -31,7 +31,8 @@ func (l *learner) complete(ctx context.Context, model *dbn.Template, round int) 
 	var filter *kalman.Filter
 	if l.Noise != nil || slices.ContainsFunc(l.given.Columns, func(c dbn.Column) bool { return !c.Discrete() && !c.Complete() }) {
 		var err error
-		if filter, err = kalman.Compile(model); err != nil {
+		filter, err = kalman.Compile(model)
+		if err != nil {
 			return err
 		}
 	}
@@ -147,7 +148,8 @@ func (c *chain) drawDiscrete(t, i int) {
 		row[i] = float64(state)
 		odds[state] = c.model.At(t).LogDensity(i, row) + c.childrenDensity(t, i)
 	}
-	if row[i] = old; !math.IsInf(dbn.Softmax(odds), -1) {
+	row[i] = old
+	if !math.IsInf(dbn.Softmax(odds), -1) {
 		row[i] = float64(dbn.Pick(odds, c.rng))
 	}
 }

@@ -39,7 +39,8 @@ func exactEM(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (*dbn.Ne
 		for i := range nodes {
 			nodes[i].Table = smooth(counts[i], len(nodes[i].States), o.Prior)
 		}
-		if net, err = dbn.New(nodes); err != nil || math.Abs(logLikelihood-last) < converged*float64(t.Len()) {
+		net, err = dbn.New(nodes)
+		if err != nil || math.Abs(logLikelihood-last) < converged*float64(t.Len()) {
 			return net, err
 		}
 		last = logLikelihood

@@ -125,7 +125,8 @@ func (m *imputer) column(cases *Cases, i int, predictors []int) error {
 			continue
 		}
 		logit.Chances(design.Row(r, row)[1:], chances)
-		if filled.Codes[r] = uint8(floats.MaxIdx(chances)); !m.Likeliest {
+		filled.Codes[r] = uint8(floats.MaxIdx(chances))
+		if !m.Likeliest {
 			filled.Codes[r] = uint8(dbn.Pick(chances, m.rng))
 		}
 	}

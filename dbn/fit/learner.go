@@ -74,7 +74,8 @@ func (l *learner) run(ctx context.Context, graphs []dbn.Graph, choose Chooser) (
 	} else if choose == nil && !l.dynamic {
 		rounds = 30
 	}
-	if rounds = cmp.Or(l.Iterations, rounds); l.exact {
+	rounds = cmp.Or(l.Iterations, rounds)
+	if l.exact {
 		rounds = 1
 	}
 	if l.dynamic {
@@ -140,7 +141,8 @@ func (l *learner) maximize(ctx context.Context, graphs []dbn.Graph, choose Choos
 		nodes[step] = make([]dbn.Node, len(cases.vars))
 		err := spread.Each(ctx, len(cases.vars), func(i int) (err error) {
 			var fixed bool
-			if nodes[step][i], fixed = l.fixed[step][i]; !fixed {
+			nodes[step][i], fixed = l.fixed[step][i]
+			if !fixed {
 				nodes[step][i], err = cases.node(i, graphs[step][i], prior)
 			}
 			return err

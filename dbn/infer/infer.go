@@ -40,7 +40,8 @@ type Engine struct {
 
 // Compile prepares a network for queries.
 func Compile(net *dbn.Network, o Options) (*Engine, error) {
-	if o.Samples = cmp.Or(o.Samples, 20_000); o.Samples < runs {
+	o.Samples = cmp.Or(o.Samples, 20_000)
+	if o.Samples < runs {
 		return nil, fmt.Errorf("%w: %d samples are too few", dbn.ErrData, o.Samples)
 	}
 	e := &Engine{net: net, options: o}

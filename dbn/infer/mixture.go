@@ -46,7 +46,8 @@ func newMixture(e *Engine, answers []Marginal) *mixture {
 	m := &mixture{Engine: e, answers: answers, nothing: dbn.Unobserved(n), row: make([]float64, n), variance: make([]float64, n)}
 	for i, v := range e.net.Variables() {
 		size := max(len(v.States), 1)
-		if m.sums, m.values = append(m.sums, make([]moments, size)), append(m.values, make([]float64, size)); v.Discrete() {
+		m.sums, m.values = append(m.sums, make([]moments, size)), append(m.values, make([]float64, size))
+		if v.Discrete() {
 			answers[i].Chances = make([]float64, size)
 		}
 	}
@@ -67,7 +68,8 @@ func (e *Engine) enumerable(evidence []float64) bool {
 			continue
 		}
 		if math.IsNaN(evidence[i]) {
-			if components *= len(v.States); components > maxComponents {
+			components *= len(v.States)
+			if components > maxComponents {
 				return false
 			}
 		}
@@ -87,7 +89,8 @@ func (m *mixture) run(evidence []float64) (logLikelihood float64, sampled bool, 
 	}
 	if m.enumerable(evidence) {
 		copy(m.row, evidence)
-		if m.enumerate(m.net.Order(), evidence, 0); !(m.total > 0) {
+		m.enumerate(m.net.Order(), evidence, 0)
+		if !(m.total > 0) {
 			return 0, false, fmt.Errorf("%w: the network gives it no chance", dbn.ErrImpossible)
 		}
 		return m.top + math.Log(m.total), false, m.finish(0)
@@ -112,7 +115,8 @@ func (m *mixture) enumerate(order []int, evidence []float64, logWeight float64) 
 	}
 	i := order[0]
 	for state := range vars[i].States {
-		if m.row[i] = float64(state); math.IsNaN(evidence[i]) || evidence[i] == m.row[i] {
+		m.row[i] = float64(state)
+		if math.IsNaN(evidence[i]) || evidence[i] == m.row[i] {
 			if own := m.net.LogDensity(i, m.row); !math.IsInf(own, -1) {
 				m.enumerate(order[1:], evidence, logWeight+own)
 			}

@@ -85,7 +85,8 @@ func (s *sampler) run(evidence []float64) (logLikelihood float64) {
 			row[i] = evidence[i]
 			s.weights[k] = math.Log(s.weights[k]) + s.net.LogDensity(i, row)
 		}
-		if logLikelihood += dbn.Softmax(s.weights); !(logLikelihood > math.Inf(-1)) {
+		logLikelihood += dbn.Softmax(s.weights)
+		if !(logLikelihood > math.Inf(-1)) {
 			return math.Inf(-1)
 		}
 	}

@@ -120,7 +120,8 @@ func (e *eliminator) remove(v int, around []int) {
 func (e *eliminator) price(v int) {
 	around, cells, lacking := make([]int, 0, 32), e.sizes[v], 0
 	for a := range e.links[v] {
-		if around, cells = append(around, a), cells*e.sizes[a]; cells > maxClique {
+		around, cells = append(around, a), cells*e.sizes[a]
+		if cells > maxClique {
 			break
 		}
 	}

@@ -58,7 +58,8 @@ func (q *Query) Run(evidence []float64) error {
 		if q.work[k].total == 0 {
 			return errImpossible
 		}
-		if scale *= q.work[k].total; scale < small || scale > 1/small {
+		scale *= q.work[k].total
+		if scale < small || scale > 1/small {
 			q.logP, scale = q.logP+math.Log(scale), 1
 		}
 	}
@@ -112,11 +113,13 @@ func (q *Query) enter(evidence []float64) error {
 			state = possible[0]
 		}
 		if evidence != nil && !math.IsNaN(evidence[v]) {
-			if state = int(evidence[v]); !slices.Contains(possible, state) {
+			state = int(evidence[v])
+			if !slices.Contains(possible, state) {
 				return errImpossible
 			}
 		}
-		if q.evidence[v] = state; state >= 0 {
+		q.evidence[v] = state
+		if state >= 0 {
 			q.marginals[t.offsets[v]+state] = 1
 		}
 	}

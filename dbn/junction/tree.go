@@ -153,7 +153,8 @@ func (t *Tree) join(e *elimination, families [][]int) {
 		c.parent = smallest(c.parent, c.separator)
 		c.parent.children = append(c.parent.children, k+1)
 		for _, v := range c.nodes {
-			if containing[v] = append(containing[v], c); homes[v] == nil || cellsOf(c.nodes, t.sizes) < cellsOf(homes[v].nodes, t.sizes) {
+			containing[v] = append(containing[v], c)
+			if homes[v] == nil || cellsOf(c.nodes, t.sizes) < cellsOf(homes[v].nodes, t.sizes) {
 				homes[v] = c
 			}
 		}

@@ -180,7 +180,7 @@ func (b *Belief) predict(p *plan, i int) {
 		if parent < m {
 			floats.AddScaled(row, w, b.prior[parent*m:][:m]) // later nodes' places are overwritten in their turn
 			floats.AddScaled(cross, w, b.cross[parent*m:][:m])
-		} else if parent -= m; b.variance[b.f.n+b.f.continuous[parent]] > 0 {
+		} else if parent := parent - m; b.variance[b.f.n+b.f.continuous[parent]] > 0 {
 			floats.AddScaled(cross, w, b.before[parent*m:][:m])
 			for k := range earlier {
 				s := earlier[k].slot
@@ -222,7 +222,8 @@ func (b *Belief) observe(i int, value, noise float64) {
 		if b.variance[node] > 0 {
 			share := gain[s] * u.precision
 			b.mean[node] += share * u.surprise
-			if b.variance[node] -= share * gain[s]; b.variance[node] <= 0 {
+			b.variance[node] -= share * gain[s]
+			if b.variance[node] <= 0 {
 				b.variance[node] = math.SmallestNonzeroFloat64
 			}
 		}

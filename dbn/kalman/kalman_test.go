@@ -168,7 +168,8 @@ func TestUnobservedSwitchKeepsTheMixturesMoments(t *testing.T) {
 		{Variable: dbn.Variable{Name: "x"}, Parents: []int{0}, Gaussian: []dbn.Regression{{Intercept: 1, Variance: 1}, {Intercept: 4, Variance: 2}, {Variance: 3}}},
 	}))
 	b, want := dbntest.Must(kalman.Compile(net.Repeat())).Belief(), dbntest.Enumerate(net, dbn.Unobserved(2))
-	if b.Step(nil); !dbntest.Near(b.Mean(1), want.Mean[1]) || !dbntest.Near(b.Variance(1), want.Covariance.At(1, 1)) {
+	b.Step(nil)
+	if !dbntest.Near(b.Mean(1), want.Mean[1]) || !dbntest.Near(b.Variance(1), want.Covariance.At(1, 1)) {
 		t.Errorf("%v ± %v, want %v ± %v", b.Mean(1), b.Variance(1), want.Mean[1], want.Covariance.At(1, 1))
 	}
 }

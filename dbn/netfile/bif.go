@@ -109,7 +109,8 @@ func (p *bifParser) probability() {
 		return
 	}
 	configs, states := dbn.NewFamily(p.vars, node.Parents).Configs, len(node.States)
-	if p.cells += configs * states; configs*states > dbn.MaxCells || p.cells > maxFileCells {
+	p.cells += configs * states
+	if configs*states > dbn.MaxCells || p.cells > maxFileCells {
 		p.fail("the table of %s", node.Name)
 		p.err = fmt.Errorf("%w is %w", p.err, dbn.ErrTooLarge)
 		return
@@ -119,7 +120,8 @@ func (p *bifParser) probability() {
 	var numbers, fallback []float64
 	read := func(count int) bool {
 		at := p.at
-		if numbers = p.numbers(numbers[:0]); p.err == nil && len(numbers) != count {
+		numbers = p.numbers(numbers[:0])
+		if p.err == nil && len(numbers) != count {
 			p.at = at
 			p.fail("%s needs %d probabilities here, not %d", node.Name, count, len(numbers))
 		}
@@ -132,7 +134,8 @@ func (p *bifParser) probability() {
 			if given[config] {
 				p.fail("%s has this row twice", node.Name)
 			}
-			if given[config] = read(states); given[config] {
+			given[config] = read(states)
+			if given[config] {
 				copy(node.Table[config*states:], numbers)
 			}
 		case p.take("table"): // here the node's own state changes slowest
@@ -185,7 +188,8 @@ func writeBIF(w io.Writer, net *dbn.Network, tables [][]float64) error {
 		fmt.Fprintf(out, "probability ( %s ) {\n", heading)
 		for config := range net.Family(i).Configs {
 			label := "table"
-			if net.Family(i).SetConfig(row, config); len(node.Parents) > 0 {
+			net.Family(i).SetConfig(row, config)
+			if len(node.Parents) > 0 {
 				label = "(" + join(node.Parents, ", ", func(p int) string { return quote(vars[p].Format(row[p])) }) + ")"
 			}
 			fmt.Fprintf(out, "  %s %s;\n", label, join(tables[i][config*len(node.States):][:len(node.States)], ", ", number))

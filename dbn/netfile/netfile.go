@@ -136,7 +136,8 @@ func Write(w io.Writer, net *dbn.Network, format Format) error {
 	tables := make([][]float64, net.Len())
 	for i := range tables {
 		var err error
-		if tables[i], err = net.Tabulate(i); err != nil {
+		tables[i], err = net.Tabulate(i)
+		if err != nil {
 			return fmt.Errorf("%s holds only tables, and JSON any network: %w", strings.ToUpper(string(format)), err)
 		}
 	}

@@ -134,11 +134,13 @@ func (s *search) climb(ctx context.Context, tabu int) {
 		if !s.confirm(m) {
 			continue
 		}
-		if recent = append(recent, s.hash); len(recent) > tabu {
+		recent = append(recent, s.hash)
+		if len(recent) > tabu {
 			recent = recent[1:]
 		}
 		s.apply(m)
-		if idle++; total(s.families) > total(best)+slack/2 {
+		idle++
+		if total(s.families) > total(best)+slack/2 {
 			copy(best, s.families)
 			idle = 0
 		}

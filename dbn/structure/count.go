@@ -50,7 +50,8 @@ func newCounter(cases *fit.Cases) *counter {
 		c.parents = append(c.parents, lazily(&cases.Parents[p]))
 	}
 	for i := range cases.Children {
-		if c.children = append(c.children, c.parents[i]); !cases.Children[i].Complete() {
+		c.children = append(c.children, c.parents[i])
+		if !cases.Children[i].Complete() {
 			c.children[i] = lazily(&cases.Children[i])
 		}
 	}
@@ -128,7 +129,8 @@ func (p *partition) intersect(child int, shape dbn.Family, from int) (cells []ce
 	free := p.words[:cap(p.words)]
 	keep := func(index int, a, b bitset) {
 		part := cell{index: index, set: free[:words]}
-		if part.size = part.set.intersect(a, b); part.size > 0 {
+		part.size = part.set.intersect(a, b)
+		if part.size > 0 {
 			cells, free = append(cells, part), free[words:]
 		}
 	}
@@ -162,7 +164,8 @@ func (p *partition) sort(child int, shape dbn.Family, from int) (cells []cell) {
 		}
 	}
 	for r, code := range p.Children[child].Codes[from:][:rows] {
-		if index[r] = index[r]*int32(states) + int32(code); code == dbn.Gap {
+		index[r] = index[r]*int32(states) + int32(code)
+		if code == dbn.Gap {
 			index[r] = int32(len(next) - 1)
 		}
 		next[index[r]]++

@@ -23,7 +23,8 @@ type logitTrial struct {
 func (s *scorer) newLogitTrial(child int, parents []int, like *logitTrial) *logitTrial {
 	t := &logitTrial{s: s, child: child, parents: parents, score: never}
 	var err error
-	if t.logit, err = s.Logit(child, parents, like.start(parents)); err != nil {
+	t.logit, err = s.Logit(child, parents, like.start(parents))
+	if err != nil {
 		return t
 	}
 	inputs := s.Inputs(child, parents...)
@@ -115,7 +116,8 @@ func newLogitGuess(trial *logitTrial) *logitGuess {
 			information.SetSym(a, a, floats.Dot(t.weighted, input)*(1+1e-9)+1e-100)
 		}
 		var chol mat.Cholesky
-		if t.classes[c].inverse = mat.NewSymDense(len(t.inputs), nil); chol.Factorize(information) {
+		t.classes[c].inverse = mat.NewSymDense(len(t.inputs), nil)
+		if chol.Factorize(information) {
 			_ = chol.InverseTo(t.classes[c].inverse) // a poor condition only makes a poor estimate
 		}
 	}

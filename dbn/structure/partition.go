@@ -58,7 +58,8 @@ func (p *partition) add(part cell, from int, tallied bool) {
 		p.slots[part.index] = int32(len(p.cells))
 	}
 	k := int(p.slots[part.index]) - 1
-	if p.cells[k].size += part.size; !tallied {
+	p.cells[k].size += part.size
+	if !tallied {
 		return
 	}
 	if part.set != nil {

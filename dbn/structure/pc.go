@@ -86,7 +86,8 @@ func (k *skeleton) test(ctx context.Context, l *link, size int, alpha float64) {
 			if end == l.b && !slices.ContainsFunc(given, func(v int) bool { return !slices.Contains(k.neighbours[l.a], v) }) {
 				continue // tested from the other end
 			}
-			if l.p = max(l.p, k.scorer.independence(l.a, l.b, given)); l.p > alpha {
+			l.p = max(l.p, k.scorer.independence(l.a, l.b, given))
+			if l.p > alpha {
 				l.separated, l.by = true, given
 				return
 			}

@@ -62,7 +62,8 @@ func Rank(ctx context.Context, t *dbn.Table, o Options) ([]Candidate, error) {
 		if !seen[s.hash] {
 			seen[s.hash] = true
 			c := Candidate{Graph: s.graph().Clone(), Score: total(s.families)}
-			if c.Prediction, err = CrossValidate(ctx, t, c.Graph, o); err != nil {
+			c.Prediction, err = CrossValidate(ctx, t, c.Graph, o)
+			if err != nil {
 				return nil, err
 			}
 			candidates = append(candidates, c)
@@ -202,7 +203,8 @@ func (s *marks) folds(ctx context.Context, t *dbn.Table, g dbn.Graph, target int
 		query, states := engine.Query(), len(t.Columns[target].States)
 		for _, r := range rows[from:to] {
 			truth := t.Row(r, row)[target]
-			if row[target] = math.NaN(); math.IsNaN(truth) {
+			row[target] = math.NaN()
+			if math.IsNaN(truth) {
 				continue
 			}
 			switch err := query.Run(row); {

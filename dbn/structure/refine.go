@@ -69,7 +69,8 @@ func (s *search) try(ctx context.Context, arc move, loose bool, tabu int) {
 		s.pinned = [2]int{arc.child, arc.parent}
 		s.climb(ctx, 0)
 		s.pinned = [2]int{}
-		if s.climb(ctx, tabu); total(s.families) > total(before)-slack {
+		s.climb(ctx, tabu)
+		if total(s.families) > total(before)-slack {
 			return
 		}
 	}

@@ -28,13 +28,15 @@ func newRules(cases *fit.Cases, o Options) (*rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.required, err = dbn.NewGraph(vars, o.Required); err != nil {
+	r.required, err = dbn.NewGraph(vars, o.Required)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := r.required.Check(vars, true); err != nil {
 		return nil, fmt.Errorf("required arcs: %w", err)
 	}
-	if r.tier, err = tiers(vars, o.Tiers); err != nil {
+	r.tier, err = tiers(vars, o.Tiers)
+	if err != nil {
 		return nil, err
 	}
 	for child := range r.n {

@@ -109,7 +109,8 @@ func Total(ctx context.Context, t *dbn.Table, g dbn.Graph, o Options) (float64, 
 	_, err := fit.ChooseGraph(ctx, t, func(_ context.Context, cases *fit.Cases, _ dbn.Graph) (dbn.Graph, error) {
 		scorer := newScorer(cases, &rules{n: len(g), required: g}, o)
 		for child, parents := range g {
-			if sum += scorer.local(child, parents); sum == never {
+			sum += scorer.local(child, parents)
+			if sum == never {
 				return nil, fmt.Errorf("%w: the parents of %s give it over %d cells", dbn.ErrTooLarge, t.Columns[child].Name, maxCells)
 			}
 		}

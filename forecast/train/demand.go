@@ -8,8 +8,8 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/internal/course"
 	"github.com/wardcast/wardcast/forecast/internal/demand"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
@@ -69,7 +69,7 @@ func (j *job) dosings(rows []int) []dosing {
 			j.card.BaseRates = append(j.card.BaseRates, forecast.DrugPrefix+drug)
 		}
 	}
-	j.plot(rows, func(n int, s sample, c *course.Course) {
+	j.plot(rows, func(n int, s sample, c *future.Distribution) {
 		row := j.rows[rows[n]]
 		patient, shared := demand.NewPatient(s.time(s.at), row, c), j.parts.Demand.Scaler.Append(nil, row)
 		for _, d := range dosings {

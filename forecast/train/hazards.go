@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
 )
@@ -37,7 +37,7 @@ func inICU(m clinical.Move) bool { return m.Level == clinical.ICU }
 // exposure is time at risk of a transition, within one span after a sample.
 type exposure struct {
 	span         int
-	shifted      bool // see [course.Rate]
+	shifted      bool // see [future.Rate]
 	days, events float64
 }
 
@@ -90,7 +90,7 @@ const shiftSpread, constantSpread = 4, 4
 
 // fitHazard is a Poisson regression on time at risk. Its terms are each of the
 // course's terms, the shift and a constant, all times each fade; and a flag for each span.
-func (j *job) fitHazard(t transition, terms [][]float64) course.Hazard {
+func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	const mostSamples = 12000
 	atRisk := j.where(func(s sample) bool { return len(t.exposures(s)) > 0 })
 	if len(atRisk) == 0 || !slices.ContainsFunc(j.stays, t.had) {
@@ -121,8 +121,8 @@ func (j *job) fitHazard(t transition, terms [][]float64) course.Hazard {
 }
 
 // bySpan sums a regression's fades into a rate for each span.
-func bySpan(fitted learn.Linear, terms int, usual float64) course.Hazard {
-	hazard := make(course.Hazard, len(spanStarts))
+func bySpan(fitted learn.Linear, terms int, usual float64) future.Hazard {
+	hazard := make(future.Hazard, len(spanStarts))
 	for span := range hazard {
 		effects := make([]float64, terms+2)
 		for k, fade := range fades(span) {
@@ -131,7 +131,7 @@ func bySpan(fitted learn.Linear, terms int, usual float64) course.Hazard {
 		shift := shiftSpread * effects[terms]
 		bias := fitted.Bias + fitted.Weights[span] + constantSpread*effects[terms+1] - usual*shift
 		roundAll(effects)
-		hazard[span] = course.Rate{Linear: learn.Linear{Bias: rounded(bias), Weights: effects[:terms]}, Shift: rounded(shift)}
+		hazard[span] = future.Rate{Linear: learn.Linear{Bias: rounded(bias), Weights: effects[:terms]}, Shift: rounded(shift)}
 	}
 	return hazard
 }
@@ -147,11 +147,11 @@ func hazardTerms(span int, effects []float64) []float64 {
 }
 
 // flatHazard is one event in all the time that the stays were seen for.
-func (j *job) flatHazard(terms int) course.Hazard {
+func (j *job) flatHazard(terms int) future.Hazard {
 	days := 0.0
 	for _, s := range j.stays {
 		days += s.seen
 	}
-	rate := course.Rate{Linear: learn.Linear{Bias: rounded(-math.Log(days + 1)), Weights: make([]float64, terms)}}
-	return slices.Repeat(course.Hazard{rate}, len(spanStarts))
+	rate := future.Rate{Linear: learn.Linear{Bias: rounded(-math.Log(days + 1)), Weights: make([]float64, terms)}}
+	return slices.Repeat(future.Hazard{rate}, len(spanStarts))
 }

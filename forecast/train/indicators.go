@@ -73,7 +73,8 @@ func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
 	}
 	for measured, own := range misses {
 		c.Spread[measured] = prior.Spread[measured]
-		if slices.Sort(own); len(own) > 0 {
+		slices.Sort(own)
+		if len(own) > 0 {
 			trust := float64(len(own)) / float64(len(own)+doubt)
 			c.Spread[measured] = rounded(trust*stat.Quantile(0.8, stat.Empirical, own, nil) + (1-trust)*prior.Spread[measured])
 		}

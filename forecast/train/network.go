@@ -34,7 +34,8 @@ func (j *job) learnNetwork() error {
 	}
 	if j.Stage == Static {
 		var network *dbn.Network
-		if network, err = structure.Network(j.ctx, table, o); err == nil {
+		network, err = structure.Network(j.ctx, table, o)
+		if err == nil {
 			j.layout.Network = network.Repeat()
 		}
 	} else {

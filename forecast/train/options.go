@@ -10,6 +10,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/structure"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 )
 
@@ -41,6 +42,9 @@ type Options struct {
 
 	// Budget is the pages per 100 patient-days that the warning threshold allows; 3 if zero.
 	Budget float64
+	// Thresholds turns out-of-fold risks into alert limits that keep to a budget.
+	// Without it the model has none. study.Train supplies the real alert rule.
+	Thresholds func(traces []forecast.RiskTrace, budget float64) forecast.Thresholds
 	// Grades are the risks of deterioration within a week at which severity 2, 3
 	// and 4 begin; 2%, 10% and 30% if zero.
 	Grades [3]float64

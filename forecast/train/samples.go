@@ -46,7 +46,8 @@ func (j *job) sampleMoments() error {
 	}
 	stale := min(max(affordable(1)/3, 0.2), 1) // they tell least, so a large cohort drops them first
 	byStay := draw(min(affordable(stale), mostPerDay), stale)
-	if j.samples = slices.Concat(byStay...); len(j.samples) == 0 {
+	j.samples = slices.Concat(byStay...)
+	if len(j.samples) == 0 {
 		return fmt.Errorf("%w: none lasted into slice %d", ErrNoStays, j.Week+1)
 	}
 	j.rows = slices.Concat(parallel.Map(len(byStay), func(i int) [][]float64 {

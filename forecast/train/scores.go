@@ -86,7 +86,8 @@ func (j *job) spansFolds(rows []int) bool {
 // tryNetwork cross-validates a target's node in the network.
 func (j *job) tryNetwork(t score.Target) {
 	r := &j.search.recipes[t]
-	if *r = j.recipeFor(t); r.outcomes == 0 {
+	*r = j.recipeFor(t)
+	if r.outcomes == 0 {
 		return
 	}
 	trial := learn.CrossLinear(j.search.parents, r.task, j.folding)

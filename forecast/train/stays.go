@@ -36,8 +36,7 @@ func (s *stay) deteriorates(after, until float64) bool {
 func staysOf(charts []*clinical.Chart) []*stay {
 	var stays []*stay
 	for _, chart := range charts {
-		moves := chart.Moves()
-		if len(moves) == 0 {
+		if len(chart.Moves()) == 0 {
 			continue
 		}
 		end, outcome, ended := chart.Discharged()
@@ -46,10 +45,8 @@ func staysOf(charts []*clinical.Chart) []*stay {
 		}
 		s := &stay{chart: chart, ended: ended, died: outcome == clinical.Died}
 		s.seen, s.length = s.days(end), s.days(end)
-		for i, move := range moves[1:] {
-			if move.Level == clinical.ICU && moves[i].Level != clinical.ICU {
-				s.escalations = append(s.escalations, s.days(move.Time))
-			}
+		for _, at := range chart.Escalations() {
+			s.escalations = append(s.escalations, s.days(at))
 		}
 		if s.seen > 0 {
 			stays = append(stays, s)

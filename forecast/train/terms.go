@@ -24,7 +24,8 @@ func (j *job) curve(column int, f func(float64) float64, points ...float64) lear
 	var term []float64
 	scaler := learn.Scaler{Curves: []learn.Curve{c}}
 	for _, row := range j.rows {
-		if term = scaler.Append(term[:0], row); !math.IsNaN(row[column]) {
+		term = scaler.Append(term[:0], row)
+		if !math.IsNaN(row[column]) {
 			sum, count = sum+term[0], count+1
 		}
 	}

@@ -8,20 +8,19 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/parallel"
-	"github.com/wardcast/wardcast/study/rehearse"
 )
 
-// setThresholds rehearses the real alert rule on out-of-fold risks: fold by
-// fold, under learners refitted without it, until enough days have been seen.
+// setThresholds passes out-of-fold risks to Options.Thresholds. It forecasts one
+// fold after another, under learners refitted without it, until it has enough days.
 func (j *job) setThresholds() error {
-	if j.search.recipes[score.Crash].outcomes == 0 || j.Stage == Static {
+	if j.Thresholds == nil || j.search.recipes[score.Crash].outcomes == 0 || j.Stage == Static {
 		return nil
 	}
 	folds := map[*stay]int{}
 	for _, s := range j.samples {
 		folds[s.stay] = s.fold
 	}
-	var courses []rehearse.Course
+	var traces []forecast.RiskTrace
 	order, days := j.rng.Perm(len(j.stays)), 0.0
 	for fold := 0; fold < j.folding.Count && days < j.rehearsal/2; fold++ {
 		var charts []*clinical.Chart
@@ -38,18 +37,18 @@ func (j *job) setThresholds() error {
 		if err != nil {
 			return err
 		}
-		courses = append(courses, parallel.Map(len(charts), func(i int) rehearse.Course { return follow(model, charts[i]) })...)
+		traces = append(traces, parallel.Map(len(charts), func(i int) forecast.RiskTrace { return follow(model, charts[i]) })...)
 		if err := j.ctx.Err(); err != nil {
 			return err
 		}
 	}
-	j.card.Thresholds = rehearse.Thresholds(courses, j.Budget)
+	j.card.Thresholds = j.Thresholds(traces, j.Budget)
 	return nil
 }
 
 // follow forecasts a stay whenever something is recorded. Of a monitor's
 // stream of readings it takes one every few minutes.
-func follow(model *forecast.Model, chart *clinical.Chart) rehearse.Course {
+func follow(model *forecast.Model, chart *clinical.Chart) forecast.RiskTrace {
 	const apart = 10 * time.Minute
 	var times []time.Time
 	for _, move := range chart.Moves() {
@@ -62,7 +61,7 @@ func follow(model *forecast.Model, chart *clinical.Chart) rehearse.Course {
 	}
 	slices.SortFunc(times, time.Time.Compare)
 
-	c, tracker := rehearse.Course{Chart: chart}, model.Track(chart)
+	c, tracker := forecast.RiskTrace{Chart: chart}, model.Track(chart)
 	for _, at := range times {
 		if n := len(c.Times); chart.OpenAt(at) && (n == 0 || at.Sub(c.Times[n-1]) >= apart) {
 			c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))

@@ -54,7 +54,7 @@ func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Mo
 		{"learning the network", 0.03, j.learnNetwork},
 		{"sampling moments", 0.12, j.sampleMoments},
 		{"searching learners", searchFrom, j.fitScores},
-		{"fitting the course of a stay", searchTo, j.fitCourse},
+		{"fitting the course of a stay", searchTo, j.fitFuture},
 		{"fitting drug nodes", 0.87, j.fitDemand},
 		{"correcting rollouts", 0.9, j.fitIndicators},
 		{"validating", 0.93, j.validate},

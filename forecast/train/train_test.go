@@ -17,6 +17,7 @@ import (
 	"github.com/wardcast/wardcast/dbn/structure"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/study"
 )
 
 var start = time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
@@ -44,7 +45,8 @@ func patient(cohort *clinical.Cohort, id string, high int, days float64, outcome
 		add(d, clinical.Observation, "noise", clinical.Number(rng.NormFloat64()))
 	}
 	for d := 0.1; d < days; d++ {
-		if observe(d); high == 1 {
+		observe(d)
+		if high == 1 {
 			add(d, clinical.Drug, "insulin", clinical.Value{})
 		}
 	}
@@ -75,7 +77,7 @@ func (w world) charts() []*clinical.Chart {
 
 func fit(t *testing.T, charts []*clinical.Chart, o train.Options) *forecast.Model {
 	t.Helper()
-	m, err := train.Fit(t.Context(), charts, o)
+	m, err := study.Train(t.Context(), charts, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -211,15 +213,15 @@ func TestRefusals(t *testing.T) {
 		"three rising chances":  {Grades: [3]float64{0.3, 0.2, 0.1}},
 		"none lasted":           {Stage: train.Static, Week: 99},
 	} {
-		if _, err := train.Fit(t.Context(), charts, o); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := study.Train(t.Context(), charts, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
-	if _, err := train.Fit(t.Context(), nil, train.Options{}); !errors.Is(err, train.ErrNoStays) {
+	if _, err := study.Train(t.Context(), nil, train.Options{}); !errors.Is(err, train.ErrNoStays) {
 		t.Errorf("no charts gave %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := train.Fit(ctx, charts, train.Options{Progress: func(string, float64) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := study.Train(ctx, charts, train.Options{Progress: func(string, float64) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled job gave %v", err)
 	}
 }

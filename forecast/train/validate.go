@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/wardcast/wardcast/forecast"
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
@@ -46,7 +46,7 @@ func (j *job) markBaseRates() {
 	mark(recipes[score.Death].outcomes == 0, "p_death")
 	mark(recipes[score.Crash].outcomes == 0, "p_deteriorate_24h", "p_deteriorate_7d")
 	mark(recipes[score.Stay].outcomes == 0, "remaining_p10", "remaining_p50", "remaining_p90")
-	mark(len(j.parts.Course.Escalate) > 0 && !j.learnable(escalated), "p_icu")
+	mark(len(j.parts.Future.Escalate) > 0 && !j.learnable(escalated), "p_icu")
 	slices.Sort(j.card.BaseRates)
 }
 
@@ -54,7 +54,7 @@ func (j *job) measure(v *forecast.Validation, rows []int) {
 	column := func() []float64 { return make([]float64, len(rows)) }
 	death, dead, soon, crashed := column(), column(), column(), column()
 	low, median, high, left := column(), column(), column(), column()
-	j.plot(rows, func(n int, s sample, c *course.Course) {
+	j.plot(rows, func(n int, s sample, c *future.Distribution) {
 		death[n], dead[n] = c.Death(), flag(s.died)
 		soon[n], crashed[n] = c.Deterioration(1), flag(s.deteriorates(s.at, s.at+1))
 		low[n], median[n], high[n], left[n] = c.Remaining(0.1), c.Remaining(0.5), c.Remaining(0.9), s.length-s.at

@@ -68,7 +68,8 @@ func (j *job) panel(observed map[string]int) ([]string, error) {
 	}
 	chosen := map[string]int{}
 	for _, code := range j.Variables {
-		if chosen[code] = observed[code]; chosen[code] == 0 {
+		chosen[code] = observed[code]
+		if chosen[code] == 0 {
 			return nil, fmt.Errorf("no stay has a reading of %q, which the panel names", code)
 		}
 	}

@@ -61,7 +61,8 @@ func cutsOf(sorted []float64) []float64 {
 			continue
 		}
 		binsLeft := binCount - 1 - len(cuts)
-		if distinct--; binsLeft > 1 && (distinct < binsLeft || (i-start)*binsLeft >= len(sorted)-start) {
+		distinct--
+		if binsLeft > 1 && (distinct < binsLeft || (i-start)*binsLeft >= len(sorted)-start) {
 			cuts, start = append(cuts, between(sorted[i-1], sorted[i])), i
 		}
 	}

@@ -106,7 +106,8 @@ func (s *splitter) anyBin(h *histogram, end int) int {
 func (s *splitter) scan(column, from int, values []pair, left pair, missingLeft bool) {
 	total, least, penalty, merit := s.total, s.least, s.penalty, s.best.merit
 	for i, p := range values {
-		if left += p; uint32(left) < least {
+		left += p
+		if uint32(left) < least {
 			continue
 		}
 		right := total - left

@@ -45,7 +45,8 @@ func (n *Neighbours) Nearest(x []float64, k int) []int {
 		for ; j > 0 && distances[nearest[j-1]] > d; j-- {
 			nearest[j] = nearest[j-1]
 		}
-		if nearest[j] = i; len(nearest) == k {
+		nearest[j] = i
+		if len(nearest) == k {
 			farthest = distances[nearest[k-1]]
 		}
 	}

@@ -141,7 +141,8 @@ func fitCurve(column int, sorted []float64, how Scaling) Curve {
 	}
 	mean, deviation := stat.PopMeanStdDev(sorted, nil)
 	for i, to := range c.To {
-		if c.To[i] = 0; deviation > 0 && !math.IsInf(deviation, 0) {
+		c.To[i] = 0
+		if deviation > 0 && !math.IsInf(deviation, 0) {
 			c.To[i] = short(max(-limit, min(limit, (to-mean)/deviation)))
 		}
 	}
@@ -154,7 +155,8 @@ func normalScores(sorted []float64) (values, scores []float64) {
 	for z := -2.5; z <= 2.5; z += 0.625 {
 		values = append(values, sorted[int(distuv.UnitNormal.CDF(z)*float64(n))])
 	}
-	if values = slices.Compact(values); len(values) == 1 {
+	values = slices.Compact(values)
+	if len(values) == 1 {
 		values = []float64{sorted[0], sorted[n-1]}
 	}
 	for _, v := range values {

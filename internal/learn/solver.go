@@ -114,7 +114,8 @@ func (s *solver) solve(penalty float64, steering *mat.Cholesky) {
 			if next, _ := s.penalised(penalty); next < loss {
 				break
 			}
-			if floats.Scale(0.25, step); tries == 8 {
+			floats.Scale(0.25, step)
+			if tries == 8 {
 				*s = before
 				return
 			}

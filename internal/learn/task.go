@@ -190,7 +190,8 @@ func weightedQuantile(values []weighted, level float64) float64 {
 		below += level * v.weight
 	}
 	for i, v := range values {
-		if below -= v.weight; below <= 0 || i == len(values)-1 {
+		below -= v.weight
+		if below <= 0 || i == len(values)-1 {
 			return v.value
 		}
 	}

@@ -57,7 +57,8 @@ func (b Binary) Calibration() (intercept, slope float64) {
 			break
 		}
 		da, db = (hbb*ga-hab*gb)/det, (haa*gb-hab*ga)/det
-		if intercept, slope = intercept+da, slope+db; math.Abs(da)+math.Abs(db) < 1e-3 {
+		intercept, slope = intercept+da, slope+db
+		if math.Abs(da)+math.Abs(db) < 1e-3 {
 			return intercept, slope
 		}
 	}

@@ -17,7 +17,8 @@ func Coverage(low, high, actual, weights []float64) float64 {
 	var inside, seen float64
 	for i, y := range actual {
 		w := weight(weights, i)
-		if seen += w; low[i] <= y && y <= high[i] {
+		seen += w
+		if low[i] <= y && y <= high[i] {
 			inside += w
 		}
 	}

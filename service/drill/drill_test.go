@@ -28,6 +28,7 @@ import (
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
+	"github.com/wardcast/wardcast/study"
 )
 
 var (
@@ -256,6 +257,6 @@ func build(t *testing.T) (wardcast, model string) {
 	_, cohort := hospital(*seed, 120, 45)
 	file := must(os.Create(model))
 	defer file.Close()
-	must(0, must(train.Fit(t.Context(), cohort.Charts(), train.Options{Quick: true})).Save(file))
+	must(0, must(study.Train(t.Context(), cohort.Charts(), train.Options{Quick: true})).Save(file))
 	return wardcast, model
 }

@@ -113,7 +113,7 @@ func newInstance(chart *clinical.Chart, at time.Time, f forecast.Forecast) *inst
 	if end, how, ended := chart.Discharged(); ended {
 		c.happened[death], c.remaining.actual = truth(how == clinical.Died), end.Sub(at).Hours()/24
 		if f.ICU != nil {
-			c.chance[intensiveCare], c.happened[intensiveCare] = *f.ICU, truth(entersICU(chart, at, end))
+			c.chance[intensiveCare], c.happened[intensiveCare] = *f.ICU, truth(clinical.AnyWithin(chart.Escalations(), at, end))
 		}
 	}
 	if until := at.Add(clinical.Week); knownUntil(chart, until) {
@@ -134,18 +134,7 @@ func deteriorates(chart *clinical.Chart, at time.Time, within time.Duration) flo
 	if !knownUntil(chart, until) {
 		return math.NaN()
 	}
-	end, how, _ := chart.Discharged()
-	return truth(how == clinical.Died && !end.After(until) || entersICU(chart, at, until))
-}
-
-func entersICU(chart *clinical.Chart, after, until time.Time) bool {
-	moves := chart.Moves()
-	for i := 1; i < len(moves) && !moves[i].Time.After(until); i++ {
-		if moves[i].Time.After(after) && moves[i].Level == clinical.ICU && moves[i-1].Level == clinical.WardLevel {
-			return true
-		}
-	}
-	return false
+	return truth(clinical.AnyWithin(chart.Deteriorations(), at, until))
 }
 
 func observedAfter(chart *clinical.Chart, at time.Time) bool {

@@ -130,7 +130,8 @@ func (f *fitting) run(ctx context.Context, o train.Options, landmarks []clinical
 	if err != nil {
 		return err
 	}
-	if f.network = describe(model); f.stage == train.Static {
+	f.network = describe(model)
+	if f.stage == train.Static {
 		f.network.Name = weekName(f.week)
 		landmarks = slices.DeleteFunc(slices.Clone(landmarks), func(s clinical.Span) bool { return weekOf(s) != f.week })
 	}

@@ -176,7 +176,8 @@ func TestFoldsKeepPatientsWhole(t *testing.T) {
 	}
 	held := map[string]int{}
 	for _, s := range splits {
-		if held[s.held[0].Patient] = len(s.held); len(s.fit)+len(s.held) != 6 {
+		held[s.held[0].Patient] = len(s.held)
+		if len(s.fit)+len(s.held) != 6 {
 			t.Errorf("a fold has %d and %d stays", len(s.fit), len(s.held))
 		}
 	}

@@ -180,7 +180,8 @@ func (s scorer) each(cases []*instance, all []*series, counts func(*series) bool
 				if math.IsInf(v, 0) {
 					v = math.NaN()
 				}
-				if values = append(values, v); counted[i] && !math.IsNaN(v) {
+				values = append(values, v)
+				if counted[i] && !math.IsNaN(v) {
 					sums[j], n[j] = sums[j]+v, n[j]+1
 				}
 			}

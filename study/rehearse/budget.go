@@ -13,32 +13,25 @@ import (
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
-// A Course is a stay with the risks that were forecast for it, in order of time.
-type Course struct {
-	Chart *clinical.Chart
-	Times []time.Time
-	Risks []forecast.Risk
-}
-
 // Thresholds returns a model's default thresholds: those that keep the default
 // rules to a budget of pages per 100 patient-days. They are zero without any days.
-func Thresholds(courses []Course, budget float64) forecast.Thresholds {
-	warning := Threshold(courses, alerts.Defaults(), budget)
+func Thresholds(traces []forecast.RiskTrace, budget float64) forecast.Thresholds {
+	warning := Threshold(traces, alerts.Defaults(), budget)
 	return forecast.Thresholds{Warning: warning, Urgent: alerts.UrgentRisk(warning), Budget: budget}
 }
 
 // Threshold returns a risk threshold, to three figures, at which the rule sends
 // at most budget pages per 100 patient-days, while at the next lower one it sends
 // more. Every page counts: for a rise, for the threshold and for worsening.
-func Threshold(courses []Course, rules alerts.Rules, budget float64) float64 {
+func Threshold(traces []forecast.RiskTrace, rules alerts.Rules, budget float64) float64 {
 	var total float64
-	for _, c := range courses {
+	for _, c := range traces {
 		total += days(c.Chart)
 	}
 	if total == 0 {
 		return 0
 	}
-	outlines := parallel.Map(len(courses), func(i int) outline { return outlineOf(courses[i]) })
+	outlines := parallel.Map(len(traces), func(i int) outline { return outlineOf(traces[i]) })
 	// Candidates run from 0.000100 to 0.999, with 900 in each power of ten.
 	const candidates = 4 * 900
 	candidate := func(i int) float64 { return float64(100+i%900) / math.Pow10(6-i/900) }
@@ -58,14 +51,14 @@ func Threshold(courses []Course, rules alerts.Rules, budget float64) float64 {
 // An outline is a stay cut down to what the risk rule reads, so that it can be
 // replayed at many thresholds: its moves, its exclusions and its risks.
 type outline struct {
-	Course
+	forecast.RiskTrace
 	sets iter.Seq[[]clinical.Event]
 	peak float64
 }
 
-func outlineOf(c Course) outline {
+func outlineOf(c forecast.RiskTrace) outline {
 	all := events(c.Chart, alerts.BearsOnExclusions)
-	o := outline{Course: c}
+	o := outline{RiskTrace: c}
 	for i, at := range c.Times {
 		// The rule tells a measurement, which may clear an alert, from a drug or a move.
 		e := clinical.Event{Time: at, Patient: c.Chart.Patient, Stay: c.Chart.Stay, Kind: clinical.Drug, Code: "any"}
@@ -119,9 +112,9 @@ func (o outline) pages(rules alerts.Rules, threshold float64) (pages int) {
 }
 
 // follow forecasts each stay at every moment that the monitor would.
-func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model) []Course {
-	return parallel.Map(len(charts), func(i int) Course {
-		c, tracker := Course{Chart: charts[i]}, model.Track(charts[i])
+func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model) []forecast.RiskTrace {
+	return parallel.Map(len(charts), func(i int) forecast.RiskTrace {
+		c, tracker := forecast.RiskTrace{Chart: charts[i]}, model.Track(charts[i])
 		for set := range sets(events(c.Chart, func(string) bool { return ctx.Err() == nil })) {
 			if at := set[0].Time; c.Chart.OpenAt(at) {
 				c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))

@@ -51,7 +51,8 @@ func sets(events []clinical.Event) iter.Seq[[]clinical.Event] {
 	return func(yield func([]clinical.Event) bool) {
 		var set []clinical.Event
 		for i, k := range order {
-			if set = append(set, events[k.index]); i+1 < len(order) && order[i+1].micros == k.micros {
+			set = append(set, events[k.index])
+			if i+1 < len(order) && order[i+1].micros == k.micros {
 				continue
 			}
 			if !yield(set) {

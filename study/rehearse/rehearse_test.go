@@ -37,7 +37,7 @@ var simulated = sync.OnceValues(func() (h history, err error) {
 		cohort.Add(e)
 	}
 	h.charts = cohort.Charts()
-	h.model, err = train.Fit(context.Background(), h.charts, train.Options{Quick: true})
+	h.model, err = train.Fit(context.Background(), h.charts, train.Options{Quick: true, Thresholds: rehearse.Thresholds})
 	return h, err
 })
 

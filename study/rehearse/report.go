@@ -54,7 +54,7 @@ func newReport(charts []*clinical.Chart, o Options) (*Report, error) {
 	r := &Report{Stays: len(charts), Horizon: clinical.Span(o.Horizon)}
 	for _, chart := range charts {
 		r.PatientDays += days(chart)
-		r.Deteriorations += len(oversight.Deteriorations(chart))
+		r.Deteriorations += len(chart.Deteriorations())
 	}
 	switch {
 	case r.PatientDays == 0:
@@ -84,7 +84,8 @@ func (r *Report) add(name string, stays []played, rules ...alerts.Rule) {
 		t.count(stay.chart, slices.DeleteFunc(slices.Clone(stay.notices), func(n notice) bool { return !slices.Contains(rules, n.rule) }))
 	}
 	lead := math.NaN()
-	if slices.Sort(t.leads); len(t.leads) > 0 {
+	slices.Sort(t.leads)
+	if len(t.leads) > 0 {
 		lead = (t.leads[(len(t.leads)-1)/2] + t.leads[len(t.leads)/2]) / 2
 	}
 	all := float64(r.Deteriorations)
@@ -101,7 +102,7 @@ func (t *tally) warns(n notice, at time.Time) bool {
 }
 
 func (t *tally) count(chart *clinical.Chart, notices []notice) {
-	outcomes := oversight.Deteriorations(chart)
+	outcomes := chart.Deteriorations()
 	for _, n := range notices {
 		if !n.page {
 			continue

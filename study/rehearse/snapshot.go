@@ -58,7 +58,8 @@ func compare(after time.Duration, stays []glance) *Snapshot {
 		Caught:  count(func(g glance) bool { return g.died && g.flagged }),
 		ByNEWS2: count(func(g glance) bool { return !g.died && g.flagged }),
 	}
-	if s.Survivors = len(stays) - s.Deaths; s.Caught == 0 {
+	s.Survivors = len(stays) - s.Deaths
+	if s.Caught == 0 {
 		return s
 	}
 	matching := func(risk func(glance) float64) int {

@@ -81,7 +81,8 @@ func condition(net *dbn.Network, row []float64) (mean *mat.VecDense, covariance 
 	mean, covariance = mat.NewVecDense(n, nil), mat.NewDense(n, n, nil)
 	var seen []int
 	for i, node := range net.Nodes() {
-		if system.Set(i, i, 1); node.Discrete() {
+		system.Set(i, i, 1)
+		if node.Discrete() {
 			continue
 		}
 		r := node.Gaussian[net.Family(i).Config(row)]
@@ -89,14 +90,16 @@ func condition(net *dbn.Network, row []float64) (mean *mat.VecDense, covariance 
 			system.Set(i, parent, -r.Weights[j])
 		}
 		mean.SetVec(i, r.Intercept)
-		if noise.SetDiag(i, r.Variance); !math.IsNaN(row[i]) {
+		noise.SetDiag(i, r.Variance)
+		if !math.IsNaN(row[i]) {
 			seen = append(seen, i)
 		}
 	}
 	var inverse, gain, explained mat.Dense
 	Must(0, inverse.Inverse(system))
 	mean.MulVec(&inverse, mat.VecDenseCopyOf(mean))
-	if covariance.Product(&inverse, noise, inverse.T()); len(seen) == 0 {
+	covariance.Product(&inverse, noise, inverse.T())
+	if len(seen) == 0 {
 		return mean, covariance, 1
 	}
 	block, cross, miss := mat.NewSymDense(len(seen), nil), mat.NewDense(len(seen), n, nil), mat.NewVecDense(len(seen), nil)

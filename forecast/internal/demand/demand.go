@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/internal/learn"
 )
@@ -61,12 +61,12 @@ const (
 // Patient is what the terms of [Patient.Use] need to know of a stay.
 type Patient struct {
 	at                    time.Time
-	course                *course.Course
+	future                *future.Distribution
 	icu, elapsed, staying float64
 }
 
 // NewPatient describes a stay by its row and its course, which must reach a week ahead.
-func NewPatient(at time.Time, row []float64, c *course.Course) Patient {
+func NewPatient(at time.Time, row []float64, c *future.Distribution) Patient {
 	staying := math.Log((c.InBed(0.5) + 2*c.InBed(2) + 4*c.InBed(5) + 0.01) / 4)
 	return Patient{at, c, row[inputs.InICU], math.Log1p(min(row[inputs.Elapsed], 60)) - 1, staying}
 }
@@ -83,14 +83,14 @@ func (p *Patient) Use(doses *clinical.Series) [UseTerms]float64 {
 	if age >= 1 {
 		return [UseTerms]float64{p.staying, p.elapsed, p.icu, 0, 1, math.Exp(1 - age), history}
 	}
-	due := learn.Logit(min(max(p.course.InBed(1-age), 0.01), 0.995))
+	due := learn.Logit(min(max(p.future.InBed(1-age), 0.01), 0.995))
 	return [UseTerms]float64{Running: 1, due / 2, 2*age - 1, history, p.icu}
 }
 
 // Chances returns each drug's chance of being given in a window.
 func (m *Model) Chances(w *Window, drugs []string, chart *clinical.Chart, row []float64, p *Patient) map[string]float64 {
 	terms := m.Scaler.Append(make([]float64, UseTerms, UseTerms+m.Scaler.Len()), row)
-	open := p.course.InBed(w.From.Duration().Hours() / 24)
+	open := p.future.InBed(w.From.Duration().Hours() / 24)
 	chances := make(map[string]float64, len(drugs))
 	for i, drug := range drugs {
 		use := p.Use(chart.Given(drug))

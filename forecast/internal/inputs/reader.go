@@ -231,7 +231,8 @@ func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 		}
 		last, given := r.chart.Given(l.Drugs[i]).Latest(until)
 		given = given && (r.now.steps == 0 || last.Time.After(start))
-		if w.evidence[node] = flag(given); !given && unseen > 0 {
+		w.evidence[node] = flag(given)
+		if !given && unseen > 0 {
 			w.evidence[node] = math.NaN()
 		}
 	}

@@ -31,7 +31,8 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 		if v.Steady {
 			continue
 		}
-		if usual += v.Share; !math.IsNaN(of[Last]) {
+		usual += v.Share
+		if !math.IsNaN(of[Last]) {
 			measured, row[Quiet] = measured+v.Share, min(row[Quiet], of[Age])
 		}
 	}
@@ -82,7 +83,8 @@ func (v *Variable) summarize(of []float64, open opened, closed total, now int64)
 	stay, slice := closed.stay, closed.slice
 	stay.merge(open.tally)
 	slice.merge(open.tally)
-	if of[Count] = 0; stay.count == 0 {
+	of[Count] = 0
+	if stay.count == 0 {
 		return
 	}
 	newest, last := v.nearest(open.series, open.end-1, -1)

@@ -1,10 +1,10 @@
-// Package course is the one distribution of a stay's future, from which every
+// Package future is the one distribution of a stay's future, from which every
 // risk, length of stay and chance of a bed is read.
 //
 // It is a mixture (Larson and Dinse 1985). The patient either survives the stay
 // or does not; given which, they move between ward and intensive care, and
 // leave, at rates that are constant within each of a few spans of time ahead.
-package course
+package future
 
 import (
 	"errors"
@@ -14,7 +14,7 @@ import (
 	"github.com/wardcast/wardcast/internal/learn"
 )
 
-// Limits of a model's size, which let a [Course] live on the stack.
+// Limits of a model's size, which let a [Distribution] live on the stack.
 const (
 	MaxSpans = 16
 	maxTerms = 24
@@ -86,14 +86,15 @@ func (m *Model) Terms(terms, row []float64) []float64 {
 
 // Plot sets c to the course of a patient with the given row and place. It can
 // be read up to so many days ahead, which may be [Forever].
-func (m *Model) Plot(c *Course, row []float64, inICU bool, days float64) {
+func (m *Model) Plot(c *Distribution, row []float64, inICU bool, days float64) {
 	terms := m.Terms(c.terms[:0], row)
 	death := min(max(learn.Sigmoid(m.Fate.Score(terms)), 1e-4), 0.999)
 	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
 
 	var now [2]standing
 	for fate := range now {
-		if now[fate].all.ward = 1; inICU {
+		now[fate].all.ward = 1
+		if inICU {
 			now[fate].all = beds{icu: 1}
 		}
 		now[fate].unmoved = now[fate].all

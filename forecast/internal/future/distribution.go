@@ -1,4 +1,4 @@
-package course
+package future
 
 import (
 	"math"
@@ -13,8 +13,8 @@ const (
 	dies
 )
 
-// Course is one patient's future. Its methods take days from now.
-type Course struct {
+// Distribution is one patient's future. Its methods take days from now.
+type Distribution struct {
 	fates  [2]float64
 	starts []float64
 	spans  [MaxSpans][2]span
@@ -68,46 +68,46 @@ func (s *span) after(days float64) standing {
 }
 
 // at returns how things stand under each fate.
-func (c *Course) at(days float64) (lives, doomed standing) {
+func (c *Distribution) at(days float64) (lives, doomed standing) {
 	i, _ := slices.BinarySearch(c.starts, days)
 	i = max(i-1, 0)
 	return c.spans[i][survives].after(days - c.starts[i]), c.spans[i][dies].after(days - c.starts[i])
 }
 
-func (c *Course) mix(lives, doomed float64) float64 {
+func (c *Distribution) mix(lives, doomed float64) float64 {
 	return min(max(c.fates[survives]*lives+c.fates[dies]*doomed, 0), 1)
 }
 
 // Death is the chance of dying before the stay ends.
-func (c *Course) Death() float64 { return c.fates[dies] }
+func (c *Distribution) Death() float64 { return c.fates[dies] }
 
 // Places returns the chances of where the patient will be.
-func (c *Course) Places(days float64) (ward, icu, discharged, dead float64) {
+func (c *Distribution) Places(days float64) (ward, icu, discharged, dead float64) {
 	lives, doomed := c.at(days)
 	return c.mix(lives.all.ward, doomed.all.ward), c.mix(lives.all.icu, doomed.all.icu),
 		c.mix(1-lives.all.sum(), 0), c.mix(0, 1-doomed.all.sum())
 }
 
 // InBed is the chance that the stay will still be open.
-func (c *Course) InBed(days float64) float64 {
+func (c *Distribution) InBed(days float64) float64 {
 	lives, doomed := c.at(days)
 	return c.mix(lives.all.sum(), doomed.all.sum())
 }
 
 // Escalation is the chance of a move from ward to intensive care by then.
-func (c *Course) Escalation(days float64) float64 {
+func (c *Distribution) Escalation(days float64) float64 {
 	lives, doomed := c.at(days)
 	return c.mix(lives.movedUp, doomed.movedUp)
 }
 
 // Deterioration is the chance of such a move, or of death, by then.
-func (c *Course) Deterioration(days float64) float64 {
+func (c *Distribution) Deterioration(days float64) float64 {
 	lives, doomed := c.at(days)
 	return c.mix(lives.movedUp, 1-doomed.unmoved.sum())
 }
 
 // Remaining returns a quantile of the days until the stay ends. The course must be plotted [Forever].
-func (c *Course) Remaining(quantile float64) float64 {
+func (c *Distribution) Remaining(quantile float64) float64 {
 	open := func(i int) float64 { return c.mix(c.spans[i][survives].all.sum(), c.spans[i][dies].all.sum()) }
 	i := 0
 	for i+1 < len(c.starts) && open(i+1) > 1-quantile {

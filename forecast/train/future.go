@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wardcast/wardcast/forecast/internal/course"
+	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
@@ -14,9 +14,9 @@ import (
 // spanStarts are the days ahead at which rates may change.
 var spanStarts = []float64{0, 0.25, 0.5, 1, 2, 3, 4, 5, 7, 10, 14, 21, 28, 42, 70}
 
-// fitCourse fits the fate and the hazards to the out-of-fold scores.
-func (j *job) fitCourse() error {
-	m, length := &j.parts.Course, len(j.rows[0])
+// fitFuture fits the fate and the hazards to the out-of-fold scores.
+func (j *job) fitFuture() error {
+	m, length := &j.parts.Future, len(j.rows[0])
 	m.Starts = spanStarts
 	m.Scaler.Curves = []learn.Curve{
 		j.line(score.Death.Column(length), 1), j.line(score.Crash.Column(length), 2.5),
@@ -31,7 +31,7 @@ func (j *job) fitCourse() error {
 	terms := j.termsOf(m.Terms)
 	m.Fate = j.fitFate(terms)
 
-	hazards := []*course.Hazard{&m.Discharge, &m.Death, &m.Escalate, &m.StepDown}
+	hazards := []*future.Hazard{&m.Discharge, &m.Death, &m.Escalate, &m.StepDown}
 	parallel.For(len(hazards), func(i int) { *hazards[i] = j.fitHazard(transition(i), terms) })
 	if len(m.Discharge) == 0 {
 		m.Discharge = m.Death
@@ -67,11 +67,11 @@ func (j *job) fitFate(terms [][]float64) learn.Linear {
 }
 
 // plot calls visit, concurrently, with the out-of-fold course of each of the given samples.
-func (j *job) plot(rows []int, visit func(n int, s sample, c *course.Course)) {
+func (j *job) plot(rows []int, visit func(n int, s sample, c *future.Distribution)) {
 	parallel.For(len(rows), func(n int) {
-		var c course.Course
+		var c future.Distribution
 		row := j.rows[rows[n]]
-		j.parts.Course.Plot(&c, row, row[inputs.InICU] == 1, course.Forever)
+		j.parts.Future.Plot(&c, row, row[inputs.InICU] == 1, future.Forever)
 		visit(n, j.samples[rows[n]], &c)
 	})
 }

@@ -1,4 +1,4 @@
-package course
+package future
 
 import (
 	"math"
@@ -29,7 +29,8 @@ func integrate(m *Model, inICU bool, days float64) (ward, icu, dead, moved, dete
 	dt, death := days/steps, learn.Sigmoid(m.Fate.Bias)
 	for fate, weight := range []float64{1 - death, death} {
 		var w, c [2]float64
-		if w[0] = weight; inICU {
+		w[0] = weight
+		if inICU {
 			w[0], c[0] = 0, weight
 		}
 		for step := range steps {
@@ -58,7 +59,7 @@ func integrate(m *Model, inICU bool, days float64) (ward, icu, dead, moved, dete
 func TestClosedFormAgreesWithIntegration(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, inICU, days := drawModel(t), rapid.Bool().Draw(t, "icu"), rapid.Float64Range(0.01, 9).Draw(t, "days")
-		var c Course
+		var c Distribution
 		m.Plot(&c, nil, inICU, days)
 		ward, icu, discharged, dead := c.Places(days)
 		got := []float64{ward, icu, dead, c.Escalation(days), c.Deterioration(days), ward + icu + discharged + dead}
@@ -73,7 +74,7 @@ func TestClosedFormAgreesWithIntegration(t *testing.T) {
 
 func TestRemainingInvertsInBed(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var c Course
+		var c Distribution
 		drawModel(t).Plot(&c, nil, rapid.Bool().Draw(t, "icu"), Forever)
 		for _, quantile := range []float64{0.1, 0.5, 0.9} {
 			if gone := 1 - c.InBed(c.Remaining(quantile)); !(math.Abs(gone-quantile) < 1e-3) {
