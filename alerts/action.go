@@ -60,7 +60,7 @@ func (w *Watch) Act(a Action, now time.Time) ([]Notice, error) {
 		return nil, nil
 	}
 
-	// A worsening that waits for the rest of its set may be for others than whoever answers.
+	// A page that is held for the rest of its set goes out first, as its routes may reach more people.
 	e, r := w.Episodes[i], review{Watch: w, Situation: Situation{Now: now}}
 	if e.Held && e.Alert.Round > 0 && e.CalmSince.IsZero() {
 		r.startRound(e, Called)

@@ -1,43 +1,10 @@
 package alerts
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 )
-
-// A Rule names the kind of problem that an alert is about.
-type Rule string
-
-// The rules about one stay.
-const (
-	NEWS2       Rule = "news2"
-	Risk        Rule = "risk" // the model's risk is high, or has risen sharply
-	CriticalLab Rule = "critical_lab"
-	Overdue     Rule = "overdue"
-)
-
-// The rules about a ward or the hospital, which come as a [Condition].
-const (
-	SilentFeed Rule = "silent_feed"
-	Overflow   Rule = "overflow"
-	Shadow     Rule = "shadow" // the model has lost the right to page
-	Test       Rule = "test"
-)
-
-// AllRules lists every rule.
-func AllRules() []Rule { return append(stayRules(), SilentFeed, Overflow, Shadow, Test) }
-
-func stayRules() []Rule { return []Rule{NEWS2, Risk, CriticalLab, Overdue} }
-
-// Label returns the rule's name for people to read.
-func (r Rule) Label() string {
-	return cmp.Or(map[Rule]string{
-		NEWS2: "NEWS2", Risk: "Risk of deterioration", CriticalLab: "Critical result", Overdue: "Observations overdue",
-		SilentFeed: "Silent feed", Overflow: "Beds running out", Shadow: "Model in shadow", Test: "Test page",
-	}[r], string(r))
-}
 
 // A Priority says how soon someone must respond.
 type Priority string

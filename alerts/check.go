@@ -35,7 +35,7 @@ func (s Settings) Check(catalogue *clinical.Catalogue) []Mistake {
 	for _, p := range []Priority{Low, Medium, High} {
 		need(!slices.Contains(s.Escalate.waits(p), 0), "each wait must be longer than 0", "escalate", string(p))
 	}
-	for _, rule := range stayRules() {
+	for rule := range stayRules {
 		for _, group := range s.scope(rule).Exclude {
 			need(slices.Contains([]Exclusion{Palliative, IntensiveCare, Under16, Pregnancy}, group),
 				fmt.Sprintf("%q is not palliative, intensive_care, under_16 or pregnancy", group), string(rule), "exclude")

@@ -20,9 +20,6 @@ type Condition struct {
 	Step int `json:"step,omitzero"`
 }
 
-// testLife is how long a test page stays unresolved.
-const testLife = 10 * time.Minute
-
 // Report applies a condition to the hospital's Watch. Reporting an unchanged
 // condition does nothing, except that every Test pages.
 func (w *Watch) Report(rules Rules, c Condition, now time.Time) []Notice {
@@ -31,7 +28,7 @@ func (w *Watch) Report(rules Rules, c Condition, now time.Time) []Notice {
 	e := w.episode(func(e *episode) bool {
 		return e.Alert.Rule == c.Rule && e.Alert.Ward == c.Ward && e.Subject == c.Subject
 	})
-	if c.Rule == Test && e != nil {
+	if c.Rule.definition().life > 0 && e != nil {
 		r.end(e, Cleared)
 		e = nil
 	}
@@ -40,7 +37,7 @@ func (w *Watch) Report(rules Rules, c Condition, now time.Time) []Notice {
 		f.status, f.Priority = active, cmp.Or(c.Priority, Medium)
 		f.describe = func(a *Alert) { a.Summary, a.Advice, a.Step = c.Summary, c.Advice, max(a.Step, c.Step) }
 	}
-	r.consider(c.Rule, e, f, 0)
+	r.consider(c.Rule, e, f)
 	return r.notices
 }
 

@@ -26,16 +26,23 @@ type episode struct {
 	CalmSince   time.Time `json:"calm_since,omitzero"`
 	BetterSince time.Time `json:"better_since,omitzero"`
 	Peak        grade     `json:"peak,omitzero"`    // the worst since BetterSince
-	Scored      []string  `json:"scored,omitempty"` // the NEWS2 parameters that have had points
+	Causes      []string  `json:"scored,omitempty"` // of all its active findings
 
 	paging
 }
 
 func (e *episode) live() bool { return e != nil && e.Alert.State != Resolved }
 
-// consider advances a rule's episode, which may be nil, by one finding. The
-// alert clears once findings have been calm for clearAfter.
-func (r *review) consider(rule Rule, e *episode, f finding, clearAfter clinical.Span) {
+func (e *episode) addCauses(causes []string) {
+	for _, cause := range causes {
+		if !slices.Contains(e.Causes, cause) {
+			e.Causes = append(e.Causes, cause)
+		}
+	}
+}
+
+// consider advances a rule's episode, which may be nil, by one finding.
+func (r *review) consider(rule Rule, e *episode, f finding) {
 	if e != nil && !e.live() {
 		dismissed := f.at.Sub(e.Alert.Updated) < r.settings.ClearAfter.Duration() && !f.worseThan(e.Base)
 		if dismissed && (f.status != calm || f.partial) {
@@ -56,15 +63,15 @@ func (r *review) consider(rule Rule, e *episode, f finding, clearAfter clinical.
 		r.announce(e, f, Worsened)
 	case f.status == active:
 		e.CalmSince = time.Time{}
-		r.ease(e, f)
+		r.lowerBase(e, f)
 		r.refresh(e, f)
 	case f.partial:
 	case f.status == lingering:
 		e.CalmSince = time.Time{}
-		r.ease(e, f)
+		r.lowerBase(e, f)
 	default:
-		r.ease(e, f)
-		r.settle(e, f, clearAfter)
+		r.lowerBase(e, f)
+		r.settle(e, f)
 	}
 }
 
@@ -100,7 +107,7 @@ func (r *review) refresh(e *episode, f finding) {
 	const noticeable = 0.5
 	ready := e.Held && (e.Alert.Round == 0 || f.whole) && r.Now.Sub(f.at) < late
 	switch {
-	case (e.Owed || ready) && r.muted(e.Alert.Rule, f.at) == "":
+	case (e.Owed || ready) && r.muted(&e.Alert, f.at) == "":
 		e.show(f)
 		e.Cause = f.at
 		r.call(e, Called, f)
@@ -110,9 +117,9 @@ func (r *review) refresh(e *episode, f finding) {
 	}
 }
 
-// ease lowers the base once the patient has been clearly better for a while,
+// lowerBase lowers the base once the patient has been clearly better for a while,
 // so that a relapse pages although it is no worse than the first time.
-func (r *review) ease(e *episode, f finding) {
+func (r *review) lowerBase(e *episode, f finding) {
 	switch {
 	case f.partial:
 	case !e.Base.exceeds(f.grade, 1):
@@ -128,7 +135,7 @@ func (r *review) ease(e *episode, f finding) {
 }
 
 // relapsed reports whether an active finding ends a better spell that has lasted.
-// Ease and settle need a reading at the end of the spell, and a patient who is better gets few.
+// That is checked here because a patient who is better may have no reading between the two.
 func (r *review) relapsed(e *episode, f finding) bool {
 	lasted := func(since time.Time) bool {
 		return !since.IsZero() && f.at.Sub(since) >= r.settings.ClearAfter.Duration()
@@ -137,11 +144,11 @@ func (r *review) relapsed(e *episode, f finding) bool {
 }
 
 // settle counts a calm finding. An alert that only history raised ends at once.
-func (r *review) settle(e *episode, f finding, clearAfter clinical.Span) {
+func (r *review) settle(e *episode, f finding) {
 	if e.CalmSince.IsZero() {
 		e.CalmSince = f.at
 	}
-	if e.Alert.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= clearAfter.Duration() {
+	if e.Alert.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= f.clearAfter {
 		r.end(e, Cleared)
 	}
 }
@@ -149,11 +156,14 @@ func (r *review) settle(e *episode, f finding, clearAfter clinical.Span) {
 // recheck looks again at the readings last announced, if any that old was
 // withdrawn, and reports whether that has removed or lessened the cause. If so
 // it tells whoever was paged, and the present finding needs no more attention.
-func (r *review) recheck(e *episode, present finding, findAt func(time.Time) finding) bool {
+func (r *review) recheck(e *episode, present finding, d detector) bool {
 	if !e.live() || !r.changed(func(c clinical.Change) bool { return c.Withdrawn && !c.Since.After(e.Cause) }) {
 		return false
 	}
-	then := findAt(e.Cause)
+	then := d.find(r, e, e.Cause)
+	if then.status == unknown {
+		then = present
+	}
 	switch {
 	case then.status == active && !e.Base.worseThan(then.grade), present.status == active && present.worseThan(e.Base):
 		return false
@@ -178,7 +188,7 @@ func (r *review) follow(e *episode) {
 		e.Owed = e.Owed || a.State == Open && a.Ward != r.place.Ward
 		a.Ward, a.Bed, a.Patient, change = r.place.Ward, r.place.Bed, r.Chart.Patient, Moved
 	}
-	switch why := r.muted(a.Rule, r.Now); {
+	switch why := r.muted(a, r.Now); {
 	case why != "" && why != a.Muted:
 		e.mute(why)
 	case why == "" && a.Muted != "" && a.Muted != MutedHistory:

@@ -24,7 +24,7 @@ const (
 func (r Rules) Exclusions(chart *clinical.Chart, at time.Time) map[Rule]Exclusion {
 	settings := r.For(chart.PlaceAt(at).Ward)
 	found := map[Rule]Exclusion{}
-	for _, rule := range stayRules() {
+	for rule := range stayRules {
 		if why := settings.scope(rule).excludes(chart, at); why != "" {
 			found[rule] = why
 		}
@@ -33,15 +33,8 @@ func (r Rules) Exclusions(chart *clinical.Chart, at time.Time) map[Rule]Exclusio
 }
 
 func (s *Settings) scope(rule Rule) Scope {
-	switch rule {
-	case NEWS2:
-		return s.NEWS2.Scope
-	case Risk:
-		return s.Risk.Scope
-	case CriticalLab:
-		return s.Labs.Scope
-	case Overdue:
-		return s.Overdue.Scope
+	if d := rule.definition().detector; d != nil {
+		return d.scope(s)
 	}
 	return Scope{Enabled: true}
 }

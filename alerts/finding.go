@@ -12,6 +12,7 @@ const (
 	calm      status = iota // well clear of the threshold
 	lingering               // short of the threshold, but too near to call it over
 	active
+	unknown // the rule cannot tell, and its episode stays as it is
 )
 
 // A finding is one rule's reading of a chart.
@@ -19,6 +20,12 @@ type finding struct {
 	status status
 	grade
 	at time.Time // of the newest reading behind it
+	// clearAfter is how long findings must stay calm before the alert clears.
+	clearAfter time.Duration
+	// again is when the rule is to be applied next if the chart does not change; zero for never.
+	again time.Time
+	// causes name the variables that make an active finding so.
+	causes []string
 	// partial is set when something that caused the alert has not been measured
 	// lately. Such a finding can show worsening, but not improvement.
 	partial bool

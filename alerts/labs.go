@@ -59,17 +59,17 @@ func (l Limit) worst(series *clinical.Series, at time.Time) (result clinical.Rea
 	return result, mark
 }
 
-// reviewLabs keeps all of a stay's critical results in one alert, so that a
+// labDetector keeps all of a stay's critical results in one alert, so that a
 // panel pages once. It clears when each has been repeated and is well inside its limit.
-func (r *review) reviewLabs() {
-	e := r.episodeOf(CriticalLab)
-	findAt := func(at time.Time) finding { return r.findLabs(e, at) }
-	if f := findAt(r.latest); !r.recheck(e, f, findAt) {
-		r.consider(CriticalLab, e, f, 0)
-	}
+type labDetector struct{}
+
+func (labDetector) scope(s *Settings) Scope { return s.Labs.Scope }
+
+func (labDetector) reads(r *review, c clinical.Change) bool {
+	return r.settings.Labs.Limits[c.Code] != Limit{}
 }
 
-func (r *review) findLabs(e *episode, at time.Time) finding {
+func (labDetector) find(r *review, e *episode, at time.Time) finding {
 	var f finding
 	var critical map[string]clinical.Reading
 	for code, limit := range r.settings.Labs.Limits {

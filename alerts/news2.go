@@ -36,47 +36,30 @@ func newest(chart *clinical.Chart, chosen func(code string) bool) time.Time {
 	return time.UnixMicro(last).UTC()
 }
 
-func (r *review) reviewVitals() {
-	scored, timed := r.concerns(NEWS2), r.concerns(Overdue)
-	r.OverdueAt = time.Time{}
-	if !scored && !timed {
-		return
+// latestScore returns the chart's, which it works out once in a review.
+func (r *review) latestScore() clinical.Score {
+	if r.score.Scale == 0 {
+		r.score = latestScore(r.Chart, r.settings.NEWS2.Window)
 	}
-	score := latestScore(r.Chart, r.settings.NEWS2.Window)
-	if scored {
-		r.reviewNEWS2(score)
-	}
-	if timed {
-		r.expectObservations(score)
-	}
+	return r.score
 }
 
-func (r *review) reviewNEWS2(score clinical.Score) {
-	e := r.episodeOf(NEWS2)
-	f := r.findNEWS2(e, score)
-	if r.recheck(e, f, func(at time.Time) finding { return r.findNEWS2(e, r.scoreAt(at)) }) {
-		if e.Scored = nil; f.status != active {
-			return
-		}
-	} else {
-		r.consider(NEWS2, e, f, r.settings.ClearAfter)
+type news2Detector struct{}
+
+func (news2Detector) scope(s *Settings) Scope { return s.NEWS2.Scope }
+
+func (news2Detector) reads(_ *review, c clinical.Change) bool { return clinical.Scored(c.Code) }
+
+func (news2Detector) find(r *review, e *episode, at time.Time) finding {
+	if at.Equal(r.latest) {
+		return r.findScore(e, r.latestScore())
 	}
-	if e = r.episodeOf(NEWS2); e != nil && f.status == active {
-		for _, part := range score.Parts {
-			if part.Points > 0 && !slices.Contains(e.Scored, part.Parameter) {
-				e.Scored = append(e.Scored, part.Parameter)
-			}
-		}
-	}
+	return r.findScore(e, clinical.NEWS2(r.Chart, at, r.settings.NEWS2.Window.Duration()))
 }
 
-func (r *review) scoreAt(at time.Time) clinical.Score {
-	return clinical.NEWS2(r.Chart, at, r.settings.NEWS2.Window.Duration())
-}
-
-func (r *review) findNEWS2(e *episode, score clinical.Score) finding {
+func (r *review) findScore(e *episode, score clinical.Score) finding {
 	s, total := r.settings.NEWS2, score.Total
-	f := finding{status: active, at: score.Time}
+	f := finding{status: active, at: score.Time, clearAfter: r.settings.ClearAfter.Duration()}
 	switch {
 	case total >= s.Emergency:
 		f.Priority = High
@@ -95,8 +78,13 @@ func (r *review) findNEWS2(e *episode, score clinical.Score) finding {
 		total = max(total, s.Urgent)
 	}
 	f.Marks = map[string]float64{"total": float64(total) / news2Step}
-	f.partial = e != nil && slices.ContainsFunc(e.Scored, func(p string) bool { return slices.Contains(score.Missing, p) })
+	f.partial = e != nil && slices.ContainsFunc(e.Causes, func(p string) bool { return slices.Contains(score.Missing, p) })
 	if f.status == active {
+		for _, part := range score.Parts {
+			if part.Points > 0 {
+				f.causes = append(f.causes, part.Parameter)
+			}
+		}
 		chart, gather := r.Chart, r.settings.Gather.Duration()
 		f.news = e != nil && (len(e.Alert.Missing) != len(score.Missing) || e.Alert.Score != float64(score.Total))
 		f.whole = len(score.Missing) == 0 &&

@@ -21,27 +21,30 @@ func nextObservations(chart *clinical.Chart, score clinical.Score) time.Time {
 	return later(score.Time, chart.Admitted()).Add(score.Interval())
 }
 
-// expectObservations sets the timer of the Overdue rule. A patient who is
-// already overdue, as during a back-fill, gets the grace period from now.
-func (r *review) expectObservations(score clinical.Score) {
-	e, due, grace := r.episodeOf(Overdue), nextObservations(r.Chart, score), r.settings.Overdue.Grace.Duration()
-	switch deadline := due.Add(grace); {
-	case !r.Chart.Open() || e != nil && r.exclusion(Overdue) != "":
-		r.consider(Overdue, e, finding{at: r.Now}, 0)
+type overdueDetector struct{}
+
+func (overdueDetector) scope(s *Settings) Scope { return s.Overdue.Scope }
+
+func (overdueDetector) reads(_ *review, c clinical.Change) bool { return clinical.Scored(c.Code) }
+
+// find gives a patient who is already overdue, as during a back-fill, the grace period from now.
+func (overdueDetector) find(r *review, e *episode, _ time.Time) finding {
+	grace := r.settings.Overdue.Grace.Duration()
+	switch deadline := nextObservations(r.Chart, r.latestScore()).Add(grace); {
+	case !r.Chart.Open() || r.exclusion(Overdue) != "":
+		return finding{at: r.Now}
 	case deadline.After(r.Now):
-		r.consider(Overdue, e, finding{at: r.Now}, 0)
-		r.OverdueAt = deadline
-	case e != nil:
-		r.consider(Overdue, e, r.overdue(), 0)
-	default:
-		r.OverdueAt = r.Now.Add(grace)
+		return finding{at: r.Now, again: deadline}
+	case e == nil && !r.timerEnded(Overdue):
+		return finding{status: unknown, again: r.Now.Add(grace)}
 	}
+	return r.overdue()
 }
 
 // overdue is the finding once the timer has ended. It is as old as the chart's
 // newest event, so that a stay known only from old history pages nobody.
 func (r *review) overdue() finding {
-	score := latestScore(r.Chart, r.settings.NEWS2.Window)
+	score := r.latestScore()
 	f := finding{status: active, grade: grade{Priority: Low}, at: r.Now}
 	if r.Now.Sub(r.latest) >= historic {
 		f.at = r.latest

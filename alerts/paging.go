@@ -37,12 +37,12 @@ func (r *review) exclusion(rule Rule) Exclusion {
 	return r.settings.scope(rule).excludes(r.Chart, r.present())
 }
 
-// muted says why a rule may not page about readings of that time, if it may not.
-func (r *review) muted(rule Rule, at time.Time) string {
-	switch why := r.exclusion(rule); {
+// muted says why an alert may not page about readings of that time, if it may not.
+func (r *review) muted(a *Alert, at time.Time) string {
+	switch why := r.exclusion(a.Rule); {
 	case why != "":
 		return string(why)
-	case rule == Risk && r.Shadow:
+	case a.Model != "" && r.Shadow:
 		return MutedShadow
 	case r.Now.Sub(at) >= historic:
 		return MutedHistory
@@ -67,7 +67,7 @@ func (e *episode) take(by string, until time.Time) {
 // after a short hold, or, if it is muted, not yet.
 func (r *review) call(e *episode, change Change, f finding) {
 	a := &e.Alert
-	why := r.muted(a.Rule, f.at)
+	why := r.muted(a, f.at)
 	if why == MutedHistory && a.Round > 0 && a.Muted == "" {
 		e.Owed = true // history neither reopens nor silences an alert that has paged
 		r.note(e, Updated)
@@ -105,7 +105,8 @@ func (r *review) sameSet(e *episode, at time.Time) bool {
 
 func (r *review) startRound(e *episode, change Change) {
 	e.paging = paging{Set: e.Alert.Inputs, SetTime: e.Cause, SetEnds: r.Now.Add(r.settings.Gather.Duration())}
-	if e.Alert.Round++; e.Alert.Rule != Test {
+	e.Alert.Round++
+	if e.Alert.Rule.definition().life == 0 {
 		e.Alert.Step = 0
 	}
 	r.page(e, change)
@@ -123,20 +124,21 @@ func (r *review) page(e *episode, change Change) {
 }
 
 func (r *review) awaitAnswer(e *episode) {
-	switch waits := r.settings.Escalate.waits(e.Alert.Priority); {
-	case e.Alert.Rule == Test:
-		e.Timer = r.Now.Add(testLife)
+	waits, life := r.settings.Escalate.waits(e.Alert.Priority), e.Alert.Rule.definition().life
+	switch {
+	case life > 0:
+		e.Timer = r.Now.Add(life)
 	case e.Alert.Step < len(waits):
 		e.Timer = r.Now.Add(waits[e.Alert.Step].Duration())
 	}
 }
 
-// ring acts on an episode's timer.
-func (r *review) ring(e *episode) {
+// fireTimer acts on an episode's timer.
+func (r *review) fireTimer(e *episode) {
 	recovering := !e.CalmSince.IsZero()
 	e.Timer = time.Time{}
 	switch a := &e.Alert; {
-	case a.Rule == Test, e.Held && recovering && a.Round == 0:
+	case a.Rule.definition().life > 0, e.Held && recovering && a.Round == 0:
 		r.end(e, Cleared)
 	case e.Held && recovering:
 		e.Held, e.Owed = false, true

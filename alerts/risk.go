@@ -53,10 +53,14 @@ func (t *trail) lowest(at time.Time, span time.Duration) (low trailPoint, ok boo
 
 func (r *review) threshold() float64 { return cmp.Or(r.settings.Risk.Threshold, r.Thresholds.Warning) }
 
-// current reports whether a change is about the present. History that is filled
+type riskDetector struct{}
+
+func (riskDetector) scope(s *Settings) Scope { return s.Risk.Scope }
+
+// reads reports whether a change is about the present. History that is filled
 // in behind newer readings moves the risk too, but that waits for the next of those.
-func (r *review) current(c clinical.Change) bool {
-	if c.Withdrawn || c.Kind.IsMove() || BearsOnExclusions(c.Code) || !c.Since.Before(r.latest) {
+func (riskDetector) reads(r *review, c clinical.Change) bool {
+	if c.Withdrawn || !c.Since.Before(r.latest) {
 		return true
 	}
 	series := r.Chart.Observed(c.Code)
@@ -66,32 +70,24 @@ func (r *review) current(c clinical.Change) bool {
 	return series.Search(c.Since) == series.Len() && r.latest.Sub(c.Since) < historic
 }
 
-func (r *review) reviewRisk() {
-	e := r.episodeOf(Risk)
-	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() || !r.concerns(Risk) {
-		return
+// find also adds the present risk to the Watch's trail.
+func (riskDetector) find(r *review, e *episode, at time.Time) finding {
+	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() {
+		return finding{status: unknown}
 	}
 	if r.Trail.Model != r.Model {
 		r.Trail = trail{Model: r.Model} // two models' risks do not compare
 	}
-	risk := r.Risk(r.latest).Deteriorate24h
+	risk := r.Risk(at).Deteriorate24h
 	if math.IsNaN(risk) {
-		return
+		return finding{status: unknown}
 	}
-	f := r.findRisk(e, r.latest, risk)
-	findAt := func(at time.Time) finding {
-		if then := r.Risk(at).Deteriorate24h; !math.IsNaN(then) {
-			return r.findRisk(e, at, then)
-		}
-		return f
+	f := r.findRisk(e, at, risk)
+	// The first hour's risks rest on little more than age, so a rise is not measured from them.
+	if s := r.settings.Risk; s.Rise > 0 && at.Equal(r.latest) && at.Sub(r.Chart.Admitted()) >= time.Hour {
+		r.Trail.add(trailPoint{at, risk}, s.RiseWithin.Duration())
 	}
-	if !r.recheck(e, f, findAt) {
-		r.consider(Risk, e, f, r.settings.ClearAfter)
-	}
-	// The first hour's risks rest on little more than age, and are nothing to rise from.
-	if s := r.settings.Risk; s.Rise > 0 && r.latest.Sub(r.Chart.Admitted()) >= time.Hour {
-		r.Trail.add(trailPoint{r.latest, risk}, s.RiseWithin.Duration())
-	}
+	return f
 }
 
 func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
@@ -100,7 +96,7 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 		return finding{}
 	}
 	low, known := r.Trail.lowest(at, s.RiseWithin.Duration())
-	f := finding{status: active}
+	f := finding{status: active, clearAfter: r.settings.ClearAfter.Duration()}
 	switch {
 	case risk >= r.urgentRisk():
 		f.Priority = High

@@ -137,7 +137,7 @@ func TestExclusionsAreShown(t *testing.T) {
 		}
 		b.do("resp_rate=30 p=0.5 lactate=9")
 		b.advance(b.offset("5h"))
-		for _, rule := range stayRules() {
+		for rule := range stayRules {
 			if raised := b.watch.episodeOf(rule) != nil; raised == (want[rule] != "") {
 				t.Errorf("%s: %s raised = %v", step, rule, raised)
 			}

@@ -1,12 +1,9 @@
 package alerts
 
 import (
-	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
-
-	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
 )
 
 // A Watch is the alert state of one stay, or of the hospital's conditions. The
@@ -16,65 +13,49 @@ type Watch struct {
 	Episodes []*episode `json:"episodes,omitempty"`
 	Past     []Alert    `json:"past,omitempty"` // the latest resolved alerts
 	Raised   int        `json:"raised,omitzero"`
-	// OverdueAt is when the next observations will be too late.
-	OverdueAt time.Time `json:"overdue_at,omitzero"`
-	Trail     trail     `json:"trail,omitzero"`
+	// Timers say when rules are to be applied again, even if the chart does not change.
+	Timers []ruleTimer `json:"timers,omitempty"`
+	Trail  trail       `json:"trail,omitzero"`
+}
+
+type ruleTimer struct {
+	Rule Rule      `json:"rule"`
+	At   time.Time `json:"at"`
+}
+
+// UnmarshalJSON reads a Watch of any format. Format 1 has a timer for the Overdue rule alone.
+func (w *Watch) UnmarshalJSON(data []byte) error {
+	type fields Watch
+	stored := struct {
+		*fields
+		OverdueAt time.Time `json:"overdue_at"`
+	}{fields: (*fields)(w)}
+	err := json.Unmarshal(data, &stored)
+	if !stored.OverdueAt.IsZero() {
+		w.setTimer(Overdue, stored.OverdueAt)
+	}
+	return err
+}
+
+// setTimer moves a rule's timer, or stops it if the time is zero.
+func (w *Watch) setTimer(rule Rule, at time.Time) {
+	w.Timers = slices.DeleteFunc(w.Timers, func(t ruleTimer) bool { return t.Rule == rule })
+	if !at.IsZero() {
+		w.Timers = append(w.Timers, ruleTimer{rule, at})
+	}
 }
 
 // KeptAlerts is how many resolved alerts a Watch remembers.
 const KeptAlerts = 16
 
-// A Situation is what a review looks at.
-type Situation struct {
-	Chart   *clinical.Chart // nil for the hospital's Watch
-	Now     time.Time
-	Changed []clinical.Change // to Chart, since the last review
-	// Replay says that Now follows the events, and stands still without them.
-	Replay bool
-
-	// Risk is nil without a model, and gives NaN where the model fails.
-	// Factors is optional, and called only for a notice.
-	Risk       func(at time.Time) forecast.Risk
-	Factors    func(at time.Time) []forecast.Factor
-	Model      string
-	Thresholds forecast.Thresholds
-	Shadow     bool
-}
-
-// Review applies the rules to what has changed, and then fires the timers that
-// are due. Call it after each set of events, and at each [Watch.Due].
-func (w *Watch) Review(rules Rules, s Situation) []Notice {
-	r := review{Watch: w, Situation: s}
-	if s.Chart != nil {
-		r.latest = s.Chart.Last()
-		r.place = s.Chart.PlaceAt(r.present()).Place
-		r.place.Ward = cmp.Or(r.place.Ward, clinical.UnknownWard)
-		r.settings = rules.For(r.place.Ward)
-		if r.left() {
-			r.closeAll()
-			return r.notices
-		}
-		r.applyRules()
-	}
-	for _, e := range slices.Clone(w.Episodes) {
-		if e.Timer.IsZero() || e.Timer.After(s.Now) {
-			continue
-		}
-		if s.Chart == nil {
-			r.settings = rules.For(e.Alert.Ward)
-		}
-		r.ring(e)
-	}
-	return r.notices
-}
-
 // Due returns when the next timer ends, or the zero time if none is running.
 func (w *Watch) Due() time.Time {
-	due := w.OverdueAt
+	var due time.Time
+	for _, t := range w.Timers {
+		due = sooner(due, t.At)
+	}
 	for _, e := range w.Episodes {
-		if due.IsZero() || !e.Timer.IsZero() && e.Timer.Before(due) {
-			due = e.Timer
-		}
+		due = sooner(due, e.Timer)
 	}
 	return due
 }
@@ -129,67 +110,4 @@ func (w *Watch) resolve(e *episode, change Change, now time.Time) Notice {
 	n := e.Alert.revise(change, now)
 	w.Past = append(slices.Delete(w.Past, 0, max(len(w.Past)+1-KeptAlerts, 0)), e.Alert)
 	return n
-}
-
-// A review is one pass over a Watch.
-type review struct {
-	*Watch
-	Situation
-	settings Settings
-	place    clinical.Place
-	latest   time.Time // of the chart's newest event
-	subject  string    // of a Condition
-	notices  []Notice
-}
-
-// present is Now, allowing for a sender whose clock runs a little ahead.
-func (r *review) present() time.Time { return later(r.Now, r.latest) }
-
-// left reports whether the patient was discharged, or the admission cancelled.
-func (r *review) left() bool {
-	_, _, discharged := r.Chart.Discharged()
-	return discharged || !r.Chart.Open() && r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() })
-}
-
-func (r *review) closeAll() {
-	for len(r.Episodes) > 0 {
-		r.end(r.Episodes[0], Discharged)
-	}
-	r.OverdueAt, r.Trail = time.Time{}, trail{}
-}
-
-func (r *review) changed(matters func(clinical.Change) bool) bool {
-	return slices.ContainsFunc(r.Changed, matters)
-}
-
-func (r *review) applyRules() {
-	for _, e := range r.Episodes {
-		if e.live() {
-			r.follow(e)
-		}
-	}
-	all := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() || BearsOnExclusions(c.Code) })
-	if all || r.changed(func(c clinical.Change) bool { return clinical.Scored(c.Code) }) {
-		r.reviewVitals()
-	}
-	if all || r.changed(func(c clinical.Change) bool { return r.settings.Labs.Limits[c.Code] != Limit{} }) {
-		r.reviewLabs()
-	}
-	if r.changed(r.current) {
-		r.reviewRisk()
-	}
-	if !r.OverdueAt.IsZero() && !r.OverdueAt.After(r.Now) {
-		r.OverdueAt = time.Time{}
-		r.consider(Overdue, r.episodeOf(Overdue), r.overdue(), 0)
-	}
-}
-
-// concerns reports whether a rule applies to the patient, or has an episode to see to its end.
-func (r *review) concerns(rule Rule) bool { return r.episodeOf(rule) != nil || r.exclusion(rule) == "" }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

@@ -25,14 +25,14 @@ type Chart struct {
 	Stay    string
 	Patient string
 
-	course
-	observed, given shelf
+	itinerary
+	observed, given seriesList
 	readings        int
 	newest          int64 // the time of the last reading, if there is any
 }
 
-// course is a stay's way through the hospital.
-type course struct {
+// itinerary is where a stay has been, and how it ended.
+type itinerary struct {
 	moves      []Move // the admission, then the transfers; empty until the admission is known
 	discharged time.Time
 	outcome    Outcome
@@ -113,7 +113,7 @@ func (c *Chart) Last() time.Time {
 
 // With returns a copy of the chart with further observations and drugs, as for a what-if.
 func (c *Chart) With(events ...Event) *Chart {
-	copied := &Chart{Stay: c.Stay, Patient: c.Patient, course: c.course}
+	copied := &Chart{Stay: c.Stay, Patient: c.Patient, itinerary: c.itinerary}
 	for e := range c.events {
 		copied.amend(&e, plainEvent)
 	}
@@ -125,7 +125,7 @@ func (c *Chart) With(events ...Event) *Chart {
 
 // amend changes the support for an observation or a dose; see Series.amend.
 func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
-	series := c.shelf(e.Kind).findOrAdd(e.Code, e.Unit)
+	series := c.seriesOf(e.Kind).findOrAdd(e.Code, e.Unit)
 	before := series.Len()
 	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
 	c.recount(e.Time, series.Len()-before)
@@ -134,7 +134,7 @@ func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
 
 // strike removes the readings that match an event, and reports whether there were any.
 func (c *Chart) strike(e *Event) bool {
-	series := c.shelf(e.Kind).find(e.Code)
+	series := c.seriesOf(e.Kind).find(e.Code)
 	if series == nil {
 		return false
 	}
@@ -151,7 +151,7 @@ func (c *Chart) recount(at time.Time, added int) {
 		c.newest = at.UnixMicro()
 	case added < 0:
 		c.newest = math.MinInt64
-		for _, s := range [...]shelf{c.observed, c.given} {
+		for _, s := range [...]seriesList{c.observed, c.given} {
 			for _, series := range s.all {
 				c.newest = max(c.newest, series.points[series.Len()-1].time)
 			}
@@ -160,7 +160,7 @@ func (c *Chart) recount(at time.Time, added int) {
 	c.readings += added
 }
 
-func (c *Chart) shelf(kind Kind) *shelf {
+func (c *Chart) seriesOf(kind Kind) *seriesList {
 	if kind == Drug {
 		return &c.given
 	}
@@ -171,7 +171,7 @@ func (c *Chart) shelf(kind Kind) *shelf {
 func (c *Chart) events(yield func(Event, support) bool) {
 	e := Event{Patient: c.Patient, Stay: c.Stay}
 	for _, e.Kind = range [...]Kind{Observation, Drug} {
-		for code, series := range c.shelf(e.Kind).all {
+		for code, series := range c.seriesOf(e.Kind).all {
 			for j, p := range series.points {
 				r := series.At(j)
 				e.Code, e.Time, e.Value, e.Unit = code, r.Time, r.Value, r.Unit

@@ -143,7 +143,8 @@ func Unpack(events []Event, data []byte) ([]Event, error) {
 	u := unpacker{data: data[1:]}
 	var e Event
 	for len(u.data) > 0 {
-		if u.next(&e); u.damaged {
+		u.next(&e)
+		if u.damaged {
 			return events, errors.New("packed events are damaged")
 		}
 		events = append(events, e)

@@ -90,7 +90,8 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 	renamed := e.Name != "" && !e.Retracted && r.rename(&e)
 	switch {
 	case e.Kind == Merge:
-		if fresh = !slices.Contains(r.Known(), e.Patient); fresh {
+		fresh = !slices.Contains(r.Known(), e.Patient)
+		if fresh {
 			r.merges = append(r.merges, e)
 		}
 	case e.Kind == Identity:
@@ -194,7 +195,7 @@ func (r *Record) amendMoves(e *Event, by support) bool {
 	for reading := range r.stayless.events {
 		homes = append(homes, r.Covering(reading.Time))
 	}
-	r.plotCourses(e.Kind)
+	r.replot(e.Kind)
 	for reading := range r.stayless.events {
 		r.rehome(&reading, homes[0], r.Covering(reading.Time))
 		homes = homes[1:]
@@ -202,14 +203,14 @@ func (r *Record) amendMoves(e *Event, by support) bool {
 	return true
 }
 
-func (r *Record) plotCourses(cause Kind) {
-	stays := courses(r.moves)
+func (r *Record) replot(cause Kind) {
+	stays := itineraries(r.moves)
 	for stay := range stays {
 		r.chartOrNew(stay)
 	}
 	for _, c := range r.charts {
 		if since, differ := c.divergence(stays[c.Stay]); differ {
-			c.course = stays[c.Stay]
+			c.itinerary = stays[c.Stay]
 			r.changes = append(r.changes, Change{Chart: c, Since: since, Kind: cause})
 		}
 	}

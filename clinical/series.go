@@ -115,7 +115,8 @@ func (s *Series) amend(r Reading, by support) (fresh, changed bool) {
 	if by == plainEvent && *held&plainEvent != 0 {
 		return false, false
 	}
-	if *held += by; *held > 0 {
+	*held += by
+	if *held > 0 {
 		return true, false
 	}
 	s.points = slices.Delete(s.points, i, i+1)
@@ -144,21 +145,21 @@ func (s *Series) compare(p point, r Reading) int {
 	return cmp.Or(held.Value.compare(r.Value), cmp.Compare(held.Unit, r.Unit))
 }
 
-// shelf holds series in the order of their codes.
-type shelf []Series
+// seriesList holds series in the order of their codes.
+type seriesList []Series
 
-func (s shelf) search(code string) (int, bool) {
+func (s seriesList) search(code string) (int, bool) {
 	return sort.Find(len(s), func(i int) int { return strings.Compare(code, s[i].heading.Value().code) })
 }
 
-func (s shelf) find(code string) *Series {
+func (s seriesList) find(code string) *Series {
 	if i, found := s.search(code); found {
 		return &s[i]
 	}
 	return nil
 }
 
-func (s *shelf) findOrAdd(code, unit string) *Series {
+func (s *seriesList) findOrAdd(code, unit string) *Series {
 	i, found := s.search(code)
 	if !found {
 		*s = slices.Insert(*s, i, Series{heading: unique.Make(heading{code, unit})})
@@ -166,7 +167,7 @@ func (s *shelf) findOrAdd(code, unit string) *Series {
 	return &(*s)[i]
 }
 
-func (s shelf) all(yield func(string, *Series) bool) {
+func (s seriesList) all(yield func(string, *Series) bool) {
 	for i := range s {
 		if series := &s[i]; series.Len() > 0 && !yield(series.heading.Value().code, series) {
 			return

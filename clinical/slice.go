@@ -52,7 +52,8 @@ func (s *Series) Summarize(after, until time.Time) Summary {
 		if !ok {
 			continue
 		}
-		if numbers++; numbers == 1 {
+		numbers++
+		if numbers == 1 {
 			sum.Min, sum.Max = x, x
 		}
 		sum.Min, sum.Max, sum.Mean = min(sum.Min, x), max(sum.Max, x), sum.Mean+(x-sum.Mean)/numbers
@@ -80,7 +81,7 @@ func (c *Chart) Slice(s Slicing, i int, at time.Time) Slice {
 	return Slice{start, end, c.observed.summarize(after, until), c.given.summarize(after, until)}
 }
 
-func (s shelf) summarize(after, until time.Time) map[string]Summary {
+func (s seriesList) summarize(after, until time.Time) map[string]Summary {
 	summaries := map[string]Summary{}
 	for code, series := range s.all {
 		if sum := series.Summarize(after, until); sum.Count > 0 {

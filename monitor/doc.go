@@ -1,4 +1,4 @@
-// Package monitor is the step at the heart of wardcast: an input goes in, charts
+// Package monitor is the one step that all patient data takes: an input goes in, charts
 // advance, and forecasts and alerts come out.
 //
 // It is pure. It has no clock and does no I/O, so the same inputs give the same

@@ -34,7 +34,7 @@ type Output struct {
 	Rejections []clinical.Rejection
 	// Erased must be carried out before the next Save.
 	Erased []Erasure
-	// Handoffs must come back as inputs, each to the Monitor of its addressee.
+	// Handoffs must come back as inputs, each to the Monitor that holds its To.
 	Handoffs []Handoff
 	// Wards are those whose boards have changed.
 	Wards map[string]bool

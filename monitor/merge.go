@@ -10,7 +10,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// Handoff is addressed to a patient who may be another Monitor's: a merged
+// A Handoff goes through the log to a patient whom another Monitor may hold. It carries a merged
 // patient's whole record, an event that came under their old id, or an order to erase.
 type Handoff struct {
 	// ID is the same whenever this handoff is sent again.
@@ -20,13 +20,13 @@ type Handoff struct {
 	Trail []string `json:"trail,omitempty"`
 	// Events are packed.
 	Events []byte `json:"events,omitempty"`
-	// Handover is set when they are a whole record, and Stays goes with them.
-	Handover bool                 `json:"handover,omitempty"`
-	Stays    map[string]stayState `json:"stays,omitempty"`
-	Erase    bool                 `json:"erase,omitempty"`
+	// Whole is set when they are a whole record, and Stays goes with them.
+	Whole bool                 `json:"handover,omitempty"`
+	Stays map[string]stayState `json:"stays,omitempty"`
+	Erase bool                 `json:"erase,omitempty"`
 }
 
-// merge hands a patient's record to the survivor, and leaves a forwarding address.
+// merge hands a patient's record to the survivor, and forwards their later events there.
 func (m *Monitor) merge(p *patient, e clinical.Event) {
 	survivor := e.Value.Word()
 	if slices.Contains(p.Known(), survivor) {
@@ -41,7 +41,7 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 	for e := range p.Events {
 		events.Add(&e)
 	}
-	handoff := Handoff{Events: events.Bytes(), Handover: true, Stays: p.states()}
+	handoff := Handoff{Events: events.Bytes(), Whole: true, Stays: p.states()}
 	m.wipe(p)
 	p.mergedInto = survivor
 	m.forward(p, survivor, handoff)
@@ -63,7 +63,7 @@ func (m *Monitor) receive(handoff Handoff) {
 		m.erase(p, handoff)
 		return
 	}
-	// Merges that cross in the post form a ring, which its least id breaks by surviving.
+	// If A is merged into B and B into A, the handoff comes back. The least id in such a cycle survives.
 	if i := slices.Index(handoff.Trail, p.Patient); i >= 0 && p.Patient == slices.Min(handoff.Trail[i:]) {
 		p.mergedInto, p.unsaved = "", true
 	}
@@ -73,7 +73,7 @@ func (m *Monitor) receive(handoff Handoff) {
 	}
 	events, _ := clinical.Unpack(nil, handoff.Events) // packed by forward, and checksummed by the log
 	for i := range events {
-		if handoff.Handover {
+		if handoff.Whole {
 			m.apply(p, &events[i])
 		} else {
 			m.take(p, &events[i], handoff.Trail)
@@ -90,7 +90,8 @@ func (m *Monitor) inherit(p *patient, id string, state stayState) {
 	var own alerts.Watch
 	if chart := p.Chart(id); chart != nil && chart.Len() > 0 {
 		s := m.stayOf(p, chart)
-		if m.index(s); len(s.Watch.Alerts()) == 0 {
+		m.index(s)
+		if len(s.Watch.Alerts()) == 0 {
 			s.stayState = state
 			m.notify(s, nil)
 			return

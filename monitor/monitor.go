@@ -14,16 +14,15 @@ type Monitor struct {
 	settings Settings
 	now      time.Time
 	seq      uint64 // of the input in hand
-	handoffs int    // that it has given rise to
+	handoffs int    // made by the input in hand
 
 	patients map[string]*patient
 	stays    map[string]*stay
 	hospital *stay // holds the alerts that are about no patient
 	timers   timers
 
-	gathering []*stay           // have changes that the rules have not seen
-	touched   []*stay           // have changes that no forecast has shown
-	spare     []clinical.Change // room for the next stay's changes
+	gathering []*stay // have changes that the rules have not seen
+	touched   []*stay // have changes that no forecast has shown
 	out       Output
 }
 
@@ -113,7 +112,8 @@ func (m *Monitor) advance(to time.Time) {
 
 // patient finds or starts a record, and reports whether the input in hand is new to it.
 func (m *Monitor) patient(id string) (p *patient, unseen bool) {
-	if p = m.patients[id]; p == nil {
+	p = m.patients[id]
+	if p == nil {
 		p = &patient{Record: clinical.NewRecord(id)}
 		m.patients[id] = p
 	}
@@ -159,7 +159,7 @@ func (m *Monitor) apply(p *patient, e *clinical.Event) bool {
 			m.index(s)
 		}
 		if len(s.changes) == 0 {
-			m.gathering, s.changes, m.spare = append(m.gathering, s), m.spare, nil
+			m.gathering = append(m.gathering, s)
 		}
 		s.note(change, e.Time, m.now)
 	}
@@ -187,9 +187,7 @@ func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
 		}
 	}
 	p.stays = append(p.stays, &stay{stayState: p.chartless[chart.Stay], patient: p, chart: chart, timer: noTimer})
-	if delete(p.chartless, chart.Stay); len(p.chartless) == 0 {
-		p.chartless = nil
-	}
+	delete(p.chartless, chart.Stay)
 	return p.stays[len(p.stays)-1]
 }
 
@@ -224,7 +222,7 @@ func (m *Monitor) act(action alerts.Action) {
 	if s == nil || s != m.hospital && !m.unseenBy(s.patient) {
 		return
 	}
-	// The sender has tried the action. If it fails now, another came first.
+	// The sender checked the action with Try. It fails here only if another action came first.
 	if notices, err := s.Watch.Act(action, m.now); err == nil {
 		m.notify(s, notices)
 	}

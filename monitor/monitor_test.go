@@ -249,3 +249,26 @@ func TestABrokenOutlookLeavesTheBedCounted(t *testing.T) {
 		t.Errorf("%+v", bed)
 	}
 }
+
+func TestASilentModelIsOnlyStored(t *testing.T) {
+	var file bytes.Buffer
+	must(0, settings().InForce().Loaded.Save(&file))
+	other := must(forecast.Load(&file))
+	other.Card.Seed++ // another id
+	both := settings()
+	both.Models = append(monitor.Use(other, monitor.Silent), both.Models...)
+
+	run := func(s monitor.Settings) monitor.Output {
+		m := monitor.New(s)
+		m.Step(crash("p", opening, true))
+		return m.Drain()
+	}
+	alone, beside := run(settings()), run(both)
+	shown := slices.DeleteFunc(slices.Clone(beside.Forecasts), func(f forecast.Forecast) bool { return f.Silent && f.Model == other.ID() })
+	if len(shown) == 0 || len(beside.Forecasts) != 2*len(shown) || !reflect.DeepEqual(shown, alone.Forecasts) {
+		t.Errorf("forecasts alone: %v\nbeside a silent model: %v", alone.Forecasts, beside.Forecasts)
+	}
+	if !reflect.DeepEqual(alone.Notices, beside.Notices) {
+		t.Errorf("a silent model changed the notices: %v", beside.Notices)
+	}
+}

@@ -40,7 +40,7 @@ type Saved struct {
 	Data    []byte
 	// Resting is set if nothing is going on, so that Release will let the patient go.
 	Resting bool
-	// Merged is set if all that is left is a forwarding address.
+	// Merged is set if the record holds only the id that it was merged into.
 	Merged bool
 	// Stays are those with an admission, oldest first.
 	Stays []string

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// The errors of whatever serves monitors' answers.
+// The errors of queries and commands that are sent to running monitors.
 var (
 	ErrNotFound       = errors.New("no such stay")
 	ErrBusy           = errors.New("the service is busy; try again")

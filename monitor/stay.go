@@ -8,7 +8,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// stay is a chart with all that follows it.
+// stay is a chart with its alerts, forecasts and timer.
 type stay struct {
 	stayState
 	patient  *patient
@@ -53,9 +53,6 @@ func (m *Monitor) review(s *stay) {
 	}
 	if len(s.changes) > 0 {
 		m.touch(s)
-	}
-	if cap(s.changes) > cap(m.spare) {
-		m.spare = emptied(s.changes)
 	}
 	s.changes = nil
 	if !s.chart.Open() {

@@ -21,7 +21,8 @@ func (m *Monitor) Due() time.Time {
 
 // set moves a stay's timer, or stops it if due is zero.
 func (t *timers) set(s *stay, due time.Time) {
-	switch s.due = due; {
+	s.due = due
+	switch {
 	case s.timer == noTimer && due.IsZero():
 	case s.timer == noTimer:
 		heap.Push(t, s)

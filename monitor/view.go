@@ -86,7 +86,8 @@ func (v *View) Unpack() (err error) {
 	if v.Record, err = unpackRecord(v.Patient, v.Packed); err != nil {
 		return err
 	}
-	if v.Chart, v.Packed = v.Record.Chart(v.Stay), nil; v.Chart == nil {
+	v.Chart, v.Packed = v.Record.Chart(v.Stay), nil
+	if v.Chart == nil {
 		return ErrNotFound
 	}
 	return nil

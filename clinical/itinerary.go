@@ -9,11 +9,11 @@ import (
 // UnknownWard is the ward of a patient whose admission names none.
 const UnknownWard = "unknown"
 
-// courses works out each stay's course from a patient's moves, given in any order.
-func courses(events []Event) map[string]course {
+// itineraries works out each stay's itinerary from a patient's moves, given in any order.
+func itineraries(events []Event) map[string]itinerary {
 	events = uncancelled(events)
 	slices.SortFunc(events, compareMoves)
-	stays := map[string]course{}
+	stays := map[string]itinerary{}
 	var admitted []string
 	for _, e := range events {
 		if e.Stay == "" {
@@ -40,10 +40,11 @@ func courses(events []Event) map[string]course {
 
 // latestOpen finds the stay of a move that names none. A discharge at the very
 // moment of an admission ends the stay before, if that is still open.
-func latestOpen(stays map[string]course, admitted []string, e *Event) (found string) {
+func latestOpen(stays map[string]itinerary, admitted []string, e *Event) (found string) {
 	for _, stay := range slices.Backward(admitted) {
 		if c := stays[stay]; c.outcome == "" {
-			if found = stay; e.Kind != Discharge || c.moves[0].Time.Before(e.Time) {
+			found = stay
+			if e.Kind != Discharge || c.moves[0].Time.Before(e.Time) {
 				break
 			}
 		}
@@ -127,8 +128,8 @@ func compareMoves(a, b Event) int {
 	)
 }
 
-// divergence returns the first moment at which two courses differ.
-func (c course) divergence(other course) (since time.Time, differ bool) {
+// divergence returns the first moment at which two itineraries differ.
+func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
 	note := func(t time.Time) {
 		if !t.IsZero() && (!differ || t.Before(since)) {
 			since, differ = t, true
@@ -138,7 +139,7 @@ func (c course) divergence(other course) (since time.Time, differ bool) {
 	for i < min(len(c.moves), len(other.moves)) && c.moves[i] == other.moves[i] {
 		i++
 	}
-	for _, side := range [...]course{c, other} {
+	for _, side := range [...]itinerary{c, other} {
 		if i < len(side.moves) {
 			note(side.moves[i].Time)
 		}

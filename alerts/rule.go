@@ -1,0 +1,87 @@
+package alerts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// A Rule names the kind of problem that an alert is about.
+type Rule string
+
+// The rules about one stay.
+const (
+	NEWS2       Rule = "news2"
+	Risk        Rule = "risk" // the model's risk is high, or has risen sharply
+	CriticalLab Rule = "critical_lab"
+	Overdue     Rule = "overdue"
+)
+
+// The rules about a ward or the hospital, which come as a [Condition].
+const (
+	SilentFeed Rule = "silent_feed"
+	Overflow   Rule = "overflow"
+	Shadow     Rule = "shadow" // the model has lost the right to page
+	Test       Rule = "test"
+)
+
+// definitions lists every rule. Those about a stay are applied in this order.
+var definitions = []definition{
+	{name: NEWS2, label: "NEWS2", detector: news2Detector{}},
+	{name: Risk, label: "Risk of deterioration", detector: riskDetector{}},
+	{name: CriticalLab, label: "Critical result", detector: labDetector{}},
+	{name: Overdue, label: "Observations overdue", detector: overdueDetector{}},
+	{name: SilentFeed, label: "Silent feed"},
+	{name: Overflow, label: "Beds running out"},
+	{name: Shadow, label: "Model in shadow"},
+	{name: Test, label: "Test page", life: 10 * time.Minute},
+}
+
+// A definition is all that the lifecycle knows of a rule.
+type definition struct {
+	name     Rule
+	label    string
+	detector detector // nil for a rule that comes as a Condition
+	// life, if set, makes each report a new alert that never escalates, and ends after so long.
+	life time.Duration
+}
+
+// A detector finds one kind of problem in a stay's chart.
+type detector interface {
+	// scope says whom the rule applies to.
+	scope(*Settings) Scope
+	// reads reports whether a change to the chart calls for a new finding.
+	// Moves, and changes that bear on exclusions, always do.
+	reads(*review, clinical.Change) bool
+	// find returns what the chart showed at a moment. The episode is the rule's own, or nil.
+	find(r *review, e *episode, at time.Time) finding
+}
+
+// AllRules lists every rule.
+func AllRules() []Rule {
+	var names []Rule
+	for _, d := range definitions {
+		names = append(names, d.name)
+	}
+	return names
+}
+
+// stayRules yields the rules that have a detector.
+func stayRules(yield func(Rule, detector) bool) {
+	for _, d := range definitions {
+		if d.detector != nil && !yield(d.name, d.detector) {
+			return
+		}
+	}
+}
+
+// Label returns the rule's name for people to read.
+func (r Rule) Label() string { return r.definition().label }
+
+func (r Rule) definition() definition {
+	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.name == r }); i >= 0 {
+		return definitions[i]
+	}
+	return definition{name: r, label: string(r)}
+}
