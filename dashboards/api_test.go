@@ -208,7 +208,8 @@ func TestAlertStream(t *testing.T) {
 	err := client.Client{To: h.URL}.Follow(t.Context(), "/alerts/stream", func(data []byte) error {
 		var a alerts.Alert
 		err := json.Unmarshal(data, &a)
-		switch seen = append(seen, a.Stay+" "+string(a.State)); len(seen) {
+		seen = append(seen, a.Stay+" "+string(a.State))
+		switch len(seen) {
 		case 1:
 			h.send(crashing("08:01", "p2", "s2", "west", "") + crashing("08:01", "p3", "s3", "east", ""))
 		case 2:

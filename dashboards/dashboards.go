@@ -1,7 +1,7 @@
-// Package dashboards is the service's HTTP face: the API for programs and the
-// pages for people, behind one login.
+// Package dashboards serves HTTP: the API for programs and the pages for
+// people, behind one login.
 //
-//	request ─▶ access ─▶ api or pages ─▶ desk ─▶ stream and store
+//	request ─▶ access ─▶ api or pages ─▶ gateway ─▶ stream and store
 package dashboards
 
 import (
@@ -21,33 +21,32 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 
 // New returns the handler of every route. Streams last until their request's
 // context ends, so a server must cancel its BaseContext to shut down.
-func New(d *gateway.Desk, guard *access.Guard) http.Handler {
-	mux, programs := http.NewServeMux(), api.New(d, guard)
-	mux.Handle("/", pages.New(d, pages.Options{OIDC: guard.OIDC()}))
+func New(g *gateway.Gateway, guard *access.Guard) http.Handler {
+	mux, programs := http.NewServeMux(), api.New(g, guard)
+	mux.Handle("/", pages.New(g, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", limitUploads(programs))
 	mux.Handle("GET /openapi.json", programs)
-	mux.Handle("GET /metrics", metrics(d))
+	mux.Handle("GET /metrics", metrics(g.Health))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := d.Backend.Ready(r.Context()); err != nil {
+		if !g.Health.Ready(r.Context()) {
 			w.Header().Set("Retry-After", "1")
 			access.Refuse(w, http.StatusServiceUnavailable, "the service cannot take events at the moment")
 			return
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	return guard.Protect(mux, d.Note, public...)
+	return guard.Protect(mux, g.Audit.Note, public...)
 }
 
 // metrics serves Prometheus's default registry.
-func metrics(d *gateway.Desk) http.HandlerFunc {
+func metrics(health *gateway.Health) http.HandlerFunc {
 	registry := promhttp.Handler()
 	return func(w http.ResponseWriter, r *http.Request) {
-		if err := d.Need(r.Context(), access.ViewTotals); err != nil {
+		if err := health.UpdateMetrics(r.Context()); err != nil {
 			access.Refuse(w, gateway.Status(err), err.Error())
 			return
 		}
-		_, _ = d.Backend.Status(r.Context()) // updates the gauges; the counters are of use even if it fails
 		registry.ServeHTTP(w, r)
 	}
 }

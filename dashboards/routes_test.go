@@ -174,7 +174,8 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 			}
 			if !isAPI && strings.HasPrefix(line, "GET") && v.allowed != anyone {
 				status, _, events := callers[name].visit(line, "", "text/event-stream")
-				if body += events; want != 200 && v.status == 0 && status != http.StatusUnauthorized && status != http.StatusForbidden {
+				body += events
+				if want != 200 && v.status == 0 && status != http.StatusUnauthorized && status != http.StatusForbidden {
 					t.Errorf("the stream of %s as %s: %d", line, name, status)
 				}
 			}
@@ -205,7 +206,8 @@ func (h hospital) visit(line, body, accept string) (int, http.Header, string) {
 	events := bufio.NewReader(reply.Body)
 	for text := ""; ; {
 		line, err := events.ReadString('\n')
-		if text += line; err != nil || line == ":\n" || line == "event: beat\n" {
+		text += line
+		if err != nil || line == ":\n" || line == "event: beat\n" {
 			return reply.StatusCode, reply.Header, text
 		}
 	}
@@ -238,7 +240,7 @@ func operations(description *huma.OpenAPI) map[string]*huma.Operation {
 }
 
 func TestEveryRouteIsVisited(t *testing.T) {
-	routes := pages.New(&gateway.Desk{Zone: time.UTC, Reader: &ingest.Reader{Catalogue: clinical.Standard()}}, pages.Options{}).Routes()
+	routes := pages.New(gateway.New(gateway.Options{Zone: time.UTC, Reader: &ingest.Reader{Catalogue: clinical.Standard()}}), pages.Options{}).Routes()
 	for _, pattern := range slices.AppendSeq(routes, maps.Keys(operations(api.Describe()))) {
 		if !slices.ContainsFunc(visits, func(v visit) bool { return v.pattern == pattern }) {
 			t.Errorf("%s has no row in visits", pattern)

@@ -12,14 +12,14 @@ const (
 	largeUploads = 32
 )
 
-// limitUploads has a sender try again while too many large bodies, or ones of unknown length, are in hand.
+// limitUploads answers 503 while too many large bodies, or ones of unknown length, are being read.
 func limitUploads(next http.Handler) http.HandlerFunc {
-	inHand := make(chan struct{}, largeUploads)
+	slots := make(chan struct{}, largeUploads)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.ContentLength < 0 || r.ContentLength > largeUpload {
 			select {
-			case inHand <- struct{}{}:
-				defer func() { <-inHand }()
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
 			default:
 				w.Header().Set("Retry-After", "1")
 				access.Refuse(w, http.StatusServiceUnavailable, "too many large uploads are under way; try again")

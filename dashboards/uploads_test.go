@@ -20,13 +20,15 @@ func TestOnlyLargeUploadsAreTurnedAway(t *testing.T) {
 			return
 		}
 		// Each upload starts the next before it ends.
-		if held++; post(largeUpload+1) == http.StatusServiceUnavailable && post(largeUpload) != http.StatusOK {
+		held++
+		if post(largeUpload+1) == http.StatusServiceUnavailable && post(largeUpload) != http.StatusOK {
 			t.Error("a small post was turned away")
 		}
 	}))
 	for range 2 {
 		held = 0
-		if post(-1); held != largeUploads {
+		post(-1)
+		if held != largeUploads {
 			t.Errorf("%d were in hand at once", held)
 		}
 	}

@@ -25,7 +25,7 @@ func (s *Service) listenMLLP(context.Context) error {
 	if s.MLLPAddress = listener.Addr().String(); s.options.Config.MLLP.ClientCA == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		slog.Warn("MLLP takes messages from anyone who can reach it; set mllp.client_ca, or firewall it", "address", s.MLLPAddress)
 	}
-	server := &mllp.Server{Reader: s.desk.Reader, Submit: s.Stream.Submit, TLS: secure}
+	server := &mllp.Server{Reader: s.reader, Submit: s.Stream.Submit, TLS: secure}
 	s.jobs = append(s.jobs, func(ctx context.Context) error { return server.Serve(ctx, listener) })
 	return nil
 }

@@ -92,7 +92,7 @@ func (s *Service) answerOccupancy(ctx context.Context, request []byte) (any, err
 	if err := decoder.Decode(&query); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%w: %w", planning.ErrQuery, err)
 	}
-	result, err := s.desk.Planner.Forecast(ctx, query)
+	result, err := s.planner.Forecast(ctx, query)
 	if err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ var passedOver = promauto.NewCounterVec(prometheus.CounterOpts{
 
 func (s *Service) openStream(ctx context.Context) error {
 	cfg := s.options.Config
-	reader, err := s.reader()
+	reader, err := s.newReader()
 	if err != nil {
 		return err
 	}
@@ -61,19 +61,21 @@ func (s *Service) openStream(ctx context.Context) error {
 		embedded.Admit(s.grant)
 		s.jobs = append(s.jobs, func(ctx context.Context) error { return s.guardDisk(ctx, embedded) })
 	}
-	s.desk = &gateway.Desk{
-		Backend: s.Stream, Store: s.Store, Reader: reader, TriageModels: s.options.Triage,
-		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
-		Planner: &planning.Planner{
-			Beds: s.Stream.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
-			Model: func() *forecast.Model { return s.Stream.Settings().InForce().Loaded },
-			Now:   func() time.Time { return cmp.Or(s.Stream.Now(), time.Now().UTC()) }, // a replay has no time until its first event
-		},
+	s.reader = reader
+	s.planner = &planning.Planner{
+		Beds: s.Stream.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
+		Model: func() *forecast.Model { return s.Stream.Settings().InForce().Loaded },
+		Now:   func() time.Time { return cmp.Or(s.Stream.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 	}
+	s.gateway = gateway.New(gateway.Options{
+		Clock: s.Stream, Config: s.Stream, Log: s.Stream, Queries: s.Stream, Outputs: s.Stream, Health: s.Stream, Outbox: s.Stream,
+		Store: s.Store, Judge: judge{s}, Planner: s.planner, Reader: reader, Triage: s.options.Triage,
+		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
+	})
 	return nil
 }
 
-func (s *Service) reader() (*ingest.Reader, error) {
+func (s *Service) newReader() (*ingest.Reader, error) {
 	reader, err := s.options.Config.Feeds.Reader()
 	if err != nil {
 		return nil, err

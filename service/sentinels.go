@@ -122,7 +122,7 @@ func (w *sentinels) watchBeds(ctx context.Context) error {
 	if now.IsZero() || !due && len(capacity.Wards)+capacity.ICU+capacity.Hospital == 0 {
 		return nil
 	}
-	result, err := w.desk.Planner.Forecast(ctx, planning.Query{Days: new(max(14, capacity.AlertDays))})
+	result, err := w.planner.Forecast(ctx, planning.Query{Days: new(max(14, capacity.AlertDays))})
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func overflow(warning planning.Warning) alerts.Condition {
 // watchModel puts a model in shadow, or brings it back, and announces that.
 func (w *sentinels) watchModel(ctx context.Context) error {
 	judged := w.Stream.Settings().InForce()
-	verdict, err := w.desk.Judge(ctx)
+	verdict, err := judge{w.Service}.Judge(ctx)
 	if err != nil && !errors.Is(err, gateway.ErrNoModel) {
 		return err
 	}

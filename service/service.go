@@ -21,6 +21,8 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/stream"
@@ -66,7 +68,9 @@ type Service struct {
 	Guard  *access.Guard
 
 	options Options
-	desk    *gateway.Desk
+	gateway *gateway.Gateway
+	reader  *ingest.Reader
+	planner *planning.Planner
 	http    net.Listener
 	// jobs are what Run runs, and closers undo Open, last first.
 	jobs    []func(context.Context) error
@@ -159,7 +163,7 @@ func (s *Service) listen(context.Context) (err error) {
 
 func (s *Service) serveHTTP(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           dashboards.New(s.desk, s.Guard),
+		Handler:           dashboards.New(s.gateway, s.Guard),
 		BaseContext:       func(net.Listener) context.Context { return ctx }, // so that live streams end
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

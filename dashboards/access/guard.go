@@ -21,7 +21,7 @@ type Options struct {
 	AdminToken string
 }
 
-// Guard keeps tokens and sessions, and stands in front of every route.
+// Guard keeps tokens and sessions, and authenticates the requests of every route.
 type Guard struct {
 	config   Config
 	bucket   Bucket
@@ -62,20 +62,20 @@ func (g *Guard) Protect(next http.Handler, audit Auditor, public ...string) http
 	for _, pattern := range append(public, "GET "+signInPath) {
 		mux.Handle(pattern, next)
 	}
-	door{g, audit}.route(mux)
+	sessions{g, audit}.route(mux)
 
 	origins := http.NewCrossOriginProtection()
 	origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		Refuse(w, http.StatusForbidden, "requests from other sites are refused")
 	}))
-	return g.hardened(origins.Handler(mux))
+	return g.withSecurityHeaders(origins.Handler(mux))
 }
 
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-// hardened sets the headers that keep answers out of caches, frames and other sites.
-func (g *Guard) hardened(next http.Handler) http.Handler {
+// withSecurityHeaders sets the headers that keep answers out of caches, frames and other sites.
+func (g *Guard) withSecurityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()
 		h.Set("Content-Security-Policy", contentPolicy)
@@ -101,7 +101,7 @@ func (g *Guard) authenticated(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p, key, err := g.identify(r)
 		if err != nil {
-			turnAway(w, r, err)
+			refuseCaller(w, r, err)
 			return
 		}
 		ctx, cancel := context.WithCancel(With(r.Context(), p))
@@ -121,7 +121,7 @@ func (g *Guard) identify(r *http.Request) (p Principal, key string, err error) {
 			return p, key, nil
 		}
 		// One stale token, sent again and again, counts as one guess.
-		return p, key, g.failures.judge("bearer "+g.caller(r), key, err)
+		return p, key, g.failures.record("bearer "+g.caller(r), key, err)
 	}
 	if cookie, err := r.Cookie(sessionCookie); err == nil {
 		key = sessionKind.key(cookie.Value)
@@ -146,8 +146,8 @@ func (g *Guard) recheck(ctx context.Context, key string, cancel func()) {
 	}
 }
 
-// turnAway answers a request without a principal. A browser that is opening a page is sent to sign in.
-func turnAway(w http.ResponseWriter, r *http.Request, err error) {
+// refuseCaller answers a request without a principal. A browser that is opening a page is sent to sign in.
+func refuseCaller(w http.ResponseWriter, r *http.Request, err error) {
 	switch {
 	case errors.Is(err, errThrottled):
 		w.Header().Set("Retry-After", "60")

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/oauth2"
 )
 
-// attemptCookie ties the provider's answer to the browser that set out.
+// attemptCookie ties the provider's answer to the browser that started the sign-in.
 const attemptCookie = "wardcast_signin"
 
 // provider is discovered on first use, so that the service starts, and pages
@@ -48,44 +48,45 @@ func (p *provider) discover(ctx context.Context) (*oauth2.Config, error) {
 }
 
 // toProvider starts the authorization code flow, with PKCE.
-func (d door) toProvider(w http.ResponseWriter, r *http.Request) {
+func (s sessions) toProvider(w http.ResponseWriter, r *http.Request) {
 	next := local(r.FormValue("next"))
-	flow, err := d.provider.discover(r.Context())
+	flow, err := s.provider.discover(r.Context())
 	if err != nil {
-		d.providerFailed(w, r, next, err)
+		s.providerFailed(w, r, next, err)
 		return
 	}
 	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	attempt := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "next": {next}}
-	d.setCookie(w, r, attemptCookie, attempt.Encode(), 10*time.Minute)
+	s.setCookie(w, r, attemptCookie, attempt.Encode(), 10*time.Minute)
 	http.Redirect(w, r, flow.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
 }
 
 // fromProvider ends the flow.
-func (d door) fromProvider(w http.ResponseWriter, r *http.Request) {
+func (s sessions) fromProvider(w http.ResponseWriter, r *http.Request) {
 	var attempt url.Values
 	if cookie, err := r.Cookie(attemptCookie); err == nil {
 		attempt, _ = url.ParseQuery(cookie.Value)
 	}
-	d.setCookie(w, r, attemptCookie, "", -time.Second)
-	p, err := d.provider.confirm(r.Context(), attempt, r.URL.Query())
+	s.setCookie(w, r, attemptCookie, "", -time.Second)
+	p, err := s.provider.confirm(r.Context(), attempt, r.URL.Query())
 	switch next := attempt.Get("next"); {
 	case err != nil:
-		d.providerFailed(w, r, next, err)
+		s.providerFailed(w, r, next, err)
 	case p.Role == "":
-		d.fail(w, r, p, "role", next)
+		s.fail(w, r, p, "role", next)
 	default:
-		d.open(w, r, p, "provider", "", next)
+		s.open(w, r, p, "provider", "", next)
 	}
 }
 
-func (d door) providerFailed(w http.ResponseWriter, r *http.Request, next string, cause error) {
-	if err := d.failures.judge("provider "+d.caller(r), rand.Text(), ErrUnknown); errors.Is(err, errThrottled) {
-		turnAway(w, r, err)
+func (s sessions) providerFailed(w http.ResponseWriter, r *http.Request, next string, cause error) {
+	err := s.failures.record("provider "+s.caller(r), rand.Text(), ErrUnknown)
+	if errors.Is(err, errThrottled) {
+		refuseCaller(w, r, err)
 		return
 	}
 	slog.Warn("sign-in through the identity provider failed", "error", cause)
-	d.fail(w, r, Principal{}, "provider", next)
+	s.fail(w, r, Principal{}, "provider", next)
 }
 
 // confirm trades the provider's answer for an ID token, and returns whom that names.
@@ -137,7 +138,8 @@ func (p *provider) principal(claims map[string]any) Principal {
 		person.Wards = append(person.Wards, grant.Wards...)
 	}
 	slices.Sort(person.Wards)
-	if person.Wards = slices.Compact(person.Wards); person.Role != Clinician {
+	person.Wards = slices.Compact(person.Wards)
+	if person.Role != Clinician {
 		person.Wards = nil
 	}
 	return person

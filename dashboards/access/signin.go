@@ -36,74 +36,75 @@ func Problem(r *http.Request) string {
 	return ""
 }
 
-// door serves the routes that open and close sessions.
-type door struct {
+// sessions serves the routes that open and close sessions.
+type sessions struct {
 	*Guard
 	audit Auditor
 }
 
-func (d door) route(mux *http.ServeMux) {
+func (s sessions) route(mux *http.ServeMux) {
 	mux.HandleFunc("POST "+signInPath, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 		key := tokenKind.key(strings.TrimSpace(r.PostFormValue("token")))
-		d.signIn(w, r, "token", key, key)
+		s.signIn(w, r, "token", key, key)
 	})
 	mux.HandleFunc("GET "+linkPath, func(w http.ResponseWriter, r *http.Request) {
-		d.signIn(w, r, "link", linkKind.key(r.FormValue("code")), "")
+		s.signIn(w, r, "link", linkKind.key(r.FormValue("code")), "")
 	})
-	mux.HandleFunc("POST "+signOutPath, d.signOut)
-	if d.provider != nil {
-		mux.HandleFunc("GET "+providerPath, d.toProvider)
-		mux.HandleFunc("GET "+callbackPath, d.fromProvider)
+	mux.HandleFunc("POST "+signOutPath, s.signOut)
+	if s.provider != nil {
+		mux.HandleFunc("GET "+providerPath, s.toProvider)
+		mux.HandleFunc("GET "+callbackPath, s.fromProvider)
 	}
 }
 
 // signIn opens a session for the holder of a key.
-func (d door) signIn(w http.ResponseWriter, r *http.Request, way, key, parent string) {
-	p, err := d.holder(r.Context(), key)
-	switch err = d.failures.judge("form "+d.caller(r), rand.Text(), err); {
+func (s sessions) signIn(w http.ResponseWriter, r *http.Request, way, key, parent string) {
+	p, err := s.holder(r.Context(), key)
+	err = s.failures.record("form "+s.caller(r), rand.Text(), err)
+	switch {
 	case errors.Is(err, ErrUnknown):
-		d.fail(w, r, p, way, r.FormValue("next"))
+		s.fail(w, r, p, way, r.FormValue("next"))
 	case err != nil:
-		turnAway(w, r, err)
+		refuseCaller(w, r, err)
 	default:
-		d.open(w, r, p, way, parent, r.FormValue("next"))
+		s.open(w, r, p, way, parent, r.FormValue("next"))
 	}
 }
 
 // open starts a session, and sends the browser on to next.
-func (d door) open(w http.ResponseWriter, r *http.Request, p Principal, way, parent, next string) {
-	secret, _, err := d.mint(r.Context(), sessionKind, p, d.config.Session, parent)
+func (s sessions) open(w http.ResponseWriter, r *http.Request, p Principal, way, parent, next string) {
+	secret, _, err := s.mint(r.Context(), sessionKind, p, s.config.Session, parent)
 	if err != nil {
-		turnAway(w, r, err)
+		refuseCaller(w, r, err)
 		return
 	}
-	d.audit(With(r.Context(), p), "sign in", way+" from "+d.caller(r), http.StatusOK)
-	d.sweep(r.Context())
-	d.setCookie(w, r, sessionCookie, secret, d.config.Session)
+	s.audit(With(r.Context(), p), "sign in", way+" from "+s.caller(r), http.StatusOK)
+	s.sweep(r.Context())
+	s.setCookie(w, r, sessionCookie, secret, s.config.Session)
 	http.Redirect(w, r, local(next), http.StatusSeeOther)
 }
 
 // fail sends the browser back to the sign-in page, with a code for [Problem].
-func (d door) fail(w http.ResponseWriter, r *http.Request, p Principal, problem, next string) {
-	d.audit(With(r.Context(), p), "sign in", problem+" from "+d.caller(r), http.StatusUnauthorized)
+func (s sessions) fail(w http.ResponseWriter, r *http.Request, p Principal, problem, next string) {
+	s.audit(With(r.Context(), p), "sign in", problem+" from "+s.caller(r), http.StatusUnauthorized)
 	query := url.Values{"problem": {problem}, "next": {local(next)}}
 	http.Redirect(w, r, signInPath+"?"+query.Encode(), http.StatusSeeOther)
 }
 
-func (d door) signOut(w http.ResponseWriter, r *http.Request) {
+func (s sessions) signOut(w http.ResponseWriter, r *http.Request) {
 	if cookie, err := r.Cookie(sessionCookie); err == nil {
 		key := sessionKind.key(cookie.Value)
-		if p, err := d.holder(r.Context(), key); err == nil {
-			d.audit(With(r.Context(), p), "sign out", "", http.StatusOK)
-			err = d.bucket.Delete(r.Context(), key)
+		if p, err := s.holder(r.Context(), key); err == nil {
+			s.audit(With(r.Context(), p), "sign out", "", http.StatusOK)
+			err = s.bucket.Delete(r.Context(), key)
 			if err != nil {
-				turnAway(w, r, err)
+				refuseCaller(w, r, err)
 				return
 			}
 		}
 	}
-	d.setCookie(w, r, sessionCookie, "", -time.Second)
+	s.setCookie(w, r, sessionCookie, "", -time.Second)
 	http.Redirect(w, r, signInPath, http.StatusSeeOther)
 }
 

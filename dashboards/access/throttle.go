@@ -27,9 +27,9 @@ type failures struct {
 	guesses map[string]map[string]bool
 }
 
-// judge takes the outcome of a guess. It returns errThrottled, for a right
+// record counts the outcome of a guess. It returns errThrottled, for a right
 // guess too, if the caller has had too many wrong ones, and else the outcome.
-func (f *failures) judge(caller, guess string, outcome error) error {
+func (f *failures) record(caller, guess string, outcome error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if time.Since(f.since) >= time.Minute {
@@ -58,7 +58,8 @@ func (g *Guard) caller(r *http.Request) string {
 		from = host
 	}
 	address, _ := netip.ParseAddr(from)
-	if address = address.Unmap(); address.Is6() {
+	address = address.Unmap()
+	if address.Is6() {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}
 	return address.String()

@@ -58,7 +58,7 @@ func (s *server) createToken(ctx context.Context, in *struct{ Body TokenRequest 
 	}
 	made.Secret, made.Token, err = s.guard.Issue(ctx, in.Body.Principal, life.Duration())
 	detail := strings.Join(append([]string{made.ID, made.Name, string(made.Role)}, made.Wards...), " ")
-	s.desk.Note(ctx, "create token", detail, gateway.Status(err))
+	s.gateway.Audit.Note(ctx, "create token", detail, gateway.Status(err))
 	return made, err
 }
 
@@ -71,7 +71,7 @@ func (s *server) revokeToken(ctx context.Context, in *tokenInput) (*none, error)
 	if ended == 0 && err == nil { // not repeated or audited: it may be a secret, pasted by mistake
 		return nil, gateway.Refuse(http.StatusNotFound, "no token or session has that id or name")
 	}
-	s.desk.Note(ctx, "revoke token", in.ID, gateway.Status(err))
+	s.gateway.Audit.Note(ctx, "revoke token", in.ID, gateway.Status(err))
 	return nil, err
 }
 
@@ -91,7 +91,7 @@ type AuditList struct {
 
 func (s *server) audit(ctx context.Context, in *auditInput) (list AuditList, err error) {
 	f := store.AuditFilter{Who: in.Who, Action: in.Action, Patient: in.Patient, Stay: in.Stay, Page: in.page()}
-	list.Audit, list.Next, err = s.desk.Audit(ctx, f)
+	list.Audit, list.Next, err = s.gateway.Audit.List(ctx, f)
 	return list, err
 }
 
@@ -100,9 +100,9 @@ type patientInput struct {
 }
 
 func (s *server) exportPatient(ctx context.Context, in *patientInput) (store.Batch, error) {
-	return s.desk.Export(ctx, in.Patient)
+	return s.gateway.Patients.Export(ctx, in.Patient)
 }
 
 func (s *server) erasePatient(ctx context.Context, in *patientInput) (*none, error) {
-	return nil, s.desk.Erase(ctx, in.Patient)
+	return nil, s.gateway.Patients.Erase(ctx, in.Patient)
 }

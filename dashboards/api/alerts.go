@@ -35,10 +35,21 @@ type alertsInput struct {
 	Stay     string          `query:"stay"`
 	Patient  string          `query:"patient"`
 	Ward     string          `query:"ward"`
-	Rule     alerts.Rule     `query:"rule" enum:"news2,risk,critical_lab,overdue,silent_feed,overflow,shadow,test"`
+	Rule     rule            `query:"rule"`
 	State    alerts.State    `query:"state" enum:"open,acknowledged,resolved"`
 	Priority alerts.Priority `query:"priority" enum:"low,medium,high"`
 	Paging
+}
+
+// rule is a parameter that takes the name of any rule.
+type rule alerts.Rule
+
+func (rule) Schema(huma.Registry) *huma.Schema {
+	schema := &huma.Schema{Type: huma.TypeString}
+	for _, r := range alerts.AllRules() {
+		schema.Enum = append(schema.Enum, string(r))
+	}
+	return schema
 }
 
 type alertList struct {
@@ -47,11 +58,11 @@ type alertList struct {
 }
 
 func (s *server) alerts(ctx context.Context, in *alertsInput) (list alertList, err error) {
-	f := store.AlertFilter{Stay: in.Stay, Patient: in.Patient, Rule: in.Rule, State: in.State, Priority: in.Priority, Page: in.page()}
+	f := store.AlertFilter{Stay: in.Stay, Patient: in.Patient, Rule: alerts.Rule(in.Rule), State: in.State, Priority: in.Priority, Page: in.page()}
 	if in.Ward != "" {
 		f.Wards = []string{in.Ward}
 	}
-	list.Alerts, list.Next, err = s.desk.Alerts(ctx, f)
+	list.Alerts, list.Next, err = s.gateway.Alerts.List(ctx, f)
 	return list, err
 }
 
@@ -64,7 +75,7 @@ const writePatience = 30 * time.Second
 
 func (s *server) followAlerts(ctx context.Context, in *followInput) (*huma.StreamResponse, error) {
 	if in.Ward != "" && access.From(ctx).Can(access.ViewPatients) {
-		if err := s.desk.OpenBoard(ctx, in.Ward); err != nil {
+		if _, err := s.gateway.Wards.OpenBoard(ctx, in.Ward); err != nil {
 			return nil, err
 		}
 	}
@@ -74,7 +85,7 @@ func (s *server) followAlerts(ctx context.Context, in *followInput) (*huma.Strea
 		w.Header().Set("X-Accel-Buffering", "no")
 		connection := http.NewResponseController(w)
 		// Whatever ends the stream, the subscriber sees it end, and connects again.
-		_ = s.desk.FollowAlerts(ctx, func(news []alerts.Alert) error {
+		_ = s.gateway.Alerts.Follow(ctx, func(news []alerts.Alert) error {
 			var text bytes.Buffer
 			for _, a := range news {
 				if in.Ward == "" || cmp.Or(a.Ward, in.Ward) == in.Ward {
@@ -103,7 +114,7 @@ type alertHistory struct {
 }
 
 func (s *server) alert(ctx context.Context, in *alertInput) (out alertHistory, err error) {
-	out.Alert, out.History, err = s.desk.Alert(ctx, in.ID)
+	out.Alert, out.History, err = s.gateway.Alerts.Get(ctx, in.ID)
 	return out, err
 }
 
@@ -127,9 +138,9 @@ func (s *server) act(kind alerts.ActionKind) func(context.Context, *actInput) (a
 			return alerts.Alert{}, err
 		}
 		if length > 0 {
-			body.Until = s.desk.Now().Add(length.Duration())
+			body.Until = s.gateway.Hospital.Now().Add(length.Duration())
 		}
-		return s.desk.Act(ctx, alerts.Action{Alert: in.ID, Kind: kind, Reason: body.Reason, Until: body.Until})
+		return s.gateway.Alerts.Act(ctx, alerts.Action{Alert: in.ID, Kind: kind, Reason: body.Reason, Until: body.Until})
 	}
 }
 
@@ -142,7 +153,7 @@ type audience struct {
 func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (alerts.Alert, error) {
 	to := alerts.Audience(*cmp.Or(in.Body, &audience{}))
 	to.Priority = cmp.Or(to.Priority, alerts.High)
-	return s.desk.TestPage(ctx, to)
+	return s.gateway.Alerts.TestPage(ctx, to)
 }
 
 type deliveriesInput struct {
@@ -159,7 +170,7 @@ type deliveryList struct {
 
 func (s *server) deliveries(ctx context.Context, in *deliveriesInput) (list deliveryList, err error) {
 	f := store.DeliveryFilter{Alert: in.Alert, Channel: in.Channel, State: in.State, Page: in.page()}
-	list.Deliveries, list.Next, err = s.desk.Deliveries(ctx, f)
+	list.Deliveries, list.Next, err = s.gateway.Deliveries.List(ctx, f)
 	return list, err
 }
 
@@ -169,5 +180,5 @@ type redeliverInput struct {
 }
 
 func (s *server) redeliver(ctx context.Context, in *redeliverInput) (gateway.Redelivered, error) {
-	return s.desk.Redeliver(ctx, in.Alert, in.Channel)
+	return s.gateway.Deliveries.Redeliver(ctx, in.Alert, in.Channel)
 }

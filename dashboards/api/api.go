@@ -1,6 +1,6 @@
 // Package api serves the HTTP API under /api/v1, and describes it at /openapi.json.
 //
-// A route only translates between HTTP and the [gateway.Desk], which holds the
+// A route only translates between HTTP and the [gateway.Gateway], which holds the
 // rules. Errors are RFC 9457 problems.
 package api
 
@@ -23,27 +23,27 @@ import (
 
 // server is the API under construction, and what its routes call.
 type server struct {
-	desk  *gateway.Desk
-	guard *access.Guard
-	api   huma.API
-	tag   string // of the routes being added
+	gateway *gateway.Gateway
+	guard   *access.Guard
+	api     huma.API
+	tag     string // of the routes being added
 }
 
 // New returns the API's handler, which must stand behind [access.Guard.Protect].
-func New(d *gateway.Desk, guard *access.Guard) http.Handler {
+func New(g *gateway.Gateway, guard *access.Guard) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		access.Refuse(w, http.StatusNotFound, "no route takes "+r.Method+" here; /openapi.json lists them")
 	})
-	build(mux, d, guard)
+	build(mux, g, guard)
 	return mux
 }
 
 // Describe returns what /openapi.json serves.
-func Describe() *huma.OpenAPI { return build(http.NewServeMux(), nil, nil).OpenAPI() }
+func Describe() *huma.OpenAPI { return build(http.NewServeMux(), &gateway.Gateway{}, nil).OpenAPI() }
 
-func build(mux *http.ServeMux, d *gateway.Desk, guard *access.Guard) huma.API {
-	s := &server{desk: d, guard: guard, api: humago.New(mux, config())}
+func build(mux *http.ServeMux, g *gateway.Gateway, guard *access.Guard) huma.API {
+	s := &server{gateway: g, guard: guard, api: humago.New(mux, config())}
 	s.api.UseMiddleware(func(ctx huma.Context, next func(huma.Context)) {
 		r, _ := humago.Unwrap(ctx)
 		segment.Restore(r)
@@ -67,7 +67,7 @@ func build(mux *http.ServeMux, d *gateway.Desk, guard *access.Guard) huma.API {
 type route struct {
 	id      string // the operation's name in generated clients
 	pattern string // as for http.ServeMux, relative to /api/v1
-	// right is checked before the request is read. The desk may ask for more, such as the ward.
+	// right is checked before the request is read. The gateway may ask for more, such as the ward.
 	right   access.Right
 	summary string
 }
@@ -107,7 +107,7 @@ func addRaw[In, Out any](s *server, r route, handle func(context.Context, *In) (
 
 func (s *server) need(right access.Right) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
-		if err := s.desk.Need(ctx.Context(), right); err != nil {
+		if err := s.gateway.Audit.Need(ctx.Context(), right); err != nil {
 			_ = huma.WriteErr(s.api, ctx, gateway.Status(err), err.Error())
 			return
 		}
@@ -115,7 +115,7 @@ func (s *server) need(right access.Right) func(huma.Context, func(huma.Context))
 	}
 }
 
-// problem gives an error of the desk its status and headers.
+// problem gives an error of the gateway its status and headers.
 func problem(operation string, err error) error {
 	status := gateway.Status(err)
 	answer := huma.NewError(status, err.Error())
@@ -157,7 +157,7 @@ func upload(limit int64, types ...string) func(*huma.Operation) {
 // none is the input of a route that takes nothing, and the output of one that answers 204.
 type none struct{}
 
-// plain makes a handler of a question that takes nothing.
+// plain makes a handler of a method that takes no input.
 func plain[T any](ask func(context.Context) (T, error)) func(context.Context, *none) (T, error) {
 	return func(ctx context.Context, _ *none) (T, error) { return ask(ctx) }
 }

@@ -23,7 +23,7 @@ func (s *server) feedRoutes() {
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
 	add(s, route{"list-unmapped", "GET /unmapped", access.Administer, "Count the codes that no mapping explains"}, s.unmapped)
-	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, plain(s.desk.Status))
+	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, plain(s.gateway.Health.Status))
 }
 
 type eventsInput struct {
@@ -40,9 +40,9 @@ func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, er
 		return nil, gateway.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
 			in.Type, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType())
 	}
-	receipt, err := s.desk.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
+	receipt, err := s.gateway.Feeds.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
 	if err == nil && in.Wait != "" && in.Wait != "false" {
-		err = s.desk.Wait(ctx, in.Wait == "stored")
+		err = s.gateway.Feeds.Wait(ctx, in.Wait == "stored")
 	}
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ type rejectionList struct {
 }
 
 func (s *server) rejections(ctx context.Context, in *rejectionsInput) (list rejectionList, err error) {
-	list.Rejections, list.Next, err = s.desk.Rejections(ctx, in.filter())
+	list.Rejections, list.Next, err = s.gateway.Feeds.Rejections(ctx, in.filter())
 	return list, err
 }
 
@@ -88,7 +88,7 @@ func (s *server) replay(ctx context.Context, in *rejectionsInput) (gateway.Repla
 	if in.Limit != 0 || in.Cursor != "" {
 		return gateway.Replayed{}, gateway.Refuse(http.StatusUnprocessableEntity, "a replay takes all that its filter picks, so it has no limit or cursor")
 	}
-	return s.desk.Replay(ctx, in.filter())
+	return s.gateway.Feeds.Replay(ctx, in.filter())
 }
 
 type unmappedList struct {
@@ -96,6 +96,6 @@ type unmappedList struct {
 }
 
 func (s *server) unmapped(ctx context.Context, _ *none) (list unmappedList, err error) {
-	list.Unmapped, err = s.desk.Tallies(ctx, clinical.Unmapped)
+	list.Unmapped, err = s.gateway.Feeds.Tallies(ctx, clinical.Unmapped)
 	return list, err
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -19,8 +20,8 @@ func (s *server) modelRoutes() {
 	add(s, route{"load-model", "PUT /model", access.Administer, "Put a model file in force"}, s.loadModel, upload(maxModel))
 	addRaw(s, route{"unload-model", "DELETE /model", access.Administer, "Run without a model"}, s.unloadModel)
 	add(s, route{"roll-back-model", "POST /model/rollback", access.Administer, "Return to the model before"}, s.rollBack)
-	add(s, route{"get-drift", "GET /model/drift", access.ViewTotals, "Live inputs and alert rate beside those of training"}, plain(s.desk.Drift))
-	add(s, route{"get-scorecard", "GET /model/scorecard", access.ViewTotals, "Live forecasts beside their outcomes"}, plain(s.desk.Scorecard))
+	add(s, route{"get-drift", "GET /model/drift", access.ViewTotals, "Live inputs and alert rate beside those of training"}, plain(s.gateway.Models.Drift))
+	add(s, route{"get-scorecard", "GET /model/scorecard", access.ViewTotals, "Live forecasts beside their outcomes"}, plain(s.gateway.Models.Scorecard))
 	add(s, route{"list-variables", "GET /catalogue", "", "The variables and drugs, with their codes and units"}, s.catalogue)
 }
 
@@ -33,28 +34,28 @@ type Model struct {
 	Card   forecast.Card `json:"card"`
 }
 
-func (s *server) model(context.Context, *none) (Model, error) {
-	inForce := s.desk.Backend.Settings().InForce()
+func (s *server) model(ctx context.Context, _ *none) (Model, error) {
+	inForce, err := s.gateway.Models.InForce(ctx)
 	m := inForce.Loaded
 	if m == nil {
-		return Model{}, gateway.ErrNoModel
+		return Model{}, cmp.Or(err, gateway.ErrNoModel)
 	}
 	return Model{m.ID(), inForce.Role == monitor.Shadow, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
 }
 
 func (s *server) loadModel(ctx context.Context, in *struct{ RawBody []byte }) (Model, error) {
-	if err := s.desk.LoadModel(ctx, bytes.NewReader(in.RawBody)); err != nil {
+	if err := s.gateway.Models.Load(ctx, bytes.NewReader(in.RawBody)); err != nil {
 		return Model{}, err
 	}
 	return s.model(ctx, nil)
 }
 
 func (s *server) unloadModel(ctx context.Context, _ *none) (*none, error) {
-	return nil, s.desk.UnloadModel(ctx)
+	return nil, s.gateway.Models.Unload(ctx)
 }
 
 func (s *server) rollBack(ctx context.Context, _ *none) (Model, error) {
-	if err := s.desk.RollBack(ctx); err != nil {
+	if err := s.gateway.Models.RollBack(ctx); err != nil {
 		return Model{}, err
 	}
 	return s.model(ctx, nil)
@@ -65,5 +66,5 @@ type variableList struct {
 }
 
 func (s *server) catalogue(context.Context, *none) (variableList, error) {
-	return variableList{s.desk.Catalogue().Variables()}, nil
+	return variableList{s.gateway.Hospital.Catalogue.Variables()}, nil
 }

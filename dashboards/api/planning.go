@@ -31,7 +31,7 @@ type WardList struct {
 }
 
 func (s *server) wards(ctx context.Context, _ *none) (list WardList, err error) {
-	list.Wards, err = s.desk.Wards(ctx)
+	list.Wards, err = s.gateway.Wards.List(ctx)
 	return list, err
 }
 
@@ -81,7 +81,7 @@ func (s *server) plan(ctx context.Context, in *planInput, drugs bool) (*planning
 		return nil, err
 	}
 	q.Drugs = drugs
-	return s.desk.Occupancy(ctx, q)
+	return s.gateway.Planning.Occupancy(ctx, q)
 }
 
 func (s *server) occupancy(ctx context.Context, in *planInput) (*document, error) {
@@ -96,7 +96,7 @@ func (s *server) occupancy(ctx context.Context, in *planInput) (*document, error
 }
 
 func (s *server) queryOccupancy(ctx context.Context, in *struct{ Body planning.Query }) (*planning.Result, error) {
-	return s.desk.Occupancy(ctx, in.Body)
+	return s.gateway.Planning.Occupancy(ctx, in.Body)
 }
 
 type drugDemand struct {
@@ -128,7 +128,7 @@ type occupancyRows struct {
 }
 
 func (s *server) pastOccupancy(ctx context.Context, in *pastOccupancyInput) (list occupancyRows, err error) {
-	until := cmp.Or(in.Until, s.desk.Now().Add(time.Second))
-	list.Rows, err = s.desk.PastOccupancy(ctx, cmp.Or(in.Ward, planning.All), in.Level, cmp.Or(in.Since, until.Add(-clinical.Week)), until)
+	until := cmp.Or(in.Until, s.gateway.Hospital.Now().Add(time.Second))
+	list.Rows, err = s.gateway.Planning.PastOccupancy(ctx, cmp.Or(in.Ward, planning.All), in.Level, cmp.Or(in.Since, until.Add(-clinical.Week)), until)
 	return list, err
 }

@@ -43,7 +43,7 @@ type stayList struct {
 }
 
 func (s *server) census(ctx context.Context, in *censusInput) (list stayList, err error) {
-	list.Stays, err = s.desk.Census(ctx, in.Ward)
+	list.Stays, err = s.gateway.Wards.Stays(ctx, in.Ward)
 	return list, err
 }
 
@@ -55,16 +55,16 @@ type stayInput struct {
 }
 
 func (s *server) view(ctx context.Context, in *stayInput) (*monitor.View, error) {
-	view, err := s.desk.Stay(ctx, in.Stay, in.KnownAt)
+	view, err := s.gateway.Stays.Get(ctx, in.Stay, in.KnownAt)
 	if err != nil || in.At.IsZero() {
 		return view, err
 	}
-	return s.desk.Rewind(view, in.At)
+	return s.gateway.Stays.Rewind(view, in.At)
 }
 
 func (s *server) summary(ctx context.Context, in *stayInput) (monitor.Summary, error) {
 	if in.At.IsZero() && in.KnownAt.IsZero() {
-		return s.desk.Summary(ctx, in.Stay)
+		return s.gateway.Stays.Summary(ctx, in.Stay)
 	}
 	view, err := s.view(ctx, in)
 	if err != nil {
@@ -73,14 +73,14 @@ func (s *server) summary(ctx context.Context, in *stayInput) (monitor.Summary, e
 	return view.Summary, nil
 }
 
-// tracked makes a handler of one of a tracker's questions.
+// tracked makes a handler of a tracker's method.
 func tracked[T any](s *server, ask func(*forecast.Tracker, time.Time) T) func(context.Context, *stayInput) (T, error) {
 	return func(ctx context.Context, in *stayInput) (answer T, err error) {
 		view, err := s.view(ctx, in)
 		if err != nil {
 			return answer, err
 		}
-		tracker, err := s.desk.Track(view)
+		tracker, err := s.gateway.Stays.Track(view)
 		if err != nil {
 			return answer, err
 		}
@@ -143,7 +143,7 @@ type eventList struct {
 }
 
 func (s *server) events(ctx context.Context, in *stayEventsInput) (list eventList, err error) {
-	list.Events, err = s.desk.Events(ctx, in.Stay, in.KnownAt)
+	list.Events, err = s.gateway.Stays.Events(ctx, in.Stay, in.KnownAt)
 	return list, err
 }
 
@@ -159,7 +159,7 @@ type forecastList struct {
 func (s *server) forecasts(ctx context.Context, in *forecastsInput) (list forecastList, err error) {
 	every, err := span("every", in.Every)
 	if err == nil {
-		list.Forecasts, err = s.desk.Forecasts(ctx, in.Stay, every.Duration())
+		list.Forecasts, err = s.gateway.Stays.Forecasts(ctx, in.Stay, every.Duration())
 	}
 	return list, err
 }
@@ -202,12 +202,12 @@ func (in *entriesInput) events() []clinical.Event {
 }
 
 func (s *server) whatIf(ctx context.Context, in *entriesInput) (forecast.WhatIf, error) {
-	return s.desk.WhatIf(ctx, in.Stay, in.events())
+	return s.gateway.Charting.WhatIf(ctx, in.Stay, in.events())
 }
 
 func (s *server) observe(ctx context.Context, in *entriesInput) (monitor.Summary, error) {
-	if err := s.desk.Observe(ctx, in.Stay, in.events()); err != nil {
+	if err := s.gateway.Charting.Observe(ctx, in.Stay, in.events()); err != nil {
 		return monitor.Summary{}, err
 	}
-	return s.desk.Summary(ctx, in.Stay)
+	return s.gateway.Stays.Summary(ctx, in.Stay)
 }

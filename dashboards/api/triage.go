@@ -28,12 +28,13 @@ type triageModelList struct {
 	Models []triageModel `json:"models"`
 }
 
-func (s *server) triageModels(context.Context, *none) (list triageModelList, _ error) {
-	for _, name := range slices.Sorted(maps.Keys(s.desk.TriageModels)) {
-		m := s.desk.TriageModels[name]
+func (s *server) triageModels(ctx context.Context, _ *none) (list triageModelList, _ error) {
+	models, err := s.gateway.Triage.Models(ctx)
+	for _, name := range slices.Sorted(maps.Keys(models)) {
+		m := models[name]
 		list.Models = append(list.Models, triageModel{name, m.Title(), m.Method, m.Cases, m.Fields()})
 	}
-	return list, nil
+	return list, err
 }
 
 type triageInput struct {
@@ -49,5 +50,5 @@ func (s *server) triage(ctx context.Context, in *triageInput) (gateway.Triaged, 
 	for name, value := range in.Body.Findings {
 		findings[name] = value.String()
 	}
-	return s.desk.Triage(ctx, in.Model, in.Body.Stay, findings)
+	return s.gateway.Triage.Assess(ctx, in.Model, in.Body.Stay, findings)
 }

@@ -15,6 +15,35 @@ import (
 	"github.com/wardcast/wardcast/store"
 )
 
+// Alerts lists alerts, and carries out people's responses to them.
+type Alerts struct {
+	audit    *Audit
+	stays    *Stays
+	live     liveAlerts
+	commands alertCommands
+	store    alertStore
+	progress progress
+}
+
+type liveAlerts interface {
+	// Alerts returns those that are not resolved.
+	Alerts(context.Context) ([]alerts.Alert, error)
+	// Alert returns alerts.ErrUnknown for one that only the store has.
+	Alert(ctx context.Context, id string) (alerts.Alert, error)
+	// Changes yields the wards that change, until the context ends.
+	Changes(context.Context) <-chan string
+}
+
+type alertCommands interface {
+	Act(context.Context, alerts.Action) (alerts.Alert, error)
+	Report(context.Context, alerts.Condition) error
+}
+
+type alertStore interface {
+	Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
+	History(ctx context.Context, alert string) ([]alerts.Notice, error)
+}
+
 // concerns reports whether someone may see an alert and act on it. Clinicians
 // have those of their wards and of the hospital, and planners those of overflow.
 func concerns(who access.Principal, a alerts.Alert) bool {
@@ -24,59 +53,65 @@ func concerns(who access.Principal, a alerts.Alert) bool {
 	return who.Sees(a.Ward) || who.Can(access.ViewPatients) && a.Stay == "" && a.Ward == ""
 }
 
+// Quiet reports whether an alert with this Muted value is only for the record: because of an exclusion, or a model in shadow.
+func Quiet(muted string) bool { return muted != "" && muted != alerts.MutedHistory }
+
+// AwaitsResponse reports whether an alert is open and not quiet.
+func AwaitsResponse(a alerts.Alert) bool { return a.State == alerts.Open && !Quiet(a.Muted) }
+
 // Unresolved returns the open and acknowledged alerts that concern the principal, newest first.
-func (d *Desk) Unresolved(ctx context.Context) ([]alerts.Alert, error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
+func (s *Alerts) Unresolved(ctx context.Context) ([]alerts.Alert, error) {
+	if err := s.audit.Need(ctx, access.ViewTotals); err != nil {
 		return nil, err
 	}
-	d.viewed(ctx, store.Access{Action: "view alerts"})
-	found, err := d.Backend.Alerts(ctx)
+	s.audit.viewed(ctx, store.Access{Action: "view alerts"})
+	found, err := s.live.Alerts(ctx)
 	who := access.From(ctx)
 	found = slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) })
 	slices.SortFunc(found, newestFirst)
 	return found, err
 }
 
-// Alerts lists the alerts that concern the principal, newest first. Those of
+// List returns the alerts that concern the principal, newest first. Those of
 // one stay, and the open or acknowledged ones, come from the live service, so
 // they are never behind and are there while the store is down.
-func (d *Desk) Alerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+func (s *Alerts) List(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
 	switch {
 	case f.Stay != "":
-		view, err := d.look(ctx, f.Stay, "view stay", "")
+		view, err := s.stays.authorize(ctx, f.Stay, "view stay", "")
 		if errors.Is(err, monitor.ErrNotFound) {
 			return nil, "", nil
 		} else if err != nil {
 			return nil, "", err
 		}
 		f.Limit = cmp.Or(f.Limit, store.MaxLimit)
-		return page(d.allAlerts(ctx, view), f)
+		return page(s.allAlerts(ctx, view), f)
 	case f.State == alerts.Open || f.State == alerts.Acknowledged:
-		if found, err = d.Unresolved(ctx); err != nil {
+		if found, err = s.Unresolved(ctx); err != nil {
 			return nil, "", err
 		}
 		return page(found, f)
 	}
-	return d.storedAlerts(ctx, f)
+	return s.storedAlerts(ctx, f)
 }
 
 // allAlerts returns a stay's alerts, newest first. The store, if it is up, adds
 // the resolved ones that the live service no longer holds.
-func (d *Desk) allAlerts(ctx context.Context, view *monitor.View) []alerts.Alert {
+func (s *Alerts) allAlerts(ctx context.Context, view *monitor.View) []alerts.Alert {
 	all := slices.Clone(view.History)
 	if len(all) >= alerts.KeptAlerts {
 		ctx, cancel := context.WithTimeout(ctx, storePatience)
 		defer cancel()
-		d.catchUp(ctx)
-		stored, _, _ := d.Store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
+		s.progress.catchUp(ctx)
+		stored, _, _ := s.store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
 		all = append(all, stored...)
 	}
 	slices.SortStableFunc(all, newestFirst)
 	return slices.CompactFunc(all, func(a, b alerts.Alert) bool { return a.ID == b.ID })
 }
 
-func (d *Desk) storedAlerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
+func (s *Alerts) storedAlerts(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	if err := s.audit.Need(ctx, access.ViewTotals); err != nil {
 		return nil, "", err
 	}
 	who := access.From(ctx)
@@ -93,9 +128,9 @@ func (d *Desk) storedAlerts(ctx context.Context, f store.AlertFilter) (found []a
 		}
 		f.Wards = mine
 	}
-	d.catchUp(ctx)
-	d.viewed(ctx, store.Access{Action: "view alerts", Patient: f.Patient})
-	found, next, err = d.Store.Alerts(ctx, f)
+	s.progress.catchUp(ctx)
+	s.audit.viewed(ctx, store.Access{Action: "view alerts", Patient: f.Patient})
+	found, next, err = s.store.Alerts(ctx, f)
 	return slices.DeleteFunc(found, func(a alerts.Alert) bool { return !concerns(who, a) }), next, err
 }
 
@@ -103,7 +138,7 @@ func newestFirst(a, b alerts.Alert) int {
 	return cmp.Or(b.Opened.Compare(a.Opened), strings.Compare(b.ID, a.ID))
 }
 
-// page does for sorted alerts in memory what the store does for its own.
+// page filters sorted alerts and returns one page of them, with a cursor like the store's.
 func page(sorted []alerts.Alert, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
 	var last alerts.Alert
 	if f.Cursor != "" {
@@ -132,28 +167,29 @@ func matches(f store.AlertFilter, a alerts.Alert) bool {
 		!a.Opened.Before(f.Since) && (f.Until.IsZero() || a.Opened.Before(f.Until))
 }
 
-// FollowAlerts calls each with the unresolved alerts that concern the
+// Follow calls each with the unresolved alerts that concern the
 // principal, oldest first, and from then on with those that have changed. It
 // calls at least every few seconds, perhaps with none, until ctx ends or each
 // fails. Revisions in quick succession may come as one.
-func (d *Desk) FollowAlerts(ctx context.Context, each func([]alerts.Alert) error) error {
-	changes, told := d.Changes(ctx), map[string]int{}
+func (s *Alerts) Follow(ctx context.Context, each func([]alerts.Alert) error) error {
+	changes, told := s.live.Changes(ctx), map[string]int{}
 	for {
 		began := time.Now()
-		unresolved, err := d.Unresolved(ctx)
+		unresolved, err := s.Unresolved(ctx)
 		if err != nil {
 			return err
 		}
 		var news []alerts.Alert
 		standing := make(map[string]int, len(unresolved))
 		for _, a := range slices.Backward(unresolved) {
-			if standing[a.ID] = a.Revision; told[a.ID] != a.Revision {
+			standing[a.ID] = a.Revision
+			if told[a.ID] != a.Revision {
 				news = append(news, a)
 			}
 			delete(told, a.ID)
 		}
 		for id := range told {
-			if a, err := d.find(ctx, id); err == nil && concerns(access.From(ctx), a) {
+			if a, err := s.find(ctx, id); err == nil && concerns(access.From(ctx), a) {
 				news = append(news, a)
 			}
 		}
@@ -161,7 +197,7 @@ func (d *Desk) FollowAlerts(ctx context.Context, each func([]alerts.Alert) error
 			return err
 		}
 		told = standing
-		// However many follow, and however many alerts there are, most of the time is left for events.
+		// The pause grows with the work, so that followers take little processor time from the pipeline.
 		time.Sleep(min(max(30*time.Since(began), 250*time.Millisecond), 2*time.Second))
 		select {
 		case <-ctx.Done():

@@ -13,55 +13,74 @@ import (
 	"github.com/wardcast/wardcast/store"
 )
 
+// Audit checks rights, and records who viewed or changed what.
+type Audit struct {
+	log      auditLog
+	store    auditStore
+	progress progress
+	views    recentViews
+}
+
+type auditLog interface {
+	Audit(context.Context, store.Access) error
+}
+
+type auditStore interface {
+	Audit(context.Context, store.AuditFilter) ([]store.Access, string, error)
+}
+
 // Need returns an error, and notes the attempt, unless the principal has the right.
-func (d *Desk) Need(ctx context.Context, right access.Right) error {
+func (a *Audit) Need(ctx context.Context, right access.Right) error {
 	who := access.From(ctx)
 	if who.Can(right) {
 		return nil
 	}
-	return d.forbid(ctx, store.Access{Action: string(right)}, "the role %s may not %s", who.Role, right)
+	return a.forbid(ctx, store.Access{Action: string(right)}, "the role %s may not %s", who.Role, right)
 }
 
 // needWard is Need for the patients of one ward.
-func (d *Desk) needWard(ctx context.Context, entry store.Access) error {
+func (a *Audit) needWard(ctx context.Context, entry store.Access) error {
 	if access.From(ctx).Sees(entry.Ward) {
 		return nil
 	}
-	return d.forbid(ctx, entry, "that is outside your wards")
+	return a.forbid(ctx, entry, "that is outside your wards")
 }
 
-func (d *Desk) forbid(ctx context.Context, entry store.Access, format string, args ...any) error {
+func (a *Audit) forbid(ctx context.Context, entry store.Access, format string, args ...any) error {
 	entry.Status = http.StatusForbidden
-	d.viewed(ctx, entry)
+	a.viewed(ctx, entry)
 	return Refuse(entry.Status, format, args...)
 }
 
 // Note adds to the audit trail something that the principal did, and its HTTP status.
-func (d *Desk) Note(ctx context.Context, action, detail string, status int) {
-	d.write(ctx, store.Access{Action: action, Detail: detail, Status: status})
+func (a *Audit) Note(ctx context.Context, action, detail string, status int) {
+	a.write(ctx, store.Access{Action: action, Detail: detail, Status: status})
 }
 
-// changed records an attempted change, and passes its outcome on.
-func (d *Desk) changed(ctx context.Context, entry store.Access, outcome error) error {
+// changed records an attempted change, and returns its outcome.
+func (a *Audit) changed(ctx context.Context, entry store.Access, outcome error) error {
 	entry.Status = Status(outcome)
-	d.write(ctx, entry)
+	a.write(ctx, entry)
 	return outcome
 }
 
 // viewed records a view, unless the same person had the same view just now, as a live page does.
-func (d *Desk) viewed(ctx context.Context, entry store.Access) {
+func (a *Audit) viewed(ctx context.Context, entry store.Access) {
 	if entry.Status == 0 {
 		entry.Status = http.StatusOK
 	}
 	entry.Who = access.From(ctx).Name
-	if d.views.add(entry) && !d.write(ctx, entry) {
-		d.views.remove(entry)
+	if !a.views.add(entry) {
+		return
+	}
+	if !a.write(ctx, entry) {
+		a.views.remove(entry)
 	}
 }
 
 // write reports whether an entry is durable. A failure is logged and refuses
 // nothing: a full disk must not hide patients from their clinicians.
-func (d *Desk) write(ctx context.Context, entry store.Access) bool {
+func (a *Audit) write(ctx context.Context, entry store.Access) bool {
 	who := access.From(ctx)
 	entry.Time, entry.Who, entry.Role = time.Now().UTC(), who.Name, string(who.Role)
 	for _, text := range []*string{&entry.Patient, &entry.Stay, &entry.Ward, &entry.Detail} {
@@ -69,28 +88,28 @@ func (d *Desk) write(ctx context.Context, entry store.Access) bool {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
-	err := d.Backend.Audit(ctx, entry)
+	err := a.log.Audit(ctx, entry)
 	if err != nil {
 		slog.Error("cannot write the audit trail", "who", entry.Who, "action", entry.Action, "error", err)
 	}
 	return err == nil
 }
 
-// Audit lists who viewed or changed what.
-func (d *Desk) Audit(ctx context.Context, f store.AuditFilter) (found []store.Access, next string, err error) {
-	if err := d.admin(ctx, store.Access{Action: "view audit", Patient: f.Patient, Stay: f.Stay}); err != nil {
+// List returns who viewed or changed what.
+func (a *Audit) List(ctx context.Context, f store.AuditFilter) (found []store.Access, next string, err error) {
+	if err := a.viewAsAdmin(ctx, store.Access{Action: "view audit", Patient: f.Patient, Stay: f.Stay}); err != nil {
 		return nil, "", err
 	}
-	return d.Store.Audit(ctx, f)
+	return a.store.Audit(ctx, f)
 }
 
-// admin opens an administrator's view of the store.
-func (d *Desk) admin(ctx context.Context, entry store.Access) error {
-	if err := d.Need(ctx, access.Administer); err != nil {
+// viewAsAdmin checks and records an administrator's view of the store, and lets the store catch up.
+func (a *Audit) viewAsAdmin(ctx context.Context, entry store.Access) error {
+	if err := a.Need(ctx, access.Administer); err != nil {
 		return err
 	}
-	d.catchUp(ctx)
-	d.viewed(ctx, entry)
+	a.progress.catchUp(ctx)
+	a.viewed(ctx, entry)
 	return nil
 }
 

@@ -1,7 +1,7 @@
-// Package gateway answers the questions, and carries out the requests, of someone
-// who has signed in. The API and the pages are two faces of it.
+// Package gateway is the only way from the API and the pages to the pipeline and the store.
 //
-// Each method of [Desk] checks the role and wards of the context's principal,
-// and writes the audit trail, so that neither can be forgotten by a route.
-// [Status] gives the HTTP status of any error that it returns.
+// It has one type for each subject, such as [Stays] and [Alerts]. Their methods
+// check the role and wards of the context's principal and write the audit trail,
+// and their fields are unexported, so a route cannot skip either step.
+// [Status] gives the HTTP status of any error that they return.
 package gateway

@@ -32,7 +32,7 @@ func invalid(format string, args ...any) error {
 // ErrNoModel answers a question that only a model could.
 var ErrNoModel = errors.New("the service has no model: start it with --model, or run wardcast model load")
 
-// Status returns the HTTP status for an error of the desk. After a 503 the request may be repeated.
+// Status returns the HTTP status for an error of this package. After a 503 the request may be repeated.
 func Status(err error) int {
 	if r, ok := errors.AsType[refusal](err); ok {
 		return r.status

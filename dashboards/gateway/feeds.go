@@ -11,9 +11,27 @@ import (
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/sheet"
-	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
+
+// Feeds takes in events, and lists and replays the input that was rejected.
+type Feeds struct {
+	audit    *Audit
+	reader   *ingest.Reader
+	log      eventLog
+	store    rejectionStore
+	progress progress
+}
+
+type eventLog interface {
+	// Submit returns once the input is durable.
+	Submit(context.Context, []clinical.Event, []clinical.Rejection) error
+}
+
+type rejectionStore interface {
+	Rejections(context.Context, store.RejectionFilter) ([]clinical.Rejection, string, error)
+	Tallies(context.Context, clinical.Cause) ([]store.Tally, error)
+}
 
 const (
 	// maxListed is the most rejections that one Receipt lists. All are kept.
@@ -39,17 +57,17 @@ type Rejected struct {
 
 // Receive reads input from a named source, and returns once its events and
 // rejections are durable. After an error some may be, and sending them again is harmless.
-func (d *Desk) Receive(ctx context.Context, data []byte, source string, format ingest.Format) (Receipt, error) {
-	if err := d.Need(ctx, access.SendEvents); err != nil {
+func (s *Feeds) Receive(ctx context.Context, data []byte, source string, format ingest.Format) (Receipt, error) {
+	if err := s.audit.Need(ctx, access.SendEvents); err != nil {
 		return Receipt{}, err
 	}
-	in := d.newIntake(ctx)
-	unread := d.Reader.ReadBytes(data, source, format, in)
+	in := s.newIntake(ctx)
+	unread := s.reader.ReadBytes(data, source, format, in)
 	if err := in.flush(); err != nil {
 		return Receipt{}, err
 	}
 	if in.Accepted > 0 {
-		d.viewed(ctx, store.Access{Action: "send events", Detail: source})
+		s.audit.viewed(ctx, store.Access{Action: "send events", Detail: source})
 	}
 	if unread != nil && !errors.Is(unread, sheet.ErrEmpty) {
 		if in.Accepted > 0 {
@@ -60,9 +78,20 @@ func (d *Desk) Receive(ctx context.Context, data []byte, source string, format i
 	return in.Receipt, nil
 }
 
-// submit makes input durable. Whatever stopped that, the sender should try again.
-func (d *Desk) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
-	if err := d.Backend.Submit(ctx, events, rejections); err != nil {
+// Wait returns once the forecasts and alerts of all that was submitted can be read, and if asked, once they are stored.
+func (s *Feeds) Wait(ctx context.Context, stored bool) error {
+	if err := s.audit.Need(ctx, access.SendEvents); err != nil {
+		return err
+	}
+	if stored {
+		return s.progress.awaitStore(ctx)
+	}
+	return s.progress.Settle(ctx)
+}
+
+// submit makes input durable. Any failure has status 503, so that the sender tries again.
+func submit(ctx context.Context, log eventLog, events []clinical.Event, rejections []clinical.Rejection) error {
+	if err := log.Submit(ctx, events, rejections); err != nil {
 		return Refuse(http.StatusServiceUnavailable, "%w", err)
 	}
 	return nil
@@ -76,27 +105,30 @@ type intake struct {
 	err     error // the first that submit returned
 }
 
-func (d *Desk) newIntake(ctx context.Context) *intake {
+func (s *Feeds) newIntake(ctx context.Context) *intake {
 	return &intake{
 		Receipt: Receipt{Rejected: []Rejected{}},
-		submit:  func(b ingest.Batch) error { return d.submit(ctx, b.Events, b.Rejections) },
+		submit:  func(b ingest.Batch) error { return submit(ctx, s.log, b.Events, b.Rejections) },
 	}
 }
 
 func (in *intake) Event(e clinical.Event) {
 	in.Accepted++
-	if in.waiting.Event(e); len(in.waiting.Events) == submitEvery {
+	in.waiting.Event(e)
+	if len(in.waiting.Events) == submitEvery {
 		_ = in.flush() // the last flush reports it
 	}
 }
 
 func (in *intake) Reject(r clinical.Rejection) {
 	if !r.Replayed {
-		if in.RejectedCount++; in.RejectedCount <= maxListed {
+		in.RejectedCount++
+		if in.RejectedCount <= maxListed {
 			in.Rejected = append(in.Rejected, Rejected{r.Line, r.Reason, r.Cause, r.Code})
 		}
 	}
-	if in.waiting.Reject(r); len(in.waiting.Rejections) == submitEvery {
+	in.waiting.Reject(r)
+	if len(in.waiting.Rejections) == submitEvery {
 		_ = in.flush() // the last flush reports it
 	}
 }
@@ -109,28 +141,20 @@ func (in *intake) flush() error {
 	return in.err
 }
 
-// Status says how far behind each stage of the service is.
-func (d *Desk) Status(ctx context.Context) (monitor.Status, error) {
-	if err := d.Need(ctx, access.Administer); err != nil {
-		return monitor.Status{}, err
-	}
-	return d.Backend.Status(ctx)
-}
-
 // Rejections lists the input that was set aside and has not been replayed.
-func (d *Desk) Rejections(ctx context.Context, f store.RejectionFilter) (found []clinical.Rejection, next string, err error) {
-	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+func (s *Feeds) Rejections(ctx context.Context, f store.RejectionFilter) (found []clinical.Rejection, next string, err error) {
+	if err := s.audit.viewAsAdmin(ctx, store.Access{Action: "view rejections"}); err != nil {
 		return nil, "", err
 	}
-	return d.Store.Rejections(ctx, f)
+	return s.store.Rejections(ctx, f)
 }
 
 // Tallies counts rejections by source and code, commonest first, for one cause or for all.
-func (d *Desk) Tallies(ctx context.Context, cause clinical.Cause) ([]store.Tally, error) {
-	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+func (s *Feeds) Tallies(ctx context.Context, cause clinical.Cause) ([]store.Tally, error) {
+	if err := s.audit.viewAsAdmin(ctx, store.Access{Action: "view rejections"}); err != nil {
 		return nil, err
 	}
-	return d.Store.Tallies(ctx, cause)
+	return s.store.Tallies(ctx, cause)
 }
 
 // Replayed says what became of rejections that were read again.
@@ -142,34 +166,36 @@ type Replayed struct {
 
 // Replay reads again, under the present mappings, every rejection that the
 // filter picks. Those that do not recur leave the lists.
-func (d *Desk) Replay(ctx context.Context, f store.RejectionFilter) (done Replayed, err error) {
-	if err := d.admin(ctx, store.Access{Action: "view rejections"}); err != nil {
+func (s *Feeds) Replay(ctx context.Context, f store.RejectionFilter) (done Replayed, err error) {
+	if err := s.audit.viewAsAdmin(ctx, store.Access{Action: "view rejections"}); err != nil {
 		return done, err
 	}
-	in := d.newIntake(ctx)
+	in := s.newIntake(ctx)
 	f.Limit, f.Cursor = store.MaxLimit, ""
 	for more := true; more && err == nil; more = f.Cursor != "" {
 		var olds []clinical.Rejection
-		olds, f.Cursor, err = d.Store.Rejections(ctx, f)
+		olds, f.Cursor, err = s.store.Rejections(ctx, f)
 		for _, old := range slices.Backward(olds) {
-			if done.Replayed++; d.replay(old, in) {
+			done.Replayed++
+			cleared := s.replay(old, in)
+			if cleared {
 				done.Cleared++
 			}
 		}
 		err = errors.Join(err, in.flush())
 	}
 	if err == nil {
-		err = d.Backend.Settle(ctx)
+		err = s.progress.Settle(ctx)
 	}
 	done.Receipt = in.Receipt
 	detail := fmt.Sprintf("%d of %d cleared", done.Cleared, done.Replayed)
-	return done, d.changed(ctx, store.Access{Action: "replay rejections", Detail: detail}, err)
+	return done, s.audit.changed(ctx, store.Access{Action: "replay rejections", Detail: detail}, err)
 }
 
 // replay reads one rejection again, and reports whether that cleared it.
-func (d *Desk) replay(old clinical.Rejection, in *intake) (cleared bool) {
+func (s *Feeds) replay(old clinical.Rejection, in *intake) (cleared bool) {
 	var again ingest.Batch
-	unread := d.Reader.Replay(old, &again)
+	unread := s.reader.Replay(old, &again)
 	for _, e := range again.Events {
 		in.Event(e)
 	}

@@ -4,36 +4,55 @@ import (
 	"context"
 
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/store"
 )
 
+// Patients exports and erases all that is held about a person.
+type Patients struct {
+	audit    *Audit
+	reader   *ingest.Reader
+	eraser   eraser
+	store    exportStore
+	progress progress
+}
+
+type eraser interface {
+	// Erase returns once the patient has gone from the store too.
+	Erase(ctx context.Context, patient string) error
+}
+
+type exportStore interface {
+	Export(ctx context.Context, patient string) (store.Batch, error)
+}
+
 // Export returns all that is stored about a patient, under any of their ids.
-func (d *Desk) Export(ctx context.Context, patient string) (store.Batch, error) {
-	if err := d.Need(ctx, access.Administer); err != nil {
+func (p *Patients) Export(ctx context.Context, patient string) (store.Batch, error) {
+	if err := p.audit.Need(ctx, access.Administer); err != nil {
 		return store.Batch{}, err
 	}
-	all, err := d.export(ctx, patient)
-	return all, d.changed(ctx, store.Access{Action: "export patient", Patient: patient}, err)
+	all, err := p.export(ctx, patient)
+	return all, p.audit.changed(ctx, store.Access{Action: "export patient", Patient: patient}, err)
 }
 
 // export waits for the store however long that takes, since it must miss nothing.
-func (d *Desk) export(ctx context.Context, patient string) (store.Batch, error) {
-	if err := d.Wait(ctx, true); err != nil {
+func (p *Patients) export(ctx context.Context, patient string) (store.Batch, error) {
+	if err := p.progress.awaitStore(ctx); err != nil {
 		return store.Batch{}, err
 	}
-	return d.Store.Export(ctx, patient)
+	return p.store.Export(ctx, patient)
 }
 
 // Erase deletes all about a patient but the audit trail, and returns once that is done.
-func (d *Desk) Erase(ctx context.Context, patient string) error {
-	if err := d.Need(ctx, access.Administer); err != nil {
+func (p *Patients) Erase(ctx context.Context, patient string) error {
+	if err := p.audit.Need(ctx, access.Administer); err != nil {
 		return err
 	}
-	return d.changed(ctx, store.Access{Action: "erase patient", Patient: patient}, d.erase(ctx, patient))
+	return p.audit.changed(ctx, store.Access{Action: "erase patient", Patient: patient}, p.erase(ctx, patient))
 }
 
-func (d *Desk) erase(ctx context.Context, patient string) error {
-	all, err := d.export(ctx, patient) // so that a mistyped id is not reported as erased
+func (p *Patients) erase(ctx context.Context, patient string) error {
+	all, err := p.export(ctx, patient) // so that a mistyped id is not reported as erased
 	if err != nil {
 		return err
 	}
@@ -42,9 +61,9 @@ func (d *Desk) erase(ctx context.Context, patient string) error {
 		ids[e.Patient] = true
 	}
 	for id := range ids {
-		if err := d.Reader.Forget(ctx, id); err != nil {
+		if err := p.reader.Forget(ctx, id); err != nil {
 			return err
 		}
 	}
-	return d.Backend.Erase(ctx, patient)
+	return p.eraser.Erase(ctx, patient)
 }

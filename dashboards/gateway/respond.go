@@ -6,23 +6,22 @@ import (
 	"errors"
 
 	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/store"
 )
 
-// Alert returns an alert as it stands, and its history, oldest first. While
+// Get returns an alert as it stands, and its history, oldest first. While
 // the store is down, a live alert comes without its history.
-func (d *Desk) Alert(ctx context.Context, id string) (alerts.Alert, []alerts.Notice, error) {
-	alert, entry, err := d.reach(ctx, id, "view alert")
+func (s *Alerts) Get(ctx context.Context, id string) (alerts.Alert, []alerts.Notice, error) {
+	alert, entry, err := s.authorize(ctx, id, "view alert")
 	if err != nil {
 		return alerts.Alert{}, nil, err
 	}
-	d.viewed(ctx, entry)
-	history, err := d.Store.History(ctx, id)
+	s.audit.viewed(ctx, entry)
+	history, err := s.store.History(ctx, id)
 	if !errors.Is(err, store.ErrUnavailable) && (len(history) == 0 || history[len(history)-1].Revision < alert.Revision) {
-		d.catchUp(ctx)
-		history, err = d.Store.History(ctx, id)
+		s.progress.catchUp(ctx)
+		history, err = s.store.History(ctx, id)
 	}
 	if errors.Is(err, store.ErrUnavailable) || errors.Is(err, store.ErrNotFound) {
 		err = nil
@@ -31,41 +30,41 @@ func (d *Desk) Alert(ctx context.Context, id string) (alerts.Alert, []alerts.Not
 }
 
 // Act acknowledges, snoozes or resolves an alert in the principal's name, and returns it as it then stands.
-func (d *Desk) Act(ctx context.Context, action alerts.Action) (alerts.Alert, error) {
-	_, entry, err := d.reach(ctx, action.Alert, string(action.Kind)+" alert")
+func (s *Alerts) Act(ctx context.Context, action alerts.Action) (alerts.Alert, error) {
+	_, entry, err := s.authorize(ctx, action.Alert, string(action.Kind)+" alert")
 	if err != nil {
 		return alerts.Alert{}, err
 	}
 	action.By = access.From(ctx).Name
-	alert, err := d.Backend.Act(ctx, action)
+	alert, err := s.commands.Act(ctx, action)
 	if errors.Is(err, alerts.ErrUnknown) { // only the store remembers it, so its stay has ended
 		err = alerts.ErrResolved
 	}
-	return alert, d.changed(ctx, entry, err)
+	return alert, s.audit.changed(ctx, entry, err)
 }
 
-// reach finds an alert that concerns the principal, and drafts the audit entry of an action on it.
-func (d *Desk) reach(ctx context.Context, id, action string) (alert alerts.Alert, entry store.Access, err error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
+// authorize finds an alert, checks that it concerns the principal, and returns the audit entry of an action on it.
+func (s *Alerts) authorize(ctx context.Context, id, action string) (alert alerts.Alert, entry store.Access, err error) {
+	if err := s.audit.Need(ctx, access.ViewTotals); err != nil {
 		return alert, entry, err
 	}
-	if alert, err = d.find(ctx, id); err != nil {
+	if alert, err = s.find(ctx, id); err != nil {
 		return alert, entry, err
 	}
 	entry = store.Access{Action: action, Patient: alert.Patient, Stay: alert.Stay, Ward: alert.Ward, Detail: id}
 	if !concerns(access.From(ctx), alert) {
-		return alerts.Alert{}, entry, d.forbid(ctx, entry, "that alert is outside your role or wards")
+		return alerts.Alert{}, entry, s.audit.forbid(ctx, entry, "that alert is outside your role or wards")
 	}
 	return alert, entry, nil
 }
 
-func (d *Desk) find(ctx context.Context, id string) (alerts.Alert, error) {
-	alert, err := d.Backend.Alert(ctx, id)
+func (s *Alerts) find(ctx context.Context, id string) (alerts.Alert, error) {
+	alert, err := s.live.Alert(ctx, id)
 	if !errors.Is(err, alerts.ErrUnknown) {
 		return alert, err
 	}
-	d.catchUp(ctx)
-	history, err := d.Store.History(ctx, id)
+	s.progress.catchUp(ctx)
+	history, err := s.store.History(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return alert, alerts.ErrUnknown
 	} else if err != nil {
@@ -75,38 +74,25 @@ func (d *Desk) find(ctx context.Context, id string) (alerts.Alert, error) {
 }
 
 // TestPage raises an alert that checks the route to an audience, and returns it.
-func (d *Desk) TestPage(ctx context.Context, to alerts.Audience) (alerts.Alert, error) {
+func (s *Alerts) TestPage(ctx context.Context, to alerts.Audience) (alerts.Alert, error) {
 	entry := store.Access{Action: "send test page", Ward: to.Ward, Detail: string(to.Priority)}
-	err := d.Need(ctx, access.TendPatients)
+	err := s.audit.Need(ctx, access.TendPatients)
 	if err == nil {
-		err = d.needWard(ctx, entry)
+		err = s.audit.needWard(ctx, entry)
 	}
 	if err != nil {
 		return alerts.Alert{}, err
 	}
-	if err = d.changed(ctx, entry, d.Backend.Report(ctx, alerts.TestPage(to.Ward, to.Priority, to.Step))); err == nil {
-		err = d.Backend.Settle(ctx)
+	err = s.audit.changed(ctx, entry, s.commands.Report(ctx, alerts.TestPage(to.Ward, to.Priority, to.Step)))
+	if err == nil {
+		err = s.progress.Settle(ctx)
 	}
 	if err != nil {
 		return alerts.Alert{}, err
 	}
-	found, _, err := d.Alerts(ctx, store.AlertFilter{Rule: alerts.Test, State: alerts.Open, Wards: []string{to.Ward}})
+	found, _, err := s.List(ctx, store.AlertFilter{Rule: alerts.Test, State: alerts.Open, Wards: []string{to.Ward}})
 	if len(found) == 0 {
 		return alerts.Alert{}, cmp.Or(err, alerts.ErrResolved)
 	}
 	return found[0], nil
-}
-
-// Deliveries lists the outcomes of paging: those of one alert for anyone whom it concerns, and all for an administrator.
-func (d *Desk) Deliveries(ctx context.Context, f store.DeliveryFilter) (found []deliver.Delivery, next string, err error) {
-	if f.Alert == "" {
-		err = d.Need(ctx, access.Administer)
-	} else {
-		_, _, err = d.reach(ctx, f.Alert, "view deliveries")
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	d.catchUp(ctx)
-	return d.Store.Deliveries(ctx, f)
 }

@@ -10,25 +10,43 @@ import (
 	"github.com/wardcast/wardcast/triage"
 )
 
+// Triage applies the admission-time models.
+type Triage struct {
+	audit  *Audit
+	stays  *Stays
+	models map[string]*triage.Model
+}
+
 // Triaged is an assessment, with the findings that it was asked about.
 type Triaged struct {
 	Findings triage.Findings `json:"findings"`
 	triage.Assessment
 }
 
-// Triage assesses some findings with one of the TriageModels. If a stay is
+// Offered reports whether any triage model is loaded.
+func (t *Triage) Offered() bool { return len(t.models) > 0 }
+
+// Models returns the triage models by name.
+func (t *Triage) Models(ctx context.Context) (map[string]*triage.Model, error) {
+	if err := t.audit.Need(ctx, access.ViewPatients); err != nil {
+		return nil, err
+	}
+	return maps.Clone(t.models), nil
+}
+
+// Assess assesses some findings with one of the models. If a stay is
 // named, its chart fills in the rest; an empty finding keeps that one out.
-func (d *Desk) Triage(ctx context.Context, model, stay string, typed triage.Findings) (Triaged, error) {
-	if err := d.Need(ctx, access.ViewPatients); err != nil {
+func (t *Triage) Assess(ctx context.Context, model, stay string, typed triage.Findings) (Triaged, error) {
+	if err := t.audit.Need(ctx, access.ViewPatients); err != nil {
 		return Triaged{}, err
 	}
-	m := d.TriageModels[model]
+	m := t.models[model]
 	if m == nil {
 		return Triaged{}, Refuse(http.StatusNotFound, "no triage model is named %q; serve loads them with --triage", model)
 	}
 	findings := triage.Findings{}
 	if stay != "" {
-		view, err := d.Stay(ctx, stay, time.Time{})
+		view, err := t.stays.Get(ctx, stay, time.Time{})
 		if err != nil {
 			return Triaged{}, err
 		}

@@ -1,46 +1,46 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/monitor"
-	"github.com/wardcast/wardcast/planning"
-	"github.com/wardcast/wardcast/store"
 )
 
-// OpenBoard checks and audits a view of a ward's patients. An empty ward stands for all that the principal sees.
-func (d *Desk) OpenBoard(ctx context.Context, ward string) error {
-	entry := store.Access{Action: "view ward", Ward: ward}
-	err := d.Need(ctx, access.ViewPatients)
-	if err == nil && ward != "" {
-		err = d.needWard(ctx, entry)
-	}
-	if err == nil {
-		d.viewed(ctx, entry)
-	}
-	return err
+// Wards shows the open stays together: as lists, as totals, and as boards.
+type Wards struct {
+	audit    *Audit
+	hospital *Hospital
+	live     liveWards
+
+	mu     sync.Mutex
+	latest *snapshot
 }
 
-// Census returns the open stays of a ward, or of all that the principal sees, in order of stay.
-func (d *Desk) Census(ctx context.Context, ward string) ([]monitor.Summary, error) {
-	if err := d.OpenBoard(ctx, ward); err != nil {
+type liveWards interface {
+	// Census returns the open stays of a ward, or of every ward if that is empty.
+	Census(ctx context.Context, ward string) ([]monitor.Summary, error)
+	Alerts(context.Context) ([]alerts.Alert, error)
+}
+
+// Stays returns the open stays of a ward, or of all that the principal sees, in order of stay.
+func (w *Wards) Stays(ctx context.Context, ward string) ([]monitor.Summary, error) {
+	if _, err := w.OpenBoard(ctx, ward); err != nil {
 		return nil, err
 	}
-	stays, err := d.Backend.Census(ctx, ward)
+	stays, err := w.live.Census(ctx, ward)
 	who := access.From(ctx)
 	stays = slices.DeleteFunc(stays, func(s monitor.Summary) bool { return !who.Sees(s.Ward) })
 	slices.SortFunc(stays, func(a, b monitor.Summary) int { return strings.Compare(a.Stay, b.Stay) })
 	return stays, err
 }
-
-// Changes yields the wards that change, until ctx ends. It says nothing of any patient.
-func (d *Desk) Changes(ctx context.Context) <-chan string { return d.Backend.Changes(ctx) }
 
 // Ward is a ward's totals.
 type Ward struct {
@@ -52,51 +52,107 @@ type Ward struct {
 	Alerts   int    `json:"alerts" doc:"Patients' alerts that are not resolved"`
 }
 
-// Wards returns the totals of each ward that has patients or a capacity, in order of name.
-func (d *Desk) Wards(ctx context.Context) ([]Ward, error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
+// List returns the present totals of each ward that has patients or a capacity, in order of name.
+func (w *Wards) List(ctx context.Context) (wards []Ward, err error) {
+	if err := w.audit.Need(ctx, access.ViewTotals); err != nil {
 		return nil, err
 	}
-	stays, err := d.Backend.Census(ctx, "")
-	wards := map[string]Ward{}
-	for name, beds := range d.Capacity.Wards {
-		wards[name] = Ward{Name: name, Capacity: &beds}
-	}
-	for _, s := range stays {
-		w := wards[s.Ward]
-		w.Name, w.Patients, w.Alerts = s.Ward, w.Patients+1, w.Alerts+len(s.Alerts)
-		if s.Level == clinical.ICU {
-			w.ICU++
+	stays, err := w.live.Census(ctx, "")
+	for name, t := range w.count(stays, w.hospital.Now()).Wards {
+		ward := Ward{Name: name, Patients: t.Patients, ICU: t.ICU, Severity: t.Grades, Alerts: t.Alerts}
+		if beds, ok := w.hospital.Capacity.Wards[name]; ok {
+			ward.Capacity = &beds
 		}
-		if s.Forecast != nil {
-			w.Severity[s.Forecast.Severity-1]++
-		}
-		wards[s.Ward] = w
+		wards = append(wards, ward)
 	}
-	return slices.SortedFunc(maps.Values(wards), func(a, b Ward) int { return strings.Compare(a.Name, b.Name) }), err
+	slices.SortFunc(wards, func(a, b Ward) int { return strings.Compare(a.Name, b.Name) })
+	return wards, err
 }
 
-// Occupancy forecasts beds and drugs. Of those likely to leave, it names only patients whom the principal sees.
-func (d *Desk) Occupancy(ctx context.Context, q planning.Query) (*planning.Result, error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
+// Totals counts the patients of the hospital, and of each ward that has patients or a capacity.
+type Totals struct {
+	Tally
+	Wards map[string]Tally
+}
+
+// Totals counts a recent census.
+func (w *Wards) Totals(ctx context.Context) (Totals, error) {
+	if err := w.audit.Need(ctx, access.ViewTotals); err != nil {
+		return Totals{}, err
+	}
+	s, err := w.snapshot(ctx, (*snapshot).recent)
+	if err != nil {
+		return Totals{}, err
+	}
+	return w.count(s.stays, s.now), nil
+}
+
+func (w *Wards) count(stays []monitor.Summary, now time.Time) Totals {
+	totals := Totals{Wards: map[string]Tally{}}
+	for name := range w.hospital.Capacity.Wards {
+		totals.Wards[name] = Tally{}
+	}
+	for i := range stays {
+		ward := totals.Wards[stays[i].Ward]
+		ward.Add(&stays[i], now)
+		totals.Wards[stays[i].Ward] = ward
+		totals.Add(&stays[i], now)
+	}
+	return totals
+}
+
+// A Tally counts some patients, and identifies none.
+type Tally struct {
+	Patients, ICU int
+	Urgent        int       // with a NEWS2 of 5 or more
+	Severe        int       // of grade 3 or 4
+	Unanswered    int       // with an open alert that is not quiet
+	Late          int       // whose observations are overdue
+	Leaving       int       // likelier than not to go home within a day
+	Grades        [4]int    // by severity
+	Alerts        int       // their unresolved alerts
+	Heard         time.Time // when any of their stays last changed
+}
+
+// Add counts one patient.
+func (t *Tally) Add(p *monitor.Summary, now time.Time) {
+	count := func(n *int, applies bool) {
+		if applies {
+			*n++
+		}
+	}
+	t.Patients++
+	t.Alerts += len(p.Alerts)
+	count(&t.ICU, p.Level == clinical.ICU)
+	count(&t.Urgent, p.NEWS2.Total >= 5)
+	count(&t.Unanswered, slices.ContainsFunc(p.Alerts, AwaitsResponse))
+	count(&t.Late, !p.Due.IsZero() && p.Due.Before(now))
+	if f := p.Forecast; f != nil {
+		t.Grades[f.Severity-1]++
+		count(&t.Severe, f.Severity >= 3)
+		count(&t.Leaving, f.RemainingP50 <= 1 && f.Severity <= 2)
+	}
+	if p.Heard.After(t.Heard) {
+		t.Heard = p.Heard
+	}
+}
+
+// Names returns a name for the patient of each alert. It is their number unless
+// they are still on the alert's ward, and the principal sees that ward.
+func (w *Wards) Names(ctx context.Context, about ...alerts.Alert) ([]string, error) {
+	if err := w.audit.Need(ctx, access.ViewTotals); err != nil {
 		return nil, err
 	}
-	whole, err := d.Planner.Forecast(ctx, q)
+	s, err := w.snapshot(ctx, (*snapshot).recent)
 	if err != nil {
 		return nil, err
 	}
-	who, result := access.From(ctx), *whole
-	result.Leaving = slices.DeleteFunc(slices.Clone(whole.Leaving), func(l planning.Leaver) bool { return !who.Sees(l.Ward) })
-	if len(result.Leaving) > 0 {
-		d.viewed(ctx, store.Access{Action: "view likely discharges", Ward: q.Ward})
+	who, names := access.From(ctx), make([]string, len(about))
+	for i, a := range about {
+		names[i] = a.Patient
+		if p := s.byStay[a.Stay]; p != nil && p.Ward == a.Ward && who.Sees(p.Ward) {
+			names[i] = cmp.Or(p.Name, p.Patient)
+		}
 	}
-	return &result, nil
-}
-
-// PastOccupancy returns what was forecast for some times, and the censuses that followed.
-func (d *Desk) PastOccupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error) {
-	if err := d.Need(ctx, access.ViewTotals); err != nil {
-		return nil, err
-	}
-	return d.Store.Occupancy(ctx, ward, level, since, until)
+	return names, nil
 }

@@ -57,15 +57,16 @@ func (s *Site) inbox(r *http.Request) (view, error) {
 	if next != "" {
 		p.Older = address(p.State, next)
 	}
-	c, err := s.recentCensus(r.Context())
+	const most = 300
+	p.Unlisted = max(0, len(found)-most)
+	found = found[:len(found)-p.Unlisted]
+	names, err := s.gateway.Wards.Names(r.Context(), found...)
 	if err != nil {
 		return view{}, err
 	}
-	const most = 300
-	p.Unlisted = max(0, len(found)-most)
-	for _, a := range found[:len(found)-p.Unlisted] {
-		card := s.newAlertCard(a, s.desk.Now(), address(p.State, ""), true)
-		card.Name = c.nameIn(a)
+	for i, a := range found {
+		card := s.newAlertCard(a, s.hospital.Now(), address(p.State, ""), true)
+		card.Name = names[i]
 		p.Cards = append(p.Cards, card)
 	}
 	return view{template: "inbox", title: "Alerts", section: "/alerts", data: p, live: p.State != alerts.Resolved}, nil
@@ -73,9 +74,9 @@ func (s *Site) inbox(r *http.Request) (view, error) {
 
 func (s *Site) findAlerts(r *http.Request, filter store.AlertFilter) ([]alerts.Alert, string, error) {
 	if filter.State == alerts.Resolved {
-		return s.desk.Alerts(r.Context(), filter)
+		return s.gateway.Alerts.List(r.Context(), filter)
 	}
-	found, err := s.desk.Unresolved(r.Context())
+	found, err := s.gateway.Alerts.Unresolved(r.Context())
 	found = slices.DeleteFunc(found, func(a alerts.Alert) bool {
 		return cmp.Or(filter.State, a.State) != a.State || cmp.Or(filter.Stay, a.Stay) != a.Stay ||
 			filter.Wards != nil && !slices.Contains(filter.Wards, a.Ward)
@@ -84,30 +85,22 @@ func (s *Site) findAlerts(r *http.Request, filter store.AlertFilter) ([]alerts.A
 	return found, "", err
 }
 
-// nameIn returns the name of an alert's patient while they are on its ward, and otherwise their number.
-func (c *census) nameIn(a alerts.Alert) string {
-	if p := c.byStay[a.Stay]; p != nil && p.Ward == a.Ward {
-		return p.row.Name
-	}
-	return a.Patient
-}
-
 // alert shows one alert with its history. Pages sent to phones link here.
 func (s *Site) alert(r *http.Request) (view, error) {
-	alert, history, err := s.desk.Alert(r.Context(), r.PathValue("id"))
+	alert, history, err := s.gateway.Alerts.Get(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return view{}, err
 	}
 	// An alert must be answerable while the store is down, so it may come without these.
 	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
 	defer cancel()
-	deliveries, _, _ := s.desk.Deliveries(ctx, store.DeliveryFilter{Alert: alert.ID})
-	c, err := s.recentCensus(r.Context())
+	deliveries, _, _ := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{Alert: alert.ID})
+	names, err := s.gateway.Wards.Names(r.Context(), alert)
 	if err != nil {
 		return view{}, err
 	}
-	card := s.newAlertCard(alert, s.desk.Now(), r.URL.EscapedPath(), true)
-	card.Name = c.nameIn(card.Alert)
+	card := s.newAlertCard(alert, s.hospital.Now(), r.URL.EscapedPath(), true)
+	card.Name = names[0]
 	return view{template: "alert", title: "Alert", section: "/alerts", live: true, data: struct {
 		Card       alertCard
 		History    []alerts.Notice
@@ -122,9 +115,9 @@ func (s *Site) act(r *http.Request) (view, error) {
 		if err != nil {
 			return view{}, invalid("%w", err)
 		}
-		action.Until = s.desk.Now().Add(span.Duration())
+		action.Until = s.hospital.Now().Add(span.Duration())
 	}
-	_, err := s.desk.Act(r.Context(), action)
+	_, err := s.gateway.Alerts.Act(r.Context(), action)
 	back := r.PostFormValue("back")
 	if !strings.HasPrefix(back, "/alerts") && !strings.HasPrefix(back, "/stays/") || strings.Contains(back, `\`) {
 		back = "/alerts" // never another site

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/plot"
 	"github.com/wardcast/wardcast/internal/segment"
@@ -50,15 +51,15 @@ func staticFiles() http.HandlerFunc {
 }
 
 func (s *Site) parseTemplates() *template.Template {
-	zone := s.desk.Zone
+	zone := s.hospital.Zone
 	source := regexp.MustCompile(`\n\s*`).ReplaceAll(joined("templates/*.html"), []byte(" "))
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"percent": percent.Chance, "share": percent.Share, "points": points, "figure": figure, "lasting": lasting,
 		"unit": unit, "words": words, "rule": ruleName, "mark": priorityMark,
-		"label": s.desk.Catalogue().Label, "stayPath": stayPath, "segment": segment.Escape,
+		"label": s.hospital.Catalogue.Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
-		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": quiet,
+		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": gateway.Quiet,
 		"brief":      func(text string) string { return value(clinical.ParseValue(text)) },
 		"vitalCodes": func() []string { return vitalCodes[:] },
 		"vital":      func(i int) string { return vitalNames[i] },

@@ -111,7 +111,8 @@ func BenchmarkOpenBoards(b *testing.B) {
 			answer := h.request(ctx, "/board", "", "Accept", "text/event-stream")
 			readers.Go(func() {
 				defer answer.Body.Close()
-				if _, _ = io.Copy(io.Discard, answer.Body); ctx.Err() == nil {
+				_, _ = io.Copy(io.Discard, answer.Body)
+				if ctx.Err() == nil {
 					b.Error("a board's stream ended")
 				}
 			})

@@ -2,16 +2,16 @@ package pages
 
 import (
 	"cmp"
-	"fmt"
 	"html/template"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
@@ -29,9 +29,10 @@ var layoutTemplates = [layouts]struct{ page, row, element string }{
 	wallLayout:  {"wall", "wall-tile", "li"},
 }
 
-// A board is the part of a census that someone has asked for and may see.
+// A board is a census as it is shown.
 type board struct {
-	tally
+	gateway.Tally
+	Now       time.Time
 	Ward      string // empty for all
 	Wards     []string
 	General   []alerts.Alert // of no one patient, such as a silent feed
@@ -44,130 +45,131 @@ type board struct {
 
 func (b board) Title() string { return cmp.Or(b.Ward, "All wards") }
 
-func (s *Site) newBoard(c *census, who access.Principal, ward string) board {
-	b := board{Ward: ward, Model: s.desk.Model() != nil}
-	wards := map[string]bool{}
+func (s *Site) newBoard(c gateway.Census) board {
+	b := board{Now: c.Now, Ward: c.Ward, Wards: c.Wards, Model: s.hospital.Model() != nil, patients: s.patients(c)}
 	var newest time.Time
-	for _, p := range c.patients {
-		if !who.Sees(p.Ward) {
-			continue
-		}
-		wards[p.Ward] = true
-		if ward == "" || p.Ward == ward {
-			b.patients = append(b.patients, p)
-			b.add(p)
-			if p.NEWS2.Time.After(newest) {
-				newest = p.NEWS2.Time
-			}
+	for _, p := range c.Stays {
+		b.Add(p, c.Now)
+		if p.NEWS2.Time.After(newest) {
+			newest = p.NEWS2.Time
 		}
 	}
 	if !newest.IsZero() {
-		b.Newest = lasting(c.now.Sub(newest))
+		b.Newest = lasting(c.Now.Sub(newest))
 	}
-	b.Wards = slices.Sorted(maps.Keys(wards))
-	for _, a := range c.general {
-		switch {
-		case a.Ward != "" && (!who.Sees(a.Ward) || ward != "" && a.Ward != ward):
-		case a.Rule == alerts.Overflow:
+	for _, a := range slices.SortedFunc(slices.Values(c.General), byUrgency) {
+		if a.Rule == alerts.Overflow {
 			b.Overflows = append(b.Overflows, a)
-		default:
+		} else {
 			b.General = append(b.General, a)
 		}
 	}
 	return b
 }
 
-// drawRows renders the rows that have changed since a census, and only names the others.
-func (s *Site) drawRows(b *board, l layout, since int) error {
+// renderRows renders a board's rows. For those that the browser already has, it writes only an empty element with the id.
+func (s *Site) renderRows(b *board, l layout, sent map[*renderedRow]bool) error {
 	rows := make([]string, len(b.patients))
 	err := parallel.Try(len(rows), func(i int) error {
 		p, templates := b.patients[i], layoutTemplates[l]
-		if p.changed <= since {
+		if sent[p.renderedRow] {
 			rows[i] = "<" + templates.element + ` id="` + p.row.ID + `" data-same></` + templates.element + ">"
 			return nil
 		}
-		drawn := &p.markup[l]
-		drawn.once.Do(func() { drawn.html, drawn.err = s.render(templates.row, &p.row) })
-		rows[i] = string(drawn.html)
-		return drawn.err
+		markup := &p.markup[l]
+		markup.once.Do(func() { markup.html, markup.err = s.render(templates.row, &p.row) })
+		rows[i] = string(markup.html)
+		return markup.err
 	})
 	b.Rows = template.HTML(strings.Join(rows, ""))
 	return err
 }
 
-// openBoard checks and audits a request for a ward, and returns its board as it is now.
-func (s *Site) openBoard(r *http.Request) (board, *census, error) {
-	ward := r.FormValue("ward")
-	if err := s.desk.OpenBoard(r.Context(), ward); err != nil {
-		return board{}, nil, err
-	}
-	c, err := s.freshCensus(r.Context())
+// currentBoard returns the board of the requested ward as it is now.
+func (s *Site) currentBoard(r *http.Request) (board, error) {
+	opened, err := s.gateway.Wards.OpenBoard(r.Context(), r.FormValue("ward"))
 	if err != nil {
-		return board{}, nil, err
+		return board{}, err
 	}
-	return s.newBoard(c, access.From(r.Context()), ward), c, nil
+	c, err := opened.Fresh(r.Context())
+	if err != nil {
+		return board{}, err
+	}
+	return s.newBoard(c), nil
 }
 
 func (s *Site) serveBoard(l layout) http.HandlerFunc {
 	whole := s.serve(func(r *http.Request) (view, error) {
-		b, _, err := s.openBoard(r)
+		b, err := s.currentBoard(r)
 		if err == nil {
-			err = s.drawRows(&b, l, 0)
+			err = s.renderRows(&b, l, nil)
 		}
 		return view{template: layoutTemplates[l].page, data: b, title: b.Title(), section: "/board", live: true}, err
 	})
 	return func(w http.ResponseWriter, r *http.Request) {
-		if wantsStream(r) {
-			s.stream(w, r, s.boardFeed(r, l))
-		} else {
+		if !wantsStream(r) {
 			whole(w, r)
+			return
 		}
-	}
-}
-
-// An eventKey holds all that a board's event depends on, besides the census.
-type eventKey struct {
-	layout       layout
-	ward, rights string
-	since        int
-}
-
-// boardFeed returns a feed of the changes to a board.
-func (s *Site) boardFeed(r *http.Request, l layout) feed {
-	who := access.From(r.Context())
-	key := eventKey{layout: l, ward: r.FormValue("ward"), rights: fmt.Sprintf("%s %q", who.Role, who.Wards)}
-	return func() (string, error) {
-		if key.since == 0 {
-			if err := s.desk.OpenBoard(r.Context(), key.ward); err != nil {
+		opened, err := s.gateway.Wards.OpenBoard(r.Context(), r.FormValue("ward"))
+		if err != nil {
+			s.write(w, r, failure(err))
+			return
+		}
+		var last boardEvent
+		s.stream(w, r, func() (string, error) {
+			c, err := opened.Recent(r.Context())
+			if err != nil || c.Serial == last.serial {
 				return "", err
 			}
-		}
-		c, err := s.recentCensus(r.Context())
-		if err != nil || c.serial == key.since {
-			return "", err
-		}
-		news, err := s.boardEvent(c, who, key)
-		key.since = c.serial
-		return news, err
+			last, err = s.nextEvent(c, l, last)
+			return last.text, err
+		})
 	}
 }
 
-// boardEvent renders an event once for all the viewers who need it.
-func (s *Site) boardEvent(c *census, who access.Principal, key eventKey) (string, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if news, ok := c.events[key]; ok {
-		return news, nil
+// A boardEvent brings a browser's board up to one census.
+type boardEvent struct {
+	serial int
+	text   string
+	rows   map[*renderedRow]bool // what the browser then has
+}
+
+// An eventKey holds all that a board's event depends on.
+type eventKey struct {
+	layout   layout
+	scope    string
+	from, to int // serials of censuses
+}
+
+// eventCache holds the events that lead to the latest census.
+type eventCache struct {
+	mu    sync.Mutex
+	byKey map[eventKey]boardEvent
+}
+
+// nextEvent returns the event that follows last. It is rendered once for all the viewers who need it.
+func (s *Site) nextEvent(c gateway.Census, l layout, last boardEvent) (boardEvent, error) {
+	s.events.mu.Lock()
+	defer s.events.mu.Unlock()
+	key := eventKey{l, c.Scope, last.serial, c.Serial}
+	if next, ok := s.events.byKey[key]; ok {
+		return next, nil
 	}
-	defer func(began time.Time) { c.work += time.Since(began) }(time.Now())
-	b := s.newBoard(c, who, key.ward)
-	if err := s.drawRows(&b, key.layout, key.since); err != nil {
-		return "", err
+	defer func(began time.Time) { c.Spent(time.Since(began)) }(time.Now())
+	b := s.newBoard(c)
+	if err := s.renderRows(&b, l, last.rows); err != nil {
+		return boardEvent{}, err
 	}
-	main, err := s.render(layoutTemplates[key.layout].page, b)
+	main, err := s.render(layoutTemplates[l].page, b)
 	if err != nil {
-		return "", err
+		return boardEvent{}, err
 	}
-	c.events[key] = event(main)
-	return c.events[key], nil
+	next := boardEvent{c.Serial, event(main), map[*renderedRow]bool{}}
+	for _, p := range b.patients {
+		next.rows[p.renderedRow] = true
+	}
+	maps.DeleteFunc(s.events.byKey, func(old eventKey, _ boardEvent) bool { return old.to < c.Serial })
+	s.events.byKey[key] = next
+	return next, nil
 }

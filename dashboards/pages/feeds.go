@@ -8,7 +8,6 @@ import (
 
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
@@ -33,18 +32,15 @@ func rejectionFilter(r *http.Request) store.RejectionFilter {
 	}
 }
 
-// feeds shows what comes in and goes out. The store may be what is broken, so
-// the page does without whatever that cannot tell.
+// feeds shows what comes in and goes out. If the store is down, the page
+// says so and leaves out the store's lists.
 func (s *Site) feeds(r *http.Request) (view, error) {
 	ctx := r.Context()
-	if err := s.desk.Need(ctx, access.Administer); err != nil {
-		return view{}, err
-	}
-	status, err := s.desk.Status(ctx)
+	status, err := s.gateway.Health.Status(ctx)
 	if err != nil {
 		return view{}, err
 	}
-	c, err := s.recentCensus(ctx)
+	totals, err := s.gateway.Wards.Totals(ctx)
 	if err != nil {
 		return view{}, err
 	}
@@ -52,11 +48,8 @@ func (s *Site) feeds(r *http.Request) (view, error) {
 	for _, partition := range status.Partitions {
 		p.Delay = max(p.Delay, time.Duration(partition.Delay*float64(time.Second)).Round(100*time.Microsecond))
 	}
-	var heard time.Time
-	for _, patient := range c.patients {
-		if patient.Heard.After(heard) {
-			heard, p.Heard = patient.Heard, lasting(c.now.Sub(patient.Heard))
-		}
+	if !totals.Heard.IsZero() {
+		p.Heard = lasting(s.hospital.Now().Sub(totals.Heard))
 	}
 	if p.Problem == "" {
 		if err := s.listFailures(r, &p); err != nil {
@@ -72,18 +65,18 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 	defer cancel()
 	filter := p.Filter
 	filter.Page = store.Page{Cursor: r.FormValue("cursor"), Limit: rows}
-	rejections, next, err := s.desk.Rejections(ctx, filter)
+	rejections, next, err := s.gateway.Feeds.Rejections(ctx, filter)
 	if next != "" {
 		p.Older = "/feeds?" + query("source", filter.Source, "code", filter.Code, "cause", string(filter.Cause), "cursor", next)
 	}
-	tallies, tallyErr := s.desk.Tallies(ctx, "")
+	tallies, tallyErr := s.gateway.Feeds.Tallies(ctx, "")
 	for _, t := range tallies {
 		p.Rejected += t.Count
 	}
 	p.Rejections, p.Tallies = rejections, tallies[:min(len(tallies), 4*rows)]
 	err = cmp.Or(err, tallyErr)
 	for _, state := range []deliver.State{deliver.Retrying, deliver.Failed} {
-		found, _, listErr := s.desk.Deliveries(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
+		found, _, listErr := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
 		p.Undelivered, err = append(p.Undelivered, found...), cmp.Or(err, listErr)
 		p.Redeliver = state == deliver.Failed && len(found) > 0
 	}
@@ -91,11 +84,11 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 }
 
 func (s *Site) replay(r *http.Request) (view, error) {
-	done, err := s.desk.Replay(r.Context(), rejectionFilter(r))
+	done, err := s.gateway.Feeds.Replay(r.Context(), rejectionFilter(r))
 	return view{template: "replayed", title: "Replayed", section: "/feeds", data: done}, err
 }
 
 func (s *Site) redeliver(r *http.Request) (view, error) {
-	done, err := s.desk.Redeliver(r.Context(), "", "")
+	done, err := s.gateway.Deliveries.Redeliver(r.Context(), "", "")
 	return view{template: "redelivered", title: "Replayed", section: "/feeds", data: done}, err
 }

@@ -28,7 +28,7 @@ func figure(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// value writes a reading without the long tail that a change of unit leaves.
+// value writes a reading without the many decimals that a change of unit leaves.
 func value(v clinical.Value) string {
 	if x, ok := v.Float(); ok {
 		return v.Comparator() + figure(x)

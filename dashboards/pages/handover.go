@@ -20,9 +20,9 @@ type handoverEntry struct {
 	Alerts  []alerts.Alert
 }
 
-// handover lists a board's patients in the order of a walk round the beds.
+// handover lists a board's patients in order of ward and bed.
 func (s *Site) handover(r *http.Request) (view, error) {
-	b, c, err := s.openBoard(r)
+	b, err := s.currentBoard(r)
 	if err != nil {
 		return view{}, err
 	}
@@ -33,9 +33,9 @@ func (s *Site) handover(r *http.Request) (view, error) {
 	var entries []handoverEntry
 	for _, p := range b.patients {
 		entry := handoverEntry{Row: &p.row, Patient: p.Patient, Alerts: slices.SortedFunc(slices.Values(p.Alerts), byUrgency)}
-		for _, v := range s.desk.Catalogue().Variables() {
+		for _, v := range s.hospital.Catalogue.Variables() {
 			if latest, ok := p.Latest[v.Name]; ok && v.Group == clinical.LabGroup {
-				if lab := s.shown(v.Name, latest, p.NEWS2, c.now); lab.Level > 0 {
+				if lab := s.shown(v.Name, latest, p.NEWS2, b.Now); lab.Level > 0 {
 					entry.Labs = append(entry.Labs, panel{Code: v.Name, Unit: latest.Unit, Latest: lab})
 				}
 			}
@@ -46,5 +46,5 @@ func (s *Site) handover(r *http.Request) (view, error) {
 		Board   board
 		Now     time.Time
 		Entries []handoverEntry
-	}{b, c.now, entries}}, nil
+	}{b, b.Now, entries}}, nil
 }

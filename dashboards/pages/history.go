@@ -22,7 +22,7 @@ type history struct {
 	trajectory forecast.Trajectory // zero without a forecast
 }
 
-// A panel is one variable's latest reading and its course.
+// A panel is one variable's latest reading and its chart.
 type panel struct {
 	Code, Unit string
 	Latest     reading
@@ -35,9 +35,9 @@ func (s *Site) panels(h history, score clinical.Score) (vitals, labs []panel) {
 		series := h.chart.Observed(code)
 		latest, _ := series.Latest(h.now)
 		p := panel{Code: code, Unit: latest.Unit, Latest: s.shown(code, latest, score, h.now)}
-		variable := cmp.Or(s.desk.Catalogue().Find(code), &clinical.Variable{})
+		variable := cmp.Or(s.hospital.Catalogue.Find(code), &clinical.Variable{})
 		if _, numeric := latest.Value.Float(); numeric {
-			p.Chart = h.course(code, s.desk.Catalogue().Label(code), normalRange(variable, score))
+			p.Chart = h.variableChart(code, s.hospital.Catalogue.Label(code), normalRange(variable, score))
 		}
 		switch {
 		case variable.Group == clinical.PersonGroup || code == "spo2_scale":
@@ -59,7 +59,7 @@ func normalRange(v *clinical.Variable, score clinical.Score) clinical.Range {
 
 // observed lists the variables read by some moment, in the catalogue's order and then a site's own.
 func (s *Site) observed(chart *clinical.Chart, at time.Time) (codes []string) {
-	for _, v := range s.desk.Catalogue().Variables() {
+	for _, v := range s.hospital.Catalogue.Variables() {
 		if chart.Observed(v.Name).Search(at) > 0 {
 			codes = append(codes, v.Name)
 		}
@@ -72,8 +72,8 @@ func (s *Site) observed(chart *clinical.Chart, at time.Time) (codes []string) {
 	return codes
 }
 
-// course draws a variable's readings, with its forecast running on from them.
-func (h history) course(code, label string, normal clinical.Range) template.HTML {
+// variableChart draws a variable's readings, with its forecast running on from them.
+func (h history) variableChart(code, label string, normal clinical.Range) template.HTML {
 	readings := h.readings(h.chart.Observed(code))
 	layers := []plot.Layer{plot.Zone{Style: plot.Style{Class: "muted normal"}, Low: normal.Low, High: normal.High}}
 	if len(readings) <= 40 {
@@ -88,7 +88,7 @@ func (h history) course(code, label string, normal clinical.Range) template.HTML
 			plot.Rule{Style: plot.Style{Class: "muted"}, At: plot.Time(h.now), Upright: true})
 	}
 	var y plot.Axis
-	if normal != (clinical.Range{}) { // some of it stays in view, so that a small wobble looks small
+	if normal != (clinical.Range{}) { // some of it stays in view, so that a small change looks small
 		y.Include = []float64{normal.Low, min(normal.High, 1.3*normal.Low)}
 	}
 	return plot.Chart{Title: label + " over time", Height: 84, X: plot.Times(h.from, h.to), Y: y, Layers: layers}.HTML()
@@ -170,7 +170,7 @@ func (h history) moments(raised []alerts.Alert) []time.Time {
 	return times
 }
 
-// riskCurve draws what the model makes of each moment so far, with the alerts.
+// riskCurve draws the model's risks at each moment so far, with the alerts.
 func (h history) riskCurve(tracker *forecast.Tracker, raised []alerts.Alert) template.HTML {
 	day := plot.Line{Style: plot.Style{Name: "Deterioration within 24 hours"}}
 	death := plot.Line{Style: plot.Style{Class: "f dashed", Name: "Death in this stay"}}

@@ -157,7 +157,8 @@ func (m markup) has(pieces ...string) markup {
 	rest := m.text
 	for _, piece := range pieces {
 		var found bool
-		if _, rest, found = strings.Cut(rest, piece); !found {
+		_, rest, found = strings.Cut(rest, piece)
+		if !found {
 			m.Fatalf("%q is missing or out of order in:\n%s", piece, m.text)
 		}
 	}

@@ -6,23 +6,21 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/wardcast/wardcast/dashboards/gateway"
 )
 
 const (
-	// beat is how often a stream shows that it is alive, and looks for news.
+	// beat is how often a stream sends a heartbeat, and looks for changes.
 	beat = time.Second
-	// patience is how long a viewer may take to accept an event.
-	patience = 30 * time.Second
+	// writePatience is how long a viewer may take to accept an event.
+	writePatience = 30 * time.Second
 	// storePatience is how long a live page waits for lists that it can do without.
 	storePatience = 2 * time.Second
 )
 
-// rest returns how long to wait after work that took some time, so that showing
-// the hospital never takes more than a small share of the time for watching it.
-func rest(work time.Duration) time.Duration { return min(30*work, 10*time.Second) }
-
-// A feed returns a page's next event, or "" if nothing has changed.
-type feed func() (event string, err error)
+// An eventSource returns a page's next event, or "" if nothing has changed.
+type eventSource func() (event string, err error)
 
 func wantsStream(r *http.Request) bool {
 	return r.Method == http.MethodGet && r.Header.Get("Accept") == "text/event-stream"
@@ -34,8 +32,8 @@ func event(main template.HTML) string {
 	return "data: " + oneLine + "\n\n"
 }
 
-// stream sends a feed's events until it fails or the viewer leaves.
-func (s *Site) stream(w http.ResponseWriter, r *http.Request, next feed) {
+// stream sends a source's events until it fails or the viewer leaves.
+func (s *Site) stream(w http.ResponseWriter, r *http.Request, next eventSource) {
 	news, err := next()
 	if err != nil {
 		s.write(w, r, failure(err))
@@ -46,7 +44,7 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request, next feed) {
 	control := http.NewResponseController(w)
 	ticks := time.Tick(beat)
 	for err == nil {
-		_ = control.SetWriteDeadline(time.Now().Add(patience))
+		_ = control.SetWriteDeadline(time.Now().Add(writePatience))
 		_, _ = io.WriteString(w, news)
 		_, _ = io.WriteString(w, "event: beat\ndata: "+s.clock()+"\n\n")
 		if control.Flush() != nil {
@@ -61,8 +59,8 @@ func (s *Site) stream(w http.ResponseWriter, r *http.Request, next feed) {
 	}
 }
 
-// poll returns a feed that renders a page afresh every few seconds.
-func (s *Site) poll(p page, r *http.Request) feed {
+// poll returns a source that renders a page afresh every few seconds.
+func (s *Site) poll(p page, r *http.Request) eventSource {
 	var shown template.HTML
 	var due time.Time
 	return func() (string, error) {
@@ -75,7 +73,7 @@ func (s *Site) poll(p page, r *http.Request) feed {
 			return "", err
 		}
 		main, err := s.render(v.template, v.data)
-		due = began.Add(beat + rest(time.Since(began)))
+		due = began.Add(beat + gateway.Pause(time.Since(began)))
 		if err != nil || main == shown {
 			return "", err
 		}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/plot"
@@ -24,15 +23,16 @@ type modelPage struct {
 }
 
 func (s *Site) model(r *http.Request) (view, error) {
-	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
+	inForce, err := s.gateway.Models.InForce(r.Context())
+	if err != nil {
 		return view{}, err
 	}
-	p := modelPage{Model: s.desk.Model(), Shadow: s.desk.Backend.Settings().InForce().Role == monitor.Shadow}
+	p := modelPage{Model: inForce.Loaded, Shadow: inForce.Role == monitor.Shadow}
 	if p.Model != nil {
 		p.Width, p.Network = clinical.Span(p.Slice), s.drawNetwork(p.Model.Network())
-		var err error
-		if p.Verdict, err = s.desk.Drift(r.Context()); err == nil {
-			p.Scorecard, err = s.desk.Scorecard(r.Context())
+		p.Verdict, err = s.gateway.Models.Drift(r.Context())
+		if err == nil {
+			p.Scorecard, err = s.gateway.Models.Scorecard(r.Context())
 		}
 		if err != nil {
 			p.Problem = err.Error()
@@ -50,7 +50,7 @@ type network struct {
 }
 
 func (s *Site) drawNetwork(t *dbn.Template) (n network) {
-	name := func(node string) string { return words(s.desk.Catalogue().Label(node)) }
+	name := func(node string) string { return words(s.hospital.Catalogue.Label(node)) }
 	clusters, modularity := t.Next().Graph().Clusters()
 	var groups [][]string
 	var loners []string

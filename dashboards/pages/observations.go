@@ -12,7 +12,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/gateway"
 )
 
-// An observationSet is a column of the chart at the foot of a bed.
+// An observationSet is the vitals taken at one time: one column of the observation table.
 type observationSet struct {
 	Time   time.Time
 	Vitals [len(vitalCodes)]reading // zero where this set lacks one
@@ -28,7 +28,8 @@ func (s *Site) recentSets(chart *clinical.Chart, now time.Time) (sets []observat
 		if score.Time.IsZero() {
 			break
 		}
-		if at = score.Time; len(sets) == 0 || sets[0].Time.Sub(at) >= gap || sets[0].lacks(score) {
+		at = score.Time
+		if len(sets) == 0 || sets[0].Time.Sub(at) >= gap || sets[0].lacks(score) {
 			sets = slices.Insert(sets, 0, s.newSet(clinical.NEWS2(chart, at, clinical.NEWS2Window)))
 		}
 	}
@@ -60,8 +61,8 @@ type field struct {
 }
 
 func (s *Site) newField(code string) field {
-	f := field{Code: code, Label: s.desk.Catalogue().Label(code)}
-	if v := s.desk.Catalogue().Find(code); v != nil {
+	f := field{Code: code, Label: s.hospital.Catalogue.Label(code)}
+	if v := s.hospital.Catalogue.Find(code); v != nil {
 		f.Unit, f.Choices = v.Unit, slices.Sorted(maps.Keys(v.Words))
 	}
 	if code == "consciousness" {
@@ -95,12 +96,13 @@ func (p observationPage) view(status int) view {
 
 // openObservations prepares the form for a new set or, given a set's time, for correcting it.
 func (s *Site) openObservations(r *http.Request) (observationPage, error) {
-	v, err := s.desk.Stay(r.Context(), r.PathValue("stay"), time.Time{})
+	v, err := s.gateway.Stays.Get(r.Context(), r.PathValue("stay"), time.Time{})
 	if err != nil {
 		return observationPage{}, err
 	}
 	p := observationPage{banner: newBanner(&v.Summary)}
-	if p.Set, err = s.formTime(r, "set"); err != nil {
+	p.Set, err = s.formTime(r, "set")
+	if err != nil {
 		return p, err
 	}
 	for _, code := range append(vitalCodes[:], "diastolic_bp", "oxygen_flow", "fio2", "gcs") {
@@ -130,13 +132,13 @@ func (s *Site) observe(r *http.Request) (view, error) {
 		p.Fields[i].Value = r.PostFormValue(f.Code)
 	}
 	taken, err := s.formTime(r, "time")
-	events := p.changes(cmp.Or(p.Set, taken, s.desk.Now()))
+	events := p.changes(cmp.Or(p.Set, taken, s.hospital.Now()))
 	switch {
 	case err != nil:
 	case len(events) == 0:
 		err = invalid("there is nothing new to save")
 	default:
-		err = s.desk.Observe(r.Context(), p.Stay, events)
+		err = s.gateway.Charting.Observe(r.Context(), p.Stay, events)
 	}
 	if err != nil {
 		p.Problem = err.Error()

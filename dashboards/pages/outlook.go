@@ -46,7 +46,7 @@ type leaving struct{ Day, Range string }
 func (s *Site) newLeaving(f *forecast.Forecast) leaving {
 	low, high := math.Floor(f.RemainingP10), math.Ceil(f.RemainingP90)
 	return leaving{
-		Day:   f.AsOf.Add(days(f.RemainingP50)).In(s.desk.Zone).Format("Mon 2 Jan"),
+		Day:   f.AsOf.Add(days(f.RemainingP50)).In(s.hospital.Zone).Format("Mon 2 Jan"),
 		Range: "in " + figure(low) + "–" + figure(high) + " days",
 	}
 }

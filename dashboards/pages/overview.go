@@ -1,21 +1,20 @@
 package pages
 
 import (
-	"cmp"
 	"maps"
 	"net/http"
 	"slices"
 
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 )
 
 // A wardCard is one ward of the hospital overview. It holds only totals, so planners may see it.
 type wardCard struct {
-	tally
+	gateway.Tally
 	Name     string
-	Capacity int    // 0 if unknown
-	Open     bool   // whether the viewer may open its board
-	Grades   [4]int // patients by severity
+	Capacity int  // 0 if unknown
+	Open     bool // whether the viewer may open its board
 }
 
 // Free counts the empty beds.
@@ -31,35 +30,14 @@ func (w wardCard) Beds() (beds []int) {
 }
 
 func (s *Site) overview(r *http.Request) (view, error) {
-	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
-		return view{}, err
-	}
-	c, err := s.recentCensus(r.Context())
-	if err != nil {
-		return view{}, err
-	}
-	var page struct {
-		tally
+	totals, err := s.gateway.Wards.Totals(r.Context())
+	page := struct {
+		gateway.Tally
 		Model bool
-		Wards []*wardCard
+		Wards []wardCard
+	}{Tally: totals.Tally, Model: s.hospital.Model() != nil}
+	for _, name := range slices.Sorted(maps.Keys(totals.Wards)) {
+		page.Wards = append(page.Wards, wardCard{totals.Wards[name], name, s.hospital.Capacity.Wards[name], access.From(r.Context()).Sees(name)})
 	}
-	wards := map[string]*wardCard{}
-	for name, beds := range s.desk.Capacity.Wards {
-		wards[name] = &wardCard{Name: name, Capacity: beds}
-	}
-	for _, p := range c.patients {
-		ward := cmp.Or(wards[p.Ward], &wardCard{Name: p.Ward})
-		wards[p.Ward] = ward
-		ward.add(p)
-		page.add(p)
-		if p.row.Severity > 0 {
-			ward.Grades[p.row.Severity-1]++
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(wards)) {
-		wards[name].Open = access.From(r.Context()).Sees(name)
-		page.Wards = append(page.Wards, wards[name])
-	}
-	page.Model = s.desk.Model() != nil
-	return view{template: "overview", title: "Hospital", section: "/wards", data: page, live: true}, nil
+	return view{template: "overview", title: "Hospital", section: "/wards", data: page, live: true}, err
 }

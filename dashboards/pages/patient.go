@@ -45,7 +45,7 @@ type patientPage struct {
 	RiskCurve    template.HTML
 	NEWS2Curve   template.HTML
 	Prognosis    *prognosis // nil without a model, or once the stay has ended
-	Suppose      supposition
+	Suppose      whatIfForm
 }
 
 func (s *Site) patient(r *http.Request) (view, error) {
@@ -53,7 +53,7 @@ func (s *Site) patient(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	v, err := s.desk.Stay(r.Context(), r.PathValue("stay"), knownAt)
+	v, err := s.gateway.Stays.Get(r.Context(), r.PathValue("stay"), knownAt)
 	if err != nil {
 		return view{}, err
 	}
@@ -62,8 +62,8 @@ func (s *Site) patient(r *http.Request) (view, error) {
 }
 
 func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *patientPage {
-	model := s.desk.Model()
-	p := &patientPage{banner: newBanner(&v.Summary), Now: s.desk.Now(), Span: span, Model: model != nil, Triage: len(s.desk.TriageModels) > 0}
+	model := s.hospital.Model()
+	p := &patientPage{banner: newBanner(&v.Summary), Now: s.hospital.Now(), Span: span, Model: model != nil, Triage: s.gateway.Triage.Offered()}
 	if !knownAt.IsZero() && knownAt.Before(p.Now) {
 		p.Now, p.KnownAt = knownAt, knownAt.Format(fieldTime)
 	}
@@ -91,7 +91,7 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 		p.RiskCurve = h.riskCurve(tracker, raised)
 		if v.Open {
 			h.lookAhead(tracker.Trajectory(p.Now), span)
-			p.Prognosis, p.Suppose = s.prognosis(model, tracker, h), s.newSupposition(model)
+			p.Prognosis, p.Suppose = s.prognosis(model, tracker, h), s.newWhatIfForm(model)
 		}
 	}
 	p.Vitals, p.Labs = s.panels(h, p.Score)
@@ -122,7 +122,7 @@ func (s *Site) newHistory(chart *clinical.Chart, now time.Time, span string) his
 	case admitted.Before(from):
 		from = admitted
 	}
-	return history{chart: chart, from: from.In(s.desk.Zone), now: now.In(s.desk.Zone), to: now}
+	return history{chart: chart, from: from.In(s.hospital.Zone), now: now.In(s.hospital.Zone), to: now}
 }
 
 // lookAhead extends the stretch into a trajectory: by all of it if asked, and
@@ -145,8 +145,8 @@ func (s *Site) formTime(r *http.Request, field string) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	for _, layout := range []string{fieldTime, time.RFC3339} {
-		if t, err := time.ParseInLocation(layout, text, s.desk.Zone); err == nil {
-			return t.In(s.desk.Zone), nil
+		if t, err := time.ParseInLocation(layout, text, s.hospital.Zone); err == nil {
+			return t.In(s.hospital.Zone), nil
 		}
 	}
 	return time.Time{}, invalid("%q is not a time such as 2026-03-01T14:30", text)

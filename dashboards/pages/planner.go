@@ -17,8 +17,8 @@ import (
 	"github.com/wardcast/wardcast/planning"
 )
 
-// A fan is the forecast for one place.
-type fan struct {
+// A bedForecast is the forecast for one ward or the hospital, with its chart.
+type bedForecast struct {
 	planning.Series
 	Title string
 	Worst *float64 // the greatest chance of overflow, if the capacity is known
@@ -39,8 +39,8 @@ type plannerPage struct {
 	Downloads template.URL // the query that asks the API for the same forecast
 
 	Result  *planning.Result
-	Main    fan
-	Parts   []fan
+	Main    bedForecast
+	Parts   []bedForecast
 	Days    []day
 	Weeks   []int
 	Demands [][]planning.DrugDemand // for each drug, by week
@@ -49,7 +49,7 @@ type plannerPage struct {
 func (s *Site) planner(r *http.Request) (view, error) {
 	p := &plannerPage{Form: r.Form}
 	v := view{template: "planner", title: "Planner", section: "/planner", data: p}
-	wards, err := s.desk.Wards(r.Context())
+	wards, err := s.gateway.Wards.List(r.Context())
 	if err != nil {
 		return view{}, err
 	}
@@ -67,21 +67,22 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 	if err != nil {
 		return err
 	}
-	if p.Result, err = s.desk.Occupancy(r.Context(), q); err != nil {
+	p.Result, err = s.gateway.Planning.Occupancy(r.Context(), q)
+	if err != nil {
 		return err
 	}
 	var usual []planning.Point
 	if p.Scenario {
 		q.Scenario, q.Drugs = planning.Scenario{}, false
-		without, err := s.desk.Occupancy(r.Context(), q)
+		without, err := s.gateway.Planning.Occupancy(r.Context(), q)
 		if err != nil {
 			return err
 		}
 		usual = without.Points
 	}
-	p.Main = s.newFan(p.Result.Series, usual, true)
+	p.Main = s.newBedForecast(p.Result.Series, usual, true)
 	for _, series := range p.Result.Wards {
-		p.Parts = append(p.Parts, s.newFan(series, nil, false))
+		p.Parts = append(p.Parts, s.newBedForecast(series, nil, false))
 	}
 	p.sumDays(q.Step)
 	p.groupDrugs()
@@ -103,8 +104,9 @@ func (p *plannerPage) readForm() (planning.Query, error) {
 	}
 	q := planning.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(planning.MinStep)}
 	q.Admissions, q.Doubling, q.Stays = number("admissions")/100, number("doubling"), number("stays")/100
-	var perDay, closed string
-	if perDay = p.Form.Get("per_day"); perDay != "" {
+	var closed string
+	perDay := p.Form.Get("per_day")
+	if perDay != "" {
 		q.PerDay = new(number("per_day"))
 	}
 	var ages []string
@@ -126,8 +128,8 @@ func (p *plannerPage) readForm() (planning.Query, error) {
 	return q, problems
 }
 
-func (s *Site) newFan(series planning.Series, usual []planning.Point, large bool) fan {
-	f := fan{Series: series, Title: series.Ward}
+func (s *Site) newBedForecast(series planning.Series, usual []planning.Point, large bool) bedForecast {
+	f := bedForecast{Series: series, Title: series.Ward}
 	if series.Ward == planning.All {
 		f.Title = "Whole hospital"
 	}
@@ -145,7 +147,7 @@ func (s *Site) newFan(series planning.Series, usual []planning.Point, large bool
 
 	chart := plot.Chart{
 		Title: "Beds needed: " + f.Title, Height: 100,
-		X: plot.Times(series.Points[0].Time.In(s.desk.Zone), series.Points[len(series.Points)-1].Time),
+		X: plot.Times(series.Points[0].Time.In(s.hospital.Zone), series.Points[len(series.Points)-1].Time),
 	}
 	if large {
 		chart.Height, chart.Y.Zero, band.Name, median.Name = 250, true, "80% range", "Expected"

@@ -20,7 +20,7 @@ var vitalCodes = [...]string{"resp_rate", "spo2", "oxygen", "systolic_bp", "hear
 // vitalNames are their shortest names.
 var vitalNames = [len(vitalCodes)]string{"RR", "SpO₂", "On", "SBP", "HR", "ACVPU", "T"}
 
-// labLife is how long a lab result passes for recent.
+// labLife is the age from which a lab result is shown as old.
 const labLife = 2 * clinical.Day
 
 // A reading is a value as it is shown. The zero value is an absent one.
@@ -45,7 +45,7 @@ func (r reading) HTML() template.HTML {
 }
 
 // shown describes a variable's latest reading, which is zero if there is none.
-// A vital is old once the score asks for the next set.
+// A vital is old once the interval that NEWS2 sets between observations has passed.
 func (s *Site) shown(code string, latest clinical.Reading, score clinical.Score, now time.Time) reading {
 	life, scored := labLife, slices.Contains(vitalCodes[:], code)
 	part := slices.IndexFunc(score.Parts, func(p clinical.Part) bool { return p.Parameter == code })
@@ -56,7 +56,7 @@ func (s *Site) shown(code string, latest clinical.Reading, score clinical.Score,
 		return reading{}
 	}
 	r := reading{Text: value(latest.Value), Age: lasting(now.Sub(latest.Time))}
-	variable := s.desk.Catalogue().Find(code)
+	variable := s.hospital.Catalogue.Find(code)
 	if variable != nil && variable.Group == clinical.VitalGroup {
 		life = score.Interval()
 	}
@@ -79,7 +79,8 @@ func (s *Site) shown(code string, latest clinical.Reading, score clinical.Score,
 }
 
 func (r *reading) score(part clinical.Part) {
-	if r.Level = part.Points; r.Level > 0 {
+	r.Level = part.Points
+	if r.Level > 0 {
 		r.Mark = strconv.Itoa(part.Points)
 	}
 	switch {
@@ -129,9 +130,9 @@ func (s *Site) newDue(p *monitor.Summary, now time.Time) due {
 	if at.IsZero() {
 		return due{Text: "Not timed", Note: strings.ToLower(words(p.Exclusions[alerts.Overdue]))}
 	}
-	clock := at.In(s.desk.Zone).Format("15:04")
+	clock := at.In(s.hospital.Zone).Format("15:04")
 	if now.Sub(at) > clinical.Day {
-		clock = at.In(s.desk.Zone).Format("2 Jan")
+		clock = at.In(s.hospital.Zone).Format("2 Jan")
 	}
 	if at.Before(now) {
 		return due{Text: lasting(now.Sub(at)) + " late", Note: "due " + clock, Late: true}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/plot"
 	"github.com/wardcast/wardcast/monitor"
@@ -64,13 +65,13 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
-		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, quiet(a.Muted)}
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted)}
 		r.MoreAlerts = len(p.Alerts) - 1
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
 		r.Unwatched = "No NEWS2 pages: " + exclusionNames.Replace(string(why))
 	}
-	r.Tags, r.concern = tags(p, r), concern(p, r)
+	r.Tags, r.concern = tags(p, now), concern(p, r)
 	return r
 }
 
@@ -103,7 +104,7 @@ func trend(p *monitor.Summary) (spark template.HTML, arrow string) {
 	case first > max(1.5*last, last+0.01):
 		title, arrow, line.Class = "falling", "↓", "a"
 	}
-	top := max(0.05, last) // so that a wobble in a low risk looks flat
+	top := max(0.05, last) // so that a small change in a low risk looks flat
 	for i, point := range p.Trend {
 		line.Points, top = append(line.Points, plot.Point{X: float64(i), Y: point.Risk}), max(top, point.Risk)
 	}
@@ -111,39 +112,34 @@ func trend(p *monitor.Summary) (spark template.HTML, arrow string) {
 	return plot.Chart{Title: title, X: plot.Axis{Max: float64(len(p.Trend))}, Y: plot.Axis{Max: top}, Layers: []plot.Layer{line}}.Spark(), arrow
 }
 
-func tags(p *monitor.Summary, r row) string {
+// tags names the board's filters that a patient passes.
+func tags(p *monitor.Summary, now time.Time) string {
+	var t gateway.Tally
+	t.Add(p, now)
 	var all []string
-	tag := func(name string, applies bool) {
-		if applies {
+	tag := func(name string, count int) {
+		if count > 0 {
 			all = append(all, name)
 		}
 	}
-	tag("alerts", len(p.Alerts) > 0)
-	tag("urgent", r.NEWS2.Level >= 2)
-	tag("severe", r.Severity >= 3)
-	tag("late", r.Due.Late)
-	tag("leaving", leavesSoon(p))
+	tag("alerts", t.Alerts)
+	tag("urgent", t.Urgent)
+	tag("severe", t.Severe)
+	tag("late", t.Late)
+	tag("leaving", t.Leaving)
 	return strings.Join(all, " ")
 }
 
-// leavesSoon reports whether a patient is likelier than not to go home within a day.
-func leavesSoon(p *monitor.Summary) bool {
-	return p.Forecast != nil && p.Forecast.RemainingP50 <= 1 && p.Forecast.Severity <= 2
-}
-
-// quiet reports whether an alert so muted is only for the record: by an exclusion, or a model in shadow.
-func quiet(muted string) bool { return muted != "" && muted != alerts.MutedHistory }
-
 // byUrgency puts first the alerts that await a response, then the graver, then the older.
 func byUrgency(a, b alerts.Alert) int {
-	calm := func(a alerts.Alert) int {
-		if a.State == alerts.Open && !quiet(a.Muted) {
+	answered := func(a alerts.Alert) int {
+		if gateway.AwaitsResponse(a) {
 			return 0
 		}
 		return 1
 	}
 	return cmp.Or(
-		calm(a)-calm(b),
+		answered(a)-answered(b),
 		b.Priority.Rank()-a.Priority.Rank(),
 		a.Opened.Compare(b.Opened),
 		cmp.Compare(a.ID, b.ID))
@@ -155,11 +151,11 @@ func byAcuity(a, b *row) int {
 }
 
 // concern grades a patient from 0 to 3. A grave NEWS2, alert or forecast is
-// each enough, so a low forecast never buries a high score.
+// each enough, so a low forecast never moves a patient with a high score down the list.
 func concern(p *monitor.Summary, r row) int {
 	level := max(r.NEWS2.Level, r.Severity-1)
 	for _, a := range p.Alerts {
-		if !quiet(a.Muted) {
+		if !gateway.Quiet(a.Muted) {
 			level = max(level, a.Priority.Rank())
 		}
 	}

@@ -1,7 +1,7 @@
 // Package pages is the part of the dashboards that people look at.
 //
 // A page is a function from a request to a view, which names a template and
-// holds its data. It learns everything from the desk, which checks the viewer's
+// holds its data. It learns everything from the gateway, which checks the viewer's
 // rights and keeps the audit trail. The address of a live page also serves
 // server-sent events, each a new rendering that the browser merges into the old.
 package pages
@@ -20,19 +20,21 @@ import (
 	"github.com/wardcast/wardcast/internal/segment"
 )
 
-// Options are what the pages need besides the desk.
+// Options are what the pages need besides the gateway.
 type Options struct {
 	OIDC bool // whether to offer signing in through the hospital's provider
 }
 
 // Site serves the pages. It must stand behind an [access.Guard].
 type Site struct {
-	desk      *gateway.Desk
+	gateway   *gateway.Gateway
+	hospital  *gateway.Hospital
 	options   Options
 	templates *template.Template
 	routes    map[string]http.Handler
 	mux       *http.ServeMux
-	censuses  censuses
+	rows      rowCache
+	events    eventCache
 }
 
 // A view is what a page has to show.
@@ -48,9 +50,10 @@ type view struct {
 
 type page func(*http.Request) (view, error)
 
-// New returns the pages of a desk.
-func New(d *gateway.Desk, o Options) *Site {
-	s := &Site{desk: d, options: o, mux: http.NewServeMux()}
+// New returns the pages.
+func New(g *gateway.Gateway, o Options) *Site {
+	s := &Site{gateway: g, hospital: g.Hospital, options: o, mux: http.NewServeMux()}
+	s.rows.byStay, s.events.byKey = map[string]*patient{}, map[eventKey]boardEvent{}
 	s.templates = s.parseTemplates()
 	s.routes = map[string]http.Handler{
 		"GET /static/{file}":              staticFiles(),
@@ -165,8 +168,8 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 	who := access.From(r.Context())
 	f := frame{
 		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main,
-		Clock: s.clock(), Zone: cmp.Or(s.desk.Now(), time.Now()).In(s.desk.Zone).Format("MST"),
-		Simulated: s.desk.Simulated, Replay: s.desk.Backend.Settings().Replay,
+		Clock: s.clock(), Zone: cmp.Or(s.hospital.Now(), time.Now()).In(s.hospital.Zone).Format("MST"),
+		Simulated: s.hospital.Simulated, Replay: s.hospital.Replaying(),
 	}
 	if v.live && r.Method == http.MethodGet {
 		f.Live = r.URL.RequestURI()
@@ -177,11 +180,11 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 }
 
 func (s *Site) clock() string {
-	now := s.desk.Now()
+	now := s.hospital.Now()
 	if now.IsZero() {
 		return "No event yet"
 	}
-	return now.In(s.desk.Zone).Format("Mon 2 Jan 15:04")
+	return now.In(s.hospital.Zone).Format("Mon 2 Jan 15:04")
 }
 
 // navigation lists the sections that a viewer may open, their home first.
@@ -199,7 +202,7 @@ func (s *Site) navigation(who access.Principal, current string) []link {
 		{"Model", "/model", access.ViewTotals},
 		{"Feeds", "/feeds", access.Administer},
 	} {
-		if who.Can(section.right) && (section.path != "/triage" || len(s.desk.TriageModels) > 0) {
+		if who.Can(section.right) && (section.path != "/triage" || s.gateway.Triage.Offered()) {
 			links = append(links, link{section.text, section.path, section.path == current})
 		}
 	}
@@ -207,7 +210,7 @@ func (s *Site) navigation(who access.Principal, current string) []link {
 }
 
 func (s *Site) home(r *http.Request) (view, error) {
-	if err := s.desk.Need(r.Context(), access.ViewTotals); err != nil {
+	if err := s.gateway.Audit.Need(r.Context(), access.ViewTotals); err != nil {
 		return view{}, err
 	}
 	return view{redirect: s.navigation(access.From(r.Context()), "")[0].Path}, nil

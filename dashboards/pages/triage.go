@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/triage"
 )
@@ -27,29 +26,30 @@ type fieldGroup struct {
 
 // triage assesses partial findings: those of a stay's chart at first, and then those of the form.
 func (s *Site) triage(r *http.Request) (view, error) {
-	if err := s.desk.Need(r.Context(), access.ViewPatients); err != nil {
+	models, err := s.gateway.Triage.Models(r.Context())
+	if err != nil {
 		return view{}, err
 	}
 	p, stay := &triagePage{}, r.URL.Query().Get("stay")
 	v := view{template: "triage", title: "Triage", section: "/triage", data: p}
-	names := slices.Sorted(maps.Keys(s.desk.TriageModels))
+	names := slices.Sorted(maps.Keys(models))
 	if len(names) == 0 {
 		return v, nil
 	}
 	chosen := cmp.Or(r.URL.Query().Get("model"), names[0])
 	for _, name := range names {
-		title := s.desk.TriageModels[name].Title()
-		if name != string(s.desk.TriageModels[name].Method) {
+		title := models[name].Title()
+		if name != string(models[name].Method) {
 			title += ": " + name
 		}
 		p.Models = append(p.Models, link{title, "/triage?" + query("model", name, "stay", stay), name == chosen})
 	}
-	model := s.desk.TriageModels[chosen]
+	model := models[chosen]
 	if model == nil {
 		return view{}, gateway.Refuse(http.StatusNotFound, "there is no such triage model")
 	}
 	if stay != "" {
-		summary, err := s.desk.Summary(r.Context(), stay)
+		summary, err := s.gateway.Stays.Summary(r.Context(), stay)
 		if err != nil {
 			return view{}, err
 		}
@@ -62,8 +62,8 @@ func (s *Site) triage(r *http.Request) (view, error) {
 			typed[f.Name] = r.PostForm.Get(f.Name)
 		}
 	}
-	var err error
-	if p.Triaged, err = s.desk.Triage(r.Context(), chosen, stay, typed); err != nil {
+	p.Triaged, err = s.gateway.Triage.Assess(r.Context(), chosen, stay, typed)
+	if err != nil {
 		p.Problem, v.status = err.Error(), gateway.Status(err)
 	}
 	p.Action, p.Groups = "/triage?"+query("model", chosen, "stay", stay), triageFields(model, p.Findings)

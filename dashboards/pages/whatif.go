@@ -10,14 +10,14 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// A supposition is the what-if form: a field for each input of the model, and a box for each drug.
-type supposition struct {
+// A whatIfForm has a field for each input of the model, and a box for each drug.
+type whatIfForm struct {
 	Vitals, Others []field
 	Drugs          []string
 }
 
-func (s *Site) newSupposition(model *forecast.Model) supposition {
-	form := supposition{Drugs: model.Drugs()}
+func (s *Site) newWhatIfForm(model *forecast.Model) whatIfForm {
+	form := whatIfForm{Drugs: model.Drugs()}
 	for _, input := range model.Card.Inputs {
 		f := s.newField(input.Code)
 		if slices.Contains(vitalCodes[:], input.Code) {
@@ -39,8 +39,8 @@ func (s *Site) newSupposition(model *forecast.Model) supposition {
 // whatIf answers the form with a page, from which the script takes the answer.
 func (s *Site) whatIf(r *http.Request) (view, error) {
 	var events []clinical.Event
-	if model := s.desk.Model(); model != nil {
-		form := s.newSupposition(model)
+	if model := s.hospital.Model(); model != nil {
+		form := s.newWhatIfForm(model)
 		for _, f := range slices.Concat(form.Vitals, form.Others) {
 			f.Value = r.PostFormValue(f.Code)
 			if e, filled := f.event(); filled {
@@ -57,7 +57,7 @@ func (s *Site) whatIf(r *http.Request) (view, error) {
 		forecast.WhatIf
 	}{Path: stayPath(r.PathValue("stay"))}
 	var err error
-	page.WhatIf, err = s.desk.WhatIf(r.Context(), r.PathValue("stay"), events)
+	page.WhatIf, err = s.gateway.Charting.WhatIf(r.Context(), r.PathValue("stay"), events)
 	v := view{template: "what-if", title: "What if", section: "/board", data: &page}
 	if err != nil {
 		page.Problem, v.status = err.Error(), gateway.Status(err)

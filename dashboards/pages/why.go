@@ -9,7 +9,7 @@ import (
 	"github.com/wardcast/wardcast/internal/percent"
 )
 
-// why is the head of an explanation, told in terms of one risk.
+// why is the strongest factors of an explanation, with their effects on one risk.
 type why struct {
 	forecast.Explanation
 	Subject     string // the risk
@@ -41,7 +41,8 @@ func newWhy(e forecast.Explanation) why {
 		slices.SortStableFunc(weights, func(a, b weight) int { return cmp.Compare(math.Abs(b.Points), math.Abs(a.Points)) })
 		return weights[:min(most, len(weights))]
 	}
-	if w.Weights = weigh(e.Factors, 7); len(w.Weights) > 0 {
+	w.Weights = weigh(e.Factors, 7)
+	if len(w.Weights) > 0 {
 		w.Strongest = max(0.02, math.Abs(w.Weights[0].Points))
 	}
 	if e.Change != nil {

@@ -1,9 +1,9 @@
-// Keeps a page current from its own address, which also speaks server-sent events.
+// Keeps a page current with the server-sent events that its own address serves.
 
 import { morph } from "./morph.js";
 import { arrange } from "./rows.js";
 
-/** The server beats every second; this much silence means that it is lost. */
+/** The server sends a heartbeat every second. After this many milliseconds without one, the connection counts as lost. */
 const silence = 5000;
 const retry = 1500;
 
@@ -12,7 +12,7 @@ let source;
 let timer = 0;
 
 /**
- * Follows the page at an address while it can be seen. A hidden tab lets go,
+ * Follows the page at an address while it can be seen. A hidden tab disconnects,
  * since a browser allows only six connections to one host.
  * @param {string} address
  */
@@ -69,7 +69,7 @@ function update(markup) {
   const next = new DOMParser().parseFromString(markup, "text/html").querySelector("main");
   if (!main || !next) return;
 
-  // Whatever grows or shrinks above the pointer, the row beneath it stays put.
+  // Whatever grows or shrinks above the pointer, the row under it keeps its place on the screen.
   const pointed = document.querySelector("[data-rows] > :hover");
   const top = pointed?.getBoundingClientRect().top ?? 0;
   morph(main, next);

@@ -5,18 +5,19 @@ import { follow } from "./live.js";
 import { arrange, sortBy } from "./rows.js";
 
 /** @type {AbortController | undefined} */
-let asking;
+let pending;
 
 /**
  * Posts a form, and takes from the answer only the element that its
- * data-answer names. A newer question cancels an older one.
+ * data-answer names. A newer request cancels an older one.
  * @param {HTMLFormElement} form
  */
-async function ask(form) {
+async function post(form) {
   const target = document.getElementById(form.dataset.answer ?? "");
   if (!target) return;
-  asking?.abort();
-  const { signal } = (asking = new AbortController());
+  pending?.abort();
+  pending = new AbortController();
+  const { signal } = pending;
   const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
   try {
     const answer = await fetch(form.action, { method: "POST", body, signal });
@@ -31,13 +32,13 @@ async function ask(form) {
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.id === "filter" || form.dataset.answer) event.preventDefault();
-  ask(form);
+  post(form);
 });
 
 document.addEventListener("input", (event) => {
   const form = /** @type {Element} */ (event.target).closest("form");
   if (form?.id === "filter") arrange(true);
-  else if (form?.hasAttribute("data-eager")) ask(form);
+  else if (form?.hasAttribute("data-eager")) post(form);
 });
 
 document.addEventListener("click", (event) => {
@@ -47,7 +48,7 @@ document.addEventListener("click", (event) => {
   else if (button?.id === "held") arrange(true);
 });
 
-// A list that was held catches up as soon as it is let go.
+// Reorder a list as soon as the pointer or the focus leaves it.
 for (const move of ["pointerover", "focusin"]) {
   document.addEventListener(move, (event) => {
     const held = document.getElementById("held");

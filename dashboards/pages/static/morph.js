@@ -1,9 +1,9 @@
-// Brings the page into line with new markup, touching as little as it can.
+// Updates the page to match new markup, changing as few nodes as it can.
 //
-// The server's markup steers it:
+// The server's markup controls this with attributes:
 //   data-keep  the element belongs to the user, and is left alone
 //   data-same  the element has not changed, and its content was not sent
-//   data-rows  the children are matched by id, and hold still while in use
+//   data-rows  the children are matched by id, and are not reordered while in use
 
 /** The order that the server last gave each list. @type {WeakMap<Element, string[]>} */
 const orders = new WeakMap();

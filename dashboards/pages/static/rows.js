@@ -6,8 +6,8 @@ import { rowsOf } from "./morph.js";
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 /**
- * Orders and filters every list. Unless the user asked for that, a list holds
- * still while it is pointed at, or worked in by keyboard.
+ * Orders and filters every list. Unless the user asked for that, a list is left
+ * as it is while the pointer or the keyboard focus is in it.
  */
 export function arrange(asked = false) {
   let waiting = false;

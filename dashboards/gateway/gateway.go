@@ -1,0 +1,121 @@
+package gateway
+
+import (
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/triage"
+)
+
+// Gateway holds one value for each subject. All are safe for concurrent use.
+type Gateway struct {
+	Hospital   *Hospital
+	Audit      *Audit
+	Stays      *Stays
+	Charting   *Charting
+	Wards      *Wards
+	Alerts     *Alerts
+	Deliveries *Deliveries
+	Feeds      *Feeds
+	Models     *Models
+	Planning   *Planning
+	Triage     *Triage
+	Patients   *Patients
+	Health     *Health
+}
+
+// Options are the parts of the running service. Each subject declares the methods that it calls.
+type Options struct {
+	Clock  clock
+	Config interface {
+		settings
+		modelCommands
+	}
+	Log interface {
+		eventLog
+		settler
+		alertCommands
+		eraser
+	}
+	Queries interface {
+		liveStays
+		liveWards
+		liveAlerts
+	}
+	Outputs interface {
+		auditLog
+		recorder
+		storeWaiter
+	}
+	// Store lags behind Queries, and may be down.
+	Store interface {
+		auditStore
+		stayStore
+		alertStore
+		deliveryStore
+		rejectionStore
+		outcomeStore
+		occupancyStore
+		exportStore
+	}
+	Health  statusSource
+	Outbox  sender
+	Judge   judge
+	Planner planner
+
+	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
+	Reader    *ingest.Reader
+	Triage    map[string]*triage.Model // by name
+	Capacity  planning.Capacity
+	Zone      *time.Location
+	Simulated bool
+}
+
+// New gives each subject the parts that it uses.
+func New(o Options) *Gateway {
+	progress := progress{o.Log, o.Outputs}
+	hospital := &Hospital{o.Reader.Catalogue, o.Capacity, o.Zone, o.Simulated, o.Clock, o.Config}
+	audit := &Audit{log: o.Outputs, store: o.Store, progress: progress}
+	stays := &Stays{audit: audit, hospital: hospital, live: o.Queries, store: o.Store, progress: progress}
+	alerts := &Alerts{audit: audit, stays: stays, live: o.Queries, commands: o.Log, store: o.Store, progress: progress}
+	return &Gateway{
+		Hospital: hospital, Audit: audit, Stays: stays, Alerts: alerts,
+		Charting:   &Charting{audit: audit, hospital: hospital, stays: stays, log: o.Log, progress: progress},
+		Wards:      &Wards{audit: audit, hospital: hospital, live: o.Queries},
+		Deliveries: &Deliveries{audit: audit, alerts: alerts, sender: o.Outbox, recorder: o.Outputs, store: o.Store, progress: progress},
+		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},
+		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, store: o.Store, progress: progress},
+		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},
+		Triage:     &Triage{audit: audit, stays: stays, models: o.Triage},
+		Patients:   &Patients{audit: audit, reader: o.Reader, eraser: o.Log, store: o.Store, progress: progress},
+		Health:     &Health{audit: audit, pipeline: o.Health},
+	}
+}
+
+// Hospital holds the facts that pages are drawn with. None is about a patient, so reading them needs no right.
+type Hospital struct {
+	Catalogue *clinical.Catalogue
+	Capacity  planning.Capacity
+	Zone      *time.Location
+	Simulated bool // the patients are not real
+
+	clock    clock
+	settings settings
+}
+
+type clock interface{ Now() time.Time }
+
+type settings interface{ Settings() monitor.Settings }
+
+// Now returns the service's clock.
+func (h *Hospital) Now() time.Time { return h.clock.Now() }
+
+// Replaying reports whether that clock follows the events.
+func (h *Hospital) Replaying() bool { return h.settings.Settings().Replay }
+
+// Model returns the model in force, or nil.
+func (h *Hospital) Model() *forecast.Model { return h.settings.Settings().InForce().Loaded }

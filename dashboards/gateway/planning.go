@@ -1,0 +1,52 @@
+package gateway
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/store"
+)
+
+// Planning forecasts the use of beds and drugs.
+type Planning struct {
+	audit   *Audit
+	planner planner
+	store   occupancyStore
+}
+
+type planner interface {
+	Forecast(context.Context, planning.Query) (*planning.Result, error)
+}
+
+type occupancyStore interface {
+	Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error)
+}
+
+// Occupancy forecasts beds and drugs. Of those likely to leave, it names only patients whom the principal sees.
+func (p *Planning) Occupancy(ctx context.Context, q planning.Query) (*planning.Result, error) {
+	if err := p.audit.Need(ctx, access.ViewTotals); err != nil {
+		return nil, err
+	}
+	whole, err := p.planner.Forecast(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	who, result := access.From(ctx), *whole
+	result.Leaving = slices.DeleteFunc(slices.Clone(whole.Leaving), func(l planning.Leaver) bool { return !who.Sees(l.Ward) })
+	if len(result.Leaving) > 0 {
+		p.audit.viewed(ctx, store.Access{Action: "view likely discharges", Ward: q.Ward})
+	}
+	return &result, nil
+}
+
+// PastOccupancy returns what was forecast for some times, and the censuses that followed.
+func (p *Planning) PastOccupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error) {
+	if err := p.audit.Need(ctx, access.ViewTotals); err != nil {
+		return nil, err
+	}
+	return p.store.Occupancy(ctx, ward, level, since, until)
+}
