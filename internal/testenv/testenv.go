@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,17 @@ func Program(tb testing.TB, name string) string {
 		lacks(tb, err)
 	}
 	return path
+}
+
+// ChDB returns the path of the library that holds the current ClickHouse engine. The
+// variable WARDCAST_CHDB is the absolute path of the folder where the npm package chdb was installed.
+func ChDB(tb testing.TB) string {
+	tb.Helper()
+	found, _ := filepath.Glob(filepath.Join(os.Getenv("WARDCAST_CHDB"), "node_modules", "@chdb", "*", "libchdb.so"))
+	if len(found) == 0 {
+		lacks(tb, errors.New("run `npm install --prefix DIR chdb@3.4.0`, and set WARDCAST_CHDB to DIR"))
+	}
+	return found[0]
 }
 
 // Root returns the top folder of the checkout.

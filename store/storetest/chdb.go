@@ -2,30 +2,46 @@ package storetest
 
 import (
 	_ "embed"
-	"os"
+	"fmt"
 	"path/filepath"
-	"strconv"
 	"testing"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/wardcast/wardcast/internal/testenv"
 )
 
-//go:embed chdb.cjs
-var front []byte
+//go:embed chdb.py
+var launcher []byte
 
-// Current starts today's ClickHouse engine, as the npm package chdb carries it,
-// behind a small HTTP front. The environment variable WARDCAST_CHDB names the
-// absolute path of the folder in which that package was installed.
+// listenForEver opens the native protocol's port, which stays open for as long as the query runs.
+const listenForEver = "SYSTEM START LISTEN TCP; SELECT sleep(1) FROM system.numbers SETTINGS max_block_size = 1 FORMAT Null"
+
+// Current starts today's ClickHouse engine, as the npm package chdb carries it, on the native protocol.
 func Current(tb testing.TB) *Server {
 	tb.Helper()
-	folder := os.Getenv("WARDCAST_CHDB")
-	if folder == "" && os.Getenv("CI") == "" {
-		tb.Skip("run `npm install --prefix DIR chdb@3.4.0`, and set WARDCAST_CHDB to DIR")
+	s := newServer(tb)
+	s.command = []string{
+		testenv.Program(tb, "python3"), "launch.py", testenv.ChDB(tb), "--path=" + filepath.Join(s.dir, "data"),
+		"--listen_host=127.0.0.1", fmt.Sprint("--tcp_port=", s.port), "--query=" + listenForEver,
 	}
-	installed := filepath.Join(folder, "node_modules", "chdb")
-	s := newServer(tb, "http")
-	s.command = []string{testenv.Program(tb, "node"), "front.cjs", installed, strconv.Itoa(s.port)}
-	s.write("front.cjs", front)
+	s.needsDatabases = true
+	s.write("launch.py", launcher)
 	s.Start()
 	return s
+}
+
+// Connect opens a connection for a test's own SQL. It is closed when the test ends.
+func Connect(tb testing.TB, dsn string) clickhouse.Conn {
+	tb.Helper()
+	options, err := clickhouse.ParseDSN(dsn)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	conn, err := clickhouse.Open(options)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() { conn.Close() })
+	return conn
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/wardcast/wardcast/internal/testenv"
 )
 
-// Password is that of every server's user "default".
+// Password is that of the user "default" on a server from ClickHouse. The Current engine has none.
 const Password = "test-password"
 
 const serverConfig = `<yandex>
@@ -36,33 +36,36 @@ const serverConfig = `<yandex>
 
 // Server is a ClickHouse process on loopback. It ends with the test.
 type Server struct {
-	tb      testing.TB
-	dir     string
-	port    int
-	scheme  string
-	command []string
-	process *exec.Cmd
-	exited  chan struct{}
+	tb       testing.TB
+	dir      string
+	port     int
+	password string
+	command  []string
+	process  *exec.Cmd
+	exited   chan struct{}
+	// needsDatabases marks an engine that crashes when a client names an unknown database.
+	needsDatabases bool
 }
 
 // ClickHouse starts the installed clickhouse-server on an empty folder.
 func ClickHouse(tb testing.TB) *Server {
 	tb.Helper()
-	s := newServer(tb, "clickhouse")
+	s := newServer(tb)
+	s.password = Password
 	s.command = []string{testenv.Program(tb, "clickhouse-server"), "--config-file=config.xml"}
 	s.write("config.xml", fmt.Appendf(nil, serverConfig, s.port))
 	s.Start()
 	return s
 }
 
-func newServer(tb testing.TB, scheme string) *Server {
+func newServer(tb testing.TB) *Server {
 	tb.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
 	}
 	defer listener.Close()
-	s := &Server{tb: tb, dir: tb.TempDir(), port: listener.Addr().(*net.TCPAddr).Port, scheme: scheme}
+	s := &Server{tb: tb, dir: tb.TempDir(), port: listener.Addr().(*net.TCPAddr).Port}
 	tb.Cleanup(s.Stop)
 	return s
 }
@@ -75,9 +78,16 @@ func (s *Server) write(name string, data []byte) {
 
 func (s *Server) address() string { return fmt.Sprintf("127.0.0.1:%d", s.port) }
 
-// DSN names a database on the server, which a store creates when it first connects.
+// DSN names a database on the server. A store creates it when it first connects,
+// except on the Current engine, where DSN does.
 func (s *Server) DSN(database string) string {
-	return fmt.Sprintf("%s://default:%s@%s/%s", s.scheme, Password, s.address(), database)
+	server := fmt.Sprintf("clickhouse://default:%s@%s/", s.password, s.address())
+	if s.needsDatabases {
+		if err := Connect(s.tb, server).Exec(s.tb.Context(), "CREATE DATABASE IF NOT EXISTS `"+database+"`"); err != nil {
+			s.tb.Fatal(err)
+		}
+	}
+	return server + database
 }
 
 // Start starts a stopped server on the same port and data, and returns once it listens.
