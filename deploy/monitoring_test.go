@@ -52,8 +52,13 @@ func oneOfEach(now time.Time) store.Batch {
 		return planning.Row{AsOf: asOf, Ward: ward, Point: planning.Point{Time: now, Band: planning.Band{Mean: float64(n), P10: n, P50: n, P90: n}}}
 	}
 	return store.Batch{
-		Events:     []clinical.Event{{Time: now, Patient: "p", Stay: "s", Kind: clinical.Admit}},
-		Forecasts:  []forecast.Forecast{{Stay: "s", Ward: "east", AsOf: now, Risk: forecast.Risk{Severity: 3}}},
+		Events: []clinical.Event{{Time: now, Patient: "p", Stay: "s", Kind: clinical.Admit}},
+		Forecasts: []forecast.Forecast{
+			{Stay: "s", Ward: "east", AsOf: now, Risk: forecast.Risk{Severity: 3}},
+			{Stay: "mild", Ward: "east", AsOf: now, Model: "replaced", Risk: forecast.Risk{Severity: 3}},
+			{Stay: "mild", Ward: "east", AsOf: now, Model: "in force", Risk: forecast.Risk{Severity: 1}},
+			{Stay: "mild", Ward: "east", AsOf: now, Model: "beside", Silent: true, Risk: forecast.Risk{Severity: 4}},
+		},
 		Notices:    []alerts.Notice{raised, taken},
 		Deliveries: []deliver.Delivery{{Key: "a-1", State: deliver.Failed, Time: now}},
 		Rejections: []clinical.Rejection{{ID: "r", Time: now, Source: "lab", Cause: clinical.Unmapped, Code: "HR"}},

@@ -22,7 +22,7 @@ type dumpHeader struct {
 
 const (
 	dumpFormat  = "wardcast-store"
-	dumpVersion = 1
+	dumpVersion = 2 // version 1 has no silent forecasts, and is read in the same way
 	// The size of a batch in a dump.
 	dumpRows     = 10_000
 	dumpPatients = 100
@@ -43,8 +43,8 @@ func (s *Store) Dump(ctx context.Context, w io.Writer) error {
 	if err := json.MarshalEncode(encoder, dumpHeader{dumpFormat, dumpVersion}); err != nil {
 		return err
 	}
-	err = s.engine.snapshot(ctx, func(frozen engine) error {
-		view := &Store{engine: frozen}
+	err = s.engine.snapshot(ctx, func(snapshot engine) error {
+		view := &Store{engine: snapshot}
 		view.ready.Store(true)
 		return overlap(func(write func(any) error) error { return view.dump(ctx, write) },
 			func(batch any) error { return json.MarshalEncode(encoder, batch) })
@@ -55,7 +55,7 @@ func (s *Store) Dump(ctx context.Context, w io.Writer) error {
 	return compressor.Close()
 }
 
-// dump reads the positions first and writes them last, so that none claims too much.
+// dump reads the positions first and writes them last, so that no position is ahead of the rows before it.
 func (s *Store) dump(ctx context.Context, write func(batch any) error) error {
 	var reached []Position
 	err := s.query(ctx, "SELECT log, version FROM positions {final}", condition{}, "", func(row scanner) error {
@@ -70,8 +70,11 @@ func (s *Store) dump(ctx context.Context, write func(batch any) error) error {
 	if err := s.dumpEvents(ctx, write); err != nil {
 		return err
 	}
-	for _, table := range []*schema{&forecasts.schema, &notices.schema, &deliveries.schema, &rejections.schema, &audit.schema, &beds.schema} {
-		if err := s.dumpBodies(ctx, table, write); err != nil {
+	if err := s.dumpForecasts(ctx, write); err != nil {
+		return err
+	}
+	for _, table := range []*schema{&notices.schema, &deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema} {
+		if err := s.dumpBodies(ctx, table, condition{}, "", write); err != nil {
 			return err
 		}
 	}
@@ -100,18 +103,31 @@ func (s *Store) dumpEvents(ctx context.Context, write func(batch any) error) err
 	return nil
 }
 
+// dumpForecasts keeps the order in which the forecasts of one moment were written, since
+// that decides which is shown. It takes some stays at a time, as ClickHouse sorts in memory.
+func (s *Store) dumpForecasts(ctx context.Context, write func(batch any) error) error {
+	stays, err := s.texts(ctx, "SELECT DISTINCT stay FROM forecasts", condition{}, "ORDER BY stay")
+	if err != nil {
+		return err
+	}
+	return inLists(stays, func(list []string) error {
+		return s.dumpBodies(ctx, &forecasts.schema, among("stay", list), "ORDER BY stay, time_us, version", write)
+	})
+}
+
 // dumpBodies copies the rows of a table, whose name is that of its member in a Batch's JSON.
-func (s *Store) dumpBodies(ctx context.Context, table *schema, write func(batch any) error) error {
+func (s *Store) dumpBodies(ctx context.Context, table *schema, wanted condition, order string, write func(batch any) error) error {
 	var rows []jsontext.Value
 	flush := func() error {
 		batch := map[string][]jsontext.Value{table.name: rows}
 		rows = nil
 		return write(batch)
 	}
-	err := s.query(ctx, "SELECT body FROM "+table.name+" {final}", condition{}, "", func(row scanner) error {
+	err := s.query(ctx, "SELECT body FROM "+table.name+" {final}", wanted, order, func(row scanner) error {
 		var body string
 		err := row.Scan(&body)
-		if rows = append(rows, jsontext.Value(body)); err == nil && len(rows) == dumpRows {
+		rows = append(rows, jsontext.Value(body))
+		if err == nil && len(rows) == dumpRows {
 			return flush()
 		}
 		return err

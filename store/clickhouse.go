@@ -34,7 +34,7 @@ const modernClickHouse = 22
 type clickHouse struct {
 	options *clickhouse.Options
 	conn    clickhouse.Conn
-	modern  atomic.Bool // known after create
+	modern  atomic.Bool // known after connect
 }
 
 func openClickHouse(dsn string) (*clickHouse, error) {
@@ -54,8 +54,8 @@ func (e *clickHouse) chunked() bool { return false }
 
 func (e *clickHouse) close() error { return e.conn.Close() }
 
-// explain marks the errors that waiting may cure.
-func explain(err error) error {
+// markUnavailable wraps an error in ErrUnavailable if a later attempt may succeed.
+func markUnavailable(err error) error {
 	_, network := errors.AsType[net.Error](err)
 	if network || overloaded(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
@@ -63,69 +63,18 @@ func explain(err error) error {
 	return err
 }
 
+// hasCode reports whether ClickHouse refused with one of the codes.
+func hasCode(err error, codes ...int32) bool {
+	refusal, ok := errors.AsType[*clickhouse.Exception](err)
+	return ok && slices.Contains(codes, refusal.Code)
+}
+
 func overloaded(err error) bool {
-	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
-		return slices.Contains([]int32{timedOut, tooManyQueries, outOfMemory, outOfSpace, tooManyParts}, refusal.Code)
+	if hasCode(err, timedOut, tooManyQueries, outOfMemory, outOfSpace, tooManyParts) {
+		return true
 	}
 	proxy, ok := errors.AsType[*clickhouse.HTTPError](err)
 	return ok && proxy.StatusCode >= http.StatusBadGateway || errors.Is(err, clickhouse.ErrAcquireConnTimeout)
-}
-
-func (e *clickHouse) create(ctx context.Context, tables ...*schema) error {
-	err := e.conn.Ping(ctx)
-	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok && refusal.Code == unknownDatabase {
-		err = e.createDatabase(ctx)
-	}
-	if err != nil {
-		return explain(err)
-	}
-	server, err := e.conn.ServerVersion()
-	if err != nil {
-		return explain(err)
-	}
-	e.modern.Store(server.Version.Major >= modernClickHouse)
-	for _, t := range tables {
-		if err := e.conn.Exec(ctx, createTable(t, e.modern.Load())); err != nil {
-			return explain(fmt.Errorf("creating table %s: %w", t.name, err))
-		}
-	}
-	return nil
-}
-
-func (e *clickHouse) createDatabase(ctx context.Context) error {
-	options := *e.options
-	options.Auth.Database = ""
-	conn, err := clickhouse.Open(&options)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS `"+strings.NewReplacer(`\`, `\\`, "`", "\\`").Replace(e.options.Auth.Database)+"`")
-}
-
-func createTable(t *schema, modern bool) string {
-	types := [...]string{
-		textKind: "String", bytesKind: "String", integerKind: "Int64", timeKind: "Int64",
-		realKind: "Float64", nullableKind: "Nullable(Float64)", versionKind: "UInt64",
-	}
-	var ddl strings.Builder
-	fmt.Fprintf(&ddl, "CREATE TABLE IF NOT EXISTS %s (", t.name)
-	for _, c := range t.columns {
-		fmt.Fprintf(&ddl, "%s %s, ", c.name, types[c.kind])
-		if c.kind == timeKind {
-			fmt.Fprintf(&ddl, "%s DateTime ALIAS toDateTime(intDiv(greatest(%s, 0), 1000000)), ", strings.TrimSuffix(c.name, "_us"), c.name)
-		}
-	}
-	ddl.WriteString("stored DateTime DEFAULT now()) ENGINE = ReplacingMergeTree(version)")
-	if t.large {
-		// By the month of storing, since a back-fill can span more months than one insert may touch.
-		ddl.WriteString(" PARTITION BY toYYYYMM(stored)")
-	}
-	fmt.Fprintf(&ddl, " ORDER BY (%s) SETTINGS index_granularity = 1024", t.key)
-	if modern {
-		ddl.WriteString(", fsync_after_insert = 1, fsync_part_directory = 1")
-	}
-	return ddl.String()
 }
 
 func (e *clickHouse) insert(ctx context.Context, blocks ...block) error {
@@ -137,7 +86,7 @@ func (e *clickHouse) insert(ctx context.Context, blocks ...block) error {
 		if b.rows > 0 {
 			group.Go(func() error {
 				if err := e.send(ctx, b); err != nil {
-					return explain(fmt.Errorf("storing %s: %w", b.name, err))
+					return markUnavailable(fmt.Errorf("storing %s: %w", b.name, err))
 				}
 				return nil
 			})
@@ -165,7 +114,7 @@ func (e *clickHouse) query(ctx context.Context, query string, args []any, row fu
 	if err == nil {
 		err = eachRow(rows, row)
 	}
-	return explain(err)
+	return markUnavailable(err)
 }
 
 func (e *clickHouse) remove(ctx context.Context, where condition, tables ...*schema) error {
@@ -179,7 +128,7 @@ func (e *clickHouse) remove(ctx context.Context, where condition, tables ...*sch
 			continue
 		}
 		if err := e.conn.Exec(ctx, "ALTER TABLE "+t.name+" DELETE WHERE "+where.String(), where.args...); err != nil {
-			return explain(err)
+			return markUnavailable(err)
 		}
 	}
 	return e.awaitMutations(ctx)

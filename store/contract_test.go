@@ -56,6 +56,7 @@ func TestContract(t *testing.T) {
 				"recent stays":         recentStays,
 				"many patients":        manyPatients,
 				"forecasts":            forecastsAreReplacedAndThinned,
+				"several models":       eachModelKeepsItsForecasts,
 				"alerts":               alertsStandAtTheirLatestRevision,
 				"paging":               paging,
 				"rejections":           replayedRejectionsLeave,

@@ -33,7 +33,8 @@ func chunks(events []event, chosen func(*event) bool) []chunk {
 	for _, patient := range slices.Sorted(maps.Keys(byPatient)) {
 		var latest time.Time
 		for _, e := range byPatient[patient] {
-			if packer.Add(e); e.Time.After(latest) {
+			packer.Add(e)
+			if e.Time.After(latest) {
 				latest = e.Time
 			}
 		}
@@ -66,7 +67,7 @@ func linkTarget(e *event) string {
 	if e.Kind == clinical.Merge {
 		return e.Value.Word()
 	}
-	if e.Stay == "" { // an admission is given a name
+	if e.Stay == "" { // the record names a stay that was admitted without an id
 		if changes, _ := clinical.NewRecord(e.Patient).Apply(*e); len(changes) > 0 {
 			return changes[0].Chart.Stay
 		}
@@ -140,7 +141,8 @@ func scanEvent(events []event, row scanner) ([]event, error) {
 	err := row.Scan(&e.Patient, &e.Stay, &at, (*string)(&e.Kind), &e.Code, &x, &comparator, &word, &e.Unit,
 		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received)
 	e.Time, e.Issued, e.Received, e.Retracted = fromMicros(at), fromMicros(issued), fromMicros(received), retracted != 0
-	if e.Value = clinical.Word(word); x != nil {
+	e.Value = clinical.Word(word)
+	if x != nil {
 		e.Value = clinical.Bound(comparator, *x)
 	}
 	return append(events, e), err
@@ -162,8 +164,8 @@ func distinct(events []event) []event {
 		if _, again := seen[id]; again {
 			continue
 		}
-		i, waited := seen[identity{e.Patient, "", id.fingerprint}]
-		if waited && kept[i].Stay == "" {
+		i, seenWithoutStay := seen[identity{e.Patient, "", id.fingerprint}]
+		if seenWithoutStay && kept[i].Stay == "" {
 			kept[i].Stay = e.Stay
 		} else {
 			i, kept = len(kept), append(kept, e)

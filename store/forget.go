@@ -22,9 +22,11 @@ func (s *Store) Export(ctx context.Context, patient string) (b Batch, err error)
 	if b.Events, err = s.read(ctx, s.events(), ids); err != nil {
 		return b, err
 	}
-	if b.Forecasts, err = bodies[forecast.Forecast](ctx, s, &forecasts.schema, theirs, "ORDER BY stay, time_us"); err != nil {
+	stored, err := bodies[forecast.Forecast](ctx, s, &forecasts.schema, theirs, latestFirst)
+	if err != nil {
 		return b, err
 	}
+	b.Forecasts, b.Unshown = splitShown(stored)
 	if b.Notices, err = bodies[alerts.Notice](ctx, s, &notices.schema, theirs, "ORDER BY time_us, id, revision"); err != nil {
 		return b, err
 	}
@@ -43,10 +45,10 @@ func (s *Store) Export(ctx context.Context, patient string) (b Batch, err error)
 }
 
 // Erase deletes all that Export returns but the audit trail. It can be repeated.
-// It does not bar the patient: what is appended afterwards is stored.
+// What is appended about the patient afterwards is stored as usual.
 func (s *Store) Erase(ctx context.Context, patient string) error {
 	if patient == "" {
-		return nil // those rows are the hospital's
+		return nil // rows with no patient are about a ward or the hospital
 	}
 	ids, err := s.aliases(ctx, []string{patient})
 	if err != nil {
@@ -55,7 +57,7 @@ func (s *Store) Erase(ctx context.Context, patient string) error {
 	return s.erase(ctx, ids)
 }
 
-// erase leaves till last the tables that lead to the others, in case it is cut short.
+// erase deletes events and links last, so that an erasure that was cut short still finds all the ids when repeated.
 func (s *Store) erase(ctx context.Context, ids []string) error {
 	return inLists(ids, func(ids []string) error {
 		theirs := among("patient", ids)
@@ -91,7 +93,7 @@ func (s *Store) Expire(ctx context.Context, cutoff time.Time) error {
 		return err
 	}
 	old := where("time_us < ?", cutoff.UnixMicro())
-	if err := s.engine.remove(ctx, old, &deliveries.schema, &rejections.schema, &audit.schema, &beds.schema); err != nil {
+	if err := s.engine.remove(ctx, old, &deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema); err != nil {
 		return err
 	}
 	return s.expireWardAlerts(ctx, cutoff)

@@ -109,11 +109,6 @@ func (s *Store) Tallies(ctx context.Context, cause clinical.Cause) (found []Tall
 	return found, err
 }
 
-// Unmapped counts the codes that no mapping explains.
-func (s *Store) Unmapped(ctx context.Context) ([]Tally, error) {
-	return s.Tallies(ctx, clinical.Unmapped)
-}
-
 // AuditFilter picks entries of the audit trail.
 type AuditFilter struct {
 	Who, Action, Patient, Stay string
@@ -130,7 +125,7 @@ func (s *Store) Audit(ctx context.Context, f AuditFilter) (found []Access, next 
 // times from since until, in order of Time and then of AsOf.
 func (s *Store) Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error) {
 	wanted := all(equal("ward", ward), equal("level", string(level)), between(since, until))
-	return bodies[planning.Row](ctx, s, &beds.schema, wanted, "ORDER BY time_us, as_of_us")
+	return bodies[planning.Row](ctx, s, &occupancy.schema, wanted, "ORDER BY time_us, as_of_us")
 }
 
 // bodies decodes the matching rows of a table.

@@ -74,7 +74,7 @@ func replayedRejectionsLeave(t *testing.T, s *store.Store) {
 
 	equal(t, "list", rows(s.Rejections(t.Context(), store.RejectionFilter{Source: "lab", Code: "HR"}))(t), []clinical.Rejection{all[1], all[0]})
 	equal(t, "unreadable", len(rows(s.Rejections(t.Context(), store.RejectionFilter{Cause: clinical.Unreadable}))(t)), 1)
-	equal(t, "unmapped", must(s.Unmapped(t.Context()))(t), []store.Tally{
+	equal(t, "unmapped", must(s.Tallies(t.Context(), clinical.Unmapped))(t), []store.Tally{
 		{Source: "lab", Cause: clinical.Unmapped, Code: "HR", Count: 2, Last: hour(1)},
 		{Source: "lab", Cause: clinical.Unmapped, Code: "RR", Count: 1, Last: hour(3)},
 	})

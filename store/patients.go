@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
 )
 
 // Events returns a patient's distinct events in order of arrival, with times in
@@ -146,68 +145,4 @@ func (s *Store) aliases(ctx context.Context, patients []string) ([]string, error
 		}
 	}
 	return ids, nil
-}
-
-// Forecasts returns the forecasts of some stays, those of each stay together and
-// oldest first. If every is positive, it keeps only a stay's first in each such period.
-func (s *Store) Forecasts(ctx context.Context, every time.Duration, stays ...string) (found []forecast.Forecast, err error) {
-	for list := range slices.Chunk(stays, maxList/2) {
-		more, err := bodies[forecast.Forecast](ctx, s, &forecasts.schema, thinned(list, every), "ORDER BY stay, time_us")
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, more...)
-	}
-	return found, nil
-}
-
-// thinned picks the first forecast of each stay in each period, or all if there is no period.
-func thinned(stays []string, every time.Duration) condition {
-	wanted := among("stay", stays)
-	if period := every.Microseconds(); period > 0 {
-		firsts := fmt.Sprintf("(stay, time_us) IN (SELECT stay, min(time_us) FROM forecasts WHERE %s GROUP BY stay, time_us - time_us %% %d)", wanted, period)
-		return all(wanted, where(firsts, wanted.args...))
-	}
-	return wanted
-}
-
-// Ended is a stay that has ended, with what was forecast for it.
-type Ended struct {
-	Chart     *clinical.Chart // an outline, as from Stays
-	Forecasts []forecast.Forecast
-}
-
-// Ended returns up to limit of the stays that ended last, since a moment. Their
-// forecasts are thinned as by Forecasts, and hold only the figures that an ending can judge.
-func (s *Store) Ended(ctx context.Context, since time.Time, every time.Duration, limit int) ([]Ended, error) {
-	charts, err := s.Stays(ctx, since)
-	if err != nil {
-		return nil, err
-	}
-	end := func(c *clinical.Chart) time.Time { t, _, _ := c.Discharged(); return t }
-	charts = slices.DeleteFunc(charts, (*clinical.Chart).Open)
-	slices.SortStableFunc(charts, func(a, b *clinical.Chart) int { return end(b).Compare(end(a)) })
-	ended := make([]Ended, min(len(charts), limit))
-	stays := make([]string, len(ended))
-	index := map[string]*Ended{}
-	for i := range ended {
-		ended[i].Chart, stays[i], index[charts[i].Stay] = charts[i], charts[i].Stay, &ended[i]
-	}
-	const figures = "SELECT stay, time_us, model, p_death, p_deteriorate_24h, remaining_p10, remaining_p50, remaining_p90 FROM forecasts {final}"
-	for list := range slices.Chunk(stays, maxList/2) {
-		err := s.query(ctx, figures, thinned(list, every), "ORDER BY stay, time_us", func(row scanner) error {
-			var f forecast.Forecast
-			var micros int64
-			if err := row.Scan(&f.Stay, &micros, &f.Model, &f.Death, &f.Deteriorate24h, &f.RemainingP10, &f.RemainingP50, &f.RemainingP90); err != nil {
-				return err
-			}
-			f.AsOf = fromMicros(micros)
-			index[f.Stay].Forecasts = append(index[f.Stay].Forecasts, f)
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return ended, nil
 }

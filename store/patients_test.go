@@ -106,7 +106,7 @@ func recentStays(t *testing.T, s *store.Store) {
 	outline := stays[3]
 	equal(t, "age, drug and vital", []int{outline.Observed("age").Len(), outline.Given("insulin").Len(), outline.Observed("spo2").Len()}, []int{1, 1, 0})
 
-	ended, whole := must(s.Ended(t.Context(), hour(10), 0, 1))(t), foresee("p2", "ended", 3, 0.5)
+	ended, whole := must(s.Ended(t.Context(), "m1", hour(10), 0, 1))(t), foresee("p2", "ended", 3, 0.5)
 	equal(t, "last to end", each(ended, func(e store.Ended) []forecast.Forecast { return e.Forecasts }), [][]forecast.Forecast{{{
 		Stay: "ended", AsOf: whole.AsOf, Model: whole.Model, Risk: forecast.Risk{Death: whole.Death, Deteriorate24h: whole.Deteriorate24h},
 		RemainingP10: whole.RemainingP10, RemainingP50: whole.RemainingP50, RemainingP90: whole.RemainingP90,
@@ -125,17 +125,4 @@ func manyPatients(t *testing.T, s *store.Store) {
 	put(t, s, b, events(merge("p0", "p999", 0)))
 	equal(t, "stays", each(must(s.Stays(t.Context(), always))(t), stayOf), want)
 	equal(t, "forecasts", len(must(s.Forecasts(t.Context(), time.Hour, want...))(t)), len(want))
-}
-
-func forecastsAreReplacedAndThinned(t *testing.T, s *store.Store) {
-	want := []forecast.Forecast{foresee("p", "s", 1, 0.1), foresee("p", "s", 2, 0.2), foresee("p", "s", 30, 0.3)}
-	want[2].ICU, want[2].Drugs = nil, nil
-	stale := []forecast.Forecast{foresee("p", "s", 2, 0.9), foresee("q", "other", 0, 0.9)}
-	fresh := store.Batch{Forecasts: append(stale, want[0])}
-	for _, f := range want[1:] {
-		check(t, fresh.AddEncodedForecast(must(f.MarshalJSON())(t)))
-	}
-	put(t, s, store.Batch{Forecasts: stale}, fresh)
-	equal(t, "all", must(s.Forecasts(t.Context(), 0, "s"))(t), want)
-	equal(t, "daily", must(s.Forecasts(t.Context(), clinical.Day, "s"))(t), []forecast.Forecast{want[0], want[2]})
 }

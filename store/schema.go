@@ -13,8 +13,12 @@ import (
 	"github.com/wardcast/wardcast/planning"
 )
 
-// This file declares every table. Users' data and SQL depend on it: a change
-// needs a new schemaVersion, and a step in Store.prepare that upgrades the old.
+// This file declares every table. Users' data and SQL depend on it, so these are
+// the only changes allowed. Store.prepare makes them in a store of an earlier schemaVersion.
+//   - A new table, which is also listed in schemas.
+//   - A new column. In older rows it is empty, zero or, if nullable, NULL.
+//   - New columns at the end of a key. A column that exists already cannot join a key.
+//   - A new index at the end of indexes.
 
 type (
 	event        = clinical.Event
@@ -51,7 +55,7 @@ var eventRows = newTable(schema{name: "events", key: "patient, time_us, fingerpr
 var (
 	// eventChunks holds every event in SQLite, where an index on single events would be ten times slower.
 	eventChunks = newChunkTable("events")
-	// outlines repeats the few events that describe a stay's course, so that many stays can be read at once.
+	// outlines repeats the few events that say where a stay was and which drugs it had, so that many stays can be read at once.
 	outlines = newChunkTable("outlines")
 )
 
@@ -64,7 +68,7 @@ func newChunkTable(name string) *table[chunk] {
 	)
 }
 
-// links leads from a stay or a time to patients, and from one id of a patient to another.
+// links repeats moves and merges, to find patients by stay, by time, and by another of their ids.
 var links = newTable(schema{name: "links", key: "kind, target, patient, time_us", indexes: []string{"patient", "time_us"}}, lastWins,
 	text("kind", func(e *event) clinical.Kind { return e.Kind }),
 	text("target", linkTarget),
@@ -72,7 +76,9 @@ var links = newTable(schema{name: "links", key: "kind, target, patient, time_us"
 	instant("time_us", func(e *event) time.Time { return e.Time }),
 )
 
-var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us", indexes: []string{"patient"}, large: true}, lastWins,
+// forecasts holds those of every model. The key's model_key repeats model, which was
+// not in the key in format 1; it is empty in the rows of that format.
+var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us, silent, model_key", indexes: []string{"patient"}, large: true}, lastWins,
 	text("stay", func(r *forecastRow) string { return r.v.Stay }),
 	instant("time_us", func(r *forecastRow) time.Time { return r.v.AsOf }),
 	text("patient", func(r *forecastRow) string { return r.v.Patient }),
@@ -88,6 +94,8 @@ var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us", indexes
 	number("remaining_p50", func(r *forecastRow) float64 { return r.v.RemainingP50 }),
 	number("remaining_p90", func(r *forecastRow) float64 { return r.v.RemainingP90 }),
 	body[forecast.Forecast](),
+	flag("silent", func(r *forecastRow) bool { return r.v.Silent }),
+	text("model_key", func(r *forecastRow) string { return r.v.Model }),
 )
 
 var (
@@ -148,7 +156,7 @@ var audit = newTable(schema{name: "audit", key: "time_us, id"}, lastWins,
 	body[Access](),
 )
 
-var beds = newTable(schema{name: "occupancy", key: "ward, level, time_us, as_of_us"}, lastWins,
+var occupancy = newTable(schema{name: "occupancy", key: "ward, level, time_us, as_of_us"}, lastWins,
 	text("ward", func(r *occupancyRow) string { return r.v.Ward }),
 	text("level", func(r *occupancyRow) clinical.Level { return r.v.Level }),
 	instant("time_us", func(r *occupancyRow) time.Time { return r.v.Time }),
@@ -180,6 +188,6 @@ func (s *Store) events() *schema {
 func (s *Store) schemas() []*schema {
 	return []*schema{
 		s.events(), &outlines.schema, &links.schema, &forecasts.schema, &latestNotices.schema, &notices.schema,
-		&deliveries.schema, &rejections.schema, &audit.schema, &beds.schema, &positions.schema,
+		&deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema, &positions.schema,
 	}
 }

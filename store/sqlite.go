@@ -21,7 +21,7 @@ const sqliteFile = "store.db"
 type sqlite struct {
 	path            string
 	writer, readers *sql.DB
-	frozen          *sql.Tx // set in a snapshot
+	tx              *sql.Tx // if set, queries run in it
 }
 
 func openSQLite(dir string) (*sqlite, error) {
@@ -71,28 +71,6 @@ func (e *sqlite) transact(ctx context.Context, change func(*sql.Tx) error) error
 	return tx.Commit()
 }
 
-func (e *sqlite) create(ctx context.Context, tables ...*schema) error {
-	types := [...]string{
-		textKind: "TEXT", bytesKind: "BLOB", integerKind: "INTEGER", timeKind: "INTEGER",
-		realKind: "REAL", nullableKind: "REAL", versionKind: "INTEGER",
-	}
-	var ddl strings.Builder
-	for _, t := range tables {
-		fmt.Fprintf(&ddl, "CREATE TABLE IF NOT EXISTS %s (", t.name)
-		for _, c := range t.columns {
-			fmt.Fprintf(&ddl, "%s %s, ", c.name, types[c.kind])
-		}
-		fmt.Fprintf(&ddl, "UNIQUE (%s));", t.key)
-		for i, columns := range t.indexes {
-			fmt.Fprintf(&ddl, "CREATE INDEX IF NOT EXISTS %s_%d ON %[1]s (%[3]s);", t.name, i+1, columns)
-		}
-	}
-	return e.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, ddl.String())
-		return err
-	})
-}
-
 func (e *sqlite) insert(ctx context.Context, blocks ...block) error {
 	return e.transact(ctx, func(tx *sql.Tx) error {
 		for _, b := range blocks {
@@ -131,8 +109,8 @@ func upsert(tx *sql.Tx, b block) error {
 
 func (e *sqlite) query(ctx context.Context, query string, args []any, row func(scanner) error) error {
 	run := e.readers.QueryContext
-	if e.frozen != nil {
-		run = e.frozen.QueryContext
+	if e.tx != nil {
+		run = e.tx.QueryContext
 	}
 	rows, err := run(ctx, strings.ReplaceAll(query, "{final}", ""), args...)
 	if err != nil {
@@ -163,5 +141,5 @@ func (e *sqlite) snapshot(ctx context.Context, read func(engine) error) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(read(&sqlite{frozen: tx}), tx.Rollback())
+	return errors.Join(read(&sqlite{tx: tx}), tx.Rollback())
 }

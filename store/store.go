@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -18,9 +19,6 @@ import (
 	"github.com/wardcast/wardcast/planning"
 )
 
-// schemaVersion rises whenever a release stores what an earlier one would misread.
-const schemaVersion = 1
-
 // The errors that callers can act on.
 var (
 	ErrNotFound    = errors.New("not in the store")
@@ -28,9 +26,9 @@ var (
 	ErrUnavailable = errors.New("the store cannot be reached")
 )
 
-// Batch is what one Append stores. Of two forecasts for a stay and moment, two
-// deliveries of a notice on a channel, or two rejections with one ID, the later stands.
-// Of two equal events, the earlier stands, with its Received.
+// Batch is what one Append stores. Of two forecasts that agree in stay, moment, model and Silent,
+// two deliveries of a notice on a channel, or two rejections with one ID, the later is kept.
+// Of two equal events, the earlier is kept, with its Received.
 type Batch struct {
 	Events     []clinical.Event     `json:"events,omitempty"`
 	Forecasts  []forecast.Forecast  `json:"forecasts,omitempty"`
@@ -39,6 +37,9 @@ type Batch struct {
 	Rejections []clinical.Rejection `json:"rejections,omitempty"`
 	Audit      []Access             `json:"audit,omitempty"`
 	Occupancy  []planning.Row       `json:"occupancy,omitempty"`
+	// Unshown are the forecasts that Export finds beside those shown: silent ones, and those
+	// of a model that was replaced at that moment. Append stores them before Forecasts.
+	Unshown []forecast.Forecast `json:"unshown_forecasts,omitempty"`
 	// Position, if set, is recorded once all the rest is stored.
 	Position Position `json:"position,omitzero"`
 
@@ -77,9 +78,9 @@ type Access struct {
 
 // engine is what SQLite and ClickHouse do differently.
 type engine interface {
-	// create makes the tables that do not yet exist.
-	create(ctx context.Context, tables ...*schema) error
-	// insert stores rows. Of two with the same key, the one with the greater version stands.
+	// migrate creates the tables and columns that do not yet exist, and lengthens keys to match.
+	migrate(ctx context.Context, tables ...*schema) error
+	// insert stores rows. Of two with the same key, the one with the greater version is kept.
 	insert(ctx context.Context, blocks ...block) error
 	// query calls row for each row of the answer. In the SQL, "{final}" follows each table's name.
 	query(ctx context.Context, sql string, args []any, row func(scanner) error) error
@@ -132,34 +133,6 @@ func (s *Store) Ping(ctx context.Context) error {
 	return err
 }
 
-// prepare makes sure that the tables exist and are of our version.
-func (s *Store) prepare(ctx context.Context) error {
-	if s.ready.Load() {
-		return nil
-	}
-	if err := s.engine.create(ctx, &versions.schema); err != nil {
-		return err
-	}
-	var found uint64
-	err := s.engine.query(ctx, "SELECT version FROM schema_version ORDER BY version DESC LIMIT 1", nil,
-		func(row scanner) error { return row.Scan(&found) })
-	switch {
-	case err != nil:
-		return err
-	case found > schemaVersion:
-		return fmt.Errorf("the store is of version %d, and this release reads up to %d: upgrade wardcast", found, schemaVersion)
-	case found < schemaVersion:
-		if err := s.engine.create(ctx, s.schemas()...); err != nil {
-			return err
-		}
-		if err := s.engine.insert(ctx, versions.block([]uint64{schemaVersion})); err != nil {
-			return err
-		}
-	}
-	s.ready.Store(true)
-	return nil
-}
-
 // Append stores a batch durably. After an error, part of it may be stored.
 func (s *Store) Append(ctx context.Context, b Batch) error {
 	if err := s.prepare(ctx); err != nil {
@@ -167,11 +140,11 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 	}
 	var encoder recordEncoder
 	blocks := append(s.eventBlocks(b.Events),
-		forecasts.block(append(records(&encoder, b.Forecasts), b.encodedForecasts...)),
+		forecasts.block(slices.Concat(records(&encoder, b.Unshown), records(&encoder, b.Forecasts), b.encodedForecasts)),
 		deliveries.block(records(&encoder, b.Deliveries)),
 		rejections.block(records(&encoder, b.Rejections)),
 		audit.block(records(&encoder, b.Audit)),
-		beds.block(records(&encoder, b.Occupancy)),
+		occupancy.block(records(&encoder, b.Occupancy)),
 	)
 	encoded := records(&encoder, b.Notices)
 	blocks = append(blocks, notices.block(encoded), latestNotices.block(encoded))
@@ -203,8 +176,16 @@ func (s *Store) query(ctx context.Context, head string, where condition, tail st
 }
 
 // texts runs a query whose answer is one column of text.
-func (s *Store) texts(ctx context.Context, head string, where condition, tail string) (texts []string, err error) {
-	err = s.query(ctx, head, where, tail, func(row scanner) error {
+func (s *Store) texts(ctx context.Context, head string, where condition, tail string) ([]string, error) {
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	return firstColumn(ctx, s.engine, head+" WHERE "+where.String()+" "+tail, where.args...)
+}
+
+// firstColumn is texts for a store that may not be prepared yet.
+func firstColumn(ctx context.Context, e engine, query string, args ...any) (texts []string, err error) {
+	err = e.query(ctx, query, args, func(row scanner) error {
 		texts = append(texts, "")
 		return row.Scan(&texts[len(texts)-1])
 	})

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -31,10 +32,12 @@ type column struct {
 type schema struct {
 	name    string
 	columns []column // the last is "version"
-	key     string
+	key     string   // column names, with ", " between
 	indexes []string // for SQLite; ClickHouse scans
 	large   bool     // partitioned by month in ClickHouse
 }
+
+func (s *schema) keyColumns() []string { return strings.Split(s.key, ", ") }
 
 func (s *schema) names() []string {
 	names := make([]string, len(s.columns))
@@ -44,7 +47,7 @@ func (s *schema) names() []string {
 	return names
 }
 
-// block is rows on their way into a table: one typed slice for each column.
+// block holds rows for one insert into a table: one typed slice for each column.
 type block struct {
 	*schema
 	rows   int

@@ -35,7 +35,7 @@ type judge interface {
 }
 
 type outcomeStore interface {
-	Ended(ctx context.Context, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
+	Ended(ctx context.Context, model string, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
 }
 
 // InForce returns the model in force with its role. Loaded is nil if there is none.
@@ -110,7 +110,7 @@ func (m *Models) Scorecard(ctx context.Context) (oversight.Scorecard, error) {
 		return cached.card, nil
 	}
 	m.progress.catchUp(ctx)
-	stored, err := m.store.Ended(ctx, m.hospital.Now().Add(-scoredPeriod), scoredEvery, scoredStays)
+	stored, err := m.store.Ended(ctx, model.ID(), m.hospital.Now().Add(-scoredPeriod), scoredEvery, scoredStays)
 	if err != nil {
 		return oversight.Scorecard{}, err
 	}
