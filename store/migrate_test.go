@@ -141,6 +141,15 @@ func TestMigratesFormat1(t *testing.T) {
 	}
 }
 
+func TestMigratedTablesOutlastAKillOfClickHouse(t *testing.T) {
+	server := storetest.ClickHouse(t)
+	db := firstClickHouse(t, server.DSN("default"))
+	check(t, open(t, db.where).Ping(t.Context()))
+	server.Stop()
+	server.Start()
+	worksOn(t, open(t, db.where))
+}
+
 // A migration that stops half way must leave the tables as they were.
 func TestAFailedSQLiteMigrationChangesNothing(t *testing.T) {
 	db := firstSQLite(t)

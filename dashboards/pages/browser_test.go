@@ -122,6 +122,7 @@ func (b browser) pointAt(selector string) {
 
 // TestInABrowser follows one shift, so each step builds on those before.
 func TestInABrowser(t *testing.T) {
+	testenv.Slow(t)
 	testenv.Program(t, "chromium")
 	madrid, err := triage.Fit(t.Context(), table.FromCharts(simulatedCharts(), table.Snapshot{At: clinical.Day}), triage.Options{Method: triage.Madrid})
 	must(t, err)

@@ -10,10 +10,19 @@ import (
 	"testing"
 )
 
+// Slow skips a test under -short, which is how CI runs the race detector. Shared and ChDB call it.
+func Slow(tb testing.TB) {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("left out by -short")
+	}
+}
+
 // Shared returns the path of a file or folder under ../shared, such as
 // "data/cohorts/tongji-train.csv.gz".
 func Shared(tb testing.TB, name string) string {
 	tb.Helper()
+	Slow(tb)
 	path := filepath.Join(Root(), "..", "shared", name)
 	if _, err := os.Stat(path); err != nil {
 		lacks(tb, err)
@@ -35,6 +44,7 @@ func Program(tb testing.TB, name string) string {
 // variable WARDCAST_CHDB is the absolute path of the folder where the npm package chdb was installed.
 func ChDB(tb testing.TB) string {
 	tb.Helper()
+	Slow(tb)
 	found, _ := filepath.Glob(filepath.Join(os.Getenv("WARDCAST_CHDB"), "node_modules", "@chdb", "*", "libchdb.so"))
 	if len(found) == 0 {
 		lacks(tb, errors.New("run `npm install --prefix DIR chdb@3.4.0`, and set WARDCAST_CHDB to DIR"))

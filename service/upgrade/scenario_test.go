@@ -3,6 +3,7 @@ package upgrade
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"syscall"
 	"testing"
 )
@@ -109,7 +110,7 @@ func play(t *testing.T, dir, models, flags string) (*service, record) {
 
 	eventually(t, "a token expires", func() bool {
 		status, _ := s.ask(r.Tokens["expired"], "GET /me", "")
-		return status == 401
+		return status == http.StatusUnauthorized
 	})
 	for _, a := range s.alerts("") {
 		r.Alerts = append(r.Alerts, a.ID)

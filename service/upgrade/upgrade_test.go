@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"encoding/json"
+	"net/http"
 	"syscall"
 	"testing"
 	"time"
@@ -66,6 +67,7 @@ func goesOn(t *testing.T, dir string, pager *pager, flags string) {
 	s := serve(t, dir, pager, onEventClock+" "+flags)
 	timersGoOn(t, s, pager)
 	recordsGoOn(t, s, pager)
+	erasureGoesOn(t, s, releaseRecord(t, dir))
 	s.do("POST /model/rollback", "")
 	if got, want := s.model(), releaseRecord(t, dir).PreviousModel; got != want {
 		t.Errorf("a rollback gives model %s, want %s", got, want)
@@ -117,6 +119,19 @@ func recordsGoOn(t *testing.T, s *service, pager *pager) {
 			t.Errorf("after new events, %s is %v, want %v", name, now[name], want)
 		}
 	}
+}
+
+// erasureGoesOn erases one patient from among the rows that the release stored.
+func erasureGoesOn(t *testing.T, s *service, release record) {
+	s.do("DELETE /patients/p-died", "")
+	s.send()
+	if status, _ := s.ask(adminToken, "GET /patients/p-died", ""); status != http.StatusNotFound {
+		t.Errorf("an erased patient gives status %d", status)
+	}
+	const route = "/stays/discharged/forecasts"
+	now := facts{}
+	now.addAnswer(t, route, http.StatusOK, s.do("GET "+route, ""))
+	compare(t, release.Facts, now, route+`: .*\.p_death`)
 }
 
 // On the wall clock, the timers that the release set ran out years ago.
