@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/prometheus/client_golang/prometheus/promhttp"
-
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/api"
 	"github.com/wardcast/wardcast/dashboards/gateway"
@@ -21,12 +19,12 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 
 // New returns the handler of every route. Streams last until their request's
 // context ends, so a server must cancel its BaseContext to shut down.
-func New(g *gateway.Gateway, guard *access.Guard) http.Handler {
+func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Handler {
 	mux, programs := http.NewServeMux(), api.New(g, guard)
 	mux.Handle("/", pages.New(g, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", limitUploads(programs))
 	mux.Handle("GET /openapi.json", programs)
-	mux.Handle("GET /metrics", metrics(g.Health))
+	mux.Handle("GET /metrics", guardMetrics(g.Health, metrics))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if !g.Health.Ready(r.Context()) {
@@ -39,14 +37,13 @@ func New(g *gateway.Gateway, guard *access.Guard) http.Handler {
 	return guard.Protect(mux, g.Audit.Note, public...)
 }
 
-// metrics serves Prometheus's default registry.
-func metrics(health *gateway.Health) http.HandlerFunc {
-	registry := promhttp.Handler()
+// guardMetrics checks the caller's right and updates the gauges before metrics answers.
+func guardMetrics(health *gateway.Health, metrics http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if err := health.UpdateMetrics(r.Context()); err != nil {
 			access.Refuse(w, gateway.Status(err), err.Error())
 			return
 		}
-		registry.ServeHTTP(w, r)
+		metrics.ServeHTTP(w, r)
 	}
 }

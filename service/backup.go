@@ -96,7 +96,8 @@ func maintain(ctx context.Context, options Options, alongside bool) (s *Service,
 	options.Config, options.NATSListen = cmp.Or(options.Config, config.Default()), "127.0.0.1:0"
 	s = &Service{options: options}
 	if err = s.claimData(ctx); errors.Is(err, errInUse) && alongside {
-		if err = nil; options.NATS == "" {
+		err = nil
+		if options.NATS == "" {
 			var url []byte
 			url, err = os.ReadFile(filepath.Join(options.Data, addressFile))
 			s.options.NATS = string(url)

@@ -34,15 +34,15 @@ func days(n int) (days [][]clinical.Event) {
 
 func send(t *testing.T, s *Service, events ...[]clinical.Event) {
 	t.Helper()
-	if err := s.Stream.Submit(t.Context(), slices.Concat(events...), nil); err != nil || s.Stream.Settle(t.Context()) != nil {
+	if err := s.Stream.Log.Submit(t.Context(), slices.Concat(events...), nil); err != nil || s.Stream.Log.Settle(t.Context()) != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the store catches up", func() bool { return s.Stream.Stored(t.Context()) == nil })
+	eventually(t, "the store catches up", func() bool { return s.Stream.Outputs.Stored(t.Context()) == nil })
 }
 
 // contents is what a service holds, in its workers and in its store.
 func contents(t *testing.T, s *Service) string {
-	census := must(s.Stream.Census(t.Context(), ""))
+	census := must(s.Stream.Queries.Census(t.Context(), ""))
 	history, _, _ := s.Store.Alerts(t.Context(), store.AlertFilter{})
 	events := must(s.Store.Events(t.Context(), census[0].Patient, time.Time{}))
 	return string(must(json.MarshalIndent([]any{census, history, len(events)}, "", " ")))
@@ -114,7 +114,7 @@ func TestFormat1Opens(t *testing.T) {
 	must(Restore(t.Context(), options, filepath.Join("testdata", "backup-v1.zip")))
 	s := running(t, must(Open(t.Context(), options)))
 	var got [3]int
-	for _, stay := range must(s.Stream.Census(t.Context(), "")) {
+	for _, stay := range must(s.Stream.Queries.Census(t.Context(), "")) {
 		got[0], got[1] = got[0]+1, got[1]+stay.Events
 	}
 	history, _, _ := s.Store.Alerts(t.Context(), store.AlertFilter{Rule: alerts.NEWS2})

@@ -91,16 +91,16 @@ func replay(ctx context.Context, options Options, learnt, recent []clinical.Even
 		return err
 	}
 	defer s.Close()
-	if err := errors.Join(s.Stream.Submit(ctx, learnt, nil), s.Stream.LoadModel(ctx, model), s.Stream.Submit(ctx, recent, nil), s.Stream.Settle(ctx)); err != nil {
+	if err := errors.Join(s.Stream.Log.Submit(ctx, learnt, nil), s.Stream.Config.LoadModel(ctx, model), s.Stream.Log.Submit(ctx, recent, nil), s.Stream.Log.Settle(ctx)); err != nil {
 		return err
 	}
-	unresolved, err := s.Stream.Alerts(ctx)
+	unresolved, err := s.Stream.Queries.Alerts(ctx)
 	for _, alert := range unresolved {
 		if err == nil && time.Since(alert.Opened) > 2*time.Hour {
-			_, err = s.Stream.Act(ctx, alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "simulated nurse"})
+			_, err = s.Stream.Log.Act(ctx, alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "simulated nurse"})
 		}
 	}
-	return errors.Join(err, s.Stream.Stored(ctx))
+	return errors.Join(err, s.Stream.Outputs.Stored(ctx))
 }
 
 // demoSimulation returns the hospital that a folder holds, or begins one in a folder that is empty.
@@ -140,7 +140,7 @@ func (s *Service) play(ctx context.Context, hospital *simulate.Hospital) error {
 		select {
 		case now := <-tick.C:
 			due = slices.AppendSeq(due, hospital.Until(now))
-			if s.Stream.Submit(ctx, due, nil) == nil { // otherwise they go with the next
+			if s.Stream.Log.Submit(ctx, due, nil) == nil { // otherwise they go with the next
 				due = due[:0]
 			}
 		case <-ctx.Done():

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/wardcast/wardcast/service/watchdog"
 )
 
 // garbageRoom is how much garbage may build up between collections. Go's default is as
@@ -18,7 +20,7 @@ func paceCollector(ctx context.Context) error {
 		return nil
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	every(ctx, time.Second, "memory", func(context.Context) error {
+	watchdog.Every(ctx, time.Second, "memory", func(context.Context) error {
 		metrics.Read(live)
 		debug.SetGCPercent(int(min(max(100*garbageRoom/(live[0].Value.Uint64()+1), 25), 200)))
 		return nil

@@ -22,10 +22,11 @@ func (s *Service) listenMLLP(context.Context) error {
 		return fmt.Errorf("MLLP: %w", err)
 	}
 	s.onClose(listener.Close)
-	if s.MLLPAddress = listener.Addr().String(); s.options.Config.MLLP.ClientCA == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+	s.MLLPAddress = listener.Addr().String()
+	if s.options.Config.MLLP.ClientCA == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		slog.Warn("MLLP takes messages from anyone who can reach it; set mllp.client_ca, or firewall it", "address", s.MLLPAddress)
 	}
-	server := &mllp.Server{Reader: s.reader, Submit: s.Stream.Submit, TLS: secure}
+	server := &mllp.Server{Reader: s.reader, Submit: s.Stream.Log.Submit, TLS: secure}
 	s.jobs = append(s.jobs, func(ctx context.Context) error { return server.Serve(ctx, listener) })
 	return nil
 }

@@ -15,20 +15,16 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/service/watchdog"
 	"github.com/wardcast/wardcast/stream"
 )
 
 // clockSkew is how far ahead of our clock a sender's may run.
 const clockSkew = 5 * time.Minute
 
-var passedOver = promauto.NewCounterVec(prometheus.CounterOpts{
-	Namespace: "wardcast", Name: "passed_over_total", Help: "Input that was read and is not needed.",
-}, []string{"what"})
-
-func (s *Service) openStream(ctx context.Context) error {
+func (s *Service) openStream(ctx context.Context) (err error) {
 	cfg := s.options.Config
-	reader, err := s.newReader()
-	if err != nil {
+	if s.reader, err = s.newReader(); err != nil {
 		return err
 	}
 	channels, err := s.channels()
@@ -39,40 +35,61 @@ func (s *Service) openStream(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	wired := make(chan struct{}) // the sentinels need all that follows
+	var dog *watchdog.Watchdog
+	running := make(chan struct{}) // closed by Run, when dog is set
 	s.Stream, err = stream.Open(ctx, conn, stream.Options{
 		Partitions: s.options.Partitions, EventClock: s.options.EventClock,
-		Rules: cfg.Rules, Model: s.options.Model, Reader: reader, Channels: channels,
+		Rules: cfg.Rules, Model: s.options.Model, Reader: s.reader, Channels: channels,
 		Store: s.Store, PrivateStore: s.options.ClickHouse == "",
 		Retention: stream.Retention{Log: cfg.Retention.Log.Duration(), History: cfg.Retention.History.Duration()},
-		Lead:      func(ctx context.Context) error { return s.standGuard(ctx, wired) },
+		Metrics:   s.metrics,
+		Lead: func(ctx context.Context) error {
+			select {
+			case <-running:
+				return dog.Run(ctx)
+			case <-ctx.Done():
+				return nil
+			}
+		},
 	})
 	if err != nil {
 		return err
 	}
 	s.closers = append(s.closers, s.Stream.Close)
 	s.jobs = append(s.jobs, func(ctx context.Context) error {
-		close(wired)
-		return s.Stream.Answer(ctx, stream.OccupancySubject, s.answerOccupancy)
+		close(running)
+		return stream.Answer(ctx, conn, stream.OccupancySubject, s.answerOccupancy)
 	})
 
 	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket("access"), AdminToken: s.options.AdminToken})
 	if embedded != nil {
 		embedded.Admit(s.grant)
-		s.jobs = append(s.jobs, func(ctx context.Context) error { return s.guardDisk(ctx, embedded) })
+		s.jobs = append(s.jobs, func(ctx context.Context) error {
+			return watchdog.Disk(ctx, s.options.Data, s.Stream.Inbox.Refuse, embedded.Broken)
+		})
 	}
-	s.reader = reader
+	dog = s.connectParts()
+	return nil
+}
+
+// connectParts gives the planner, the gateway and the watchdog the parts of the stream that each uses.
+func (s *Service) connectParts() *watchdog.Watchdog {
+	cfg, p := s.options.Config, s.Stream
+	judge := &watchdog.Judge{Now: p.Clock.Now, Settings: p.Config.Settings, Readings: p.Queries.Readings, Notices: p.Notices.Since}
 	s.planner = &planning.Planner{
-		Beds: s.Stream.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
-		Model: func() *forecast.Model { return s.Stream.Settings().InForce().Loaded },
-		Now:   func() time.Time { return cmp.Or(s.Stream.Now(), time.Now().UTC()) }, // a replay has no time until its first event
+		Beds: p.Queries.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
+		Model: func() *forecast.Model { return p.Config.Settings().InForce().Loaded },
+		Now:   func() time.Time { return cmp.Or(p.Clock.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 	}
 	s.gateway = gateway.New(gateway.Options{
-		Clock: s.Stream, Config: s.Stream, Log: s.Stream, Queries: s.Stream, Outputs: s.Stream, Health: s.Stream, Outbox: s.Stream,
-		Store: s.Store, Judge: judge{s}, Planner: s.planner, Reader: reader, Triage: s.options.Triage,
+		Clock: p.Clock, Config: p.Config, Log: p.Log, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
+		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
 		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 	})
-	return nil
+	return &watchdog.Watchdog{
+		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
+		Report: p.Log.Report, Note: p.Outputs.Note, Expire: s.Store.Expire, History: cfg.Retention.History.Duration(),
+	}
 }
 
 func (s *Service) newReader() (*ingest.Reader, error) {
@@ -80,6 +97,9 @@ func (s *Service) newReader() (*ingest.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
+	passedOver := promauto.With(s.metrics).NewCounterVec(prometheus.CounterOpts{
+		Namespace: "wardcast", Name: "passed_over_total", Help: "Input that was read and is not needed.",
+	}, []string{"what"})
 	reader.Passed = func(what string) { passedOver.WithLabelValues(what).Inc() }
 	if !s.options.EventClock {
 		reader.Horizon = func() time.Time { return time.Now().Add(clockSkew) }

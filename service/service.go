@@ -15,6 +15,9 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/wardcast/wardcast/dashboards"
@@ -68,6 +71,7 @@ type Service struct {
 	Guard  *access.Guard
 
 	options Options
+	metrics *prometheus.Registry
 	gateway *gateway.Gateway
 	reader  *ingest.Reader
 	planner *planning.Planner
@@ -80,7 +84,8 @@ type Service struct {
 // Open starts the pipeline and opens the listeners, which wait for Run. Call Close afterwards.
 func Open(ctx context.Context, options Options) (*Service, error) {
 	options.Config = cmp.Or(options.Config, config.Default())
-	s := &Service{options: options}
+	s := &Service{options: options, metrics: prometheus.NewRegistry()}
+	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, step := range []func(context.Context) error{s.claimData, s.listen, s.openStore, s.openStream, s.listenMLLP} {
 		if err := step(ctx); err != nil {
 			s.Close()
@@ -163,7 +168,7 @@ func (s *Service) listen(context.Context) (err error) {
 
 func (s *Service) serveHTTP(ctx context.Context) error {
 	server := &http.Server{
-		Handler:           dashboards.New(s.gateway, s.Guard),
+		Handler:           dashboards.New(s.gateway, s.Guard, promhttp.InstrumentMetricHandler(s.metrics, promhttp.HandlerFor(s.metrics, promhttp.HandlerOpts{}))),
 		BaseContext:       func(net.Listener) context.Context { return ctx }, // so that live streams end
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
@@ -192,7 +197,7 @@ func (s *Service) Welcome(ctx context.Context) (string, error) {
 	if s.MLLPAddress != "" {
 		text += fmt.Sprintf("MLLP is at %s\n", s.MLLPAddress)
 	}
-	if s.Stream.Settings().InForce().Loaded == nil {
+	if s.Stream.Config.Settings().InForce().Loaded == nil {
 		text += "There is no model, so no forecasts: NEWS2, the other rules and the census run. See --model.\n"
 	}
 	token, err := s.Guard.FirstToken(ctx)

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +17,10 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/testenv"
@@ -92,27 +97,27 @@ func TestRealPatientsThroughToClickHouse(t *testing.T) {
 
 	clickhouse.Stop() // the service must not need it
 	first := events[:len(events)/2]
-	if err := s.Stream.Submit(t.Context(), first, nil); err != nil || s.Stream.Settle(t.Context()) != nil {
+	if err := s.Stream.Log.Submit(t.Context(), first, nil); err != nil || s.Stream.Log.Settle(t.Context()) != nil {
 		t.Fatal(err)
 	}
 	var sofar clinical.Cohort
 	for _, e := range first {
 		sofar.Add(e)
 	}
-	census := must(s.Stream.Census(t.Context(), ""))
+	census := must(s.Stream.Queries.Census(t.Context(), ""))
 	for _, bed := range census {
 		var live monitor.Summary
 		call(t, s, http.MethodGet, "/api/v1/stays/"+bed.Stay, "", &live)
-		if want := model.Track(sofar.Record(bed.Patient).Chart(bed.Stay)).Forecast(s.Stream.Now()); !reflect.DeepEqual(must(json.Marshal(live.Forecast)), must(json.Marshal(want))) {
+		if want := model.Track(sofar.Record(bed.Patient).Chart(bed.Stay)).Forecast(s.Stream.Clock.Now()); !reflect.DeepEqual(must(json.Marshal(live.Forecast)), must(json.Marshal(want))) {
 			t.Fatalf("live %+v\nfrom the file %+v", live.Forecast, want)
 		}
 	}
 
 	clickhouse.Start()
-	if err := s.Stream.Submit(t.Context(), events[len(first):], nil); err != nil || s.Stream.Settle(t.Context()) != nil {
+	if err := s.Stream.Log.Submit(t.Context(), events[len(first):], nil); err != nil || s.Stream.Log.Settle(t.Context()) != nil {
 		t.Fatal(err)
 	}
-	eventually(t, "the store catches up", func() bool { return s.Stream.Stored(t.Context()) == nil })
+	eventually(t, "the store catches up", func() bool { return s.Stream.Outputs.Stored(t.Context()) == nil })
 	for _, chart := range cohort.Charts()[:20] {
 		stored := must(s.Store.Record(t.Context(), chart.Stay, time.Time{})).Chart(chart.Stay)
 		if forecasts := must(s.Store.Forecasts(t.Context(), 0, chart.Stay)); stored.Len() != chart.Len() || len(forecasts) == 0 {
@@ -133,7 +138,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func TestSentinelsAndPlannersOnTheWallClock(t *testing.T) {
+func TestWatchdogAndPlannersOnTheWallClock(t *testing.T) {
 	cfg := config.Default()
 	cfg.Capacity.Wards = map[string]int{"a": 1}
 	cfg.Rules.Default.SilentFeed = clinical.Span(time.Second)
@@ -149,7 +154,7 @@ func TestSentinelsAndPlannersOnTheWallClock(t *testing.T) {
 	}
 	eventually(t, "alerts of overflow and silence", func() bool {
 		raised := map[alerts.Rule]bool{}
-		for _, alert := range must(s.Stream.Alerts(t.Context())) {
+		for _, alert := range must(s.Stream.Queries.Alerts(t.Context())) {
 			raised[alert.Rule] = true
 		}
 		return raised[alerts.Overflow] && raised[alerts.SilentFeed]
@@ -164,13 +169,41 @@ func TestSentinelsAndPlannersOnTheWallClock(t *testing.T) {
 	}
 }
 
-func TestAConditionThatGoesOnIsReportedAgain(t *testing.T) {
-	now, silent := time.Now(), alerts.Condition{Rule: alerts.SilentFeed, Active: true}
-	if last := (report{silent, now}); !last.stands(silent, now.Add(time.Minute)) || last.stands(silent, now.Add(time.Hour)) {
-		t.Error("a silent feed is news after an hour, and not after a minute")
+func TestAFloodingModelGoesIntoShadowWhileTheStoreIsDown(t *testing.T) {
+	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+	var past clinical.Cohort
+	for e := range must(simulate.New(simulate.Options{Seed: 1, Beds: 60, Start: opening, Full: true})).Until(opening.AddDate(0, 0, 30)) {
+		past.Add(e)
 	}
-	if well := (alerts.Condition{Rule: alerts.SilentFeed}); !(report{well, now}).stands(well, now.Add(time.Hour)) {
-		t.Error("a feed that works is never news")
+	model := must(train.Fit(t.Context(), past.Charts(), train.Options{Quick: true}))
+	model.Card.Validation.Passed, model.Card.BaseRates = true, nil
+	model.Card.Thresholds = forecast.Thresholds{Warning: 1e-9, Urgent: 0.9, Budget: 0.1} // every patient is over it
+	s := running(t, must(Open(t.Context(), local(t, Options{Model: model, EventClock: true}))))
+	if role := s.Stream.Config.Settings().InForce().Role; role != monitor.Paging || s.Store.Close() != nil {
+		t.Fatalf("the model starts as %q", role)
+	}
+
+	var events []clinical.Event
+	for i := range 30 {
+		patient := fmt.Sprint("p", i)
+		events = append(events,
+			clinical.Event{Time: opening, Patient: patient, Stay: patient, Kind: clinical.Admit, Ward: "a"},
+			clinical.Event{Time: opening, Patient: patient, Kind: clinical.Observation, Code: "heart_rate", Value: clinical.Number(100)})
+	}
+	if err := s.Stream.Log.Submit(t.Context(), events, nil); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the model is in shadow, and that is announced", func() bool {
+		return s.Stream.Config.Settings().InForce().Role == monitor.Shadow &&
+			slices.ContainsFunc(must(s.Stream.Queries.Alerts(t.Context())), func(a alerts.Alert) bool { return a.Rule == alerts.Shadow })
+	})
+	var shown oversight.Verdict
+	call(t, s, http.MethodGet, "/api/v1/model/drift", "", &shown)
+	if !shown.Shadow || math.Abs(shown.Rate-100.0/7) > 0.01 { // one alert a patient in a week
+		t.Errorf("the API shows %+v", shown)
+	}
+	if status := must(s.Stream.Health.Status(t.Context())); status.StoreError == "" {
+		t.Error("the store was up")
 	}
 }
 
@@ -198,7 +231,7 @@ func TestDataFoldersAreKeptApart(t *testing.T) {
 
 	options = local(t, Options{})
 	demo := must(OpenDemo(t.Context(), options, 1, 20))
-	if census := must(demo.Stream.Census(t.Context(), "")); len(census) < 5 || census[0].Forecast == nil {
+	if census := must(demo.Stream.Queries.Census(t.Context(), "")); len(census) < 5 || census[0].Forecast == nil {
 		t.Errorf("the demo opens with %+v", census)
 	}
 	demo.Close()

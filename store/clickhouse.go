@@ -16,6 +16,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/wardcast/wardcast/internal/retry"
 )
 
 // Some of ClickHouse's error codes.
@@ -136,17 +138,18 @@ func (e *clickHouse) remove(ctx context.Context, where condition, tables ...*sch
 
 // awaitMutations polls, since 18.16 has no setting that makes a deletion wait.
 func (e *clickHouse) awaitMutations(ctx context.Context) error {
-	for wait := 5 * time.Millisecond; ; wait = min(2*wait, time.Second) {
+	unfinished := errors.New("a deletion has not finished")
+	err := retry.Policy{First: 5 * time.Millisecond, Longest: time.Second, If: retry.On(unfinished)}.Do(ctx, func() error {
 		pending, err := e.count(ctx, "system.mutations", where("database = currentDatabase() AND NOT is_done"))
-		if err != nil || pending == 0 {
-			return err
+		if err == nil && pending > 0 {
+			return unfinished
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(wait):
-		}
+		return err
+	})
+	if errors.Is(err, unfinished) {
+		return ctx.Err()
 	}
+	return err
 }
 
 func (e *clickHouse) count(ctx context.Context, table string, where condition) (n uint64, err error) {

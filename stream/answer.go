@@ -8,8 +8,8 @@ import (
 )
 
 // Answer replies in JSON to other programs' requests on a subject, until the
-// context ends. One process answers each. A failure is {"error": "…"}.
-func (s *Stream) Answer(ctx context.Context, subject string, answer func(context.Context, []byte) (any, error)) error {
+// context ends. One process answers each. A failure is {"error": "…", "code": "…"}.
+func Answer(ctx context.Context, conn *nats.Conn, subject string, answer func(context.Context, []byte) (any, error)) error {
 	respond := func(to *nats.Msg, value any) error {
 		data, err := json.Marshal(value)
 		if err != nil {
@@ -17,13 +17,13 @@ func (s *Stream) Answer(ctx context.Context, subject string, answer func(context
 		}
 		return to.Respond(data)
 	}
-	sub, err := s.conn.QueueSubscribe(subject, "wardcast", func(request *nats.Msg) {
+	sub, err := conn.QueueSubscribe(subject, "wardcast", func(request *nats.Msg) {
 		value, err := answer(ctx, request.Data)
 		if err == nil {
 			err = respond(request, value)
 		}
 		if err != nil {
-			_ = respond(request, map[string]string{"error": err.Error()}) // if this is lost too, the asker times out
+			_ = respond(request, map[string]string{"error": err.Error(), "code": codeOf(err)}) // if this is lost too, the asker times out
 		}
 	})
 	if err != nil {

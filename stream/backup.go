@@ -33,44 +33,44 @@ type dumped struct {
 
 // Backup writes all that a service needs to carry on, and does not disturb one that is running.
 type Backup struct {
-	stream   *Stream
+	broker   *broker
 	manifest manifest
 }
 
 // BeginBackup notes where the tails begin. Dump the store after this, and the Backup after that.
 func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, error) {
-	s, err := attach(conn)
+	b, err := newBroker(conn)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.js.Stream(ctx, logStream); err != nil {
+	if _, err := b.js.Stream(ctx, logStream); err != nil {
 		return nil, fmt.Errorf("there is no log to back up: %w", err)
 	}
-	if s.topology, err = openTopology(ctx, s.js, manifest{}); err != nil {
+	if err := b.open(ctx, manifest{}); err != nil {
 		return nil, err
 	}
-	stored, err := history.Position(ctx, s.id)
+	stored, err := history.Position(ctx, b.id)
 	if err != nil {
 		return nil, err
 	}
-	beforeRestore, err := history.Position(ctx, s.log.CachedInfo().Config.Metadata["id"])
+	beforeRestore, err := history.Position(ctx, b.log.CachedInfo().Config.Metadata["id"])
 	if err != nil {
 		return nil, err
 	}
-	if stored+beforeRestore == 0 && s.outputs.CachedInfo().State.FirstSeq > 1 {
+	if stored+beforeRestore == 0 && b.outputs.CachedInfo().State.FirstSeq > 1 {
 		return nil, errors.New("this store lacks history that the log no longer holds: give the same --clickhouse and --data as serve has")
 	}
-	queues, err := Bucket{s.shared, queuePrefix}.Keys(ctx)
+	queues, err := Bucket{b.shared, positionPrefix}.Keys(ctx)
 	if err != nil {
 		return nil, err
 	}
-	checkpointed, delivered, err := s.doneWith(ctx, queues)
+	checkpointed, delivered, err := b.doneWith(ctx, queues)
 	if err != nil {
 		return nil, err
 	}
 	// A cursor beyond the checkpoints must come too, or the replay would page again.
-	for p := range partition(s.partitions) {
-		last, cursor, err := s.lastOutput(ctx, p)
+	for p := range partition(b.partitions) {
+		last, cursor, err := b.lastOutput(ctx, p)
 		if err != nil {
 			return nil, err
 		}
@@ -78,12 +78,12 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 			stored = min(stored, last-1)
 		}
 	}
-	b := &Backup{s, manifest{s.log.CachedInfo().Config.Metadata, map[string]uint64{}}}
-	for stream, done := range map[jetstream.Stream]uint64{s.log: checkpointed, s.outputs: stored, s.alerts: delivered} {
+	backup := &Backup{b, manifest{b.log.CachedInfo().Config.Metadata, map[string]uint64{}}}
+	for stream, done := range map[jetstream.Stream]uint64{b.log: checkpointed, b.outputs: stored, b.alerts: delivered} {
 		info := stream.CachedInfo()
-		b.manifest.First[info.Config.Name] = max(min(done, info.State.LastSeq)+1, info.State.FirstSeq)
+		backup.manifest.First[info.Config.Name] = max(min(done, info.State.LastSeq)+1, info.State.FirstSeq)
 	}
-	return b, nil
+	return backup, nil
 }
 
 // Dump writes the backup. Each stream comes before those that its messages lead
@@ -94,7 +94,7 @@ func (b *Backup) Dump(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, logStream, objectStream} {
-		stream, err := b.stream.js.Stream(ctx, name)
+		stream, err := b.broker.js.Stream(ctx, name)
 		if err != nil {
 			return err
 		}
@@ -106,7 +106,7 @@ func (b *Backup) Dump(ctx context.Context, w io.Writer) error {
 			} else if err != nil {
 				return err
 			}
-			maps.DeleteFunc(msg.Header, func(key string, _ []string) bool { return !kept(key) })
+			maps.DeleteFunc(msg.Header, func(key string, _ []string) bool { return !isContent(key) })
 			if err := lines.Encode(dumped{name, msg.Sequence, msg.Subject, msg.Header, msg.Data}); err != nil {
 				return err
 			}
@@ -116,8 +116,8 @@ func (b *Backup) Dump(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
-// kept reports whether a header is part of a message, and not of how it was once published or read.
-func kept(header string) bool {
+// isContent reports whether a header is part of a message, and not of how it was once published or read.
+func isContent(header string) bool {
 	return !strings.HasPrefix(header, "Nats-") || header == jetstream.MsgIDHeader || header == jetstream.MsgTTLHeader || header == jetstream.MsgRollup
 }
 
@@ -127,35 +127,34 @@ const restoring = "half-restored"
 // Restore loads a dump into a JetStream that has no log. If that has the very
 // log that the dump came from, it is left as it is, and restored is false.
 func Restore(ctx context.Context, conn *nats.Conn, r io.Reader) (restored bool, err error) {
-	s, err := attach(conn)
+	b, err := newBroker(conn)
 	if err != nil {
 		return false, err
 	}
 	var m manifest
 	lines := json.NewDecoder(r)
-	if err := lines.Decode(&m); err != nil || m.Log["format"] != formatVersion {
-		return false, errors.Join(fmt.Errorf("the backup is not of format %s", formatVersion), err)
+	if err := lines.Decode(&m); err != nil || !readable(m.Log["format"]) {
+		return false, errors.Join(fmt.Errorf("the backup is not of format 1 to %s", formatVersion), err)
 	}
-	if wanted, err := s.clearFor(ctx, m); !wanted {
+	if wanted, err := b.clearFor(ctx, m); !wanted {
 		return false, err
 	}
 	// A store that outlived the log has a place among outputs that are lost, and must not keep it.
+	written := m.Log["format"]
 	m.Log["format"], m.Log["restore"] = restoring, rand.Text()
-	if s.topology, err = openTopology(ctx, s.js, m); !errors.Is(err, errMismatch) {
+	if err := b.open(ctx, m); !errors.Is(err, errMismatch) {
 		return false, err
 	}
-	if err := s.load(ctx, lines, m); err != nil {
+	if err := b.load(ctx, lines, m); err != nil {
 		return false, err
 	}
-	config := s.log.CachedInfo().Config
-	config.Metadata["format"] = formatVersion
-	_, err = s.js.UpdateStream(ctx, config)
+	err = b.markCurrent(ctx, written)
 	return err == nil, err
 }
 
 // clearFor reports whether a dump is to be loaded, and removes what an earlier try left.
-func (s *Stream) clearFor(ctx context.Context, m manifest) (wanted bool, err error) {
-	log, err := s.js.Stream(ctx, logStream)
+func (b *broker) clearFor(ctx context.Context, m manifest) (wanted bool, err error) {
+	log, err := b.js.Stream(ctx, logStream)
 	if err != nil {
 		if errors.Is(err, jetstream.ErrStreamNotFound) {
 			return true, nil
@@ -169,20 +168,20 @@ func (s *Stream) clearFor(ctx context.Context, m manifest) (wanted bool, err err
 		return false, nil
 	}
 	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, objectStream, logStream} {
-		if err := s.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+		if err := b.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 			return false, err
 		}
 	}
 	return true, nil
 }
 
-func (s *Stream) load(ctx context.Context, lines *json.Decoder, m manifest) error {
+func (b *broker) load(ctx context.Context, lines *json.Decoder, m manifest) error {
 	var state []*nats.Msg // the bulk of a dump, so it is synced in batches
 	for size := 0; ; {
 		var d dumped
 		err := lines.Decode(&d)
 		if len(state) > 0 && (d.Stream != stateStream || len(state) == maxBatch || size >= stepBytes) {
-			if _, err := s.publishAtomically(ctx, state); err != nil {
+			if _, err := b.publishAtomically(ctx, state); err != nil {
 				return err
 			}
 			state, size = nil, 0
@@ -193,11 +192,12 @@ func (s *Stream) load(ctx context.Context, lines *json.Decoder, m manifest) erro
 			return err
 		}
 		msg := message(d.Subject, d.Data)
-		if maps.Copy(msg.Header, d.Header); d.Stream == stateStream {
+		maps.Copy(msg.Header, d.Header)
+		if d.Stream == stateStream {
 			state, size = append(state, msg), size+len(d.Data)
 			continue
 		}
-		ack, err := s.js.PublishMsg(ctx, msg)
+		ack, err := b.js.PublishMsg(ctx, msg)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 
@@ -16,7 +15,7 @@ type Bucket struct {
 }
 
 // Bucket returns the bucket of the given name.
-func (s *Stream) Bucket(name string) Bucket { return Bucket{s.shared, "bucket." + name + "."} }
+func (s *Stream) Bucket(name string) Bucket { return Bucket{s.broker.shared, "bucket." + name + "."} }
 
 // Get returns a key's value, or nil if it has none.
 func (b Bucket) Get(ctx context.Context, key string) ([]byte, error) {
@@ -51,23 +50,4 @@ func (b Bucket) Keys(ctx context.Context) ([]string, error) {
 		keys = append(keys, strings.TrimPrefix(key, b.prefix))
 	}
 	return keys, ctx.Err()
-}
-
-// getShared decodes one of our own keys, and returns its text and revision; nil and 0 if it is absent.
-func (s *Stream) getShared(ctx context.Context, key string, value any) (data []byte, revision uint64, err error) {
-	entry, err := s.shared.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil, 0, nil
-	} else if err != nil {
-		return nil, 0, err
-	}
-	return entry.Value(), entry.Revision(), json.Unmarshal(entry.Value(), value)
-}
-
-func (s *Stream) putShared(ctx context.Context, key string, value any) error {
-	data, err := json.Marshal(value)
-	if err == nil {
-		_, err = s.shared.Put(ctx, key, data)
-	}
-	return err
 }

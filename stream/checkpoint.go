@@ -24,7 +24,7 @@ type checkpoint struct {
 	size    int // of the last checkpoint, in events
 	head    []byte
 	pending []string
-	merged  []string // patients in the step under way whose records have become forwarding addresses
+	merged  []string // patients in the step under way whose records now only point to a survivor
 }
 
 const (
@@ -55,7 +55,8 @@ func (c *checkpoint) ready() <-chan struct{} {
 }
 
 func (w *worker) finalCheckpoint(ctx context.Context) error {
-	for w.checkpoint.wanted = true; w.checkpoint.ready() != nil; {
+	w.checkpoint.wanted = true
+	for w.checkpoint.ready() != nil {
 		if err := w.continueCheckpoint(ctx); err != nil {
 			return err
 		}
@@ -70,9 +71,9 @@ func (w *worker) continueCheckpoint(ctx context.Context) error {
 	if err == nil {
 		err = w.writeState(ctx, msgs)
 	}
-	// An address replaces only a record's first part, and the others have no end.
+	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts never expire, so purge them.
 	for c := &w.checkpoint; err == nil && len(c.merged) > 0; c.merged = c.merged[1:] {
-		err = w.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before))
+		err = w.broker.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before))
 	}
 	if err == nil && last {
 		w.mu.Lock()
@@ -119,7 +120,7 @@ func (w *worker) savedMessages(saved monitor.Saved) []*nats.Msg {
 		return stateMessages(patientKey(saved.Patient), saved.Data, 0)
 	}
 	const indexedStays = 500 // the latest; a batch has room for no more
-	life := w.options.Retention.charts()
+	life := w.chartLife
 	msgs := stateMessages(patientKey(saved.Patient), saved.Data, life)
 	for _, stay := range saved.Stays[max(0, len(saved.Stays)-indexedStays):] {
 		msgs = append(msgs, stateMessages(stayKey(stay), []byte(saved.Patient), life)...)
@@ -129,7 +130,7 @@ func (w *worker) savedMessages(saved monitor.Saved) []*nats.Msg {
 
 // restore loads the last checkpoint: its head, and the patients who were in beds.
 func (w *worker) restore(ctx context.Context) error {
-	data, err := w.readState(ctx, w.partition.head())
+	data, err := w.broker.readState(ctx, w.partition.head())
 	if err != nil || data == nil {
 		w.monitor = monitor.New(monitor.Settings{})
 		return err
@@ -138,24 +139,24 @@ func (w *worker) restore(ctx context.Context) error {
 	if err := json.Unmarshal(data, &head); err != nil {
 		return err
 	}
-	if err := w.loadModels(ctx, &head.Settings); err != nil {
+	if err := w.models.loadAll(ctx, &head.Settings); err != nil {
 		return err
 	}
 	if w.monitor, err = monitor.Resume(head); err != nil {
 		return err
 	}
 	w.progress.Seq = head.Seq
-	w.witness(head.Now)
-	return w.recall(ctx, slices.Values(head.Active))
+	w.clock.advance(head.Now)
+	return w.load(ctx, slices.Values(head.Active))
 }
 
-// recall brings back those of some patients who were ever saved.
-func (w *worker) recall(ctx context.Context, patients iter.Seq[string]) error {
+// load restores the saved record of each patient who has one.
+func (w *worker) load(ctx context.Context, patients iter.Seq[string]) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
 	for id := range patients {
 		group.Go(func() error {
-			data, err := w.readState(ctx, patientKey(id))
+			data, err := w.broker.readState(ctx, patientKey(id))
 			if err != nil || data == nil {
 				return err
 			}
@@ -167,8 +168,8 @@ func (w *worker) recall(ctx context.Context, patients iter.Seq[string]) error {
 	return group.Wait()
 }
 
-// forget removes every saved part of erased patients, and asks for a head that does not name them.
-func (w *worker) forget(ctx context.Context, out *monitor.Output) error {
+// purgeErased removes every saved part of erased patients, and asks for a head that does not name them.
+func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
 	var keys []string
 	for _, erased := range out.Erased {
 		for _, stay := range erased.Stays {
@@ -178,7 +179,7 @@ func (w *worker) forget(ctx context.Context, out *monitor.Output) error {
 		w.checkpoint.wanted, keys = true, append(keys, patientKey(erased.Patient))
 	}
 	for _, key := range keys {
-		if err := w.purgeState(ctx, key); err != nil {
+		if err := w.broker.purgeState(ctx, key); err != nil {
 			return err
 		}
 	}

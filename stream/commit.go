@@ -25,18 +25,18 @@ func (p partition) out() string { return outPrefix + p.String() }
 
 // claim deposes any other owner of the partition, and learns how far the last one came.
 func (w *worker) claim(ctx context.Context) (err error) {
-	if w.stateFence, err = w.publish(ctx, message(w.partition.fence(), nil)); err != nil {
+	if w.stateFence, err = w.broker.publish(ctx, message(w.partition.fence(), nil)); err != nil {
 		return err
 	}
-	if w.outputFence, w.committed, err = w.lastOutput(ctx, w.partition); err != nil {
+	if w.outputFence, w.committed, err = w.broker.lastOutput(ctx, w.partition); err != nil {
 		return err
 	}
 	return w.writeOutput(ctx, nil, w.committed)
 }
 
 // lastOutput returns the place and the cursor of a partition's last output; zeros if it has none.
-func (s *Stream) lastOutput(ctx context.Context, p partition) (seq, cursor uint64, err error) {
-	last, err := lastOn(ctx, s.outputs, p.out())
+func (b *broker) lastOutput(ctx context.Context, p partition) (seq, cursor uint64, err error) {
+	last, err := lastOn(ctx, b.outputs, p.out())
 	if err != nil {
 		return 0, 0, err
 	}
@@ -48,20 +48,20 @@ func (s *Stream) lastOutput(ctx context.Context, p partition) (seq, cursor uint6
 func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (err error) {
 	msg := message(w.partition.out(), data)
 	msg.Header.Set(cursorHeader, strconv.FormatUint(cursor, 10))
-	w.outputFence, err = w.publish(ctx, msg, jetstream.WithExpectLastSequencePerSubject(w.outputFence))
+	w.outputFence, err = w.broker.publish(ctx, msg, jetstream.WithExpectLastSequencePerSubject(w.outputFence))
 	w.committed = cursor
 	return err
 }
 
 // commit sends out what came of the entries up to next.Seq. Notices and handoffs
-// go first: if we die before the cursor moves, our successor sends the same
+// go first: if the worker stops before the cursor moves, the next one sends the same
 // again, and JetStream knows them by their ids.
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
 	if err := w.publishNotices(ctx, out.Notices); err != nil {
 		return err
 	}
 	for _, handoff := range out.Handoffs {
-		seq, err := w.appendInput(ctx, w.partitionOf(handoff.To).log(), monitor.Input{Handoff: &handoff}, jetstream.WithMsgID(handoff.ID))
+		seq, err := w.appender.input(ctx, w.broker.partitionOf(handoff.To).log(), monitor.Input{Handoff: &handoff}, jetstream.WithMsgID(handoff.ID))
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 			return err
 		}
 	}
-	eventsProcessed.Add(float64(len(out.Events)))
+	w.metrics.eventsProcessed.Add(float64(len(out.Events)))
 	return w.broadcast(out, forecasts)
 }
 
@@ -95,18 +95,18 @@ func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) er
 	for part := range slices.Chunk(notices, maxBatch) {
 		if len(part) >= atomicWorthwhile {
 			// One notice that was sent before fails the whole batch; then each goes alone.
-			if _, err := w.publishAtomically(ctx, noticeMessages(part)); err == nil {
+			if _, err := w.broker.publishAtomically(ctx, noticeMessages(part)); err == nil {
 				continue
 			}
 		}
 		for _, msg := range noticeMessages(part) {
-			if _, err := w.publish(ctx, msg); err != nil {
+			if _, err := w.broker.publish(ctx, msg); err != nil {
 				return err
 			}
 		}
 	}
 	for _, n := range notices {
-		noticesSent.WithLabelValues(string(n.Rule), string(n.Change)).Inc()
+		w.metrics.notices.WithLabelValues(string(n.Rule), string(n.Change)).Inc()
 	}
 	return nil
 }
@@ -123,13 +123,13 @@ func noticeMessages(notices []alerts.Notice) []*nats.Msg {
 	return msgs
 }
 
-// broadcast tells whoever is listening now. Forecasts are kept in the store, not in a stream of their own.
+// broadcast publishes forecasts and changed wards to current subscribers. Forecasts are kept in the store, not in a stream of their own.
 func (w *worker) broadcast(out *monitor.Output, forecasts [][]byte) error {
 	for i, data := range forecasts {
 		if out.Forecasts[i].Silent {
 			continue
 		}
-		if err := w.conn.Publish(forecastPrefix+wardToken(out.Forecasts[i].Ward), data); err != nil {
+		if err := w.broker.conn.Publish(forecastPrefix+wardToken(out.Forecasts[i].Ward), data); err != nil {
 			return err
 		}
 	}
@@ -137,5 +137,5 @@ func (w *worker) broadcast(out *monitor.Output, forecasts [][]byte) error {
 		return nil
 	}
 	wards, _ := json.Marshal(slices.Collect(maps.Keys(out.Wards)))
-	return w.conn.Publish(changesSubject, wards)
+	return w.broker.conn.Publish(changesSubject, wards)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -61,7 +62,7 @@ not an event
 		rejections, _, _ := r.store.Rejections(t.Context(), store.RejectionFilter{})
 		return len(rejections) == 1 && rejections[0].Line == 2
 	})
-	r.eventually("the inbox is swept", func() bool { return must(s.Status(t.Context())).Unrouted == 0 })
+	r.eventually("the inbox is swept", func() bool { return must(s.Health.Status(t.Context())).Unrouted == 0 })
 
 	late := must(must(jetstream.New(connect("admin"))).OrderedConsumer(t.Context(), "WARDCAST_ALERTS", jetstream.OrderedConsumerConfig{}))
 	if msg := must(late.Next()); msg.Subject() != ward.Subject {
@@ -125,7 +126,7 @@ func TestADeadChannelDelaysNoOtherAndLosesNothing(t *testing.T) {
 	good, dead := r.addPager("good", true), r.addPager("dead", false)
 	s := r.start()
 	r.send(s, append(emergency("p", opening), admission("p", "a", opening))...)
-	must(s.Act(t.Context(), alerts.Action{Alert: good.expect(t, alerts.Raised).ID, Kind: alerts.Ack, By: "nurse"}))
+	must(s.Log.Act(t.Context(), alerts.Action{Alert: good.expect(t, alerts.Raised).ID, Kind: alerts.Ack, By: "nurse"}))
 	good.expect(t, alerts.Taken)
 	r.eventually("the failure can be seen", func() bool {
 		failing, _, _ := r.store.Deliveries(t.Context(), store.DeliveryFilter{State: deliver.Retrying})
@@ -144,7 +145,7 @@ func TestTimersSurviveACrash(t *testing.T) {
 	r.options.Rules.Default.Escalate.High = []clinical.Span{clinical.Span(2 * time.Second)}
 	pages := r.addPager("pager", true)
 	s := r.start()
-	r.send(s, append(emergency("p", s.Now()), admission("p", "a", s.Now().Add(-time.Hour)))...)
+	r.send(s, append(emergency("p", s.Clock.Now()), admission("p", "a", s.Clock.Now().Add(-time.Hour)))...)
 	crash(s)
 	r.start()
 	for last := pages.expect(t, alerts.Raised); last.Change != alerts.Escalated; { // a page may come twice
@@ -159,9 +160,9 @@ func TestTimersSurviveACrash(t *testing.T) {
 func TestADamagedEntryIsSetAside(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
-	must(s.publish(t.Context(), message(s.partitionOf("p").log(), []byte("\xff\xff"))))
+	must(s.broker.publish(t.Context(), message(s.broker.partitionOf("p").log(), []byte("\xff\xff"))))
 	r.send(s, admission("p", "a", opening))
-	r.ok(s.Stored(t.Context()))
+	r.ok(s.Outputs.Stored(t.Context()))
 	if rejections, _, _ := r.store.Rejections(t.Context(), store.RejectionFilter{Source: "log"}); len(rejections) != 1 || !r.view(s, "sp").Open {
 		t.Errorf("rejections: %+v", rejections)
 	}
@@ -171,20 +172,20 @@ func TestRefusalIsClearAndPasses(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	publish := func(patient string) error {
-		_, err := s.js.Publish(t.Context(), "wardcast.in.events", ingest.AppendJSON(nil, new(admission(patient, "a", opening))))
+		_, err := s.broker.js.Publish(t.Context(), "wardcast.in.events", ingest.AppendJSON(nil, new(admission(patient, "a", opening))))
 		return err
 	}
 	r.ok(publish("before"))
-	r.ok(s.Refuse(t.Context(), errors.New("the disk is full")))
-	if err := s.Submit(t.Context(), emergency("before", opening), nil); !errors.Is(err, monitor.ErrBusy) || !strings.Contains(err.Error(), "disk") {
+	r.ok(s.Inbox.Refuse(t.Context(), errors.New("the disk is full")))
+	if err := s.Log.Submit(t.Context(), emergency("before", opening), nil); !errors.Is(err, monitor.ErrBusy) || !strings.Contains(err.Error(), "disk") {
 		t.Errorf("a sender is told: %v", err)
 	}
 	if err := publish("during"); err == nil || !strings.Contains(err.Error(), "maximum bytes") {
 		t.Errorf("a producer is told: %v", err)
 	}
-	r.ok(s.Refuse(t.Context(), nil))
-	r.ok(errors.Join(publish("after"), s.Routed(t.Context()), s.Settle(t.Context())))
-	if census := must(s.Census(t.Context(), "")); len(census) != 2 {
+	r.ok(s.Inbox.Refuse(t.Context(), nil))
+	r.ok(errors.Join(publish("after"), s.Inbox.Routed(t.Context()), s.Log.Settle(t.Context())))
+	if census := must(s.Queries.Census(t.Context(), "")); len(census) != 2 {
 		t.Errorf("%d patients, want those acknowledged before and after", len(census))
 	}
 }
@@ -193,12 +194,26 @@ func TestABackupRefusesAStoreThatLacksTheHistory(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	r.send(s, admission("p", "a", opening))
-	r.ok(s.Stored(t.Context()))
-	r.ok(s.trim(t.Context(), time.Now().Add(time.Hour)))
-	must(BeginBackup(t.Context(), s.conn, r.store))
+	r.ok(s.Outputs.Stored(t.Context()))
+	r.ok(r.trim(s, time.Now().Add(time.Hour)))
+	must(BeginBackup(t.Context(), s.broker.conn, r.store))
 	other := must(store.Open(t.Context(), t.TempDir()))
 	defer other.Close()
-	if _, err := BeginBackup(t.Context(), s.conn, other); err == nil || !strings.Contains(err.Error(), "--clickhouse") {
+	if _, err := BeginBackup(t.Context(), s.broker.conn, other); err == nil || !strings.Contains(err.Error(), "--clickhouse") {
 		t.Errorf("a backup with an empty store: %v", err)
+	}
+}
+
+func TestErrorsCrossProcessesByCode(t *testing.T) {
+	conn := must(newRig(t).server.Connect())
+	defer conn.Close()
+	for sent, want := range map[error]error{
+		fmt.Errorf("alert a1: %w", alerts.ErrResolved):     alerts.ErrResolved,
+		errors.New("typed: " + alerts.ErrResolved.Error()): nil,
+	} {
+		sub := must(conn.Subscribe(conn.NewInbox(), func(msg *nats.Msg) { reply(msg, func() ([]byte, error) { return nil, sent }) }))
+		if got := (&asker{conn: conn}).request(t.Context(), sub.Subject, nil, nil); got.Error() != sent.Error() || !errors.Is(errors.Unwrap(got), want) {
+			t.Errorf("%q arrived as %q, which wraps %v", sent, got, errors.Unwrap(got))
+		}
 	}
 }

@@ -20,34 +20,34 @@ type delivery struct {
 	data    []byte
 }
 
-// feed yields a stream's messages in order, in batches of whatever is waiting.
-type feed struct {
+// cursor yields a stream's messages in order, in batches of whatever is waiting.
+type cursor struct {
 	// batches is closed on a failure, or when the context ends; err then says why.
 	batches chan []delivery
 	err     error
 }
 
 // follow reads the messages after a place in a stream: those on some subjects, or all.
-func (s *Stream) follow(ctx context.Context, stream jetstream.Stream, after uint64, subjects ...string) *feed {
-	f := &feed{batches: make(chan []delivery)}
+func (b *broker) follow(ctx context.Context, stream jetstream.Stream, after uint64, subjects ...string) *cursor {
+	c := &cursor{batches: make(chan []delivery)}
 	singles := make(chan delivery)
 	ended := make(chan error, 1)
 	go func() {
 		defer close(singles)
-		ended <- s.consume(ctx, stream, after, subjects, singles)
+		ended <- b.consume(ctx, stream, after, subjects, singles)
 	}()
 	go func() {
-		defer close(f.batches)
-		gather(ctx, singles, f.batches)
-		f.err = <-ended
+		defer close(c.batches)
+		gather(ctx, singles, c.batches)
+		c.err = <-ended
 	}()
-	return f
+	return c
 }
 
 // waiting returns the next batch if there is one already.
-func (f *feed) waiting() []delivery {
+func (c *cursor) waiting() []delivery {
 	select {
-	case batch := <-f.batches:
+	case batch := <-c.batches:
 		return batch
 	default:
 		return nil
@@ -55,7 +55,7 @@ func (f *feed) waiting() []delivery {
 }
 
 // consume uses an ordered consumer: a durable one may reorder messages when it fails over.
-func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uint64, subjects []string, to chan<- delivery) error {
+func (b *broker) consume(ctx context.Context, stream jetstream.Stream, after uint64, subjects []string, to chan<- delivery) error {
 	setup, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	consumer, err := stream.OrderedConsumer(setup, jetstream.OrderedConsumerConfig{
@@ -80,8 +80,8 @@ func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uin
 			return err
 		}
 		d := delivery{metadata.Sequence.Stream, metadata.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}
-		if name := d.header.Get(spillHeader); name != "" && stream != s.inbox {
-			if d.data, err = s.object(ctx, name); err != nil {
+		if name := d.header.Get(spillHeader); name != "" && stream != b.inbox {
+			if d.data, err = b.object(ctx, name); err != nil {
 				return err
 			}
 		}
@@ -93,7 +93,7 @@ func (s *Stream) consume(ctx context.Context, stream jetstream.Stream, after uin
 	}
 }
 
-// gather lets a batch grow for as long as its reader is busy.
+// gather adds messages to a batch until its reader takes it, or it reaches batchBytes.
 func gather(ctx context.Context, singles <-chan delivery, batches chan<- []delivery) {
 	var batch []delivery
 	for size := 0; ; {

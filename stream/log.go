@@ -3,7 +3,6 @@ package stream
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -14,31 +13,42 @@ import (
 // An entry of the log is a monitor.Input as JSON, and then a frame of packed events
 // for each partition. One entry serves all partitions, so it takes one sync.
 
-// appendInput adds a command, or just the time, to the log of one partition or of all.
-func (s *Stream) appendInput(ctx context.Context, subject string, in monitor.Input, options ...jetstream.PublishOpt) (uint64, error) {
-	in.Now = s.Now()
+// appender stamps entries with the clock, and adds them to the log.
+type appender struct {
+	broker *broker
+	clock  *Clock
+}
+
+// input adds a command, or just the time, to the log of one partition or of all.
+func (a *appender) input(ctx context.Context, subject string, in monitor.Input, options ...jetstream.PublishOpt) (uint64, error) {
+	in.Now = a.clock.Now()
 	control, err := json.Marshal(in)
 	if err != nil {
 		return 0, err
 	}
-	seq, err := s.publish(ctx, message(subject, joinFrames(control)), options...)
+	seq, err := a.broker.publish(ctx, message(subject, joinFrames(control)), options...)
 	return seq, busy(err)
+}
+
+// mark adds an entry that every partition reads, so that it can be waited for.
+func (a *appender) mark(ctx context.Context) (uint64, error) {
+	return a.input(ctx, logAll, monitor.Input{})
 }
 
 func (p partition) log() string { return logPrefix + p.String() }
 
-// appendEvents stamps events with the clock, and adds them to the log as one entry.
-func (s *Stream) appendEvents(ctx context.Context, parts [][]clinical.Event) error {
-	packers, now := make([]clinical.Packer, len(s.workers)), s.Now()
+// events adds events to the log as one entry.
+func (a *appender) events(ctx context.Context, parts [][]clinical.Event) error {
+	packers, now := make([]clinical.Packer, a.broker.partitions), a.clock.Now()
 	var patient string
 	var p partition
 	for _, events := range parts {
 		for _, e := range events {
-			if s.options.EventClock && e.Time.After(now) {
+			if a.clock.followsEvents && e.Time.After(now) {
 				now = e.Time
 			}
 			if e.Patient != patient {
-				patient, p = e.Patient, s.partitionOf(e.Patient)
+				patient, p = e.Patient, a.broker.partitionOf(e.Patient)
 			}
 			e.Received = now
 			packers[p].Add(&e)
@@ -51,14 +61,14 @@ func (s *Stream) appendEvents(ctx context.Context, parts [][]clinical.Event) err
 	frames, subject := [][]byte{control}, p.log()
 	for i := range packers {
 		frames = append(frames, packers[i].Bytes())
-		if s.options.EventClock || partition(i) != p && len(packers[i].Bytes()) > 0 {
+		if a.clock.followsEvents || partition(i) != p && len(packers[i].Bytes()) > 0 {
 			subject = logAll
 		}
 	}
-	if _, err := s.publish(ctx, message(subject, joinFrames(frames...))); err != nil {
+	if _, err := a.broker.publish(ctx, message(subject, joinFrames(frames...))); err != nil {
 		return busy(err)
 	}
-	s.witness(now)
+	a.clock.advance(now)
 	return nil
 }
 
@@ -74,12 +84,4 @@ func decodeEntry(d delivery, p partition, buffer []clinical.Event) (monitor.Inpu
 	}
 	in.Events, err = clinical.Unpack(buffer[:0], frames[p+1])
 	return in, err
-}
-
-// busy marks a failure of NATS, such as a full disk or an election, as worth another try.
-func busy(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("%w (%w)", monitor.ErrBusy, err)
 }

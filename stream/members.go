@@ -21,7 +21,7 @@ const (
 	listenTime = 100 * time.Millisecond
 )
 
-// beat is a process's sign of life.
+// beat is the message by which a process says that it is alive.
 type beat struct {
 	ID      string    `json:"id"` // sorts by age
 	Now     time.Time `json:"now,omitzero"`
@@ -35,15 +35,20 @@ type roster struct {
 	heard map[string]time.Time
 }
 
-// hear notes a beat, and reports whether it came from a stranger.
-func (r *roster) hear(b beat) (stranger bool) {
+func newRoster() *roster {
+	return &roster{self: fmt.Sprint(time.Now().UnixMilli(), "-", rand.Text()[:6]), heard: map[string]time.Time{}}
+}
+
+// hear notes a beat, and reports whether its process was not among the living.
+func (r *roster) hear(b beat) (joined bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	stranger = time.Since(r.heard[b.ID]) > beatTimeout
-	if r.heard[b.ID] = time.Now(); b.Leaving {
+	joined = time.Since(r.heard[b.ID]) > beatTimeout
+	r.heard[b.ID] = time.Now()
+	if b.Leaving {
 		delete(r.heard, b.ID)
 	}
-	return stranger
+	return joined
 }
 
 // living returns the processes that are alive, oldest first.
@@ -54,43 +59,56 @@ func (r *roster) living() []string {
 	return slices.Sorted(maps.Keys(r.heard))
 }
 
+// membership decides which partitions this process owns, and whether it leads.
+type membership struct {
+	conn       *nats.Conn
+	clock      *Clock
+	roster     *roster
+	partitions int
+	// own and lead run until their context ends.
+	own  func(context.Context, partition)
+	lead func(context.Context)
+}
+
 // shareWork runs this process's share of the duties, as processes come and go.
 // Each works the shares out alike from the beats that all can hear.
-func (s *Stream) shareWork(ctx context.Context) error {
+func (m *membership) shareWork(ctx context.Context) error {
 	news := make(chan struct{}, 1)
-	sub, err := s.conn.Subscribe(membersSubject, func(msg *nats.Msg) {
+	sub, err := m.conn.Subscribe(membersSubject, func(msg *nats.Msg) {
 		var b beat
 		if json.Unmarshal(msg.Data, &b) != nil {
 			return
 		}
-		if s.witness(b.Now); (s.roster.hear(b) || b.Leaving) && b.ID != s.roster.self && len(news) == 0 {
+		m.clock.advance(b.Now)
+		joined := m.roster.hear(b)
+		if (joined || b.Leaving) && b.ID != m.roster.self && len(news) == 0 {
 			news <- struct{}{}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	duties := make([]duty, len(s.workers)+1)
+	duties := make([]duty, m.partitions+1)
 	defer func() {
-		s.assign(ctx, duties, nil)
+		m.assign(ctx, duties, nil)
 		for _, d := range duties {
 			d.wait()
 		}
 		_ = sub.Unsubscribe() // fails only if the connection has gone
-		s.beat(true)
+		m.beat(true)
 	}()
 	for ctx.Err() == nil {
 		// A process that has not heard itself is new, or was paused or cut off. It
 		// gives up everything, and listens for the others before it claims again.
-		living := s.roster.living()
-		if !slices.Contains(living, s.roster.self) {
-			s.assign(ctx, duties, nil)
-			s.beat(false)
+		living := m.roster.living()
+		if !slices.Contains(living, m.roster.self) {
+			m.assign(ctx, duties, nil)
+			m.beat(false)
 			sleep(ctx, listenTime)
 			continue
 		}
-		s.assign(ctx, duties, living)
-		s.beat(false)
+		m.assign(ctx, duties, living)
+		m.beat(false)
 		select {
 		case <-time.After(beatInterval):
 		case <-news:
@@ -100,12 +118,12 @@ func (s *Stream) shareWork(ctx context.Context) error {
 	return nil
 }
 
-func (s *Stream) beat(leaving bool) {
-	data, _ := json.Marshal(beat{s.roster.self, s.Now(), leaving})
-	_ = s.conn.Publish(membersSubject, data) // a beat that is lost is a beat that is missed
+func (m *membership) beat(leaving bool) {
+	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), leaving})
+	_ = m.conn.Publish(membersSubject, data) // the next beat follows shortly
 }
 
-// ownerOf deals the partitions round the living. The oldest comes last, as it also leads.
+// ownerOf assigns the partitions to the living processes in turn. The oldest comes last, as it also leads.
 func ownerOf(p partition, living []string) string {
 	if len(living) == 0 {
 		return "nobody"
@@ -113,13 +131,11 @@ func ownerOf(p partition, living []string) string {
 	return living[(int(p)+1)%len(living)]
 }
 
-func (s *Stream) assign(ctx context.Context, duties []duty, living []string) {
-	for p := range partition(len(s.workers)) {
-		duties[p].set(ctx, ownerOf(p, living) == s.roster.self, func(ctx context.Context) {
-			keep(ctx, "partition "+p.String(), func(ctx context.Context) error { return s.work(ctx, p) })
-		})
+func (m *membership) assign(ctx context.Context, duties []duty, living []string) {
+	for p := range partition(m.partitions) {
+		duties[p].set(ctx, ownerOf(p, living) == m.roster.self, func(ctx context.Context) { m.own(ctx, p) })
 	}
-	duties[len(s.workers)].set(ctx, len(living) > 0 && living[0] == s.roster.self, s.lead)
+	duties[m.partitions].set(ctx, len(living) > 0 && living[0] == m.roster.self, m.lead)
 }
 
 // duty is a job that runs while it is this process's.
@@ -150,5 +166,3 @@ func (d duty) wait() {
 		<-d.done
 	}
 }
-
-func newProcessID() string { return fmt.Sprint(time.Now().UnixMilli(), "-", rand.Text()[:6]) }

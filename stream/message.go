@@ -25,18 +25,18 @@ const (
 
 // publish stores a message, and returns its place in the stream once that is durable.
 // A body too large for a message is put in the object store, where follow finds it.
-func (s *Stream) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
+func (b *broker) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
 	ctx, cancel := context.WithTimeout(ctx, transferTime(len(msg.Data)))
 	defer cancel()
 	if len(msg.Data) > maxBody {
 		name := spillPrefix + rand.Text()
-		if _, err := s.objects.PutBytes(ctx, name, msg.Data); err != nil {
+		if _, err := b.objects.PutBytes(ctx, name, msg.Data); err != nil {
 			return 0, err
 		}
 		msg.Data = nil
 		msg.Header.Set(spillHeader, name)
 	}
-	ack, err := s.js.PublishMsg(ctx, msg, options...)
+	ack, err := b.js.PublishMsg(ctx, msg, options...)
 	if err != nil {
 		return 0, err
 	}
@@ -50,19 +50,19 @@ func transferTime(size int) time.Duration {
 
 // object reads a model or a spilled body. A read never ends if another process
 // stores the same model meanwhile, so it gives up in time to be tried again.
-func (s *Stream) object(ctx context.Context, name string) ([]byte, error) {
-	info, err := s.objects.GetInfo(ctx, name)
+func (b *broker) object(ctx context.Context, name string) ([]byte, error) {
+	info, err := b.objects.GetInfo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, transferTime(int(info.Size)))
 	defer cancel()
-	return s.objects.GetBytes(ctx, name)
+	return b.objects.GetBytes(ctx, name)
 }
 
 // publishAtomically stores all of the messages or none, and returns the place of the last.
 // It syncs once however many there are, but costs as much as a dozen single messages.
-func (s *Stream) publishAtomically(ctx context.Context, msgs []*nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
+func (b *broker) publishAtomically(ctx context.Context, msgs []*nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
 	id := rand.Text()
 	for i, msg := range msgs {
 		msg.Header.Set("Nats-Batch-Id", id)
@@ -71,11 +71,11 @@ func (s *Stream) publishAtomically(ctx context.Context, msgs []*nats.Msg, option
 	last := msgs[len(msgs)-1]
 	last.Header.Set("Nats-Batch-Commit", "1")
 	for _, msg := range msgs[:len(msgs)-1] {
-		if err := s.conn.PublishMsg(msg); err != nil {
+		if err := b.conn.PublishMsg(msg); err != nil {
 			return 0, err
 		}
 	}
-	return s.publish(ctx, last, options...)
+	return b.publish(ctx, last, options...)
 }
 
 func message(subject string, data []byte) *nats.Msg {

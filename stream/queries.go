@@ -15,6 +15,13 @@ import (
 	"github.com/wardcast/wardcast/monitor"
 )
 
+// Queries reads the workers' present state.
+type Queries struct {
+	broker *broker
+	clock  *Clock
+	asker  *asker
+}
+
 // topic is what a question is about, and the moment that the answer is for.
 type topic struct {
 	ID      string    `json:"id,omitempty"` // a ward, stay or alert
@@ -22,16 +29,16 @@ type topic struct {
 	Now     time.Time `json:"now,omitzero"`
 }
 
-func (s *Stream) about(id string) topic {
-	if s.options.EventClock {
-		return topic{ID: id, Now: s.Now()}
+func (q *Queries) about(id string) topic {
+	if q.clock.followsEvents {
+		return topic{ID: id, Now: q.clock.Now()}
 	}
-	return topic{ID: id, Now: s.Now().Truncate(time.Second)}
+	return topic{ID: id, Now: q.clock.Now().Truncate(time.Second)}
 }
 
 // Census returns the open stays of a ward, or of all wards if that is empty, by ward and bed.
-func (s *Stream) Census(ctx context.Context, ward string) ([]monitor.Summary, error) {
-	parts, err := askCensus.all(ctx, s, s.about(ward))
+func (q *Queries) Census(ctx context.Context, ward string) ([]monitor.Summary, error) {
+	parts, err := askCensus.all(ctx, q.asker, q.about(ward))
 	census := slices.Concat(parts...)
 	slices.SortFunc(census, func(a, b monitor.Summary) int {
 		return cmp.Or(cmp.Compare(a.Ward, b.Ward), cmp.Compare(a.Bed, b.Bed), cmp.Compare(a.Stay, b.Stay))
@@ -40,16 +47,16 @@ func (s *Stream) Census(ctx context.Context, ward string) ([]monitor.Summary, er
 }
 
 // Beds returns every open stay with its outlook, in order of stay.
-func (s *Stream) Beds(ctx context.Context) ([]forecast.Bed, error) {
-	parts, err := askBeds.all(ctx, s, s.about(""))
+func (q *Queries) Beds(ctx context.Context) ([]forecast.Bed, error) {
+	parts, err := askBeds.all(ctx, q.asker, q.about(""))
 	beds := slices.Concat(parts...)
 	slices.SortFunc(beds, func(a, b forecast.Bed) int { return cmp.Compare(a.Stay, b.Stay) })
 	return beds, err
 }
 
 // Readings returns the latest readings of every open stay, in no order.
-func (s *Stream) Readings(ctx context.Context) ([]oversight.Stay, error) {
-	parts, err := askReadings.all(ctx, s, s.about(""))
+func (q *Queries) Readings(ctx context.Context) ([]oversight.Stay, error) {
+	parts, err := askReadings.all(ctx, q.asker, q.about(""))
 	return slices.Concat(parts...), err
 }
 
@@ -83,8 +90,8 @@ func locked[T any](w *worker, read func(*monitor.Monitor) T) T {
 }
 
 // Wards returns the state of each ward's feed, and under "" the whole hospital's.
-func (s *Stream) Wards(ctx context.Context) (monitor.Wards, error) {
-	parts, err := askWards.all(ctx, s, topic{})
+func (q *Queries) Wards(ctx context.Context) (monitor.Wards, error) {
+	parts, err := askWards.all(ctx, q.asker, topic{})
 	wards := monitor.Wards{}
 	for _, part := range parts {
 		for name, ward := range part {
@@ -99,21 +106,22 @@ var askWards = newQuestion("wards", func(_ context.Context, w *worker, _ topic) 
 })
 
 // Stay returns a private copy of a stay as it is now, still packed, or monitor.ErrNotFound.
-func (s *Stream) Stay(ctx context.Context, id string) (*monitor.View, error) {
-	stay := s.about(id)
-	views, err := askView.all(ctx, s, stay)
+func (q *Queries) Stay(ctx context.Context, id string) (*monitor.View, error) {
+	stay := q.about(id)
+	views, err := askView.all(ctx, q.asker, stay)
 	if err != nil {
 		return nil, err
 	}
 	if view := likeliest(views); view != nil && !view.Admitted.IsZero() {
 		return view, nil
 	}
-	patient, err := s.readState(ctx, stayKey(id))
+	patient, err := q.broker.readState(ctx, stayKey(id))
 	if err != nil {
 		return nil, busy(err)
 	}
-	if stay.Patient = string(patient); patient != nil {
-		released, err := askView.one(ctx, s, s.partitionOf(stay.Patient), stay)
+	if patient != nil {
+		stay.Patient = string(patient)
+		released, err := askView.one(ctx, q.asker, q.broker.partitionOf(stay.Patient), stay)
 		if err != nil {
 			return nil, err
 		}
@@ -152,7 +160,7 @@ var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topi
 		return held, nil
 	}
 	// A released patient is read into a monitor of their own, which the worker never sees.
-	data, err := w.readState(ctx, patientKey(stay.Patient))
+	data, err := w.broker.readState(ctx, patientKey(stay.Patient))
 	if err != nil || data == nil || locked(w, func(m *monitor.Monitor) bool { return m.Holds(stay.Patient) }) {
 		return locked(w, view), busy(err)
 	}
@@ -164,8 +172,8 @@ var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topi
 })
 
 // Alerts returns the alerts that are not resolved, oldest first.
-func (s *Stream) Alerts(ctx context.Context) ([]alerts.Alert, error) {
-	parts, err := askUnresolved.all(ctx, s, topic{})
+func (q *Queries) Alerts(ctx context.Context) ([]alerts.Alert, error) {
+	parts, err := askUnresolved.all(ctx, q.asker, topic{})
 	all := slices.Concat(parts...)
 	slices.SortFunc(all, func(a, b alerts.Alert) int { return cmp.Or(a.Opened.Compare(b.Opened), cmp.Compare(a.ID, b.ID)) })
 	return all, err
@@ -177,13 +185,13 @@ var askUnresolved = newQuestion("unresolved", func(_ context.Context, w *worker,
 
 // Alert returns an alert of an open stay or of the hospital. For one that only
 // the store remembers, the error is alerts.ErrUnknown.
-func (s *Stream) Alert(ctx context.Context, id string) (alerts.Alert, error) {
-	alert, _, err := s.findAlert(ctx, id)
+func (q *Queries) Alert(ctx context.Context, id string) (alerts.Alert, error) {
+	alert, _, err := findAlert(ctx, q.asker, id)
 	return alert, err
 }
 
-func (s *Stream) findAlert(ctx context.Context, id string) (alerts.Alert, partition, error) {
-	held, err := askAlert.all(ctx, s, id)
+func findAlert(ctx context.Context, via *asker, id string) (alerts.Alert, partition, error) {
+	held, err := askAlert.all(ctx, via, id)
 	for p, alert := range held {
 		if alert != nil {
 			return *alert, partition(p), nil
@@ -222,9 +230,9 @@ var askProgress = newQuestion("progress", func(ctx context.Context, w *worker, s
 
 // Changes yields the name of each ward whose board changes, until the context
 // ends. For a reader who is slow, repeats of a ward are told once.
-func (s *Stream) Changes(ctx context.Context) <-chan string {
+func (q *Queries) Changes(ctx context.Context) <-chan string {
 	heard, changes := make(chan *nats.Msg, 1024), make(chan string)
-	sub, err := s.conn.ChanSubscribe(changesSubject, heard)
+	sub, err := q.broker.conn.ChanSubscribe(changesSubject, heard)
 	if err != nil {
 		close(changes)
 		return changes

@@ -20,12 +20,12 @@ import (
 
 // outcome is all that must not depend on failures: the boards, and every notice, each sent once.
 func (r *rig) outcome(s *Stream) (lines []string) {
-	for _, stay := range must(s.Census(r.t.Context(), "")) {
+	for _, stay := range must(s.Queries.Census(r.t.Context(), "")) {
 		view := r.view(s, stay.Stay)
 		lines = append(lines, string(must(json.Marshal(view.Summary))))
 	}
-	for seq := range must(s.extent(r.t.Context(), s.alerts)).LastSeq {
-		lines = append(lines, string(must(s.alerts.GetMsg(r.t.Context(), seq+1)).Data))
+	for seq := range must(s.broker.extent(r.t.Context(), s.broker.alerts)).LastSeq {
+		lines = append(lines, string(must(s.broker.alerts.GetMsg(r.t.Context(), seq+1)).Data))
 	}
 	slices.Sort(lines)
 	return lines
@@ -39,10 +39,10 @@ func TestFailuresChangeNothing(t *testing.T) {
 			r := newRig(t)
 			s := r.start()
 			for i, batch := range batches {
-				r.ok(s.Submit(t.Context(), batch, nil))
+				r.ok(s.Log.Submit(t.Context(), batch, nil))
 				s = between(r, s, i)
 			}
-			r.ok(s.Settle(t.Context()))
+			r.ok(s.Log.Settle(t.Context()))
 			got := r.outcome(s)
 			if want == nil {
 				want = got
@@ -77,7 +77,7 @@ func TestDeposedOwnerIsRefused(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	s.Close()
-	old, successor := &worker{Stream: s}, &worker{Stream: s}
+	old, successor := &worker{broker: s.broker}, &worker{broker: s.broker}
 	r.ok(old.claim(t.Context()))
 	r.ok(successor.claim(t.Context()))
 
@@ -88,12 +88,12 @@ func TestDeposedOwnerIsRefused(t *testing.T) {
 	if err := old.writeState(t.Context(), stateMessages(patientKey("p"), []byte("stale"), 0)); !errors.As(err, &refusal) {
 		t.Errorf("its checkpoint: %v", err)
 	}
-	if data := must(s.readState(t.Context(), patientKey("p"))); data != nil {
+	if data := must(s.broker.readState(t.Context(), patientKey("p"))); data != nil {
 		t.Errorf("it stored %q", data)
 	}
 	large := slices.Repeat([]byte("0123456789"), maxBody/4)
 	r.ok(successor.writeState(t.Context(), stateMessages(patientKey("p"), large, time.Hour)))
-	if data := must(s.readState(t.Context(), patientKey("p"))); !slices.Equal(data, large) {
+	if data := must(s.broker.readState(t.Context(), patientKey("p"))); !slices.Equal(data, large) {
 		t.Errorf("the successor's %d bytes came back as %d", len(large), len(data))
 	}
 }
@@ -106,7 +106,7 @@ func TestReleasedPatientsComeBack(t *testing.T) {
 	s.Close()
 
 	s = r.start()
-	if w := s.workers[s.partitionOf("p")].Load(); locked(w, func(m *monitor.Monitor) bool { return m.Holds("p") }) {
+	if w := s.Queries.asker.local[s.broker.partitionOf("p")].Load(); locked(w, func(m *monitor.Monitor) bool { return m.Holds("p") }) {
 		t.Error("a patient who has left is held in memory")
 	}
 	if view := r.view(s, "sp"); view.Open || view.Events != 2 {
@@ -122,20 +122,20 @@ func TestTrimKeepsOpenStays(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	r.send(s, append(emergency("p", opening), admission("p", "a", opening))...)
-	r.ok(s.Stored(t.Context()))
-	logStart := func() uint64 { return must(s.extent(t.Context(), s.log)).FirstSeq }
+	r.ok(s.Outputs.Stored(t.Context()))
+	logStart := func() uint64 { return must(s.broker.extent(t.Context(), s.broker.log)).FirstSeq }
 
-	r.ok(s.trim(t.Context(), time.Now()))
+	r.ok(r.trim(s, time.Now()))
 	if logStart() != 1 {
 		t.Fatal("entries went before any checkpoint")
 	}
 	s.Close()
 	s = r.start()
-	r.ok(s.trim(t.Context(), time.Now().Add(-time.Hour)))
+	r.ok(r.trim(s, time.Now().Add(-time.Hour)))
 	if logStart() != 1 {
 		t.Fatal("entries went before their time")
 	}
-	r.ok(s.trim(t.Context(), time.Now()))
+	r.ok(r.trim(s, time.Now()))
 	if logStart() == 1 {
 		t.Fatal("nothing went")
 	}
@@ -152,7 +152,7 @@ func TestMergesCrossPartitions(t *testing.T) {
 		return clinical.Event{Time: opening, Patient: from, Kind: clinical.Merge, Value: clinical.Word(to)}
 	}
 	a, b := "p0", "p1"
-	if s.partitionOf(a) == s.partitionOf(b) {
+	if s.broker.partitionOf(a) == s.broker.partitionOf(b) {
 		t.Fatal("choose patients in different partitions")
 	}
 	events := append(emergency(a, opening), admission(a, "a", opening), admission(b, "a", opening.Add(-time.Hour)))
@@ -162,7 +162,7 @@ func TestMergesCrossPartitions(t *testing.T) {
 	r.send(s, events...)
 	alert := r.view(s, "s"+a).Alerts[0]
 
-	r.send(s, merge(a, b), merge(b, a), merge(a, b)) // these cross in the post
+	r.send(s, merge(a, b), merge(b, a), merge(a, b)) // both partitions hand over at once
 	r.send(s, emergency(b, opening.Add(time.Minute))...)
 	for _, stay := range []string{"s" + a, "s" + b} {
 		if view := r.view(s, stay); view.Patient != a || len(view.Record.Charts()) != 2 {
@@ -172,7 +172,7 @@ func TestMergesCrossPartitions(t *testing.T) {
 	if view := r.view(s, "s"+a); view.Events != len(events)+2 || len(view.Alerts) != 1 || view.Alerts[0].ID != alert.ID {
 		t.Errorf("%d events, and alerts %+v", view.Events, view.Alerts)
 	}
-	if acked := must(s.Act(t.Context(), alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "nurse"})); acked.State != alerts.Acknowledged {
+	if acked := must(s.Log.Act(t.Context(), alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "nurse"})); acked.State != alerts.Acknowledged {
 		t.Errorf("after an acknowledgement: %+v", acked)
 	}
 }
@@ -181,7 +181,7 @@ func TestErasureOutlastsAReplay(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	r.send(s, append(emergency("p", opening), admission("p", "a", opening), admission("q", "a", opening))...)
-	r.ok(s.Erase(t.Context(), "p"))
+	r.ok(s.Log.Erase(t.Context(), "p"))
 	crash(s)
 
 	r.options.Store = must(store.Open(t.Context(), t.TempDir())) // and a store that is built again from the outputs
@@ -189,8 +189,8 @@ func TestErasureOutlastsAReplay(t *testing.T) {
 	rebuilt := r.options.Store.(*store.Store)
 	t.Cleanup(func() { rebuilt.Close() })
 	s = r.start()
-	r.ok(s.Stored(t.Context()))
-	if _, err := s.Stay(t.Context(), "sp"); !errors.Is(err, monitor.ErrNotFound) {
+	r.ok(s.Outputs.Stored(t.Context()))
+	if _, err := s.Queries.Stay(t.Context(), "sp"); !errors.Is(err, monitor.ErrNotFound) {
 		t.Errorf("the stay: %v", err)
 	}
 	for _, history := range []*store.Store{r.store, rebuilt} {
@@ -209,10 +209,10 @@ func TestErasureLeavesNoIDInTheCheckpoints(t *testing.T) {
 		r := newRig(t)
 		s := r.start()
 		r.send(s, admission(old, "a", opening), clinical.Event{Time: opening, Patient: old, Kind: clinical.Merge, Value: clinical.Word(survivor)})
-		r.ok(s.Erase(t.Context(), by))
+		r.ok(s.Log.Erase(t.Context(), by))
 		s.Close()
-		for seq := range must(s.extent(t.Context(), s.state)).LastSeq {
-			if msg, err := s.state.GetMsg(t.Context(), seq+1); err == nil && bytes.Contains(msg.Data, []byte("erased")) {
+		for seq := range must(s.broker.extent(t.Context(), s.broker.state)).LastSeq {
+			if msg, err := s.broker.state.GetMsg(t.Context(), seq+1); err == nil && bytes.Contains(msg.Data, []byte("erased")) {
 				t.Errorf("erasing %s left %s", by, msg.Data)
 			}
 		}
@@ -229,9 +229,9 @@ func TestOnlyAnExactRepeatOfANoticeIsDropped(t *testing.T) {
 	s := r.start()
 	r.send(s, append(emergency("p", opening), admission("p", "wrong", opening))...)
 	pages.expect(t, alerts.Raised)
-	r.ok(s.Erase(t.Context(), "p"))
+	r.ok(s.Log.Erase(t.Context(), "p"))
 	r.send(s, append(emergency("p", opening), admission("p", "right", opening))...)
-	if notices := must(s.extent(t.Context(), s.alerts)).Msgs; notices != 2 || pages.expect(t, alerts.Raised).Ward != "right" {
+	if notices := must(s.broker.extent(t.Context(), s.broker.alerts)).Msgs; notices != 2 || pages.expect(t, alerts.Raised).Ward != "right" {
 		t.Errorf("%d notices", notices)
 	}
 }
@@ -240,11 +240,11 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
 	var dump bytes.Buffer
-	r.ok(must(BeginBackup(t.Context(), s.conn, r.store)).Dump(t.Context(), &dump))
+	r.ok(must(BeginBackup(t.Context(), s.broker.conn, r.store)).Dump(t.Context(), &dump))
 	for i := range 30 {
 		r.send(s, admission(fmt.Sprint(i), "a", opening))
 	}
-	r.ok(s.Stored(t.Context()))
+	r.ok(s.Outputs.Stored(t.Context()))
 	s.Close()
 
 	moved := newRig(t)
@@ -258,7 +258,7 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 	}
 	s = moved.start()
 	moved.send(s, admission("p", "a", opening))
-	r.ok(s.Stored(t.Context()))
+	r.ok(s.Outputs.Stored(t.Context()))
 	if _, err := r.store.Export(t.Context(), "p"); err != nil {
 		t.Error(err)
 	}
@@ -271,7 +271,7 @@ func TestALargeRecordThatIsMergedLeavesNoPartBehind(t *testing.T) {
 	for i := range 3000 {
 		events = append(events, clinical.Event{Time: opening, Patient: "p", Kind: clinical.Observation, Code: "x", Value: clinical.Number(1), ID: fmt.Sprintf("%0500d", i)})
 	}
-	secondPart := func() uint64 { return must(lastOn(t.Context(), s.state, patientKey("p")+".1")).Sequence }
+	secondPart := func() uint64 { return must(lastOn(t.Context(), s.broker.state, patientKey("p")+".1")).Sequence }
 	r.send(s, events...)
 	if s.Close(); secondPart() == 0 {
 		t.Fatal("the record fits in one message")
@@ -284,5 +284,37 @@ func TestALargeRecordThatIsMergedLeavesNoPartBehind(t *testing.T) {
 	s = r.start()
 	if r.send(s, emergency("p", opening)...); r.view(s, "sp").Events != 5 {
 		t.Error("the old id no longer leads to the survivor")
+	}
+}
+
+func TestFormatOneIsUpgraded(t *testing.T) {
+	r := newRig(t)
+	s := r.start()
+	r.send(s, admission("p", "a", opening))
+	s.Close()
+	config := s.broker.log.CachedInfo().Config
+	config.Metadata["format"] = "1"
+	must(s.broker.js.UpdateStream(t.Context(), config))
+	must(s.broker.shared.Put(t.Context(), settingsKey, []byte(`{"revision":9999999999999,"rules":{},"previous":"m1","given":"m2"}`)))
+	format := func(b *broker) string {
+		metadata := must(b.js.Stream(t.Context(), logStream)).CachedInfo().Config.Metadata
+		return metadata["upgraded_from"] + ">" + metadata["format"]
+	}
+	var dump bytes.Buffer
+	r.ok(must(BeginBackup(t.Context(), s.broker.conn, r.store)).Dump(t.Context(), &dump))
+	if got := format(s.broker); got != ">1" {
+		t.Errorf("a backup left the log as %s", got)
+	}
+	restored := newRig(t)
+	conn := must(restored.server.Connect())
+	defer conn.Close()
+	must(Restore(t.Context(), conn, &dump))
+
+	for _, r := range []*rig{r, restored} {
+		s := r.start()
+		held := must(decodeSettings(must(s.broker.shared.Get(t.Context(), settingsKey)).Value()))
+		if format(s.broker) != "1>2" || !r.view(s, "sp").Open || held.Previous != "m1" || held.Given != "m2" || held.Settings.Revision != 1e13 {
+			t.Errorf("format %s, and settings %+v", format(s.broker), held)
+		}
 	}
 }

@@ -33,13 +33,21 @@ func (r Retention) charts() time.Duration {
 	return max(r.Log+clinical.Day, min(cmp.Or(r.History, year), year))
 }
 
-// retain drops what is past its time, every hour.
-func (s *Stream) retain(ctx context.Context) error {
+// trimmer drops old messages, every hour.
+type trimmer struct {
+	broker   *broker
+	appender *appender
+	store    Store
+	channels []string
+	age      time.Duration // zero is for ever
+}
+
+func (t *trimmer) run(ctx context.Context) error {
 	for sleep(ctx, time.Hour) {
-		if s.options.Retention.Log == 0 {
+		if t.age == 0 {
 			continue
 		}
-		if err := s.trim(ctx, time.Now().Add(-s.options.Retention.Log)); err != nil {
+		if err := t.trim(ctx, time.Now().Add(-t.age)); err != nil {
 			return err
 		}
 	}
@@ -47,34 +55,78 @@ func (s *Stream) retain(ctx context.Context) error {
 }
 
 // trim drops the messages from before a time that nobody needs any more.
-func (s *Stream) trim(ctx context.Context, before time.Time) error {
-	var channels []string
-	for _, channel := range s.options.Channels {
-		channels = append(channels, channel.Name)
-	}
-	checkpointed, delivered, err := s.doneWith(ctx, channels)
+func (t *trimmer) trim(ctx context.Context, before time.Time) error {
+	checkpointed, delivered, err := t.broker.doneWith(ctx, t.channels)
 	if err != nil {
 		return err
 	}
-	stored, _ := s.options.Store.Position(ctx, s.id) // 0 while the store is down, which keeps all outputs
+	stored, _ := t.store.Position(ctx, t.broker.id) // 0 while the store is down, which keeps all outputs
 	// A mark gives even a partition without patients something to checkpoint, so that it holds back no later trim.
-	_, err = s.mark(ctx)
+	_, err = t.appender.mark(ctx)
 	return errors.Join(
 		err,
-		s.trimStream(ctx, s.log, checkpointed, before),
-		s.trimStream(ctx, s.outputs, stored, before),
-		s.trimStream(ctx, s.alerts, delivered, before),
-		s.trimSpills(ctx, before),
-		s.shared.PurgeDeletes(ctx),
+		t.trimStream(ctx, t.broker.log, checkpointed, before),
+		t.trimStream(ctx, t.broker.outputs, stored, before),
+		t.trimStream(ctx, t.broker.alerts, delivered, before),
+		t.trimSpills(ctx, before),
+		t.broker.shared.PurgeDeletes(ctx),
 	)
 }
 
+// trimStream drops the messages that are both done with and old.
+func (t *trimmer) trimStream(ctx context.Context, stream jetstream.Stream, done uint64, before time.Time) error {
+	extent, err := t.broker.extent(ctx, stream)
+	if err != nil || extent.Msgs == 0 {
+		return err
+	}
+	first, end := extent.FirstSeq, min(done, extent.LastSeq)+1
+	for first < end { // a binary search for the first that is not old
+		middle := first + (end-first)/2
+		msg, err := stream.GetMsg(ctx, middle)
+		if err != nil {
+			return err
+		}
+		if msg.Time.Before(before) {
+			first = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	if first == extent.FirstSeq {
+		return nil
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSequence(first))
+}
+
+// trimSpills drops the large bodies whose messages have gone.
+func (t *trimmer) trimSpills(ctx context.Context, before time.Time) error {
+	for _, stream := range []jetstream.Stream{t.broker.log, t.broker.outputs} {
+		extent, err := t.broker.extent(ctx, stream)
+		if err != nil {
+			return err
+		}
+		if written := extent.FirstTime.Add(-time.Hour); extent.Msgs > 0 && written.Before(before) {
+			before = written
+		}
+	}
+	objects, err := t.broker.objects.List(ctx)
+	if errors.Is(err, jetstream.ErrNoObjectsFound) {
+		return nil
+	}
+	for _, object := range objects {
+		if err == nil && strings.HasPrefix(object.Name, spillPrefix) && object.ModTime.Before(before) {
+			err = t.broker.objects.Delete(ctx, object.Name)
+		}
+	}
+	return err
+}
+
 // doneWith returns how much of the log every partition has checkpointed, and how many notices some channels have all sent.
-func (s *Stream) doneWith(ctx context.Context, channels []string) (checkpointed, delivered uint64, err error) {
+func (b *broker) doneWith(ctx context.Context, channels []string) (checkpointed, delivered uint64, err error) {
 	checkpointed, delivered = math.MaxUint64, math.MaxUint64
-	for p := range partition(s.partitions) {
+	for p := range partition(b.partitions) {
 		var head monitor.Head
-		data, err := s.readState(ctx, p.head())
+		data, err := b.readState(ctx, p.head())
 		if err == nil && data != nil {
 			err = json.Unmarshal(data, &head)
 		}
@@ -84,59 +136,11 @@ func (s *Stream) doneWith(ctx context.Context, channels []string) (checkpointed,
 		checkpointed = min(checkpointed, head.Seq)
 	}
 	for _, channel := range channels {
-		var q queue
-		if _, _, err := s.getShared(ctx, queuePrefix+channel, &q); err != nil {
+		q, err := b.position(ctx, channel)
+		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
 			return 0, 0, err
 		}
 		delivered = min(delivered, slices.Min(append(q.Unsent, q.Read+1))-1)
 	}
 	return checkpointed, delivered, nil
-}
-
-// trimStream drops the messages that are both done with and old.
-func (s *Stream) trimStream(ctx context.Context, stream jetstream.Stream, done uint64, before time.Time) error {
-	extent, err := s.extent(ctx, stream)
-	if err != nil || extent.Msgs == 0 {
-		return err
-	}
-	keep, end := extent.FirstSeq, min(done, extent.LastSeq)+1
-	for keep < end { // a binary search for the first that is not old
-		middle := keep + (end-keep)/2
-		msg, err := stream.GetMsg(ctx, middle)
-		if err != nil {
-			return err
-		}
-		if msg.Time.Before(before) {
-			keep = middle + 1
-		} else {
-			end = middle
-		}
-	}
-	if keep == extent.FirstSeq {
-		return nil
-	}
-	return stream.Purge(ctx, jetstream.WithPurgeSequence(keep))
-}
-
-// trimSpills drops the large bodies whose messages have gone.
-func (s *Stream) trimSpills(ctx context.Context, before time.Time) error {
-	for _, stream := range []jetstream.Stream{s.log, s.outputs} {
-		extent, err := s.extent(ctx, stream)
-		if err != nil {
-			return err
-		}
-		if written := extent.FirstTime.Add(-time.Hour); extent.Msgs > 0 && written.Before(before) {
-			before = written
-		}
-	}
-	objects, err := s.objects.List(ctx)
-	if errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return nil
-	}
-	for _, object := range objects {
-		if err == nil && strings.HasPrefix(object.Name, spillPrefix) && object.ModTime.Before(before) {
-			err = s.objects.Delete(ctx, object.Name)
-		}
-	}
-	return err
 }

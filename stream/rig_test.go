@@ -42,19 +42,23 @@ func (r *rig) start() *Stream {
 
 // crash stops a process with no chance to write anything more.
 func crash(s *Stream) {
-	s.conn.Close()
+	s.broker.conn.Close()
 	s.Close()
 }
 
 func (r *rig) send(s *Stream, events ...clinical.Event) {
 	r.t.Helper()
-	r.ok(s.Submit(r.t.Context(), events, nil))
-	r.ok(s.Settle(r.t.Context()))
+	r.ok(s.Log.Submit(r.t.Context(), events, nil))
+	r.ok(s.Log.Settle(r.t.Context()))
+}
+
+func (r *rig) trim(s *Stream, before time.Time) error {
+	return (&trimmer{broker: s.broker, appender: s.Log.appender, store: r.options.Store}).trim(r.t.Context(), before)
 }
 
 func (r *rig) view(s *Stream, stay string) *monitor.View {
 	r.t.Helper()
-	view, err := s.Stay(r.t.Context(), stay)
+	view, err := s.Queries.Stay(r.t.Context(), stay)
 	r.ok(err)
 	r.ok(view.Unpack())
 	return view

@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -97,13 +98,15 @@ func (s *Server) Connect() (*nats.Conn, error) {
 
 // Connect reaches outside servers, which may be starting too. The URL may list several, and carry credentials.
 func Connect(ctx context.Context, url string, options ...nats.Option) (conn *nats.Conn, err error) {
-	for deadline := time.Now().Add(2 * patience); ; {
-		conn, err = connect(url, options...)
-		var network net.Error
-		if down := errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.As(err, &network); !down || time.Now().After(deadline) || !sleep(ctx, retryPause) {
-			return conn, err
-		}
+	down := func(err error) bool {
+		_, network := errors.AsType[net.Error](err)
+		return network || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF)
 	}
+	err = retry.Policy{First: retryPause, Limit: 2 * patience, If: down}.Do(ctx, func() (err error) {
+		conn, err = connect(url, options...)
+		return err
+	})
+	return conn, err
 }
 
 // connect returns a connection that never gives up on its servers.
@@ -111,12 +114,12 @@ func connect(url string, options ...nats.Option) (*nats.Conn, error) {
 	return nats.Connect(url, append([]nats.Option{
 		nats.Name("wardcast"), nats.CustomInboxPrefix("_WARDCAST"),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.PingInterval(2 * time.Second),
-		nats.ReconnectBufSize(-1), // what was to be said while cut off is stale afterwards
+		nats.ReconnectBufSize(-1), // messages buffered while disconnected would be stale when sent
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS", "error", err) }),
 	}, options...)...)
 }
 
-// Admit lets in the clients whose tokens are good, and shows out within seconds any whose token is revoked.
+// Admit lets in the clients whose tokens are good, and disconnects within seconds any whose token is revoked.
 func (s *Server) Admit(authorize Authorize) {
 	s.authorize = authorize
 	close(s.admitting)
@@ -166,10 +169,11 @@ func (g gate) Check(client server.ClientAuthentication) bool {
 	case <-g.ctx.Done():
 		return false
 	}
-	grant, err := g.authorize(g.ctx, token)
-	for errors.Is(err, monitor.ErrBusy) && sleep(g.ctx, retryPause) {
+	var grant Grant
+	err := retry.Policy{First: retryPause, If: retry.On(monitor.ErrBusy)}.Do(g.ctx, func() (err error) {
 		grant, err = g.authorize(g.ctx, token)
-	}
+		return err
+	})
 	if err != nil {
 		return false
 	}

@@ -6,68 +6,71 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"sync"
+	"fmt"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/monitor"
 )
 
-const (
-	settingsKey = "settings"
-	modelPrefix = "model/"
-)
+const settingsKey = "settings"
 
-// sharedSettings are what all processes agree on. Each change also goes through
-// the log, which is what puts it in force.
+// Config holds the rules and models. A change is written to the shared bucket, which
+// orders rival changes. From there copyToLog takes it to the log, which puts it in force.
+type Config struct {
+	broker   *broker
+	appender *appender
+	models   *modelStore
+	replay   bool
+	settle   func(context.Context) error
+
+	logged atomic.Pointer[monitor.Settings] // the latest that this process has copied to the log
+}
+
+// sharedSettings are the value in the bucket.
 type sharedSettings struct {
-	monitor.Settings
+	Settings monitor.Settings `json:"settings"`
 	// Previous is the model that RollBack returns to.
 	Previous string `json:"previous,omitempty"`
 	// Given is the model of the last start that had one.
 	Given string `json:"given,omitempty"`
 }
 
-// UnmarshalJSON reads both halves, as the embedded method alone would leave out the second.
-func (c *sharedSettings) UnmarshalJSON(data []byte) error {
-	var own struct{ Previous, Given string }
-	err := errors.Join(json.Unmarshal(data, &own), json.Unmarshal(data, &c.Settings))
-	c.Previous, c.Given = own.Previous, own.Given
-	return err
-}
-
-func (c *sharedSettings) use(id string, model *forecast.Model) {
-	if held := c.InForce().ID; id != held {
-		role := monitor.Paging
-		if model != nil && oversight.Gate(model.Card) != "" {
-			role = monitor.Shadow
-		}
-		c.Previous, c.Models = cmp.Or(held, c.Previous), monitor.Use(model, role)
+func decodeSettings(data []byte) (s sharedSettings, err error) {
+	err = json.Unmarshal(data, &s)
+	if err == nil && s.Settings.Revision == 0 { // format 1 has the fields of Settings at the top level
+		err = json.Unmarshal(data, &s.Settings)
 	}
+	return s, err
 }
 
-func (s *Stream) loadModels(ctx context.Context, settings *monitor.Settings) (err error) {
-	for i, model := range settings.Models {
-		if settings.Models[i].Loaded, err = s.model(ctx, model.ID); err != nil {
-			return err
-		}
+// putInForce replaces the model in force, with none for nil. One that did not validate is in shadow.
+func (s *sharedSettings) putInForce(model *forecast.Model) {
+	held, role := s.Settings.InForce().ID, monitor.Paging
+	if model != nil && model.ID() == held {
+		return
 	}
-	return nil
+	if model != nil && oversight.Gate(model.Card) != "" {
+		role = monitor.Shadow
+	}
+	s.Previous, s.Settings.Models = cmp.Or(held, s.Previous), monitor.Use(model, role)
 }
 
-// Settings returns the rules and the model in force.
-func (s *Stream) Settings() monitor.Settings { return s.settings.Load().Settings }
+// Settings returns the rules and the models in force.
+func (c *Config) Settings() monitor.Settings { return *c.logged.Load() }
 
-// SetShadow takes away a model's right to page, or gives it back, if it is still the one in force.
-func (s *Stream) SetShadow(ctx context.Context, model string, shadow bool) error {
-	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		for i := range c.Models {
-			if c.Models[i].ID == model {
-				c.Models[i].Role = map[bool]monitor.Role{false: monitor.Paging, true: monitor.Shadow}[shadow]
-			}
+// SetRole changes the role of a model, if the settings still list it.
+func (c *Config) SetRole(ctx context.Context, model string, role monitor.Role) error {
+	return c.change(ctx, func(s *sharedSettings) error {
+		if i := slices.IndexFunc(s.Settings.Models, func(m monitor.Model) bool { return m.ID == model }); i >= 0 {
+			s.Settings.Models[i].Role = role
 		}
 		return nil
 	})
@@ -75,151 +78,107 @@ func (s *Stream) SetShadow(ctx context.Context, model string, shadow bool) error
 
 // LoadModel puts a model in force, in shadow if it did not validate. Charts and alerts carry on.
 // With nil, none is in force.
-func (s *Stream) LoadModel(ctx context.Context, model *forecast.Model) error {
-	id, err := s.storeModel(ctx, model)
-	if err != nil {
+func (c *Config) LoadModel(ctx context.Context, model *forecast.Model) error {
+	if err := c.models.save(ctx, model); err != nil {
 		return err
 	}
-	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		c.use(id, model)
+	return c.change(ctx, func(s *sharedSettings) error {
+		s.putInForce(model)
 		return nil
 	})
 }
 
 // RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
-func (s *Stream) RollBack(ctx context.Context) error {
-	return s.reconfigure(ctx, func(c *sharedSettings) error {
-		if c.Previous == "" || c.Previous == c.InForce().ID {
+func (c *Config) RollBack(ctx context.Context) error {
+	return c.change(ctx, func(s *sharedSettings) error {
+		if s.Previous == "" || s.Previous == s.Settings.InForce().ID {
 			return monitor.ErrNoEarlierModel
 		}
-		model, err := s.model(ctx, c.Previous)
-		c.use(c.Previous, model)
+		model, err := c.models.load(ctx, s.Previous)
+		s.putInForce(model)
 		return err
 	})
 }
 
-// configure puts this process's Options in force.
-func (s *Stream) configure(ctx context.Context) error {
-	id, err := s.storeModel(ctx, s.options.Model)
-	if err != nil {
+// start stores the rules and the model that this process was started with. See [Options.Model].
+func (c *Config) start(ctx context.Context, rules alerts.Rules, model *forecast.Model) error {
+	if err := c.models.save(ctx, model); err != nil {
 		return err
 	}
-	return s.amendSettings(ctx, func(c *sharedSettings) error {
-		c.Rules, c.Replay = s.options.Rules, s.options.EventClock
-		if id != "" && (id != c.Given || c.InForce().ID == "") {
-			c.Given = id
-			c.use(id, s.options.Model)
+	return c.update(ctx, func(s *sharedSettings) error {
+		s.Settings.Rules, s.Settings.Replay = rules, c.replay
+		if model != nil && (model.ID() != s.Given || s.Settings.InForce().ID == "") {
+			s.Given = model.ID()
+			s.putInForce(model)
 		}
 		return nil
 	})
 }
 
-func (s *Stream) reconfigure(ctx context.Context, change func(*sharedSettings) error) error {
-	if err := s.amendSettings(ctx, change); err != nil {
+// change returns once every worker has applied an edit.
+func (c *Config) change(ctx context.Context, edit func(*sharedSettings) error) error {
+	if err := c.update(ctx, edit); err != nil {
 		return err
 	}
-	return s.Settle(ctx)
+	return c.settle(ctx)
 }
 
-func (s *Stream) amendSettings(ctx context.Context, change func(*sharedSettings) error) error {
-	var c sharedSettings
-	held, revision, err := s.getShared(ctx, settingsKey, &c)
-	if err != nil {
+// update edits the value in the bucket, and returns once that is in the log.
+func (c *Config) update(ctx context.Context, edit func(*sharedSettings) error) error {
+	var s sharedSettings
+	var held []byte
+	var version uint64
+	if entry, err := c.broker.shared.Get(ctx, settingsKey); err == nil {
+		held, version = entry.Value(), entry.Revision()
+		if s, err = decodeSettings(held); err != nil {
+			return err
+		}
+	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
 		return busy(err)
 	}
-	if err := change(&c); err != nil {
+	if err := edit(&s); err != nil {
 		return err
 	}
-	if data, _ := json.Marshal(c); !bytes.Equal(data, held) {
-		c.Revision = max(c.Revision+1, uint64(time.Now().UnixMilli())) // so that it still rises after a restore
-		data, _ = json.Marshal(c)
-		if _, err := s.shared.Update(ctx, settingsKey, data, revision); err != nil {
+	if err := c.models.loadAll(ctx, &s.Settings); err != nil {
+		return err
+	}
+	if data, _ := json.Marshal(s); !bytes.Equal(data, held) {
+		s.Settings.Revision = max(s.Settings.Revision+1, uint64(time.Now().UnixMilli())) // so that it still rises after a restore
+		data, _ = json.Marshal(s)
+		if _, err := c.broker.shared.Update(ctx, settingsKey, data, version); err != nil {
 			return busy(err)
 		}
 	}
-	if err := s.adopt(ctx, c); err != nil {
-		return err
-	}
-	_, err = s.appendInput(ctx, logAll, monitor.Input{Settings: &c.Settings})
-	return err
+	return busy(retry.Policy{First: time.Millisecond, Longest: 20 * time.Millisecond, Limit: patience}.Do(ctx, func() error {
+		if logged := c.logged.Load(); logged == nil || logged.Revision < s.Settings.Revision {
+			return fmt.Errorf("the settings in the log are %w", errBehind)
+		}
+		return nil
+	}))
 }
 
-// watchSettings keeps up with the changes that other processes make.
-func (s *Stream) watchSettings(ctx context.Context) error {
-	watcher, err := s.shared.Watch(ctx, settingsKey)
+// copyToLog is the only writer of settings to the log. Every process runs it, so a change
+// arrives even if the process that made it stops. Workers ignore the repeats.
+func (c *Config) copyToLog(ctx context.Context) error {
+	bucket, err := c.broker.js.Stream(ctx, sharedStream)
 	if err != nil {
 		return err
 	}
-	for entry := range watcher.Updates() {
-		if entry == nil {
-			continue
-		}
-		var c sharedSettings
-		if err := json.Unmarshal(entry.Value(), &c); err != nil {
+	values := c.broker.follow(ctx, bucket, 0, "$KV."+bucketName+"."+settingsKey)
+	for batch := range values.batches {
+		s, err := decodeSettings(batch[len(batch)-1].data)
+		if err != nil {
 			return err
 		}
-		if err := s.adopt(ctx, c); err != nil {
+		if err := c.models.loadAll(ctx, &s.Settings); err != nil {
 			return err
 		}
-		// Whoever made the change may have failed before it reached the log. Workers ignore a repeat.
-		if _, err := s.appendInput(ctx, logAll, monitor.Input{Settings: &c.Settings}); err != nil {
+		if _, err := c.appender.input(ctx, logAll, monitor.Input{Settings: &s.Settings}); err != nil {
 			return err
 		}
-	}
-	return errors.New("the watch ended")
-}
-
-func (s *Stream) adopt(ctx context.Context, c sharedSettings) (err error) {
-	if err := s.loadModels(ctx, &c.Settings); err != nil {
-		return err
-	}
-	for {
-		if held := s.settings.Load(); held != nil && held.Revision >= c.Revision || s.settings.CompareAndSwap(held, &c) {
-			return nil
+		if logged := c.logged.Load(); logged == nil || logged.Revision < s.Settings.Revision {
+			c.logged.Store(&s.Settings)
 		}
 	}
-}
-
-// modelCache lets the workers of a process share each model.
-type modelCache struct {
-	mu   sync.Mutex
-	byID map[string]*forecast.Model
-}
-
-// model returns a stored model; nil for the empty id.
-func (s *Stream) model(ctx context.Context, id string) (*forecast.Model, error) {
-	s.models.mu.Lock()
-	defer s.models.mu.Unlock()
-	if id == "" || s.models.byID[id] != nil {
-		return s.models.byID[id], nil
-	}
-	data, err := s.object(ctx, modelPrefix+id)
-	if err != nil {
-		return nil, busy(err)
-	}
-	model, err := forecast.Load(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	const kept = 4
-	if s.models.byID == nil || len(s.models.byID) >= kept {
-		s.models.byID = map[string]*forecast.Model{}
-	}
-	s.models.byID[id] = model
-	return model, nil
-}
-
-func (s *Stream) storeModel(ctx context.Context, model *forecast.Model) (id string, err error) {
-	if model == nil {
-		return "", nil
-	}
-	if _, err := s.objects.GetInfo(ctx, modelPrefix+model.ID()); !errors.Is(err, jetstream.ErrObjectNotFound) {
-		return model.ID(), busy(err)
-	}
-	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
-		return "", err
-	}
-	_, err = s.objects.Put(ctx, jetstream.ObjectMeta{Name: modelPrefix + model.ID()}, &file)
-	return model.ID(), busy(err)
+	return values.err
 }

@@ -38,27 +38,27 @@ func stateMessages(key string, data []byte, life time.Duration) []*nats.Msg {
 // writeState stores values all at once, unless another worker has claimed the partition.
 func (w *worker) writeState(ctx context.Context, msgs []*nats.Msg) (err error) {
 	msgs = append(msgs, message(w.partition.fence(), nil))
-	w.stateFence, err = w.publishAtomically(ctx, msgs, jetstream.WithExpectLastSequencePerSubject(w.stateFence))
+	w.stateFence, err = w.broker.publishAtomically(ctx, msgs, jetstream.WithExpectLastSequencePerSubject(w.stateFence))
 	return err
 }
 
 // purgeState deletes a key's parts.
-func (s *Stream) purgeState(ctx context.Context, key string, options ...jetstream.StreamPurgeOpt) error {
-	return s.state.Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
+func (b *broker) purgeState(ctx context.Context, key string, options ...jetstream.StreamPurgeOpt) error {
+	return b.state.Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
 }
 
 // readState returns a key's value, or nil if it has none.
-func (s *Stream) readState(ctx context.Context, key string) ([]byte, error) {
+func (b *broker) readState(ctx context.Context, key string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	first, err := lastOn(ctx, s.state, key+".0")
+	first, err := lastOn(ctx, b.state, key+".0")
 	if err != nil {
 		return nil, err
 	}
 	data := first.Data
 	parts, _ := strconv.Atoi(first.Header.Get(partsHeader))
 	for i := 1; i < parts; i++ {
-		part, err := lastOn(ctx, s.state, key+"."+strconv.Itoa(i))
+		part, err := lastOn(ctx, b.state, key+"."+strconv.Itoa(i))
 		if err != nil {
 			return nil, err
 		}

@@ -4,18 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/retry"
 )
 
 const (
@@ -47,142 +47,116 @@ type Options struct {
 	PrivateStore bool
 	Retention    Retention
 
+	// Metrics, if set, is where the stream registers its own.
+	Metrics prometheus.Registerer
+
 	// Lead, if set, runs in one process at a time, until its context ends.
 	Lead func(context.Context) error
 }
 
-// Stream is one process's part in the pipeline, and its way to all the others.
+// Stream is one process's share of the pipeline. Its parts answer for all processes.
 type Stream struct {
-	topology
-	options Options
-	conn    *nats.Conn
-	js      jetstream.JetStream
+	Clock   *Clock
+	Log     *Log
+	Inbox   *Inbox
+	Queries *Queries
+	Config  *Config
+	Outputs *Outputs
+	Notices *Notices
+	Outbox  *deliver.Outbox
+	Health  *Health
 
-	workers     []atomic.Pointer[worker] // by partition; set while one serves here
-	submissions chan *submission
-	refusal     atomic.Pointer[error]
-	eventClock  atomic.Int64  // Unix microseconds
-	routed      atomic.Uint64 // how much of the inbox this process has routed
-	roster      roster
-	settings    atomic.Pointer[sharedSettings]
-	models      modelCache
-
-	ctx  context.Context // ends on Close
-	stop context.CancelFunc
-	jobs sync.WaitGroup
+	broker *broker
+	stop   context.CancelFunc
+	jobs   sync.WaitGroup
 }
 
 // Open joins the pipeline, and returns once every partition is being served.
-func Open(ctx context.Context, conn *nats.Conn, options Options) (*Stream, error) {
-	if options.Partitions < 0 || options.Partitions > maxPartitions {
+func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
+	if o.Partitions < 0 || o.Partitions > maxPartitions {
 		return nil, fmt.Errorf("partitions must be 1 to %d", maxPartitions)
 	}
-	s, err := attach(conn)
+	b, err := newBroker(conn)
 	if err != nil {
 		return nil, err
 	}
-	s.options, s.submissions = options, make(chan *submission, 1024)
-	s.roster.self, s.roster.heard = newProcessID(), map[string]time.Time{}
-	s.ctx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
-	if err := s.start(ctx); err != nil {
+	// A cluster takes a while to elect its leaders, and other processes may be starting too.
+	starting := retry.Policy{First: retryPause, Limit: time.Minute, If: func(err error) bool { return !errors.Is(err, errMismatch) }}
+	if err := starting.Do(ctx, func() error { return b.join(ctx, o.Partitions) }); err != nil {
+		return nil, fmt.Errorf("JetStream: %w", err)
+	}
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s, members, duties := assemble(b, o, running.Done())
+	s.stop = stop
+	o.Reader.KeepOn(s.Bucket("ingest"))
+
+	// The settings are in the log before this process adds any event, or runs any worker.
+	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
+	err = starting.Do(ctx, func() error { return errors.Join(s.Notices.addChannels(ctx), s.Config.start(ctx, o.Rules, o.Model)) })
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("JetStream: %w", err)
+	}
+	s.jobs.Go(func() { s.Log.writeSubmissions(running) })
+	s.jobs.Go(func() { duties.supervise(running, "membership", members.shareWork) })
+	s.jobs.Go(func() { duties.superviseAll(running, duties.everywhere) })
+	starting.Limit = time.Hour
+	if err := starting.Do(ctx, func() error { return s.Log.Settle(ctx) }); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// attach returns a Stream that can reach JetStream, and takes no part in the work.
-func attach(conn *nats.Conn) (*Stream, error) {
-	js, err := jetstream.New(conn, jetstream.WithDefaultTimeout(requestTime))
-	return &Stream{conn: conn, js: js}, err
-}
+// assemble makes the parts, and starts none.
+func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membership, *supervisor) {
+	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b}, newRoster()
+	entries := &appender{broker: b, clock: clock}
+	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
+	var channels []string
+	for _, channel := range o.Channels {
+		channels = append(channels, channel.Name)
+	}
 
-func (s *Stream) start(ctx context.Context) error {
-	// A cluster takes a while to elect its leaders, and other processes may be starting too.
-	err := persist(ctx, time.Minute, func() (err error) {
-		if s.topology, err = openTopology(ctx, s.js, newLog(s.options.Partitions)); err != nil {
-			return err
-		}
-		if wanted := s.options.Partitions; wanted != 0 && wanted != s.partitions {
-			return fmt.Errorf("%w: it has %d partitions, which cannot become %d", errMismatch, s.partitions, wanted)
-		}
-		s.workers = make([]atomic.Pointer[worker], s.partitions)
-		return errors.Join(s.startQueues(ctx), s.configure(ctx))
-	})
-	if err != nil {
-		return fmt.Errorf("JetStream: %w", err)
+	s := &Stream{broker: b, Clock: clock}
+	s.Outputs = &Outputs{broker: b, store: o.Store}
+	s.Log = &Log{broker: b, appender: entries, clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
+	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader}
+	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
+	s.Config = &Config{broker: b, appender: entries, models: models, replay: o.EventClock, settle: s.Log.Settle}
+	s.Notices = &Notices{broker: b, outputs: s.Outputs, channels: channels, replay: o.EventClock}
+	s.Outbox = deliver.NewOutbox(o.Channels, s.Notices, o.Metrics)
+	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, store: o.Store, metrics: meters}
+
+	duties := &supervisor{restarts: meters.restarts, everywhere: map[string]job{}, leader: map[string]job{
+		"router":    s.Inbox.route,
+		"retention": (&trimmer{broker: b, appender: entries, store: o.Store, channels: channels, age: o.Retention.Log}).run,
+	}}
+	if project := (&projector{broker: b, store: o.Store, private: o.PrivateStore}).run; o.PrivateStore {
+		duties.everywhere["projector"] = project
+	} else {
+		duties.leader["projector"] = project
 	}
-	s.options.Reader.KeepOn(s.Bucket("ingest"))
-	s.jobs.Go(s.writeSubmissions)
-	s.jobs.Go(func() { keep(s.ctx, "settings", s.watchSettings) })
-	s.jobs.Go(func() { keep(s.ctx, "membership", s.shareWork) })
-	if s.options.PrivateStore {
-		s.jobs.Go(func() { keep(s.ctx, "projector", s.project) })
+	if o.Lead != nil {
+		duties.leader["watchdog"] = o.Lead
 	}
-	return persist(ctx, time.Hour, func() error { return s.Settle(ctx) })
+	for _, channel := range o.Channels {
+		duties.leader["channel "+channel.Name] = func(ctx context.Context) error { return s.Outbox.Run(ctx, channel) }
+	}
+	return s, &membership{
+		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions,
+		lead: func(ctx context.Context) { duties.superviseAll(ctx, duties.leader) },
+		own: func(ctx context.Context, p partition) {
+			duties.supervise(ctx, "partition "+p.String(), func(ctx context.Context) error {
+				w := &worker{broker: b, appender: entries, clock: clock, asker: owners, models: models, metrics: meters, partition: p, chartLife: o.Retention.charts()}
+				return w.work(ctx)
+			})
+		},
+	}, duties
 }
 
 // Close hands this process's partitions on, with fresh checkpoints. It leaves the connection open.
 func (s *Stream) Close() {
 	s.stop()
 	s.jobs.Wait()
-}
-
-// lead runs the duties that only one process has.
-func (s *Stream) lead(ctx context.Context) {
-	duties := map[string]func(context.Context) error{"router": s.route, "retention": s.retain}
-	if !s.options.PrivateStore {
-		duties["projector"] = s.project
-	}
-	if s.options.Lead != nil {
-		duties["sentinels"] = s.options.Lead
-	}
-	for _, channel := range s.options.Channels {
-		duties["channel "+channel.Name] = func(ctx context.Context) error { return s.notify(ctx, channel) }
-	}
-	var running sync.WaitGroup
-	for name, duty := range duties {
-		running.Go(func() { keep(ctx, name, duty) })
-	}
-	running.Wait()
-}
-
-// keep runs a duty until the context ends, and starts it again whenever it fails.
-func keep(ctx context.Context, name string, duty func(context.Context) error) {
-	var logged time.Time
-	for {
-		attempt, cancel := context.WithCancel(ctx)
-		err := duty(attempt)
-		cancel()
-		if ctx.Err() != nil {
-			return
-		}
-		if restarts.WithLabelValues(name).Inc(); time.Since(logged) > 10*time.Second {
-			slog.Warn("starting again", "duty", name, "error", err)
-			logged = time.Now()
-		}
-		if !sleep(ctx, retryPause) {
-			return
-		}
-	}
-}
-
-// persist tries until it succeeds or the time is up, and returns the last error.
-func persist(ctx context.Context, limit time.Duration, try func() error) error {
-	for deadline := time.Now().Add(limit); ; {
-		err := try()
-		if err == nil || errors.Is(err, errMismatch) || time.Now().After(deadline) || !sleep(ctx, retryPause) {
-			return err
-		}
-	}
-}
-
-// sleep reports whether the time passed before the context ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

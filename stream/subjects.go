@@ -60,7 +60,7 @@ func wardToken(ward string) string {
 	return token.String()
 }
 
-// hashToken stands in a subject for an id, which must not appear there.
+// hashToken replaces an id in a subject, where ids must not appear.
 func hashToken(id string) string {
 	sum := sha256.Sum256([]byte(id))
 	return hex.EncodeToString(sum[:16])
@@ -74,6 +74,6 @@ const hospitalPartition partition = 0
 
 func (p partition) String() string { return strconv.Itoa(int(p)) }
 
-func (s *Stream) partitionOf(patient string) partition {
-	return partition(crc32.ChecksumIEEE([]byte(patient)) % uint32(len(s.workers)))
+func (b *broker) partitionOf(patient string) partition {
+	return partition(crc32.ChecksumIEEE([]byte(patient)) % uint32(b.partitions))
 }

@@ -15,9 +15,23 @@ const (
 	// entryEvents is the number of events that fills an entry of the log.
 	entryEvents = 8192
 	// entriesAhead is how many full entries a process may write ahead of the
-	// slowest worker. Past that senders wait, so a flood cannot bury a page.
+	// slowest worker. Past that senders wait, so a bulk load cannot delay a page by more.
 	entriesAhead = 8
 )
+
+// Log takes events and commands, and waits for the workers to apply them.
+type Log struct {
+	broker   *broker
+	appender *appender
+	clock    *Clock
+	asker    *asker
+	outputs  *Outputs
+	metrics  *metrics
+
+	submissions chan *submission
+	refusal     atomic.Pointer[error] // why Submit fails at once, if it does
+	closed      <-chan struct{}
+}
 
 type submission struct {
 	events []clinical.Event
@@ -27,18 +41,25 @@ type submission struct {
 
 // Submit returns once checked events, and the rejections that came with them,
 // are durable. After an error some may be, and it is safe to submit all again.
-func (s *Stream) Submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
-	if err := s.refused(); err != nil {
+func (l *Log) Submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
+	if err := l.refused(); err != nil {
 		return err
 	}
-	return s.submit(ctx, events, rejections)
+	return l.submit(ctx, events, rejections)
 }
 
-func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
+func (l *Log) refused() error {
+	if why := l.refusal.Load(); why != nil {
+		return busy(*why)
+	}
+	return nil
+}
+
+func (l *Log) submit(ctx context.Context, events []clinical.Event, rejections []clinical.Rejection) error {
 	for part := range slices.Chunk(events, entryEvents) {
 		sub := &submission{events: part, done: make(chan error, 1)}
 		select {
-		case s.submissions <- sub:
+		case l.submissions <- sub:
 		default:
 			return monitor.ErrBusy
 		}
@@ -54,18 +75,18 @@ func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections
 			if err := <-sub.done; err != nil {
 				return err
 			}
-		case <-s.ctx.Done():
+		case <-l.closed:
 			return monitor.ErrBusy
 		}
-		eventsAccepted.Add(float64(len(part)))
+		l.metrics.eventsAccepted.Add(float64(len(part)))
 	}
 	for part := range slices.Chunk(rejections, maxBatch) {
-		if err := s.Note(ctx, store.Batch{Rejections: part}); err != nil {
+		if err := l.outputs.Note(ctx, store.Batch{Rejections: part}); err != nil {
 			return err
 		}
 		for _, r := range part {
 			if !r.Replayed {
-				rejected.WithLabelValues(string(r.Cause)).Inc()
+				l.metrics.rejections.WithLabelValues(string(r.Cause)).Inc()
 			}
 		}
 	}
@@ -73,41 +94,42 @@ func (s *Stream) submit(ctx context.Context, events []clinical.Event, rejections
 }
 
 // writeSubmissions packs whatever is waiting into each entry, so that senders share a sync.
-func (s *Stream) writeSubmissions() {
+func (l *Log) writeSubmissions(ctx context.Context) {
 	var marks []uint64 // a place in the log for each entryEvents written and perhaps not processed
 	for unmarked := 0; ; {
-		group, parts, size := s.nextGroup()
+		group, parts, size := l.nextGroup()
 		if group == nil {
 			return
 		}
 		var err error
 		if len(marks) >= entriesAhead {
-			if _, err = s.await(s.ctx, marks[0]); err == nil {
+			if _, err = l.await(ctx, marks[0]); err == nil {
 				marks = marks[1:]
 			}
 		}
 		if err == nil {
-			err = s.appendEvents(s.ctx, parts)
+			err = l.appender.events(ctx, parts)
 		}
 		for _, sub := range group {
 			sub.done <- err
 		}
-		if unmarked += size; err == nil && unmarked >= entryEvents {
-			if seq, err := s.mark(s.ctx); err == nil {
+		unmarked += size
+		if err == nil && unmarked >= entryEvents {
+			if seq, err := l.appender.mark(ctx); err == nil {
 				marks, unmarked = append(marks, seq), 0
 			}
 		}
 	}
 }
 
-func (s *Stream) nextGroup() (group []*submission, parts [][]clinical.Event, size int) {
-	for size < entryEvents && (group == nil || len(s.submissions) > 0) {
+func (l *Log) nextGroup() (group []*submission, parts [][]clinical.Event, size int) {
+	for size < entryEvents && (group == nil || len(l.submissions) > 0) {
 		select {
-		case sub := <-s.submissions:
+		case sub := <-l.submissions:
 			if sub.taken.CompareAndSwap(false, true) {
 				group, parts, size = append(group, sub), append(parts, sub.events), size+len(sub.events)
 			}
-		case <-s.ctx.Done():
+		case <-l.closed:
 			for _, sub := range group {
 				sub.done <- monitor.ErrBusy
 			}
@@ -119,30 +141,25 @@ func (s *Stream) nextGroup() (group []*submission, parts [][]clinical.Event, siz
 
 // Settle returns once all that was submitted before has been processed, so that
 // its forecasts and alerts can be read.
-func (s *Stream) Settle(ctx context.Context) error {
+func (l *Log) Settle(ctx context.Context) error {
 	for {
-		seq, err := s.mark(ctx)
+		seq, err := l.appender.mark(ctx)
 		if err != nil {
 			return err
 		}
 		// A merge may have passed something on to a place behind the mark.
-		if forwarded, err := s.await(ctx, seq); err != nil || forwarded <= seq {
+		if forwarded, err := l.await(ctx, seq); err != nil || forwarded <= seq {
 			return err
 		}
 	}
 }
 
-// mark adds an entry that every partition reads, so that it can be waited for.
-func (s *Stream) mark(ctx context.Context) (uint64, error) {
-	return s.appendInput(ctx, logAll, monitor.Input{})
-}
-
 // await returns once every partition has reached a mark, with the place of the last handoff that any sent.
-func (s *Stream) await(ctx context.Context, mark uint64) (forwarded uint64, err error) {
-	all, err := askProgress.all(ctx, s, mark)
+func (l *Log) await(ctx context.Context, mark uint64) (forwarded uint64, err error) {
+	all, err := askProgress.all(ctx, l.asker, mark)
 	for _, p := range all {
 		forwarded = max(forwarded, p.Forwarded)
-		s.witness(p.Now)
+		l.clock.advance(p.Now)
 	}
 	return forwarded, err
 }

@@ -14,8 +14,14 @@ import (
 
 // worker runs one partition's monitor on its entries of the log.
 type worker struct {
-	*Stream
+	broker    *broker
+	appender  *appender
+	clock     *Clock
+	asker     *asker
+	models    *modelStore
+	metrics   *metrics
 	partition partition
+	chartLife time.Duration // of the saved record of a patient who has left; zero is for ever
 
 	mu       sync.Mutex // held by whoever uses the fields in this group
 	monitor  *monitor.Monitor
@@ -38,20 +44,20 @@ type progress struct {
 }
 
 // work claims a partition, restores it, and processes its entries until the context ends.
-func (s *Stream) work(ctx context.Context, p partition) error {
-	w := &worker{Stream: s, partition: p, advanced: make(chan struct{})}
+func (w *worker) work(ctx context.Context) error {
+	w.advanced = make(chan struct{})
 	if err := w.claim(ctx); err != nil {
 		return fmt.Errorf("claiming: %w", err)
 	}
 	if err := w.restore(ctx); err != nil {
 		return fmt.Errorf("restoring: %w", err)
 	}
-	// The settings also mark the present: queries are answered once they have been read.
-	present, err := s.appendInput(ctx, p.log(), monitor.Input{Settings: &s.settings.Load().Settings})
+	// An empty entry marks the present: questions are answered once it has been read.
+	present, err := w.appender.input(ctx, w.partition.log(), monitor.Input{})
 	if err != nil {
 		return err
 	}
-	entries := s.follow(ctx, s.log, w.progress.Seq, p.log(), logAll)
+	entries := w.broker.follow(ctx, w.broker.log, w.progress.Seq, w.partition.log(), logAll)
 	for w.progress.Seq < present {
 		batch, ok := <-entries.batches
 		if !ok {
@@ -61,7 +67,7 @@ func (s *Stream) work(ctx context.Context, p partition) error {
 			return err
 		}
 	}
-	stopServing, err := w.serve(ctx)
+	stopServing, err := w.asker.serve(ctx, w)
 	if err != nil {
 		return err
 	}
@@ -69,8 +75,8 @@ func (s *Stream) work(ctx context.Context, p partition) error {
 	return w.run(ctx, entries)
 }
 
-func (w *worker) run(ctx context.Context, entries *feed) error {
-	// A step that has begun is seen through, so that a clean stop can end on a checkpoint.
+func (w *worker) run(ctx context.Context, entries *cursor) error {
+	// A step that has begun is not cancelled, so that a clean stop can end on a checkpoint.
 	steady := context.WithoutCancel(ctx)
 	alarm, idle := time.NewTimer(0), time.NewTicker(checkpointInterval)
 	defer idle.Stop()
@@ -86,7 +92,7 @@ func (w *worker) run(ctx context.Context, entries *feed) error {
 			err = w.process(steady, batch)
 			w.setAlarm(alarm)
 		case <-alarm.C:
-			_, err = w.appendInput(steady, w.partition.log(), monitor.Input{})
+			_, err = w.appender.input(steady, w.partition.log(), monitor.Input{})
 		case <-idle.C:
 			w.checkpoint.wanted = true
 		case <-w.checkpoint.ready():
@@ -103,7 +109,8 @@ func (w *worker) setAlarm(alarm *time.Timer) {
 	w.mu.Lock()
 	due := w.monitor.Due()
 	w.mu.Unlock()
-	if alarm.Stop(); !due.IsZero() && !w.options.EventClock {
+	alarm.Stop()
+	if !due.IsZero() && !w.clock.followsEvents {
 		alarm.Reset(time.Until(due))
 	}
 }
@@ -128,7 +135,7 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 			repeated = w.monitor.Drain() // a replay, whose outputs went out before
 		}
 		w.mu.Unlock()
-		if err := w.forget(ctx, &repeated); err != nil {
+		if err := w.purgeErased(ctx, &repeated); err != nil {
 			return err
 		}
 		w.checkpoint.count(len(in.Events))
@@ -141,14 +148,15 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 	next.Seq, next.Now = batch[len(batch)-1].seq, w.monitor.Now()
 	w.mu.Unlock()
 
-	if out.Rejections = append(out.Rejections, damaged...); next.Seq > w.committed {
+	out.Rejections = append(out.Rejections, damaged...)
+	if next.Seq > w.committed {
 		if err := w.commit(ctx, &out, &next); err != nil {
 			return fmt.Errorf("committing: %w", err)
 		}
 		next.Delay = time.Since(batch[0].stored)
-		processingDelay.Observe(next.Delay.Seconds())
+		w.metrics.processingDelay.Observe(next.Delay.Seconds())
 	}
-	if err := w.forget(ctx, &out); err != nil {
+	if err := w.purgeErased(ctx, &out); err != nil {
 		return err
 	}
 	w.mu.Lock()
@@ -162,7 +170,7 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 // prepare fetches what the monitor will need for an input: a model, and patients who were released.
 func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 	if in.Settings != nil {
-		if err := w.loadModels(ctx, in.Settings); err != nil {
+		if err := w.models.loadAll(ctx, in.Settings); err != nil {
 			return err
 		}
 	}
@@ -177,7 +185,7 @@ func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 		absent[in.Handoff.To] = true
 	}
 	w.mu.Unlock()
-	return w.recall(ctx, maps.Keys(absent))
+	return w.load(ctx, maps.Keys(absent))
 }
 
 // damagedMessage sets aside a message of ours that cannot be read.

@@ -54,16 +54,16 @@ func (c Console) List(ctx context.Context, filter map[string]string, limit int) 
 // Watch prints the unresolved alerts of a ward, or of all, and then each change
 // until ctx ends. A lost connection is an error, so that it is not mistaken for a quiet ward.
 func (c Console) Watch(ctx context.Context, ward string) error {
-	rung := map[string][2]int{}
+	lastPage := map[string][2]int{}
 	return c.Service.Follow(ctx, client.Path(map[string]string{"ward": ward}, "alerts", "stream"), func(data []byte) error {
 		var a alerts.Alert
 		if err := json.Unmarshal(data, &a); err != nil || a.ID == "" {
 			return err
 		}
 		if page := [2]int{a.Round, a.Step}; a.State != alerts.Open {
-			delete(rung, a.ID)
-		} else if c.Bell && rung[a.ID] != page {
-			rung[a.ID] = page
+			delete(lastPage, a.ID)
+		} else if c.Bell && lastPage[a.ID] != page {
+			lastPage[a.ID] = page
 			fmt.Fprint(c.Out, "\a")
 		}
 		return c.print(a)
@@ -109,7 +109,7 @@ func (c Console) print(a alerts.Alert) error {
 	return err
 }
 
-// printable keeps a sender's text from moving the cursor or starting a line.
+// printable replaces control characters, so that a sender's text cannot move the cursor or start a line.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

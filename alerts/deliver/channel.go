@@ -15,17 +15,17 @@ import (
 // attemptTime bounds one attempt.
 const attemptTime = 10 * time.Second
 
-// A service is the far end of a channel.
-type service interface {
-	check() error
-	send(context.Context, message) error
+// A Sink is a way out of the hospital. To add a kind, implement Sink and give it a field in [Target].
+type Sink interface {
+	// Send makes one attempt, and is called concurrently. An [*Error] can say whether and when to try again.
+	Send(context.Context, Message) error
 }
 
 // A Channel is one way of reaching people. It is safe for concurrent use.
 type Channel struct {
 	// Name has only letters, digits, hyphens and underscores.
 	Name     string
-	service  service
+	sink     Sink
 	routes   Config
 	site     string
 	identify bool
@@ -56,20 +56,20 @@ func (c *Channel) Send(ctx context.Context, n alerts.Notice) error {
 	if !c.identify {
 		n.Patient, n.Reason = "", ""
 	}
-	m := message{Notice: n}
+	m := Message{Notice: n}
 	if c.site != "" {
 		m.Link = strings.TrimRight(c.site, "/") + "/alerts/" + n.ID
 	}
-	return c.service.send(ctx, m)
+	return c.sink.Send(ctx, m)
 }
 
-// A message is a notice as it may leave the hospital. Only a webhook shows its Stay.
-type message struct {
+// A Message is a notice as it may leave the hospital. Only a webhook shows its Stay.
+type Message struct {
 	alerts.Notice
 	Link string `json:"link,omitempty"`
 }
 
-func (m message) place() string {
+func (m Message) place() string {
 	if m.Bed == "" {
 		return cmp.Or(m.Ward, "hospital")
 	}
@@ -77,7 +77,7 @@ func (m message) place() string {
 }
 
 // title is one line: "HIGH, worse: NEWS2, 4-east bed 12".
-func (m message) title() string {
+func (m Message) title() string {
 	lead := strings.ToUpper(string(m.Priority))
 	switch {
 	case m.Change == alerts.Corrected:
@@ -102,7 +102,7 @@ func (m message) title() string {
 }
 
 // body says why, what changed and what to do, a line each.
-func (m message) body() string {
+func (m Message) body() string {
 	lines := []string{m.Summary, m.Staleness(), m.Trend, m.Advice}
 	if !m.Page {
 		lines = []string{m.sequel(), m.Reason, "About: " + m.Summary}
@@ -113,7 +113,7 @@ func (m message) body() string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
-func (m message) sequel() string {
+func (m Message) sequel() string {
 	by := cmp.Or(m.By, "someone")
 	switch m.Change {
 	case alerts.Taken:

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/wardcast/wardcast/alerts"
 )
@@ -17,7 +19,7 @@ type Config struct {
 	Routes   []Route           `json:"routes"`
 }
 
-// A Target describes one channel. Exactly one of its services is set.
+// A Target describes one channel. Its pointer fields are the kinds of [Sink], of which exactly one is set.
 type Target struct {
 	Webhook   *Webhook   `json:"webhook"`
 	Email     *Email     `json:"email"`
@@ -30,24 +32,29 @@ type Target struct {
 
 // Check reports the first mistake in the target. It contacts nobody.
 func (t Target) Check() error {
-	_, err := t.service()
+	_, err := t.sink()
 	return err
 }
 
-func (t Target) service() (service, error) {
-	var set []service
-	for s, isSet := range map[service]bool{
-		t.Webhook: t.Webhook != nil, t.Email: t.Email != nil, t.PagerDuty: t.PagerDuty != nil,
-		t.Slack: t.Slack != nil, t.Ntfy: t.Ntfy != nil,
-	} {
-		if isSet {
-			set = append(set, s)
+// sink returns the field that is set, after calling its check method if it has one.
+func (t Target) sink() (Sink, error) {
+	var kinds []string
+	var set []Sink
+	for field, value := range reflect.ValueOf(t).Fields() {
+		if sink, ok := reflect.TypeAssert[Sink](value); ok {
+			kinds = append(kinds, field.Tag.Get("json"))
+			if !value.IsNil() {
+				set = append(set, sink)
+			}
 		}
 	}
-	if len(set) != 1 {
-		return nil, errors.New("a channel needs exactly one of webhook, email, pagerduty, slack and ntfy")
+	if last := len(kinds) - 1; len(set) != 1 {
+		return nil, fmt.Errorf("a channel needs exactly one of %s and %s", strings.Join(kinds[:last], ", "), kinds[last])
 	}
-	return set[0], set[0].check()
+	if checked, ok := set[0].(interface{ check() error }); ok {
+		return set[0], checked.check()
+	}
+	return set[0], nil
 }
 
 // A Route leads the pages that meet all its conditions to channels. Every route
@@ -106,11 +113,11 @@ func (c Config) Open(site string) ([]*Channel, error) {
 	var channels []*Channel
 	for _, name := range slices.Sorted(maps.Keys(c.Channels)) {
 		target := c.Channels[name]
-		service, err := target.service()
+		sink, err := target.sink()
 		if err != nil {
 			return nil, fmt.Errorf("channel %s: %w", name, err)
 		}
-		channels = append(channels, &Channel{name, service, c, site, target.Identify})
+		channels = append(channels, &Channel{name, sink, c, site, target.Identify})
 	}
 	return channels, nil
 }

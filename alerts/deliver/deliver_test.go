@@ -3,12 +3,10 @@ package deliver
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -110,8 +108,8 @@ func TestFailuresSayWhetherToRetry(t *testing.T) {
 	check := func(wantWait time.Duration) {
 		t.Helper()
 		err := channel.Send(t.Context(), page())
-		if wait, again := Retry(err, 1); err == nil || strings.Contains(err.Error(), "SECRET") || wait != wantWait || again != (wantWait > 0) {
-			t.Errorf("status %d: %v; wait %v, again %v", status, err, wait, again)
+		if wait := firstWait(t, err); err == nil || strings.Contains(err.Error(), "SECRET") || wait != wantWait {
+			t.Errorf("status %d: %v; wait %v", status, err, wait)
 		}
 	}
 	for code, wait := range map[int]time.Duration{302: 0, 400: 0, 404: 0, 408: time.Second, 429: 30 * time.Second, 503: time.Second} {
@@ -120,21 +118,6 @@ func TestFailuresSayWhetherToRetry(t *testing.T) {
 	}
 	server.Close()
 	check(time.Second)
-}
-
-func TestRetriesBackOffForAboutADay(t *testing.T) {
-	var waits []time.Duration
-	var total time.Duration
-	for attempts := 1; ; attempts++ {
-		wait, again := Retry(errors.New("down"), attempts)
-		if !again {
-			break
-		}
-		waits, total = append(waits, wait), total+wait
-	}
-	if !slices.IsSorted(waits) || waits[2] != 4*time.Second || slices.Max(waits) != time.Minute || total.Round(time.Hour) != 24*time.Hour {
-		t.Errorf("waits begin %v and add up to %v", waits[:8], total)
-	}
 }
 
 func TestRoutes(t *testing.T) {

@@ -1,8 +1,8 @@
 // Package deliver carries notices to people, through webhooks, e-mail,
 // PagerDuty, Slack and ntfy.
 //
-// A [Channel] makes one attempt at a time. Its caller keeps the queue, asks
-// [Retry] when to try again, and records each outcome as a [Delivery].
+// A [Sink] makes one attempt. A [Channel] is a named sink with its routes. The
+// [Outbox] owns order and retries, and records each outcome as a [Delivery].
 package deliver
 
 import (
@@ -50,22 +50,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause }
 
-// The waits double from firstWait to longestWait, for about a day in all.
-const (
-	firstWait   = time.Second
-	longestWait = time.Minute
-	maxAttempts = 1440
-)
+// RetryAfter returns the wait that the service asked for, up to ten minutes.
+func (e *Error) RetryAfter() time.Duration { return min(e.After, 10*time.Minute) }
 
-// Retry says whether to try again after that many attempts, the last of which
-// ended in err, and how long to wait first.
-func Retry(err error, attempts int) (wait time.Duration, again bool) {
-	wait = min(firstWait<<min(max(attempts-1, 0), 10), longestWait)
-	if e, ok := errors.AsType[*Error](err); ok {
-		if e.Permanent {
-			return 0, false
-		}
-		wait = max(wait, min(e.After, 10*longestWait))
-	}
-	return wait, attempts < maxAttempts
+func permanent(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Permanent
 }

@@ -78,7 +78,7 @@ func (e *Email) envelope(to string) (*mail.Msg, error) {
 }
 
 // letter keeps the Message-ID from one attempt to the next, so that mailboxes can drop a repeat.
-func (e *Email) letter(to string, m message) *mail.Msg {
+func (e *Email) letter(to string, m Message) *mail.Msg {
 	letter, _ := e.envelope(to) // it passed check
 	letter.Subject(m.title())
 	letter.SetMessageIDWithValue(m.Key + "@wardcast.invalid")
@@ -91,8 +91,8 @@ func (e *Email) letter(to string, m message) *mail.Msg {
 	return letter
 }
 
-// send writes to each address apart, so that a dead mailbox keeps the page from nobody else.
-func (e *Email) send(ctx context.Context, m message) error {
+// Send writes to each address apart, so that a dead mailbox keeps the page from nobody else.
+func (e *Email) Send(ctx context.Context, m Message) error {
 	addresses := e.To
 	if left, ok := e.unsent.LoadAndDelete(m.Key); ok {
 		addresses = left.([]string)

@@ -21,8 +21,8 @@ func (n *Ntfy) check() error {
 	return checkURL(n.URL)
 }
 
-// send gives pages ntfy's priorities 3 to 5, and their sequels the silent 2.
-func (n *Ntfy) send(ctx context.Context, m message) error {
+// Send gives pages ntfy's priorities 3 to 5, and their sequels the silent 2.
+func (n *Ntfy) Send(ctx context.Context, m Message) error {
 	priority := 2
 	if m.Page {
 		priority += m.Priority.Rank()

@@ -28,9 +28,9 @@ func (p *PagerDuty) check() error {
 	return checkURL(p.endpoint())
 }
 
-// send gives each round of an alert an incident of its own, because an
+// Send gives each round of an alert an incident of its own, because an
 // acknowledged incident rings nobody when it is triggered again.
-func (p *PagerDuty) send(ctx context.Context, m message) error {
+func (p *PagerDuty) Send(ctx context.Context, m Message) error {
 	switch {
 	case m.Page:
 		if err := p.trigger(ctx, m); err != nil || m.Change == alerts.Escalated {
@@ -47,7 +47,7 @@ func (p *PagerDuty) send(ctx context.Context, m message) error {
 
 func dedupKey(alert string, round int) string { return fmt.Sprintf("wardcast-%s-%d", alert, round) }
 
-func (p *PagerDuty) trigger(ctx context.Context, m message) error {
+func (p *PagerDuty) trigger(ctx context.Context, m Message) error {
 	event := object{
 		"routing_key": p.RoutingKey, "event_action": "trigger", "dedup_key": dedupKey(m.ID, m.Round),
 		"payload": object{

@@ -183,7 +183,7 @@ func TestEmail(t *testing.T) {
 
 	for address, want := range map[string]bool{"450@example.org": true, "550@example.org": false} {
 		err := to("none", address).Send(t.Context(), page())
-		if _, again := Retry(err, 1); err == nil || again != want {
+		if again := firstWait(t, err) > 0; err == nil || again != want {
 			t.Errorf("to %s: %v, again %v", address, err, again)
 		}
 	}

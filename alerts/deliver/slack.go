@@ -12,8 +12,8 @@ type Slack struct {
 
 func (s *Slack) check() error { return checkURL(s.URL) }
 
-// send uses plain text throughout, so that a ward's name cannot become a link or a mention.
-func (s *Slack) send(ctx context.Context, m message) error {
+// Send uses plain text throughout, so that a ward's name cannot become a link or a mention.
+func (s *Slack) Send(ctx context.Context, m Message) error {
 	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace
 	block := func(kind, format, text string) object {
 		return object{"type": kind, "text": object{"type": format, "text": text}}

@@ -36,7 +36,8 @@ func (w *Webhook) check() error {
 	return checkURL(w.URL)
 }
 
-func (w *Webhook) send(ctx context.Context, m message) error {
+// Send posts the message, signed if there is a secret.
+func (w *Webhook) Send(ctx context.Context, m Message) error {
 	body, err := json.Marshal(m)
 	if err != nil {
 		return &Error{Cause: err.Error(), Permanent: true}

@@ -70,7 +70,8 @@ func drift(input forecast.Input, e Evidence) Drift {
 		Code: input.Code, Unit: input.Unit, Readings: len(values),
 		Share: measured / max(settled, 1), TrainedShare: input.Share, TrainedMedian: input.Deciles[4],
 	}
-	if slices.Sort(values); len(values) > 0 {
+	slices.Sort(values)
+	if len(values) > 0 {
 		d.Median = values[len(values)/2]
 	}
 	switch n := float64(len(values)); {

@@ -92,7 +92,7 @@ func (b *bench) latency(ctx context.Context) error {
 		for i := range pacedStays {
 			admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: fmt.Sprint(i), Stay: fmt.Sprint(i), Kind: clinical.Admit, Ward: "a"})
 		}
-		if err := errors.Join(s.Stream.Submit(ctx, admissions, nil), s.Stream.Settle(ctx)); err != nil {
+		if err := errors.Join(s.Stream.Log.Submit(ctx, admissions, nil), s.Stream.Log.Settle(ctx)); err != nil {
 			return err
 		}
 		if err := pace(ctx, js, func(string) {}, func(stay string) { product.note(&product.starts, stay) }); err != nil {

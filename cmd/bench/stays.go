@@ -18,7 +18,7 @@ import (
 const (
 	// staysWarmUp is how long the simulated patients have been watched before the timing begins.
 	staysWarmUp = 26 * time.Hour
-	// The timing is long enough for checkpoints and the sentinels to take their share of it.
+	// The timing is long enough for checkpoints and the watchdog to take their share of it.
 	staysRounds, staysRound = 6, 500_000 // events in each
 )
 
@@ -49,19 +49,20 @@ func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64,
 	take := func(n int) []clinical.Event {
 		events = events[:0]
 		for e := range hospital.Events() {
-			if events = append(events, e); len(events) == n {
+			events = append(events, e)
+			if len(events) == n {
 				break
 			}
 		}
 		return events
 	}
 	err = withProduct(ctx, service.Options{Model: b.model, EventClock: true}, func(s *service.Service, js jetstream.JetStream) error {
-		for s.Stream.Now().Before(opening.Add(staysWarmUp)) {
-			if err := s.Stream.Submit(ctx, take(8000), nil); err != nil {
+		for s.Stream.Clock.Now().Before(opening.Add(staysWarmUp)) {
+			if err := s.Stream.Log.Submit(ctx, take(8000), nil); err != nil {
 				return err
 			}
 		}
-		if err := feed(ctx, s, js, nil); err != nil {
+		if err := publishAll(ctx, s, js, nil); err != nil {
 			return err
 		}
 		var spent time.Duration
@@ -71,12 +72,12 @@ func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64,
 				messages[i] = jsonLines(take(100)...)
 			}
 			began := time.Now()
-			if err := feed(ctx, s, js, messages); err != nil {
+			if err := publishAll(ctx, s, js, messages); err != nil {
 				return err
 			}
 			spent += time.Since(began)
 		}
-		wards, err := s.Stream.Wards(ctx)
+		wards, err := s.Stream.Queries.Wards(ctx)
 		perSecond, open = staysRounds*staysRound/spent.Seconds(), wards[""].Open
 		return err
 	})

@@ -84,16 +84,16 @@ func bareRate(ctx context.Context, messages [][]byte, events int) (perSecond flo
 
 func (b *bench) productRate(ctx context.Context, clickhouse string, messages [][]byte, events int) (perSecond float64, err error) {
 	err = withProduct(ctx, service.Options{Model: b.model, EventClock: true, ClickHouse: clickhouse}, func(s *service.Service, js jetstream.JetStream) (err error) {
-		perSecond, err = rate(events, func() error { return feed(ctx, s, js, messages) })
+		perSecond, err = rate(events, func() error { return publishAll(ctx, s, js, messages) })
 		return err
 	})
 	return perSecond, err
 }
 
-// feed publishes messages, and returns once all that came of them is stored.
-func feed(ctx context.Context, s *service.Service, js jetstream.JetStream, messages [][]byte) error {
+// publishAll publishes messages, and returns once all that came of them is stored.
+func publishAll(ctx context.Context, s *service.Service, js jetstream.JetStream, messages [][]byte) error {
 	if err := produce(ctx, js, messages); err != nil {
 		return err
 	}
-	return errors.Join(s.Stream.Routed(ctx), s.Stream.Settle(ctx), s.Stream.Stored(ctx))
+	return errors.Join(s.Stream.Inbox.Routed(ctx), s.Stream.Log.Settle(ctx), s.Stream.Outputs.Stored(ctx))
 }

@@ -22,7 +22,7 @@ func crowded(b *testing.B) (hospital, *simulate.Hospital, time.Time) {
 	must(b, err)
 	now := morning.Add(5 * clinical.Day)
 	h.submit(slices.Collect(simulation.Until(now))...)
-	must(b, h.Stream.Stored(b.Context()))
+	must(b, h.Stream.Outputs.Stored(b.Context()))
 	return h, simulation, now
 }
 
@@ -48,11 +48,11 @@ func BenchmarkBoard(b *testing.B) {
 				b.StopTimer()
 				now = now.Add(c.gap)
 				h.submit(slices.Collect(simulation.Until(now))...)
-				must(b, h.Stream.Stored(b.Context()))
+				must(b, h.Stream.Outputs.Stored(b.Context()))
 				b.StartTimer()
 				h.download("/board")
 			}
-			census, err := h.Stream.Census(b.Context(), "")
+			census, err := h.Stream.Queries.Census(b.Context(), "")
 			must(b, err)
 			b.ReportMetric(float64(len(census)), "patients")
 		})
@@ -78,7 +78,7 @@ func BenchmarkPatient(b *testing.B) {
 		}
 	}
 	h.submit(events...)
-	must(b, h.Stream.Stored(b.Context()))
+	must(b, h.Stream.Outputs.Stored(b.Context()))
 	h.get("/stays/1").has("now day 61")
 	for b.Loop() {
 		h.download("/stays/1")
@@ -97,7 +97,7 @@ func BenchmarkOpenBoards(b *testing.B) {
 			now = now.Add(2 * time.Hour)
 			batch := slices.Collect(simulation.Until(now))
 			h.submit(batch...)
-			must(b, h.Stream.Stored(b.Context()))
+			must(b, h.Stream.Outputs.Stored(b.Context()))
 			events += float64(len(batch))
 		}
 		return events / time.Since(began).Seconds()

@@ -82,8 +82,8 @@ func run(tb testing.TB, s *service.Service, err error) hospital {
 
 func (h hospital) submit(events ...clinical.Event) {
 	h.Helper()
-	must(h, h.Stream.Submit(h.Context(), events, nil))
-	must(h, h.Stream.Settle(h.Context()))
+	must(h, h.Stream.Log.Submit(h.Context(), events, nil))
+	must(h, h.Stream.Log.Settle(h.Context()))
 }
 
 // Sets of observations, with NEWS2 totals of 0 and 9.

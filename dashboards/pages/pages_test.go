@@ -67,7 +67,7 @@ func TestAReplayHasNoDateBeforeItsFirstEvent(t *testing.T) {
 func TestEveryPageOfTheDemoIsLabelled(t *testing.T) {
 	demo, err := service.OpenDemo(t.Context(), options(t), 1, 20)
 	h := run(t, demo, err)
-	census, err := h.Stream.Census(t.Context(), "")
+	census, err := h.Stream.Queries.Census(t.Context(), "")
 	must(t, err)
 	for path, content := range map[string]string{
 		"/signin": "Access token", "/board": census[0].Name, "/wall": census[0].Bed, "/handover": census[0].Name,
@@ -182,7 +182,7 @@ func TestEnteringAndCorrectingObservations(t *testing.T) {
 func TestAnsweringAnAlert(t *testing.T) {
 	h := open(t, service.Options{})
 	h.admit("east", "1", "Ada", ill)
-	raised, err := h.Stream.Alerts(t.Context())
+	raised, err := h.Stream.Queries.Alerts(t.Context())
 	must(t, err)
 	path := "/alerts/" + raised[0].ID
 
@@ -204,7 +204,7 @@ func TestOverflowsShareOneLineOfTheBoard(t *testing.T) {
 		{Rule: alerts.SilentFeed, Ward: "west", Priority: alerts.Low, Summary: "West is silent"},
 	} {
 		c.Active = true
-		must(t, h.Stream.Report(t.Context(), c))
+		must(t, h.Stream.Log.Report(t.Context(), c))
 	}
 	h.submit()
 	h.get("/board").has("West is silent", "East is full", `/planner">1 more`).lacks("West is filling")

@@ -60,7 +60,7 @@ func BenchmarkService(b *testing.B) {
 				b.Error(got)
 			}
 		}))
-		must(b, s.Stream.Stored(ctx))
+		must(b, s.Stream.Outputs.Stored(ctx))
 		bare = min(bare, together(func(c, n int) {
 			if _, err := streams[c].Publish(ctx, "bare", []byte(message(c, n))); err != nil {
 				b.Error(err)

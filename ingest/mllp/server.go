@@ -16,6 +16,7 @@ import (
 
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/hl7"
+	"github.com/wardcast/wardcast/internal/retry"
 )
 
 // Server takes messages from interface engines. The source of a rejection is its message's sender.
@@ -120,18 +121,12 @@ func (s *Server) take(ctx context.Context, message []byte, batch *ingest.Batch) 
 	}
 	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.patience())
 	defer cancel()
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := s.Submit(storing, batch.Events, batch.Rejections)
-		if err == nil {
-			return nil
-		}
-		select {
-		case <-time.After(pause):
-			continue
-		case <-storing.Done():
-		case <-ctx.Done():
-		}
+	err := retry.Policy{First: 10 * time.Millisecond, Longest: time.Second, Limit: s.patience()}.Do(ctx, func() error {
+		return s.Submit(storing, batch.Events, batch.Rejections)
+	})
+	if err != nil {
 		s.warn("MLLP could not store a message", "error", err)
 		return errNotStored
 	}
+	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/internal/segment"
 )
 
@@ -116,28 +117,27 @@ func (c Client) Follow(ctx context.Context, path string, each func(data []byte) 
 }
 
 // open returns the body of a successful reply, trying again while the service is busy.
-func (c Client) open(ctx context.Context, method, path, contentType string, body []byte) (io.ReadCloser, error) {
-	giveUp := time.Now().Add(patience)
-	for {
+func (c Client) open(ctx context.Context, method, path, contentType string, body []byte) (answer io.ReadCloser, err error) {
+	err = retry.Policy{First: 10 * time.Millisecond, Limit: patience, If: isBusy}.Do(ctx, func() error {
 		reply, err := c.send(ctx, method, path, contentType, body)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if reply.StatusCode < http.StatusMultipleChoices {
-			return reply.Body, nil
+			answer = reply.Body
+			return nil
 		}
-		refusal := readRefusal(reply)
-		reply.Body.Close()
-		delay, again := retryDelay(reply)
-		if !again || time.Now().Add(delay).After(giveUp) {
-			return nil, refusal
+		defer reply.Body.Close()
+		seconds, err := strconv.Atoi(reply.Header.Get("Retry-After"))
+		if err != nil {
+			seconds = 1
 		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			return nil, errors.Join(refusal, ctx.Err())
-		}
+		return &Error{Status: reply.StatusCode, Detail: readReason(reply), wait: time.Duration(seconds) * time.Second}
+	})
+	if isBusy(err) {
+		err = errors.Join(err, ctx.Err())
 	}
+	return answer, err
 }
 
 func (c Client) send(ctx context.Context, method, path, contentType string, body []byte) (*http.Response, error) {
@@ -163,22 +163,20 @@ func (c Client) send(ctx context.Context, method, path, contentType string, body
 	return reply, nil
 }
 
-func retryDelay(reply *http.Response) (delay time.Duration, again bool) {
-	if reply.StatusCode != http.StatusTooManyRequests && reply.StatusCode != http.StatusServiceUnavailable {
-		return 0, false
-	}
-	seconds, err := strconv.Atoi(reply.Header.Get("Retry-After"))
-	if err != nil {
-		seconds = 1
-	}
-	return max(time.Duration(seconds)*time.Second, 10*time.Millisecond), true
+func isBusy(err error) bool {
+	refusal, ok := errors.AsType[*Error](err)
+	return ok && (refusal.Status == http.StatusTooManyRequests || refusal.Status == http.StatusServiceUnavailable)
 }
 
 // Error is a request that the service refused.
 type Error struct {
 	Status int    // the HTTP status
 	Detail string // the service's reason
+	wait   time.Duration
 }
+
+// RetryAfter returns the wait that the service asked for, or a second.
+func (e *Error) RetryAfter() time.Duration { return e.wait }
 
 func (e *Error) Error() string {
 	if e.Status == http.StatusUnauthorized {
@@ -187,21 +185,22 @@ func (e *Error) Error() string {
 	return e.Detail
 }
 
-// readRefusal reads an RFC 9457 problem. Anything else, such as a proxy's error page, is known by its status.
-func readRefusal(reply *http.Response) *Error {
+// readReason reads an RFC 9457 problem. Anything else, such as a proxy's error page, is known by its status.
+func readReason(reply *http.Response) string {
 	var problem struct {
 		Detail string
 		Errors []struct{ Location, Message string }
 	}
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // if it is cut short, the status still tells
-	if bytes.Contains(body, []byte("HTTP request to an HTTPS server")) {
-		return &Error{reply.StatusCode, "the service uses TLS: give --to or WARDCAST_URL an address that starts with https://"}
+	// Go's server answers in HTTP/1.0 only when plain HTTP reaches its TLS port.
+	if reply.StatusCode == http.StatusBadRequest && reply.TLS == nil && !reply.ProtoAtLeast(1, 1) {
+		return "the service uses TLS: give --to or WARDCAST_URL an address that starts with https://"
 	}
 	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
-		return &Error{reply.StatusCode, "the service answered " + reply.Status}
+		return "the service answered " + reply.Status
 	}
 	for _, cause := range problem.Errors {
 		problem.Detail += "; " + strings.TrimPrefix(cause.Location+": ", ": ") + cause.Message
 	}
-	return &Error{reply.StatusCode, problem.Detail}
+	return problem.Detail
 }

@@ -35,7 +35,8 @@ func (d *document) resolve(f *file) {
 		d.report("must be an address such as https://wardcast.example.org", "public_url")
 	}
 	reader, err := f.Feeds.Reader()
-	if d.check(err, "feeds"); err == nil {
+	d.check(err, "feeds")
+	if err == nil {
 		d.resolveRules(f, reader.Catalogue)
 	}
 	d.checkDelivery(f.Delivery)

@@ -1,0 +1,64 @@
+package watchdog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/oversight"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// A Judge decides whether the model in force may page. Its evidence comes from the
+// workers and the stream of notices, so it works while the store is down.
+type Judge struct {
+	Now      func() time.Time
+	Settings func() monitor.Settings
+	Readings func(context.Context) ([]oversight.Stay, error)
+	// Notices calls take with each notice after a place in their stream, in order.
+	Notices func(ctx context.Context, after uint64, take func(seq uint64, n alerts.Notice)) error
+
+	mu   sync.Mutex
+	read uint64                  // the last notice that was taken
+	risk map[string]alerts.Alert // by id: the latest revision of each recent Risk alert
+}
+
+// Judge returns the verdict on the model in force, which is empty if there is none.
+func (j *Judge) Judge(ctx context.Context) (oversight.Verdict, error) {
+	return j.judge(ctx, j.Settings().InForce())
+}
+
+func (j *Judge) judge(ctx context.Context, model monitor.Model) (_ oversight.Verdict, err error) {
+	if model.Loaded == nil {
+		return oversight.Verdict{}, nil
+	}
+	evidence := oversight.Evidence{Now: j.Now(), Model: model.ID, Drifted: model.Role == monitor.Shadow}
+	if evidence.Stays, err = j.Readings(ctx); err != nil {
+		return oversight.Verdict{}, err
+	}
+	if evidence.Alerts, err = j.riskAlerts(ctx, evidence.Now.Add(-oversight.Window)); err != nil {
+		return oversight.Verdict{}, err
+	}
+	return oversight.Judge(model.Loaded.Card, evidence), nil
+}
+
+// riskAlerts reads the new notices, and returns the Risk alerts opened since a time.
+// It holds only the fields that the verdict uses, so none that identifies a patient.
+func (j *Judge) riskAlerts(ctx context.Context, since time.Time) ([]alerts.Alert, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.risk == nil {
+		j.risk = map[string]alerts.Alert{}
+	}
+	err := j.Notices(ctx, j.read, func(seq uint64, n alerts.Notice) {
+		j.read = seq
+		if n.Rule == alerts.Risk && !n.Opened.Before(since) {
+			j.risk[n.ID] = alerts.Alert{Rule: n.Rule, Model: n.Model, Score: n.Score, Muted: n.Muted, Opened: n.Opened}
+		}
+	})
+	maps.DeleteFunc(j.risk, func(_ string, a alerts.Alert) bool { return a.Opened.Before(since) })
+	return slices.Collect(maps.Values(j.risk)), err
+}

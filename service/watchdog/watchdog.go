@@ -1,0 +1,191 @@
+// Package watchdog watches what no single worker can see: the feeds, the beds, the model and the disk.
+package watchdog
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/store"
+)
+
+// Config is where the watchdog reads the settings, and changes a model's role.
+type Config interface {
+	Settings() monitor.Settings
+	SetRole(ctx context.Context, model string, role monitor.Role) error
+}
+
+// A Watchdog makes regular checks of the hospital. Only one should run at a time.
+type Watchdog struct {
+	Now       func() time.Time
+	Config    Config
+	Judge     *Judge
+	Wards     func(context.Context) (monitor.Wards, error)
+	Occupancy func(context.Context, planning.Query) (*planning.Result, error)
+	Capacity  planning.Capacity
+	// Report raises or ends an alert, and Note sends rows to the store.
+	Report func(context.Context, alerts.Condition) error
+	Note   func(context.Context, store.Batch) error
+	// Expire deletes history from before a time. It is called if History is not zero.
+	Expire  func(context.Context, time.Time) error
+	History time.Duration
+
+	mu              sync.Mutex
+	reported        map[problem]report
+	occupancyStored time.Time
+}
+
+type problem struct {
+	rule          alerts.Rule
+	ward, subject string
+}
+
+type report struct {
+	alerts.Condition
+	at time.Time
+}
+
+// Run makes the checks until the context ends.
+func (w *Watchdog) Run(ctx context.Context) error {
+	w.reported, w.occupancyStored = map[problem]report{}, time.Time{}
+	var all sync.WaitGroup
+	all.Go(func() { Every(ctx, 5*time.Second, "feeds", w.watchFeeds) })
+	all.Go(func() { Every(ctx, 5*time.Second, "beds", w.watchBeds) })
+	all.Go(func() { Every(ctx, 5*time.Second, "model", w.watchModel) })
+	all.Go(func() { Every(ctx, 6*time.Hour, "history", w.expireHistory) })
+	all.Wait()
+	return nil
+}
+
+// Every repeats a check: less often in a hospital so large that it would take over a fiftieth of a core.
+func Every(ctx context.Context, interval time.Duration, name string, check func(context.Context) error) {
+	const longest = 10 * time.Minute
+	for failing := false; ; {
+		began := time.Now()
+		err := check(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			slog.Warn("a periodic check failed", "check", name, "error", err)
+		}
+		pause := interval
+		failing = err != nil
+		if !failing {
+			pause = max(interval, min(50*time.Since(began), longest))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// covers reports whether a condition needs no new report. One that goes on is
+// repeated now and then, so that its alert comes back if it was resolved by hand.
+func (r report) covers(c alerts.Condition, now time.Time) bool {
+	return !r.Active && !c.Active || r.Condition == c && now.Sub(r.at) < 10*time.Minute
+}
+
+// report writes a condition to the log if it is news.
+func (w *Watchdog) report(ctx context.Context, c alerts.Condition) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	key := problem{c.Rule, c.Ward, c.Subject}
+	if last, known := w.reported[key]; known && last.covers(c, time.Now()) {
+		return nil
+	}
+	err := w.Report(ctx, c)
+	if err == nil {
+		w.reported[key] = report{c, time.Now()}
+	}
+	return err
+}
+
+// watchFeeds raises an alert for a ward, or once for the hospital, when no data arrives.
+func (w *Watchdog) watchFeeds(ctx context.Context) error {
+	if w.Config.Settings().Replay {
+		return nil // the event clock does not move while no events arrive
+	}
+	wards, err := w.Wards(ctx)
+	if err != nil {
+		return err
+	}
+	rules, now := w.Config.Settings().Rules, w.Now()
+	hospital := rules.Silence("", wards[""].Open, wards[""].Heard, now)
+	if err := w.report(ctx, hospital); err != nil || hospital.Active {
+		return err
+	}
+	for name, ward := range wards {
+		if name != "" {
+			err = errors.Join(err, w.report(ctx, rules.Silence(name, ward.Open, ward.Heard, now)))
+		}
+	}
+	return err
+}
+
+// watchBeds warns planners of overflow, and stores a forecast each hour to be compared with what happens.
+func (w *Watchdog) watchBeds(ctx context.Context) error {
+	capacity, now := w.Capacity, w.Now()
+	due := now.Truncate(time.Hour).After(w.occupancyStored)
+	if now.IsZero() || !due && len(capacity.Wards)+capacity.ICU+capacity.Hospital == 0 {
+		return nil
+	}
+	result, err := w.Occupancy(ctx, planning.Query{Days: new(max(14, capacity.AlertDays))})
+	if err != nil {
+		return err
+	}
+	if due && result.Points[0].Mean > 0 {
+		if err := w.Note(ctx, store.Batch{Occupancy: result.Rows()}); err != nil {
+			return err
+		}
+		w.occupancyStored = now
+	}
+	for _, warning := range capacity.Warnings(result) {
+		err = errors.Join(err, w.report(ctx, overflow(warning)))
+	}
+	return err
+}
+
+func overflow(warning planning.Warning) alerts.Condition {
+	c := alerts.Condition{
+		Rule: alerts.Overflow, Subject: string(warning.Level), Priority: alerts.Low, Active: warning.Active,
+		Summary: warning.Summary, Advice: "See the Planner page for likely discharges and scenarios.",
+	}
+	if warning.Ward != planning.All {
+		c.Ward = warning.Ward
+	}
+	if warning.Soon {
+		c.Priority = alerts.Medium
+	}
+	return c
+}
+
+// watchModel puts a model in shadow, or brings it back, and announces that.
+func (w *Watchdog) watchModel(ctx context.Context) error {
+	model := w.Config.Settings().InForce()
+	verdict, err := w.Judge.judge(ctx, model)
+	if err != nil {
+		return err
+	}
+	role := monitor.Paging
+	if verdict.Shadow {
+		role = monitor.Shadow
+	}
+	if model.Loaded != nil && role != model.Role {
+		if err := w.Config.SetRole(ctx, model.ID, role); err != nil {
+			return err
+		}
+	}
+	return w.report(ctx, verdict.Announcement())
+}
+
+func (w *Watchdog) expireHistory(ctx context.Context) error {
+	if now := w.Now(); w.History > 0 && !now.IsZero() {
+		return w.Expire(ctx, now.Add(-w.History))
+	}
+	return nil
+}

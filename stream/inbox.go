@@ -1,0 +1,122 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/retry"
+)
+
+var inboxFormats = map[string]ingest.Format{"events": ingest.JSONLines, "hl7": ingest.HL7, "fhir": ingest.FHIR}
+
+// Inbox is the stream that NATS producers publish to.
+type Inbox struct {
+	broker *broker
+	log    *Log
+	reader *ingest.Reader
+	routed atomic.Uint64 // the last message that this process moved to the log
+}
+
+// route checks what producers have published, and moves it from the inbox to the
+// log. What is still in the inbox after a failure is routed
+// again, and the charts drop the duplicates.
+func (in *Inbox) route(ctx context.Context) error {
+	inbox, sweep := in.broker.follow(ctx, in.broker.inbox, 0), time.NewTicker(time.Second)
+	defer sweep.Stop()
+	var read ingest.Batch
+	for routed, swept := uint64(0), uint64(0); ; {
+		select {
+		case batch, ok := <-inbox.batches:
+			if !ok {
+				return inbox.err
+			}
+			read.Events, read.Rejections = read.Events[:0], read.Rejections[:0]
+			for _, d := range batch {
+				if err := in.read(d, &read); err != nil {
+					rejection := damagedMessage("nats", d, err)
+					rejection.Raw = strings.ToValidUTF8(string(d.data), "\uFFFD")
+					read.Reject(rejection)
+				}
+			}
+			if err := in.log.submit(ctx, read.Events, read.Rejections); err != nil {
+				return err
+			}
+			routed = batch[len(batch)-1].seq
+			in.routed.Store(routed)
+		case <-sweep.C:
+			if swept < routed {
+				if err := in.broker.inbox.Purge(ctx, jetstream.WithPurgeSequence(routed+1)); err != nil {
+					return err
+				}
+				swept = routed
+			}
+		}
+	}
+}
+
+// Routed returns once all that producers have published so far is in the log.
+func (in *Inbox) Routed(ctx context.Context) error {
+	first, err := in.broker.extent(ctx, in.broker.inbox)
+	if err != nil {
+		return busy(err)
+	}
+	return busy(retry.Policy{First: 5 * time.Millisecond, If: retry.On(errBehind)}.Do(ctx, func() error {
+		now, err := in.broker.extent(ctx, in.broker.inbox)
+		if err == nil && now.Msgs > 0 && max(now.FirstSeq-1, in.routed.Load()) < first.LastSeq {
+			return errBehind
+		}
+		return err
+	}))
+}
+
+func (in *Inbox) read(d delivery, into *ingest.Batch) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // one message must not stop all the others
+			err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
+	format, ok := inboxFormats[strings.TrimPrefix(d.subject, inPrefix)]
+	if !ok {
+		return fmt.Errorf("input goes to %sevents, %[1]shl7 or %[1]sfhir", inPrefix)
+	}
+	return in.reader.ReadBytes(d.data, cmp.Or(d.header.Get(SenderHeader), "nats"), format, into)
+}
+
+// Refuse turns new events away with a reason that senders can retry on, or with
+// nil takes them again. All else carries on, and what was acknowledged is processed.
+func (in *Inbox) Refuse(ctx context.Context, why error) error {
+	in.log.refusal.Store(&why)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	inbox, err := in.broker.js.Stream(ctx, inboxStream)
+	if err != nil {
+		return err
+	}
+	config, limit := inbox.CachedInfo().Config, int64(inboxBytes)
+	if why != nil {
+		limit = 1 // so that JetStream itself tells producers that it is full
+	}
+	if config.MaxBytes == limit && config.Subjects[0] == InSubjects {
+		return nil
+	}
+	if why != nil {
+		// A lower limit drops what is over it, so the inbox is first shut and emptied.
+		config.Subjects = []string{inPrefix + "shut.shut"}
+		if _, err := in.broker.js.UpdateStream(ctx, config); err != nil {
+			return err
+		}
+		if err := in.Routed(ctx); err != nil {
+			return err
+		}
+	}
+	config.Subjects, config.MaxBytes = []string{InSubjects}, limit
+	_, err = in.broker.js.UpdateStream(ctx, config)
+	return err
+}
