@@ -135,3 +135,9 @@ func (c *Catalogue) Label(code string) string {
 	}
 	return code
 }
+
+// Measures reports whether code names a variable that is observed, and not a drug.
+func (c *Catalogue) Measures(code string) bool {
+	v := c.Find(code)
+	return v != nil && v.Group != DrugGroup
+}

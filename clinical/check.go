@@ -1,7 +1,6 @@
 package clinical
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -22,31 +21,8 @@ var firstTime, endTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.
 // spellings. A code that the catalogue lacks is a site's own, and is kept as it
 // came. The error wraps ErrImplausible if all that is wrong is an impossible value.
 func (c *Catalogue) Check(e *Event) error {
-	_, err := c.Vet(e)
-	return err
-}
-
-// Vet is Check, and also reports whether the event is a reading of one of the catalogue's variables.
-func (c *Catalogue) Vet(e *Event) (catalogued bool, err error) {
-	e.Level = Level(strings.ToLower(string(e.Level)))
-	if e.Kind != Observation {
-		e.Kind = Kind(strings.ToLower(string(e.Kind)))
-	}
-	if e.Kind == Observation && !e.Retracted {
-		if v := c.Find(e.Code); v != nil && v.Group != DrugGroup { // most events, whose code and unit become the catalogue's
-			if err := e.checkFields(); err != nil {
-				return true, err
-			}
-			return true, e.convert(v)
-		}
-	}
-	return false, c.checkOther(e)
-}
-
-func (c *Catalogue) checkOther(e *Event) error {
-	err := cmp.Or(checkText("kind", string(e.Kind)), checkText("code", e.Code), checkText("unit", e.Unit),
-		checkText("value", e.Value.Word()), e.checkFields())
-	if err != nil {
+	e.Level, e.Kind = Level(strings.ToLower(string(e.Level))), Kind(strings.ToLower(string(e.Kind)))
+	if err := e.checkFields(); err != nil {
 		return err
 	}
 	if e.Retracted {
@@ -70,21 +46,14 @@ func (c *Catalogue) checkOther(e *Event) error {
 	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, merge or identity, not %q", e.Kind)
 }
 
-func checkText(field, text string) error {
-	if text == "" || len(text) <= MaxText && utf8.ValidString(text) {
-		return nil
-	}
-	return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", field, MaxText)
-}
 
-// checkFields checks all but what the event says was measured or done.
+var textFields = [...]string{"kind", "code", "unit", "value", "patient", "stay", "ward", "bed", "name", "id"}
+
+// checkFields makes the checks that are the same for every kind of event.
 func (e *Event) checkFields() error {
-	if err := cmp.Or(checkText("patient", e.Patient), checkText("stay", e.Stay)); err != nil {
-		return err
-	}
-	if len(e.Ward)+len(e.Bed)+len(e.Name)+len(e.ID) > 0 {
-		if err := cmp.Or(checkText("ward", e.Ward), checkText("bed", e.Bed), checkText("name", e.Name), checkText("id", e.ID)); err != nil {
-			return err
+	for i, text := range [len(textFields)]string{string(e.Kind), e.Code, e.Unit, e.Value.Word(), e.Patient, e.Stay, e.Ward, e.Bed, e.Name, e.ID} {
+		if text != "" && (len(text) > MaxText || !utf8.ValidString(text)) {
+			return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", textFields[i], MaxText)
 		}
 	}
 	for _, t := range [...]time.Time{e.Time, e.Issued} {
@@ -119,25 +88,18 @@ func (c *Catalogue) checkRetraction(e *Event) error {
 }
 
 func (c *Catalogue) checkReading(e *Event) error {
+	v := c.Find(e.Code)
+	known := v != nil && (v.Group == DrugGroup) == (e.Kind == Drug) // potassium is both measured and given
+	if known {
+		e.Code = v.Name
+	}
 	switch {
 	case e.Code == "":
 		return errors.New("code is missing")
 	case e.Kind == Observation && e.Value.IsZero():
 		return fmt.Errorf("%s has no value", e.Code)
-	}
-	v := c.Find(e.Code)
-	if v == nil || (v.Group == DrugGroup) != (e.Kind == Drug) { // potassium is both measured and given
+	case !known || e.Kind == Drug:
 		return nil
-	}
-	if e.Code = v.Name; e.Kind == Drug {
-		return nil
-	}
-	return e.convert(v)
-}
-
-func (e *Event) convert(v *Variable) error {
-	if e.Code = v.Name; e.Value.IsZero() {
-		return fmt.Errorf("%s has no value", e.Code)
 	}
 	value, err := v.Convert(e.Value, e.Unit)
 	if err == nil {

@@ -108,7 +108,7 @@ func (v Value) Append(text []byte) []byte {
 	return strconv.AppendFloat(append(text, v.Comparator()...), x, format, -1, 64)
 }
 
-func (v Value) String() string { return string(v.Append(nil)) }
+func (v Value) String() string { return string(v.Append(make([]byte, 0, 24))) }
 
 // MarshalJSON writes an exact number as a number, and anything else as a string.
 func (v Value) MarshalJSON() ([]byte, error) {
@@ -132,7 +132,8 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	case nil:
 		*v = Value{}
 	case string:
-		if *v = ParseValue(x); v.form == exact {
+		*v = ParseValue(x)
+		if v.form == exact {
 			*v = Word(x)
 		}
 	default:

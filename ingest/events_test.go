@@ -76,7 +76,7 @@ func TestMappingsAreChecked(t *testing.T) {
 
 func TestOwnUnitOutlastsARestart(t *testing.T) {
 	var got log
-	kept := shelf{}
+	kept := memoryStore{}
 	for _, reading := range []string{"zinc,12,umol/L", "zinc,80,ug/dL"} {
 		var reader ingest.Reader
 		reader.KeepOn(kept)

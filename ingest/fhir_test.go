@@ -80,14 +80,14 @@ func TestFHIR(t *testing.T) {
 	})
 }
 
-type shelf map[string][]byte
+type memoryStore map[string][]byte
 
-func (s shelf) Get(_ context.Context, key string) ([]byte, error) { return s[key], nil }
-func (s shelf) Put(_ context.Context, key string, v []byte) error { s[key] = v; return nil }
-func (s shelf) Delete(_ context.Context, key string) error        { delete(s, key); return nil }
+func (s memoryStore) Get(_ context.Context, key string) ([]byte, error) { return s[key], nil }
+func (s memoryStore) Put(_ context.Context, key string, v []byte) error { s[key] = v; return nil }
+func (s memoryStore) Delete(_ context.Context, key string) error        { delete(s, key); return nil }
 
 func TestFHIRReferencesOutlastARestart(t *testing.T) {
-	kept := shelf{}
+	kept := memoryStore{}
 	start := func() *ingest.Reader {
 		reader := readerFor(t, "authority: urn:mrn")
 		reader.KeepOn(kept)

@@ -12,27 +12,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wardcast/wardcast/ingest/fhir"
+	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/ingest/table"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // ReadFiles reads files of any format. A folder stands for the files in it, and
-// "-" for standard input. A file that fails does not stop the others. The sink
-// is called on this goroutine, while another reads ahead.
+// "-" for standard input. A file that fails does not stop the others.
 func (r *Reader) ReadFiles(ctx context.Context, paths []string, sink Sink) error {
 	paths, err := Files(paths)
 	if err != nil {
 		return err
 	}
 	var errs []error
-	relay(sink, func(sink Sink) {
-		for _, path := range paths {
-			if err := r.readFile(ctx, path, sink); err != nil && ctx.Err() == nil {
-				errs = append(errs, fmt.Errorf("%s: %w", path, err))
-			}
+	for _, path := range paths {
+		if err := r.readFile(ctx, path, sink); err != nil && ctx.Err() == nil {
+			errs = append(errs, fmt.Errorf("%s: %w", path, err))
 		}
-	})
+	}
 	return cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 
@@ -54,7 +51,8 @@ func (r *Reader) ReadFile(file *File, sink Sink) error {
 	if follower, ok := sink.(Follower); ok {
 		follower.Follow(&out.Line)
 	}
-	return r.read(file.Reader, file.Format, filepath.Dir(file.Path), out)
+	out.Folder = filepath.Dir(file.Path)
+	return read(file.Reader, file.Format, out)
 }
 
 // Follower is a Sink that wants to know where in a file each event stood.
@@ -79,17 +77,17 @@ func Files(paths []string) ([]string, error) {
 
 func rank(path string) int {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // a pipe can be read only once
-		return fhir.Last
+		return 0
 	}
 	file, err := Open(context.Background(), path)
 	if err != nil {
-		return fhir.Last // reading it will say why
+		return 0 // reading it will say why
 	}
 	defer file.Close()
-	if file.Format != FHIR {
-		return fhir.Last
+	if order := file.Format.row().order; order != nil {
+		return order(file.Start())
 	}
-	return fhir.Order(file.Start())
+	return 0
 }
 
 func expand(paths []string) (files []string, err error) {
@@ -152,17 +150,16 @@ func Open(ctx context.Context, path string) (*File, error) {
 		src.Close()
 		return nil, err
 	}
-	file := &File{Closer: src, Path: path}
-	file.Reader, file.Format = detect(content)
-	return file, nil
+	return &File{Reader: content, Closer: src, Path: path, Format: detect(sheet.Start(content))}, nil
 }
 
 // Start returns the first bytes that are still unread.
-func (f *File) Start() []byte {
-	start, _ := f.Peek(f.Buffered())
-	return start
-}
+func (f *File) Start() []byte { return sheet.Start(f.Reader) }
 
+// Splitter says how to send the file in parts. It is nil if the file must go whole.
+func (f *File) Splitter() *feed.Splitter { return f.Format.row().splitter(f.Start()) }
+
+// interruptible is a reader that fails once ctx has ended.
 type interruptible struct {
 	ctx context.Context
 	src io.Reader

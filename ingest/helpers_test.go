@@ -134,7 +134,8 @@ func tell(t *testing.T, codes []string, stories map[string]story) {
 					for _, message := range messages {
 						must(t, reader.ReadBytes([]byte(message), "in", ingest.Detect, &got))
 					}
-					if expect(t, charts(got.Events, codes...), s.want...); t.Failed() || len(got.Rejections) > 0 {
+					expect(t, charts(got.Events, codes...), s.want...)
+					if t.Failed() || len(got.Rejections) > 0 {
 						t.Fatalf("rejected %v in this order: %q", got.Rejections, messages)
 					}
 				}

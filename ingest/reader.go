@@ -18,7 +18,6 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/ingest/fhir"
-	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/ingest/table"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -67,8 +66,6 @@ type Reader struct {
 	once sync.Once
 	site *feed.Site
 	err  error
-
-	resources fhir.Directory
 }
 
 // Check reports what is wrong with the mappings. Every read fails with the same error.
@@ -98,38 +95,26 @@ func (r *Reader) Read(src io.Reader, name string, format Format, sink Sink) erro
 	if err != nil {
 		return err
 	}
-	return r.read(content, format, "", out)
+	return read(content, format, out)
 }
 
-// ReadBytes is Read for a message that is all at hand. It is quicker for small ones.
+// ReadBytes is Read for input that is all at hand.
 func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) error {
-	if format == Detect || format == Table || len(data) == 0 || data[0] != '{' && data[0] != 'M' { // it may need unpacking
-		return r.Read(bytes.NewReader(data), name, format, sink)
-	}
-	out, err := r.output(name, sink)
-	if err != nil {
-		return err
-	}
-	switch out.Format = string(format); format {
-	case JSONLines:
-		table.ReadJSONBytes(data, out)
-	case FHIR:
-		fhir.ReadBytes(data, &r.resources, out)
-	default:
-		return hl7.ReadBytes(data, out)
-	}
-	return nil
+	return r.Read(bytes.NewReader(data), name, format, sink)
 }
 
 // Forget drops what the Reader remembers of a patient from FHIR resources.
 func (r *Reader) Forget(ctx context.Context, patient string) error {
-	return r.resources.Forget(ctx, patient)
+	if err := r.Check(); err != nil {
+		return err
+	}
+	return fhir.Forget(ctx, r.site, patient)
 }
 
 // KeepOn makes what the Reader remembers outlast the process. Call it before the first read.
-func (r *Reader) KeepOn(shelf feed.Shelf) {
-	if r.resources.Shelf = shelf; r.Check() == nil {
-		r.site.Shelf = shelf
+func (r *Reader) KeepOn(store feed.KeyValue) {
+	if r.Check() == nil {
+		r.site.Store = store
 	}
 }
 
@@ -150,19 +135,14 @@ func (r *Reader) output(name string, sink Sink) (*feed.Output, error) {
 	return out, nil
 }
 
-func (r *Reader) read(content *bufio.Reader, format Format, folder string, out *feed.Output) error {
+func read(content *bufio.Reader, format Format, out *feed.Output) error {
 	if format == Detect {
-		content, format = detect(content)
+		format = detect(sheet.Start(content))
 	}
-	switch out.Format = string(format); format {
-	case Table:
-		return table.Read(content, folder, out)
-	case JSONLines:
-		return table.ReadJSON(content, out)
-	case HL7:
-		return hl7.Read(content, out)
-	case FHIR:
-		return fhir.Read(content, &r.resources, folder != "", out)
+	row := format.row()
+	if row.read == nil {
+		return fmt.Errorf("there is no format %q", format)
 	}
-	return fmt.Errorf("there is no format %q", format)
+	out.Format = string(format)
+	return row.read(content, out)
 }

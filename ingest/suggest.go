@@ -174,7 +174,8 @@ func (d *draft) guess(label string, isDrug bool) (best *clinical.Variable) {
 	}
 	for _, v := range d.catalogue.Variables() {
 		for _, name := range append([]string{v.Name, v.Label}, v.Aliases...) {
-			if name = sheet.Key(name); len(name) > longest && strings.Contains(key, name) && (!isDrug || v.Group == clinical.DrugGroup) {
+			name = sheet.Key(name)
+			if len(name) > longest && strings.Contains(key, name) && (!isDrug || v.Group == clinical.DrugGroup) {
 				best, longest = v, len(name)
 			}
 		}

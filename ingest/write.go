@@ -15,10 +15,6 @@ import (
 type Writer struct {
 	out  *bufio.Writer
 	json bool
-
-	last  clinical.Event // events in a run often share their time, patient and stay
-	start []byte         // those cells of last
-	timed int            // the length of its time
 }
 
 // NewWriter returns a Writer of JSONLines, or else of event CSV. It must be flushed.
@@ -36,7 +32,7 @@ func (w *Writer) Event(e clinical.Event) {
 	if w.json {
 		b = AppendJSON(b, &e)
 	} else {
-		b = w.appendCSV(b, &e)
+		b = appendCSV(b, &e)
 	}
 	w.out.Write(b) //nolint:errcheck // Flush reports it
 }
@@ -44,27 +40,11 @@ func (w *Writer) Event(e clinical.Event) {
 // Flush writes what is buffered, and returns the first error of any write.
 func (w *Writer) Flush() error { return w.out.Flush() }
 
-func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
-	if e.Time != w.last.Time { // not Equal, as the offset is written too
-		w.start = appendTime(w.start[:0], e.Time)
-		w.last.Time, w.timed = e.Time, len(w.start)
-	}
-	if len(w.start) == w.timed || e.Patient != w.last.Patient || e.Stay != w.last.Stay {
-		w.start = sheet.AppendCell(append(w.start[:w.timed], ','), e.Patient)
-		w.start = sheet.AppendCell(append(w.start, ','), e.Stay)
-		w.last.Patient, w.last.Stay = e.Patient, e.Stay
-	}
-	b = append(b, w.start...)
-	b = append(append(b, ','), e.Kind...)
-	b = sheet.AppendCell(append(b, ','), e.Code)
-	b = append(b, ',')
-	if _, isNumber := e.Value.Float(); isNumber {
-		b = e.Value.Append(b)
-	} else {
-		b = sheet.AppendCell(b, e.Value.Word())
-	}
-	for _, cell := range [...]string{e.Unit, e.Ward, string(e.Level), e.ID, status(e), e.Bed, e.Name} {
-		if b = append(b, ','); cell != "" {
+func appendCSV(b []byte, e *clinical.Event) []byte {
+	b = appendTime(b, e.Time)
+	for _, cell := range [...]string{e.Patient, e.Stay, string(e.Kind), e.Code, e.Value.String(), e.Unit, e.Ward, string(e.Level), e.ID, status(e), e.Bed, e.Name} {
+		b = append(b, ',')
+		if cell != "" {
 			b = sheet.AppendCell(b, cell)
 		}
 	}

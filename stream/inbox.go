@@ -14,7 +14,6 @@ import (
 	"github.com/wardcast/wardcast/internal/retry"
 )
 
-var inboxFormats = map[string]ingest.Format{"events": ingest.JSONLines, "hl7": ingest.HL7, "fhir": ingest.FHIR}
 
 // Inbox is the stream that NATS producers publish to.
 type Inbox struct {
@@ -82,9 +81,9 @@ func (in *Inbox) read(d delivery, into *ingest.Batch) (err error) {
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	format, ok := inboxFormats[strings.TrimPrefix(d.subject, inPrefix)]
+	format, ok := ingest.FormatOfSubject(strings.TrimPrefix(d.subject, inPrefix))
 	if !ok {
-		return fmt.Errorf("input goes to %sevents, %[1]shl7 or %[1]sfhir", inPrefix)
+		return fmt.Errorf("input goes to one of %s%s", inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))
 	}
 	return in.reader.ReadBytes(d.data, cmp.Or(d.header.Get(SenderHeader), "nats"), format, into)
 }

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -38,17 +36,14 @@ func (c *simulateCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 
-	out, format := os.Stdout, ingest.Table
+	out := os.Stdout
 	if c.Out != "" {
 		if out, err = os.Create(c.Out); err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, out.Close()) }()
 	}
-	if slices.Contains([]string{".jsonl", ".ndjson"}, filepath.Ext(c.Out)) {
-		format = ingest.JSONLines
-	}
-	writer := ingest.NewWriter(out, format)
+	writer := ingest.NewWriter(out, ingest.FormatOfPath(c.Out))
 	for event := range hospital.Until(start.AddDate(0, 0, c.Days)) {
 		if ctx.Err() != nil {
 			break

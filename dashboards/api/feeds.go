@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
@@ -18,7 +19,7 @@ const maxEvents = 64 << 20
 
 func (s *server) feedRoutes() {
 	addRaw(s, route{"post-events", "POST /events", access.SendEvents, "Send events, tables, HL7 v2 or FHIR"}, s.postEvents,
-		upload(maxEvents, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType()),
+		upload(maxEvents, ingest.ContentTypes()...),
 		answers[gateway.Receipt](s, jsonType, ingest.HL7.ContentType()))
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
@@ -37,8 +38,8 @@ type eventsInput struct {
 func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, error) {
 	format, ok := ingest.FormatOf(in.Type)
 	if !ok {
-		return nil, gateway.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to %s, %s, %s or %s",
-			in.Type, ingest.JSONLines.ContentType(), ingest.Table.ContentType(), ingest.HL7.ContentType(), ingest.FHIR.ContentType())
+		return nil, gateway.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to one of %s",
+			in.Type, strings.Join(ingest.ContentTypes(), ", "))
 	}
 	receipt, err := s.gateway.Feeds.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
 	if err == nil && in.Wait != "" && in.Wait != "false" {

@@ -8,6 +8,8 @@ import (
 	"io"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // MaxJSON is the most bytes in a line of JSON, or in a document that spans lines.
@@ -18,9 +20,7 @@ var errLongJSON = fmt.Errorf("more than %d MiB of JSON in one line or document: 
 // ReadJSON calls read for each line of JSON Lines, or for each value or array
 // element of an indented document. Lines stream, and are not yet validated.
 func (o *Output) ReadJSON(content *bufio.Reader, read func(value []byte)) error {
-	content = bufio.NewReaderSize(content, 64<<10)
-	start, _ := content.Peek(content.Size())
-	if isDocument(start) {
+	if isDocument(sheet.Start(content)) {
 		data, err := io.ReadAll(io.LimitReader(content, MaxJSON+1))
 		if len(data) > MaxJSON {
 			return errLongJSON
@@ -28,48 +28,34 @@ func (o *Output) ReadJSON(content *bufio.Reader, read func(value []byte)) error 
 		o.readDocument(data, read)
 		return err
 	}
-	var line, long []byte
-	o.Raw = func() string { return string(line) }
-	for o.Line = 1; ; {
-		part, err := content.ReadSlice('\n')
-		if long != nil || errors.Is(err, bufio.ErrBufferFull) {
-			if long = append(long, part...); len(long) > MaxJSON {
-				return fmt.Errorf("line %d: %w", o.Line, errLongJSON)
-			} else if errors.Is(err, bufio.ErrBufferFull) {
-				continue
-			}
-			part, long = long, nil
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if line = bytes.TrimSpace(part); len(line) > 0 {
-			read(line)
-		}
-		if o.Line++; err != nil {
-			return nil
-		}
-	}
-}
-
-// ReadJSONBytes is ReadJSON for input that is all at hand.
-func (o *Output) ReadJSONBytes(data []byte, read func(value []byte)) {
-	if isDocument(data) {
-		o.readDocument(data, read)
-		return
-	}
+	lines := bufio.NewScanner(content)
+	lines.Buffer(nil, MaxJSON)
 	var line []byte
 	o.Raw = func() string { return string(line) }
-	for part := range bytes.Lines(data) {
-		o.Line++
-		if line = bytes.TrimSpace(part); len(line) > 0 {
+	for o.Line = 1; lines.Scan(); o.Line++ {
+		line = bytes.TrimSpace(lines.Bytes())
+		if len(line) > 0 && (lines.Err() == nil || jsontext.Value(line).IsValid()) { // a read error may have cut it off
 			read(line)
 		}
 	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("line %d: %w", o.Line, errLongJSON)
+	}
+	return lines.Err()
 }
 
-// IsJSONLines reports whether JSON that starts like this can be cut between any two lines.
-func IsJSONLines(start []byte) bool { return !isDocument(start) }
+// StartsJSON reports whether a line begins an object or an array of objects.
+func StartsJSON(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("{")) || bytes.HasPrefix(line, []byte("[{")) || string(line) == "["
+}
+
+// JSONSplitter cuts JSON Lines between lines. It is nil for a document that spans lines.
+func JSONSplitter(start []byte) *Splitter {
+	if isDocument(start) {
+		return nil
+	}
+	return &Splitter{End: EndOfLine, Lines: CountLines}
+}
 
 // isDocument tells an array, or an object that spans lines, from JSON Lines whose first is broken.
 func isDocument(start []byte) bool {

@@ -34,6 +34,8 @@ type Output struct {
 
 	Source, Format string
 	Line           int
+	// Folder is where the source lies, if it is a file.
+	Folder string
 	// Native is set for the event format, whose ids, codes and levels stand as written.
 	Native bool
 	// Raw returns enough of the input at hand to read it again on its own.
@@ -54,10 +56,9 @@ func (o *Output) Emit(e *clinical.Event) {
 		}
 		e.Ward, e.Bed = "", ""
 	}
-	catalogued, err := o.Site.Catalogue.Vet(e)
-	if err == nil && !catalogued {
-		// Check has put none of the catalogue's strings in place of these parts of a reader's buffer.
-		e.Code, e.Unit = strings.Clone(e.Code), strings.Clone(e.Unit)
+	err := o.Site.Catalogue.Check(e)
+	if err == nil && (e.Kind != clinical.Observation || e.Retracted || !o.Site.Catalogue.Measures(e.Code)) {
+		e.Code, e.Unit = strings.Clone(e.Code), strings.Clone(e.Unit) // or the event would keep the reader's buffer alive
 		if e.Kind == clinical.Observation && e.Unit != "" && !e.Retracted {
 			err = o.Site.keepUnit(e.Code, e.Unit)
 		}

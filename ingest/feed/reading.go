@@ -93,11 +93,8 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		o.Pass("no value")
 		return
 	}
-	if len(code.Values) > 0 {
-		text = cmp.Or(code.Values[fold(text)], text)
-	}
-	if len(o.Sender.UnitNames) > 0 {
-		e.Unit = cmp.Or(o.Sender.UnitNames[fold(e.Unit)], e.Unit)
+	if len(code.Values)+len(o.Sender.UnitNames) > 0 {
+		text, e.Unit = cmp.Or(code.Values[fold(text)], text), cmp.Or(o.Sender.UnitNames[fold(e.Unit)], e.Unit)
 	}
 	if code.Name == BloodPressure {
 		o.bloodPressure(*e, code, text)
@@ -135,7 +132,7 @@ func (o *Output) Given(code *Code, text string) (bool, error) {
 
 // marks reports whether text is one of the markers for no value, as a word or as a number.
 func marks(markers []string, text string) bool {
-	return len(markers) > 0 && slices.ContainsFunc(markers, func(marker string) bool {
+	return slices.ContainsFunc(markers, func(marker string) bool {
 		return strings.EqualFold(marker, text) || clinical.ParseValue(marker) == clinical.ParseValue(text)
 	})
 }
@@ -160,8 +157,8 @@ func (o *Output) bloodPressure(e clinical.Event, code *Code, text string) {
 
 // setValue reads a number in the source's spelling, perhaps between a comparator and a unit.
 func (o *Output) setValue(e *clinical.Event, text string) error {
-	if x, ok := shortDecimal(text); ok {
-		e.Value = clinical.Number(x)
+	e.Value = clinical.ParseValue(text)
+	if _, ok := e.Value.Float(); ok && !sheet.EndsLikeThousands(text) {
 		return nil
 	}
 	number := strings.TrimLeft(text, "<>=≤≥ ")
@@ -183,25 +180,6 @@ func (o *Output) setValue(e *clinical.Event, text string) error {
 	}
 	e.Unit = cmp.Or(e.Unit, unit)
 	return nil
-}
-
-// shortDecimal reads the usual number quickly. It declines "1.234", whose point may mark thousands.
-func shortDecimal(text string) (x float64, ok bool) {
-	if text == "" || len(text) > 15 {
-		return 0, false
-	}
-	digits, scale := 0, 0
-	for i := range len(text) {
-		switch c := text[i]; {
-		case c-'0' <= 9:
-			digits, scale = digits*10+int(c-'0'), scale*10
-		case c != '.' || scale != 0 || i == 0:
-			return 0, false
-		default:
-			scale = 1
-		}
-	}
-	return float64(digits) / float64(max(scale, 1)), scale != 1000 // both are exact, so the quotient is rounded once
 }
 
 // cutUnit splits "37.5 °C" or "91%".
@@ -228,7 +206,8 @@ func (o *Output) Days(first clinical.Event, end time.Time) iter.Seq[clinical.Eve
 	return func(yield func(clinical.Event) bool) {
 		e := first
 		for day := 1; yield(e) && day < MaxCourse; day++ {
-			if e.Time = e.Time.Add(24 * time.Hour); e.Time.After(end) || o.IsFuture(e.Time) {
+			e.Time = e.Time.Add(24 * time.Hour)
+			if e.Time.After(end) || o.IsFuture(e.Time) {
 				return
 			}
 			if e.ID != "" {

@@ -16,7 +16,9 @@ import (
 // Site is a hospital's catalogue and mappings, checked and ready. It is safe for concurrent use.
 type Site struct {
 	Catalogue *clinical.Catalogue
-	Shelf     Shelf // may be nil
+	Store     KeyValue // may be nil
+	// Resources holds what the FHIR reader remembers between reads.
+	Resources Recent[any]
 
 	standard *Sender
 	senders  map[string]*Sender
@@ -53,11 +55,9 @@ func NewSite(catalogue *clinical.Catalogue, standard Mapping, senders map[string
 
 // Sender returns the mapping under the first of names that has one, or else the standard one.
 func (s *Site) Sender(names ...string) *Sender {
-	if len(s.senders) > 0 {
-		for _, name := range names {
-			if sender := s.senders[fold(name)]; sender != nil {
-				return sender
-			}
+	for _, name := range names {
+		if sender := s.senders[fold(name)]; sender != nil {
+			return sender
 		}
 	}
 	return s.standard
@@ -83,7 +83,8 @@ func (s *Site) compile(m Mapping) (*Sender, error) {
 	}
 	codes := map[string]*Code{}
 	for key, code := range m.Codes {
-		if code.Name = cmp.Or(code.Name, key); code.Name != Ignore && code.Name != BloodPressure {
+		code.Name = cmp.Or(code.Name, key)
+		if code.Name != Ignore && code.Name != BloodPressure {
 			err = cmp.Or(err, s.checkCode("codes: "+key, &code))
 		}
 		code.Values = overlay(code.Values, nil)
@@ -170,7 +171,8 @@ func fits(pattern, text string) bool {
 		return ok && text == ""
 	}
 	for ok {
-		if part, pattern, more = strings.Cut(pattern, "*"); !more {
+		part, pattern, more = strings.Cut(pattern, "*")
+		if !more {
 			return strings.HasSuffix(text, part)
 		}
 		_, text, ok = strings.Cut(text, part)

@@ -19,7 +19,7 @@ func (r *reader) stay(ref reference) string {
 	for range MaxDepth {
 		encounter, ok := r.lookUp(key)
 		switch {
-		case encounter.notStay, !ok && !r.whole:
+		case encounter.notStay, !ok && r.Folder == "": // a service may have started after the encounter was sent
 			return ""
 		case encounter.parent == "":
 			return idOf(key)
@@ -40,7 +40,8 @@ func isStay(res *resource) bool {
 
 // readEncounter emits a stay's course. An encounter that is part of another only adds its locations.
 func (r *reader) readEncounter(res *resource) error {
-	if res.ID = cmp.Or(res.ID, res.Identifier.first().Value); res.ID == "" {
+	res.ID = cmp.Or(res.ID, res.Identifier.first().Value)
+	if res.ID == "" {
 		return errors.New("it has no id")
 	}
 	before, _ := r.lookUp(res.key())
@@ -54,7 +55,8 @@ func (r *reader) readEncounter(res *resource) error {
 	if err != nil {
 		return err
 	}
-	if base.Stay = res.ID; now.parent != "" {
+	base.Stay = res.ID
+	if now.parent != "" {
 		base.Stay = cmp.Or(r.stay(res.PartOf.first()), idOf(now.parent))
 	}
 	retract := func(part string) {
@@ -74,9 +76,11 @@ func (r *reader) readEncounter(res *resource) error {
 	for _, e := range moves {
 		r.Emit(&e)
 	}
-	if now.moves = len(moves); now.parent == "" {
+	now.moves = len(moves)
+	if now.parent == "" {
 		person := r.admitPerson(res, moves[0])
-		if now.ended = res.Status == "finished" || res.Status == "unknown" && res.Period.End != ""; now.ended {
+		now.ended = res.Status == "finished" || res.Status == "unknown" && res.Period.End != ""
+		if now.ended {
 			err = r.discharge(res, base, person)
 		}
 	}
@@ -155,7 +159,8 @@ func (r *reader) place(e *clinical.Event, res *resource, ref reference, form str
 		location.name = cmp.Or(location.name, idOf(key))
 	}
 	if location.name != "" {
-		if e.Ward, e.Level = location.name, r.Sender.Level(location.name); location.intensive {
+		e.Ward, e.Level = location.name, r.Sender.Level(location.name)
+		if location.intensive {
 			e.Level = clinical.ICU
 		}
 	}
@@ -176,7 +181,8 @@ func (r *reader) admitPerson(res *resource, admit clinical.Event) note {
 	admission := clinical.Event{Time: admit.Time, Patient: admit.Patient, Stay: admit.Stay, ID: res.key(), Issued: admit.Issued}
 	key := r.resolve(res.Subject, "Patient")
 	person, _ := r.lookUp(key)
-	if r.readPerson(admission, person); key != "" {
+	r.readPerson(admission, person)
+	if key != "" {
 		others := slices.DeleteFunc(slices.Clone(person.admissions), func(e clinical.Event) bool { return e.ID == admission.ID })
 		const kept = 32
 		person.admissions = slices.Concat(others[max(0, len(others)-kept):], []clinical.Event{admission})

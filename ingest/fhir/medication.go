@@ -70,7 +70,8 @@ func (r *reader) readDrug(res *resource) error {
 	}
 	span := res.EffectivePeriod
 	if isOrder {
-		if span = res.DispenseRequest.Validity; len(res.DosageInstruction) > 0 {
+		span = res.DispenseRequest.Validity
+		if len(res.DosageInstruction) > 0 {
 			span = cmp.Or(res.DosageInstruction[0].Timing.Repeat.Bounds, span)
 		}
 	}

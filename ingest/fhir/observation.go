@@ -66,7 +66,8 @@ func (r *reader) isKnown(res *resource) bool {
 // readResult emits one value. A revision that no longer has the value withdraws it.
 func (r *reader) readResult(e clinical.Event, v *result, isComponent, revised bool) {
 	if !e.Retracted && !v.hasValue() {
-		if e.Retracted = revised && e.ID != ""; !e.Retracted {
+		e.Retracted = revised && e.ID != ""
+		if !e.Retracted {
 			r.Pass("no value")
 			return
 		}
@@ -89,7 +90,8 @@ func (r *reader) readResult(e clinical.Event, v *result, isComponent, revised bo
 		codes, labels := v.Concept.names()
 		text = r.Choose(&entry, false, append(codes, labels...)...)
 	}
-	if e.Unit = v.Quantity.Code; v.Quantity.Unit != e.Unit {
+	e.Unit = v.Quantity.Code
+	if v.Quantity.Unit != e.Unit {
 		e.Unit = r.Choose(&entry, true, v.Quantity.Code, v.Quantity.Unit)
 	}
 	r.Reading(&e, &entry, text)

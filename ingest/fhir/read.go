@@ -24,29 +24,22 @@ const MaxDepth = 8
 // reader makes events from resources.
 type reader struct {
 	*feed.Output
-	known *Directory
-	// whole says that known has seen all that there is, as when files are read. A
-	// service may have started after an encounter was sent.
-	whole bool
 	local map[string]string // from the fullUrl of the Bundle's entries to "Type/id"
 }
 
 // Read reads resources. Those that others refer to must come first, but in a Bundle.
-func Read(content *bufio.Reader, known *Directory, whole bool, out *feed.Output) error {
-	r := &reader{Output: out, known: known, whole: whole}
+func Read(content *bufio.Reader, out *feed.Output) error {
+	r := &reader{Output: out}
 	return out.ReadJSON(content, r.readValue)
 }
 
-// ReadBytes is Read for a message that is all at hand.
-func ReadBytes(data []byte, known *Directory, out *feed.Output) {
-	r := &reader{Output: out, known: known}
-	out.ReadJSONBytes(data, r.readValue)
+// Recognise reports whether a line begins JSON in input that holds a resource.
+func Recognise(line, start []byte) bool {
+	return feed.StartsJSON(line) && bytes.Contains(start, []byte(`"resourceType"`))
 }
 
-// Last is the Order of resources to which no others refer.
-const Last = 3
-
-// Order ranks a file by the type of its first resource, so that what is referred to can be read first.
+// Order ranks a file by the type of its first resource, so that what is referred
+// to can be read first. Resources to which no others refer have the last rank, 0.
 func Order(start []byte) int {
 	var res resource
 	// Even if start ends inside the resource, what came before is decoded.
@@ -57,11 +50,11 @@ func Order(start []byte) int {
 func rank(res *resource) int {
 	switch res.Type {
 	case "Location", "Medication", "Patient":
-		return 0
+		return -3
 	case "Encounter":
-		return 1 + min(len(res.PartOf), 1)
+		return min(len(res.PartOf), 1) - 2
 	}
-	return Last
+	return 0
 }
 
 func (r *reader) readValue(data []byte) {

@@ -146,7 +146,8 @@ type concept struct {
 // names returns a concept's codes and labels.
 func (c concept) names() (codes, labels []string) {
 	for _, coding := range c.Coding {
-		if codes = append(codes, coding.Code); coding.System == "urn:iso:std:iso:11073:10101" {
+		codes = append(codes, coding.Code)
+		if coding.System == "urn:iso:std:iso:11073:10101" {
 			codes = append(codes, "mdc:"+coding.Code)
 		}
 		if coding.Display != "" {

@@ -82,7 +82,8 @@ var validID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // refer names a resource by identifier, and also by id if ours can be one.
 func refer(kind, id string) (t target) {
-	if t.Type, t.Identifier.Value = kind, id; validID().MatchString(id) {
+	t.Type, t.Identifier.Value = kind, id
+	if validID().MatchString(id) {
 		t.Reference = kind + "/" + id
 	}
 	return t

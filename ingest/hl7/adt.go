@@ -68,7 +68,8 @@ func (r *reader) readMove(trigger string) (err error) {
 	if e.Time, err = r.time(append(times, r.evn.field(2).text())...); err != nil {
 		return err
 	}
-	if e.Retracted = trigger == "A11" || trigger == "A12" || trigger == "A13"; e.Retracted {
+	e.Retracted = trigger == "A11" || trigger == "A12" || trigger == "A13"
+	if e.Retracted {
 		r.Emit(&e)
 		return nil
 	}
@@ -83,7 +84,8 @@ func (r *reader) readMove(trigger string) (err error) {
 	// Of two messages that differ only in what they say, the later to arrive is the correction.
 	e.ID = fmt.Sprintf("%s/%s/%d/%d", e.Kind, e.Stay, e.Time.Unix(), e.Issued.Unix())
 	person := clinical.Event{Time: e.Time, Patient: e.Patient, Stay: e.Stay, Issued: e.Issued}
-	if r.Emit(&e); e.Kind == clinical.Admit {
+	r.Emit(&e)
+	if e.Kind == clinical.Admit {
 		r.readPerson(person)
 	}
 	return nil

@@ -26,7 +26,8 @@ func (r *reader) readAdministration([]segment) {
 	}
 	e.ID += "/" + stamp(e.Time)
 	dose := rxa.field(6).text()
-	if e.Retracted = notGiven || action == "D" || r.isCancelled(); e.Retracted {
+	e.Retracted = notGiven || action == "D" || r.isCancelled()
+	if e.Retracted {
 		e.Issued, dose = feed.Withdrawn.At(e.Issued), ""
 	}
 	if dose == "999" { // the standard's "unknown"
@@ -63,7 +64,8 @@ func (r *reader) readOrder(following []segment) {
 	}
 	control := r.orc.field(1).text()
 	end, err := r.parse(cmp.Or(timing.field(8).text(), rxe.field(1).part(5), r.orc.field(7).part(5)))
-	if e.Retracted = r.isCancelled(); e.Retracted {
+	e.Retracted = r.isCancelled()
+	if e.Retracted {
 		e.Issued = feed.Withdrawn.At(e.Issued)
 	} else if (control == "DC" || control == "OD" || control == "DR") && e.Time.After(e.Issued) {
 		e.Retracted = true // stopped before it began

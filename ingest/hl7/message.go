@@ -46,7 +46,8 @@ func parse(text string, line int) (*message, error) {
 		}
 		var s string
 		s, text = cutLine(text)
-		if s = strings.TrimLeftFunc(s, isFiller); s != "" {
+		s = strings.TrimLeftFunc(s, isFiller)
+		if s != "" {
 			m.segments = append(m.segments, segment{strings.TrimRightFunc(s, isFiller), line, &m.marks})
 		}
 	}
@@ -74,10 +75,8 @@ func isMark(c byte) bool {
 
 // cutLine cuts at the first CR, LF or CRLF.
 func cutLine(text string) (line, rest string) {
-	for i := range len(text) {
-		if c := text[i]; c <= '\r' && (c == '\r' || c == '\n') {
-			return text[:i], strings.TrimPrefix(strings.TrimPrefix(text[i:], "\r"), "\n")
-		}
+	if i := strings.IndexAny(text, "\r\n"); i >= 0 {
+		return text[:i], strings.TrimPrefix(strings.TrimPrefix(text[i:], "\r"), "\n")
 	}
 	return text, ""
 }
@@ -173,7 +172,8 @@ func (m *marks) unescape(text string) string {
 	for {
 		before, rest, opened := strings.Cut(text, escape)
 		sequence, after, closed := strings.Cut(rest, escape)
-		if plain.WriteString(before); !opened {
+		plain.WriteString(before)
+		if !opened {
 			return plain.String()
 		}
 		if meaning, ok := m.meaning(sequence); ok && closed {

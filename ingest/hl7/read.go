@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strings"
 
 	"github.com/wardcast/wardcast/ingest/feed"
@@ -22,7 +22,7 @@ const MaxSegments = 20_000
 var ErrTooLong = fmt.Errorf("the message is longer than %d MiB", MaxMessage>>20)
 
 // Read reads any number of messages, which may be in a batch's envelope or in MLLP frames.
-func Read(src io.Reader, out *feed.Output) error {
+func Read(src *bufio.Reader, out *feed.Output) error {
 	lines := bufio.NewScanner(src)
 	lines.Buffer(nil, MaxMessage)
 	lines.Split(scanLines)
@@ -55,13 +55,27 @@ func Read(src io.Reader, out *feed.Output) error {
 	return lines.Err()
 }
 
-// ReadBytes is Read for input that is all at hand, and is most often one message.
-func ReadBytes(data []byte, out *feed.Output) error {
-	if bytes.LastIndex(data, []byte("MSH")) != 0 {
-		return Read(bytes.NewReader(data), out)
+// Recognise reports whether a line starts a message, a batch or a file of batches.
+func Recognise(line, _ []byte) bool {
+	return len(line) > 8 && slices.Contains([]string{"MSH", "FHS", "BHS"}, string(line[:3])) && bytes.ContainsAny(line[3:8], `^~\&`)
+}
+
+// Splitter cuts input between messages.
+func Splitter([]byte) *feed.Splitter {
+	return &feed.Splitter{End: lastMessage, Lines: func(data []byte) int {
+		return feed.CountLines(data) + bytes.Count(data, []byte("\r")) - bytes.Count(data, []byte("\r\n"))
+	}}
+}
+
+// lastMessage returns where the last message starts, or 0.
+func lastMessage(data []byte) int {
+	for {
+		at := bytes.LastIndex(data, []byte("MSH"))
+		if at <= 0 || bytes.ContainsAny(data[at-1:at], "\r\n\x0b") {
+			return max(at, 0)
+		}
+		data = data[:at]
 	}
-	readMessage(string(data), 1, out)
-	return nil
 }
 
 // scanLines ends a line at CR, LF or CRLF.
@@ -94,7 +108,8 @@ func readMessage(text string, line int, out *feed.Output) {
 	r := &reader{Output: out}
 	r.Line, r.Raw = line, func() string { return text }
 	var err error
-	if r.message, err = parse(text, line); err != nil || len(text) > MaxMessage {
+	r.message, err = parse(text, line)
+	if err != nil || len(text) > MaxMessage {
 		r.Unreadable("", cmp.Or(err, ErrTooLong))
 		return
 	}
@@ -138,7 +153,8 @@ func countedAs(kind string) string {
 func (r *reader) walk(visit func(following []segment)) {
 	whole := r.Raw
 	for i, s := range r.segments {
-		switch r.at, r.Line, r.Raw = s, s.line, whole; s.name() {
+		r.at, r.Line, r.Raw = s, s.line, whole
+		switch s.name() {
 		case "EVN":
 			r.evn = s
 		case "PID":
@@ -147,7 +163,8 @@ func (r *reader) walk(visit func(following []segment)) {
 		case "ORC":
 			r.orc = s
 		case "OBR":
-			if r.obr = s; r.header().field(9).text() == "ORU" || r.header().field(9).part(2) == "R24" {
+			r.obr = s
+			if r.header().field(9).text() == "ORU" || r.header().field(9).part(2) == "R24" {
 				r.spm = next(r.segments[i+1:], "SPM", "OBR") // here the specimen follows its order
 			}
 		case "SPM":

@@ -52,7 +52,8 @@ func (r *reader) readResult(obx segment) (err error) {
 	if e.Time, err = r.time(obx.field(14).text(), r.obr.field(7).text(), r.spm.field(17).text(), r.evn.field(6).text()); err != nil {
 		return err
 	}
-	if e.Issued = r.issued(r.obr.field(22).text()); rank >= feed.Corrected && r.issued("").After(e.Issued) {
+	e.Issued = r.issued(r.obr.field(22).text())
+	if rank >= feed.Corrected && r.issued("").After(e.Issued) {
 		e.Issued = r.issued("") // some senders leave OBR-22 as it was
 	}
 	e.Issued, e.ID = rank.At(e.Issued), r.resultID(&e, entry.Name, cmp.Or(code.text(), code.part(2)), rank)
@@ -95,7 +96,8 @@ func (r *reader) isUsualSpecimen(variable string) bool {
 		specimen = r.obr.field(15)
 	}
 	for _, name := range [...]string{specimen.text(), specimen.part(2), specimen.subpart(1, 2)} {
-		switch name = strings.ToLower(name); {
+		name = strings.ToLower(name)
+		switch {
 		case name == "ur" || name == "csf" || strings.Contains(name, "urine") || strings.Contains(name, "fluid"):
 			return false
 		case name == "bldv" || strings.Contains(name, "venous"):

@@ -38,7 +38,8 @@ func (f *frames) next() (message []byte, err error) {
 	f.readUntil(time.Now().Add(f.patience))
 	for {
 		part, err := f.in.ReadSlice(endBlock)
-		switch message = append(message, part...); {
+		message = append(message, part...)
+		switch {
 		case len(message) > hl7.MaxMessage:
 			return message, hl7.ErrTooLong
 		case err == nil:

@@ -58,7 +58,8 @@ type peer struct {
 func dial(tb testing.TB, address string, secure *tls.Config) *peer {
 	conn, err := net.Dial("tcp", address)
 	must(tb, err)
-	if must(tb, conn.SetDeadline(time.Now().Add(2*time.Minute))); secure != nil {
+	must(tb, conn.SetDeadline(time.Now().Add(2*time.Minute)))
+	if secure != nil {
 		conn = tls.Client(conn, secure)
 	}
 	tb.Cleanup(func() { conn.Close() })

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"regexp"
 	"strings"
 	"time"
@@ -17,11 +16,11 @@ import (
 // fields is the text of one row, by role.
 type fields [roles]string
 
-// events makes events from rows that hold one each.
+// events makes events from rows that hold one each. It clones the text that an
+// event keeps, which would otherwise keep a reader's whole buffer alive.
 type events struct {
 	out   *feed.Output
 	dates sheet.Dates
-	names *names
 
 	from, to time.Time // unless zero, the span outside which events are not wanted
 
@@ -33,7 +32,7 @@ type events struct {
 func (b *events) emit(f *fields) {
 	e := clinical.Event{Kind: kindOf(f[kind])}
 	err := b.identify(&e, f)
-	if err == nil && (f[id] != "" || f[status] != "" || f[issued] != "") {
+	if err == nil {
 		err = b.version(&e, f)
 	}
 	if err != nil {
@@ -53,7 +52,7 @@ func (b *events) emit(f *fields) {
 	case clinical.Discharge:
 		e.Value = clinical.Word(cmp.Or(string(b.out.Sender.Outcome(f[value])), f[value]))
 	default:
-		e.Code, e.Value = b.names.own(f[code]), clinical.Word(f[value])
+		e.Code, e.Value = strings.Clone(f[code]), clinical.Word(f[value])
 	}
 	b.out.Emit(&e)
 }
@@ -63,11 +62,8 @@ func (b *events) isOutside(t time.Time) bool {
 }
 
 func kindOf(text string) clinical.Kind {
-	switch text {
-	case "observation":
+	if text == string(clinical.Observation) { // nearly every row
 		return clinical.Observation
-	case "drug":
-		return clinical.Drug
 	}
 	return clinical.Kind(strings.Clone(strings.ToLower(text)))
 }
@@ -78,7 +74,7 @@ func (b *events) identify(e *clinical.Event, f *fields) error {
 		if err := cmp.Or(checkID(f[patient]), checkID(f[stay])); err != nil {
 			return err
 		}
-		b.last.Patient, b.last.Stay, b.last.Name = b.names.own(f[patient]), b.names.own(f[stay]), b.names.own(f[name])
+		b.last.Patient, b.last.Stay, b.last.Name = strings.Clone(f[patient]), strings.Clone(f[stay]), strings.Clone(f[name])
 	}
 	if text := f[when]; text != b.lastText {
 		t, err := b.time(text)
@@ -96,7 +92,7 @@ var rounded = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+\d\d$`)
 
 // checkID refuses an id that has lost its last digits, as it may now stand for several people.
 func checkID(id string) error {
-	if n := len(id); n > 4 && id[n-3] == '+' && rounded.MatchString(id) {
+	if rounded.MatchString(id) {
 		return fmt.Errorf("the id %q has been rounded by a spreadsheet: export it again, with that column as text", id)
 	}
 	return nil
@@ -127,8 +123,9 @@ func (b *events) version(e *clinical.Event, f *fields) (err error) {
 }
 
 func (b *events) place(e *clinical.Event, f *fields) {
-	e.Ward, e.Bed = b.names.own(f[ward]), b.names.own(f[bed])
-	if e.Level = clinical.Level(b.names.own(f[level])); e.Level == "" && !b.out.Native {
+	e.Ward, e.Bed = strings.Clone(f[ward]), strings.Clone(f[bed])
+	e.Level = clinical.Level(strings.Clone(f[level]))
+	if e.Level == "" && !b.out.Native {
 		e.Level = b.out.Sender.Level(e.Ward)
 	}
 }
@@ -172,24 +169,4 @@ func (b *events) explain(e *clinical.Event, code string) (feed.Code, bool) {
 		usual = feed.Reject
 	}
 	return b.out.Other(usual, e.Patient, code, "")
-}
-
-// names copies text out of a reader's buffer, which events would otherwise keep
-// alive, and copies recent text only once. A nil *names does not copy.
-type names struct {
-	seed   maphash.Seed
-	recent [1024]string
-}
-
-func newNames() *names { return &names{seed: maphash.MakeSeed()} }
-
-func (n *names) own(text string) string {
-	if text == "" || n == nil {
-		return text
-	}
-	slot := &n.recent[maphash.String(n.seed, text)%uint64(len(n.recent))]
-	if *slot != text {
-		*slot = strings.Clone(text)
-	}
-	return *slot
 }

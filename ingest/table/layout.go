@@ -39,19 +39,20 @@ type filler struct {
 	above  string
 }
 
-func newLayout(rows *sheet.Reader, spec feed.Table, folder string, out *feed.Output) (*layout, error) {
+func newLayout(rows *sheet.Reader, spec feed.Table, out *feed.Output) (*layout, error) {
 	l := &layout{columns: columnsOf(rows), clock: -1}
-	l.events = events{out: out, dates: rows.Dates(out.Sender.Dates), names: newNames()}
+	l.events = events{out: out, dates: rows.Dates(out.Sender.Dates)}
 	own := len(l.header)
 	for _, j := range spec.Join {
-		if err := l.join(j, folder); err != nil {
+		if err := l.join(j, out.Folder); err != nil {
 			return nil, err
 		}
 	}
 	if err := cmp.Or(l.bind(spec, own), l.prepare(spec)); err != nil {
 		return nil, err
 	}
-	if l.out.Native = l.columnOf(kind) >= 0 && spec.Columns[kind.String()] == ""; !l.out.Native {
+	l.out.Native = l.columnOf(kind) >= 0 && spec.Columns[kind.String()] == ""
+	if !l.out.Native {
 		l.guessKind()
 	}
 	if !l.has(kind) || l.has(admitted) || l.fixed[kind] == string(clinical.Admit) {

@@ -55,7 +55,8 @@ func Look(content *bufio.Reader, out *feed.Output) (*Survey, error) {
 	}
 	s := &Survey{}
 	l.guessRoles(s, rows.Head())
-	if l.guessKind(); !l.has(kind) {
+	l.guessKind()
+	if !l.has(kind) {
 		l.findMeasures(rows.Head(), len(l.header))
 	}
 	for _, m := range l.measures {

@@ -13,8 +13,8 @@ import (
 )
 
 // Read reads a table of text or a workbook. The files that its mapping joins to
-// it are sought in folder; with no folder, a mapping that joins is refused.
-func Read(content *bufio.Reader, folder string, out *feed.Output) error {
+// it are sought in out.Folder; with no folder, a mapping that joins is refused.
+func Read(content *bufio.Reader, out *feed.Output) error {
 	specs := specsFor(out)
 	rows, err := open(content, specs[0], out.Sender)
 	if err != nil {
@@ -23,11 +23,10 @@ func Read(content *bufio.Reader, folder string, out *feed.Output) error {
 	defer rows.Close()
 	layouts := make([]*layout, len(specs))
 	for i, spec := range specs {
-		if layouts[i], err = newLayout(rows, spec, folder, out); err != nil {
+		if layouts[i], err = newLayout(rows, spec, out); err != nil {
 			return err
 		}
 	}
-	rows.ReadAhead()
 	out.Plain = rows.Plain
 	var cells []string
 	var bad *sheet.RowError

@@ -41,7 +41,8 @@ func (l *layout) findMeasures(head [][]string, own int) {
 			continue
 		}
 		m := l.measureFor(header)
-		if m.column = column; l.unitsRow && column < len(head[0]) && !sheet.IsMissing(head[0][column]) {
+		m.column = column
+		if l.unitsRow && column < len(head[0]) && !sheet.IsMissing(head[0][column]) {
 			m.unit = cmp.Or(strings.Trim(head[0][column], "()"), m.unit)
 		}
 		if v := l.out.Site.Catalogue.Find(m.entry.Name); v != nil && m.entry.Name != "" {
@@ -77,7 +78,8 @@ func (l *layout) measureFor(header string) measure {
 		return m
 	}
 	title := norm.NFKC.String(header)
-	if m.entry.Name = l.known(title); m.entry.Name != "" {
+	m.entry.Name = l.known(title)
+	if m.entry.Name != "" {
 		return m
 	}
 	if at := strings.IndexAny(title, "([,"); at > 0 {
@@ -90,7 +92,9 @@ func (l *layout) measureFor(header string) measure {
 		m.entry = *entry
 	} else if share := l.known(title + "_pct"); share != "" && m.unit == "%" {
 		m.entry.Name = share
-	} else if m.entry.Name = l.known(title); m.entry.Name == "" && l.out.Sender.OtherCodes == feed.Keep {
+	} else if known := l.known(title); known != "" {
+		m.entry.Name = known
+	} else if l.out.Sender.OtherCodes == feed.Keep {
 		m.entry.Name = title
 	}
 	return m

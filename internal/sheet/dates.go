@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -45,7 +44,7 @@ func (r *Reader) Dates(d Dates) Dates {
 			if len(cell) < 8 || !strings.Contains(cell[:3], "/") && !strings.Contains(cell[:3], "-") {
 				continue
 			}
-			if m := spelling().FindStringSubmatch(cell); m != nil {
+			if m := spelling.FindStringSubmatch(cell); m != nil {
 				dayFirst = dayFirst || atoi(m[1]) > 12
 				monthFirst = monthFirst || atoi(m[3]) > 12
 			}
@@ -61,26 +60,23 @@ func (r *Reader) Dates(d Dates) Dates {
 
 // spelling matches three parts of a date with the first mark between them,
 // then hour, minute, second, fraction, half of the day and offset.
-var spelling = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})` +
-		`(?:(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)?)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
-})
+var spelling = regexp.MustCompile(`(?i)^(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-z]{3,9})[-/., ] ?(\d{1,4})` +
+	`(?:(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)?)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
 
 // Parse reads one time. A date alone is its midnight. In the hour that a clock
 // change repeats it takes the first, and in the hour that one skips it takes the
 // clock as not yet changed.
 func (d Dates) Parse(cell string) (time.Time, error) {
-	if len(cell) == len(time.DateTime) && cell[4] == '-' && cell[16] == ':' && (cell[10] == ' ' || cell[10] == 'T') {
-		if wall, err := time.Parse(time.RFC3339, cell[:10]+"T"+cell[11:]+"Z"); err == nil {
-			return d.place(wall, cell)
-		}
-	} else if t, err := time.Parse(time.RFC3339, cell); err == nil {
+	if t, err := time.Parse(time.RFC3339, cell); err == nil {
 		return t, nil
+	}
+	if wall, err := time.Parse(time.DateTime, cell); err == nil {
+		return d.place(wall, cell)
 	}
 	if isPlain(cell) {
 		return d.number(cell)
 	}
-	m := spelling().FindStringSubmatch(cell)
+	m := spelling.FindStringSubmatch(cell)
 	if m == nil {
 		return time.Time{}, notTime(cell)
 	}

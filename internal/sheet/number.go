@@ -46,7 +46,7 @@ func (r *Reader) Count(cell string, column int) (float64, error) {
 
 // Plain is like Number, but returns the number in Go's spelling.
 func (r *Reader) Plain(cell string) (string, error) {
-	if isPlain(cell) && (!endsLikeThousands(cell) || r.pointIsDecimal()) {
+	if isPlain(cell) && (!EndsLikeThousands(cell) || r.pointIsDecimal()) {
 		return cell, nil
 	}
 	text := strings.Map(plainSigns, norm.NFKC.String(cell))
@@ -70,7 +70,8 @@ func (r *Reader) Plain(cell string) (string, error) {
 		cell, ErrAmbiguous, withPoint, withComma)
 }
 
-func endsLikeThousands(cell string) bool { return len(cell) > 4 && cell[len(cell)-4] == '.' }
+// EndsLikeThousands reports whether a point comes before the last three characters, as in "1.234".
+func EndsLikeThousands(cell string) bool { return len(cell) > 4 && cell[len(cell)-4] == '.' }
 
 func plainSigns(c rune) rune {
 	switch c {
@@ -89,7 +90,7 @@ func isPlain(s string) bool {
 	digits, points := 0, 0
 	for i := range len(s) {
 		switch c := s[i]; {
-		case c-'0' <= 9:
+		case '0' <= c && c <= '9':
 			digits++
 		case c == '.':
 			points++

@@ -220,5 +220,5 @@ func filled(cells []string) (n int) {
 
 func isTotal(cells []string) bool {
 	first := cells[slices.IndexFunc(cells, isFilled)]
-	return len(first) == len("total") && strings.EqualFold(first, "total")
+	return strings.EqualFold(first, "total")
 }

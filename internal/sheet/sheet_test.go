@@ -25,7 +25,6 @@ func read(o sheet.Options, src io.Reader) string {
 		return err.Error()
 	}
 	defer r.Close()
-	r.ReadAhead()
 	rows := []string{strings.Join(r.Header(), "|")}
 	for {
 		cells, line, err := r.Next()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,7 +19,6 @@ const MaxRow = 1 << 20
 type text struct {
 	src   io.Reader
 	err   error  // why src has ended
-	block []byte // for reading
 	rest  string // read, and not yet split
 	sep   byte
 	line  int
@@ -28,7 +26,7 @@ type text struct {
 }
 
 func (r *Reader) openText(content *bufio.Reader, o Options) error {
-	t := &text{src: content, block: make([]byte, 4<<10)}
+	t := &text{src: content}
 	for t.err == nil && len(t.rest) < MaxRow && strings.Count(t.rest, "\n") < 30 {
 		t.fill()
 	}
@@ -65,21 +63,12 @@ func separator(start string, isHeader func([]string) bool) byte {
 	return best
 }
 
+// fill appends the next block of src to rest.
 func (t *text) fill() {
-	n := 0
-	for n < len(t.block) && t.err == nil {
-		var read int
-		read, t.err = t.src.Read(t.block[n:])
-		n += read
-	}
-	var joined strings.Builder
-	joined.Grow(len(t.rest) + n)
-	joined.WriteString(t.rest)
-	joined.Write(t.block[:n])
-	t.rest = joined.String()
-	if t.err == nil && len(t.block) < 64<<10 {
-		t.block = make([]byte, 4*len(t.block))
-	}
+	var more strings.Builder
+	more.WriteString(t.rest)
+	_, t.err = io.CopyN(&more, t.src, 32<<10)
+	t.rest = more.String()
 }
 
 var (
@@ -95,9 +84,6 @@ func (t *text) next() (row, error) {
 			return row{}, t.err
 		}
 		first, start := t.line+1, t.rest
-		if t.splitPlain() {
-			return row{cells: t.cells, line: first}, nil
-		}
 		err := t.split()
 		if err == nil {
 			return row{cells: t.cells, blank: len(t.cells) == 1 && start[0] != '"' && t.cells[0] == "", line: first}, nil
@@ -119,52 +105,14 @@ func (t *text) next() (row, error) {
 	}
 }
 
-// splitPlain is split for the usual row, eight bytes at a time. It declines one
-// that has only one cell, or any space, quote, control character or non-ASCII text.
-func (t *text) splitPlain() bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	s, cells, start := t.rest, t.cells[:0], 0
-	for i := 0; i+8 < len(s); i += 8 {
-		b := s[i : i+8]
-		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		low := word &^ highs
-		// Each sum sets a byte's high bit unless the byte is the separator, or is below '('.
-		usual := ((low ^ ones*uint64(t.sep)) + ones*0x7f) & (low + ones*(0x80-'('))
-		for marks := (^usual | word) & highs; marks != 0; marks &= marks - 1 {
-			at := i + bits.TrailingZeros64(marks)/8
-			switch c := s[at]; c {
-			case t.sep:
-				cells, start = append(cells, s[start:at]), at+1
-			case '\n', '\r':
-				if len(cells) == 0 {
-					return false
-				}
-				cells = append(cells, s[start:at])
-				t.cells, t.rest = cells, afterBreak(s[at:])
-				t.line++
-				return true
-			case '#', '$', '%', '&':
-			default:
-				return false
-			}
-		}
-	}
-	return false
-}
-
 // split moves the next row from rest to cells, or changes nothing.
 func (t *text) split() error {
 	s, cells, sep := t.rest, t.cells[:0], t.sep
-	i, breaks, seen := 0, 1, byte(0)
+	i, breaks := 0, 1
 	for {
 		start := i
-		for ; i < len(s); i++ {
-			c := s[i]
-			if c == sep || c <= '\r' && (c == '\n' || c == '\r') {
-				break
-			}
-			seen |= c
+		for i < len(s) && s[i] != sep && s[i] != '\n' && s[i] != '\r' {
+			i++
 		}
 		cell := trim(s[start:i])
 		if cell != "" && cell[0] == '"' {
@@ -173,7 +121,7 @@ func (t *text) split() error {
 				return err
 			}
 			breaks += strings.Count(cell, "\n")
-			cell, seen = trim(cell), utf8.RuneSelf
+			cell = trim(cell)
 		}
 		if cell != "" && cell[0] == '\'' && isFormula(cell) {
 			cell = cell[1:]
@@ -187,7 +135,7 @@ func (t *text) split() error {
 	if (i == len(s) || s[i:] == "\r") && t.err != io.EOF { //nolint:errorlint // io.EOF is never wrapped
 		return errShort
 	}
-	if seen >= utf8.RuneSelf && !utf8.ValidString(s[:i]) {
+	if !utf8.ValidString(s[:i]) {
 		return errUTF8
 	}
 	t.cells, t.rest = cells, afterBreak(s[i:])
@@ -206,7 +154,8 @@ func (t *text) quoted(start int) (cell string, end int, err error) {
 		} else if n < 0 {
 			return "", 0, errQuote
 		}
-		if end += n + 1; end == len(s) || s[end] != '"' {
+		end += n + 1
+		if end == len(s) || s[end] != '"' {
 			break
 		}
 	}
@@ -231,7 +180,8 @@ func (t *text) skipLine() (line string) {
 		if line == "" {
 			line = strings.Clone(t.rest[:min(end, MaxRow)])
 		}
-		if t.rest = t.rest[end:]; len(t.rest) > 1 || t.err != nil {
+		t.rest = t.rest[end:]
+		if len(t.rest) > 1 || t.err != nil {
 			t.rest = afterBreak(t.rest)
 			return line
 		}
@@ -245,12 +195,10 @@ func afterBreak(s string) string {
 
 // trim removes spaces of every kind, and the NULs that pad fixed-width exports.
 func trim(cell string) string {
-	if cell == "" || cell[0]-'!' <= '~'-'!' && cell[len(cell)-1]-'!' <= '~'-'!' {
+	if cell == "" || isVisibleASCII(cell[0]) && isVisibleASCII(cell[len(cell)-1]) {
 		return cell
 	}
-	return trimSpaces(cell)
-}
-
-func trimSpaces(cell string) string {
 	return strings.TrimFunc(cell, func(c rune) bool { return c == 0 || unicode.IsSpace(c) })
 }
+
+func isVisibleASCII(c byte) bool { return '!' <= c && c <= '~' }

@@ -45,7 +45,7 @@ func (w *worksheet) isText(line, column int) bool {
 // spellStored writes the stored number 1.207 as 1.2070, which cannot be taken for thousands.
 func (w *worksheet) spellStored(cells []string) {
 	for i, cell := range cells {
-		if isPlain(cell) && endsLikeThousands(cell) && !w.isText(w.line, i) {
+		if isPlain(cell) && EndsLikeThousands(cell) && !w.isText(w.line, i) {
 			cells[i] += "0"
 		}
 	}

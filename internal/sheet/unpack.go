@@ -12,22 +12,35 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// Lookahead is how much of its content the result of Unpack can Peek at.
+const Lookahead = 64 << 10
+
 // Unpack returns the content of src: unzipped if it is gzip, and as UTF-8
 // without the mark if it starts with a byte-order mark. If limit is positive,
 // reading fails beyond that many unzipped bytes.
 func Unpack(src io.Reader, limit int64) (*bufio.Reader, error) {
-	content := bufio.NewReader(&sticky{src: src})
+	size := Lookahead
+	if message, ok := src.(*bytes.Reader); ok { // a live feed brings many short ones
+		size = min(size, message.Len()+1)
+	}
+	content := bufio.NewReaderSize(&sticky{src: src}, size)
 	if magic, _ := content.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(content)
 		if err != nil {
 			return nil, fmt.Errorf("damaged gzip: %w", err)
 		}
-		content = bufio.NewReader(&unzipper{unzipped, 0, limit})
+		content = bufio.NewReaderSize(&unzipper{unzipped, 0, limit}, Lookahead)
 	}
 	if first, _ := content.Peek(1); len(first) == 1 && first[0] >= 0xef {
-		content = bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
+		content = bufio.NewReaderSize(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), Lookahead)
 	}
 	return content, nil
+}
+
+// Start returns the first bytes of content that are still unread, up to Lookahead, and leaves them unread.
+func Start(content *bufio.Reader) []byte {
+	start, _ := content.Peek(content.Size()) // the next read returns the error
+	return start
 }
 
 // sticky repeats an error, which a Peek would otherwise use up.

@@ -40,17 +40,12 @@ func appendRow(b []byte, cells []string) []byte {
 
 // AppendCell appends one cell as Writer writes it.
 func AppendCell(b []byte, cell string) []byte {
-	if cell == "" {
-		return b
-	}
 	if isFormula(cell) {
 		cell = "'" + cell
 	}
-	for i := range len(cell) {
-		if c := cell[i]; c <= ';' && (c == ',' || c == '"' || c == ';' || c < ' ') {
-			b = append(b, '"')
-			b = append(b, strings.ReplaceAll(cell, `"`, `""`)...)
-			return append(b, '"')
+	for _, c := range []byte(cell) {
+		if c == ',' || c == '"' || c == ';' || c < ' ' {
+			return append(b, `"`+strings.ReplaceAll(cell, `"`, `""`)+`"`...)
 		}
 	}
 	return append(b, cell...)
