@@ -172,7 +172,8 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	beds.addCrowd(floats.Dot(m.arrived[:], a.passage.in[:]), m.dispersion)
 
 	law := beds.law()
-	if point.Band = law.band(); full {
+	point.Band = law.band()
+	if full {
 		point.Distribution = law.distribution()
 	}
 	if a.Capacity != nil {

@@ -93,7 +93,8 @@ func (in *inflow) dispersionOf(chance func(cell int) float64) float64 {
 	var total, excess float64
 	for i, mean := range in.mean {
 		counted := mean * chance(i)
-		if total += counted; in.day[i] >= 0 {
+		total += counted
+		if in.day[i] >= 0 {
 			byDay[in.day[i]] += counted
 		}
 	}

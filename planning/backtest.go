@@ -66,7 +66,8 @@ func (b Backtest) Run(ctx context.Context, charts []*clinical.Chart) (Scores, er
 	}
 	results, errs := make([]*Result, len(origins)), make([]error, len(origins))
 	parallel.For(len(origins), func(i int) {
-		if errs[i] = ctx.Err(); errs[i] == nil {
+		errs[i] = ctx.Err()
+		if errs[i] == nil {
 			results[i], errs[i] = b.forecast(charts, origins[i])
 		}
 	})

@@ -105,7 +105,8 @@ func (c Capacity) Warnings(r *Result) []Warning {
 			if p.Time.After(horizon) || w.Active {
 				break
 			}
-			if worst = max(worst, *p.Overflow); worst >= c.likely() {
+			worst = max(worst, *p.Overflow)
+			if worst >= c.likely() {
 				w.Active, w.Soon = true, p.Time.Sub(r.AsOf) <= clinical.Day
 				w.Summary = s.overflowAt(p)
 			}

@@ -44,7 +44,8 @@ func (h *History) learnHazards() {
 			exposure[level].addSpan(max(age(move.Time), age(h.start)), age(until))
 		})
 		if end, outcome, ended := stay.Discharged(); ended && !end.After(h.now) {
-			if h.ended++; outcome == clinical.Died {
+			h.ended++
+			if outcome == clinical.Died {
 				leave(level, death, end)
 			} else {
 				leave(level, discharge, end)

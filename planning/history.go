@@ -111,7 +111,8 @@ func (h *History) findWards() {
 			}
 		})
 	}
-	if slices.Sort(h.wards); len(h.wards) == 0 {
+	slices.Sort(h.wards)
+	if len(h.wards) == 0 {
 		h.wards = []string{clinical.UnknownWard}
 	}
 }
@@ -134,7 +135,8 @@ func (h *History) knows(ward string) bool {
 func (h *History) places(ward string, level clinical.Level) []place {
 	from, to := place(0), place(2*len(h.wards))
 	if ward != All {
-		if from = h.place(clinical.Place{Ward: ward}); !h.knows(ward) {
+		from = h.place(clinical.Place{Ward: ward})
+		if !h.knows(ward) {
 			return nil
 		}
 		to = from + 2

@@ -71,7 +71,8 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 	defer cancel()
 	stays, err := p.Stays(ctx, h.Now.Add(-Memory))
 	learnedAt := h.Now
-	if p.failed = err != nil; p.failed && p.history != nil && len(p.history.stays) > 0 {
+	p.failed = err != nil
+	if p.failed && p.history != nil && len(p.history.stays) > 0 {
 		stays, learnedAt = p.history.stays, p.history.now // what has happened since is unknown
 	}
 	p.history = Learn(withBeds(stays, h.Beds, learnedAt), learnedAt, p.Zone, model)
@@ -84,7 +85,8 @@ func withBeds(stays []*clinical.Chart, beds []forecast.Bed, now time.Time) []*cl
 	known := make(map[string]bool, len(stays))
 	wards := map[string]bool{}
 	for _, stay := range stays {
-		if known[stay.Stay] = true; stay.OpenAt(now) {
+		known[stay.Stay] = true
+		if stay.OpenAt(now) {
 			wards[stay.PlaceAt(now).Ward] = true
 		}
 	}

@@ -97,7 +97,8 @@ func CrossValidate(ctx context.Context, t *table.Table, o Options, k int) (*Repo
 		return nil, err
 	}
 	r := tr.report(o)
-	if r.Folds = k; p.patterns == nil {
+	r.Folds = k
+	if p.patterns == nil {
 		return r, nil
 	}
 	patterns, err := p.patterns(t)

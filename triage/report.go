@@ -66,7 +66,8 @@ func score(f Field, answers []answer) Score {
 	for state, calls := range s.Confusion {
 		count := 0.0
 		for i, a := range answers {
-			if chances[i], outcomes[i] = a.chances[state], 0; a.truth == state {
+			chances[i], outcomes[i] = a.chances[state], 0
+			if a.truth == state {
 				outcomes[i], count = 1, count+1
 			}
 		}

@@ -62,7 +62,8 @@ func (r *netRows) reader() nettable.Reader {
 		Ignore: r.Ignore, Missing: r.Missing,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) },
 		Skip: func(err error) {
-			if r.skipped++; r.skipped <= listed {
+			r.skipped++
+			if r.skipped <= listed {
 				fmt.Fprintln(os.Stderr, err)
 			}
 		},

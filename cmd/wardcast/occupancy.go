@@ -103,7 +103,8 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if charts = cohort.Charts(); len(charts) == 0 {
+		charts = cohort.Charts()
+		if len(charts) == 0 {
 			return errors.New("the files hold no admission")
 		}
 	}

@@ -57,13 +57,15 @@ func (c *rejectListCommand) Run(ctx context.Context) error {
 			return err
 		}
 		for _, r := range page.Rejections {
-			if printed++; c.Limit > 0 && printed > c.Limit {
+			printed++
+			if c.Limit > 0 && printed > c.Limit {
 				fmt.Fprintln(os.Stderr, "there are more: --limit 0 prints them all")
 				return out.Flush()
 			}
 			write(r.ID, r.Time.Format(time.RFC3339), r.Source, strconv.Itoa(r.Line), string(r.Cause), r.Code, r.Reason, r.Raw)
 		}
-		if query["cursor"] = page.Next; page.Next == "" {
+		query["cursor"] = page.Next
+		if page.Next == "" {
 			return out.Flush()
 		}
 	}

@@ -39,7 +39,8 @@ func Try(n int, do func(i int) error) error {
 	errs := make([]error, n)
 	For(n, func(i int) {
 		if !failed.Load() {
-			if errs[i] = do(i); errs[i] != nil {
+			errs[i] = do(i)
+			if errs[i] != nil {
 				failed.Store(true)
 			}
 		}

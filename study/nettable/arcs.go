@@ -78,7 +78,8 @@ func WriteConfidences(w io.Writer, confidences []structure.Confidence) error {
 func Spelled(t *dbn.Table, names ...string) []string {
 	columns, spelled := namesOf(t.Variables()), make([]string, len(names))
 	for k, name := range names {
-		if spelled[k] = strings.TrimSpace(name); match(columns, spelled[k]) >= 0 {
+		spelled[k] = strings.TrimSpace(name)
+		if match(columns, spelled[k]) >= 0 {
 			spelled[k] = columns[match(columns, spelled[k])]
 		}
 	}

@@ -79,7 +79,8 @@ func (c *column) add(text string, line int) error {
 	}
 	code, ok := c.seen[text]
 	if !ok {
-		switch text, code = strings.Clone(text), dbn.Gap; {
+		text, code = strings.Clone(text), dbn.Gap
+		switch {
 		case c.kind == declared:
 			x, err := c.value(c.in, c.Variable, text)
 			if err != nil {
@@ -118,7 +119,8 @@ func (c *column) overflow(text string, line int) error {
 func (c *column) numbers() (numbers []float64, words []int) {
 	for code, text := range c.texts {
 		x, err := c.value(c.in, dbn.Variable{}, text)
-		if numbers = append(numbers, x); err != nil {
+		numbers = append(numbers, x)
+		if err != nil {
 			words = append(words, code)
 		}
 	}
@@ -132,7 +134,8 @@ func (c *column) makeContinuous(numbers []float64, words []int) error {
 	}
 	c.Values = make([]float64, len(c.Codes))
 	for r, code := range c.Codes {
-		if c.Values[r] = math.NaN(); code != dbn.Gap {
+		c.Values[r] = math.NaN()
+		if code != dbn.Gap {
 			c.Values[r] = numbers[code]
 		}
 	}
@@ -212,7 +215,8 @@ func (r *Reader) value(in *sheet.Reader, v dbn.Variable, text string) (float64, 
 	}
 	state, unknown := 0.0, error(nil)
 	if v.Discrete() {
-		if state, unknown = v.Parse(text); unknown == nil {
+		state, unknown = v.Parse(text)
+		if unknown == nil {
 			return state, nil
 		}
 	}

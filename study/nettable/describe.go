@@ -60,7 +60,8 @@ func DescribeNode(w io.Writer, net *dbn.Network, name string, given []string) er
 func list(s *dbn.Slice, nodes []int) string {
 	var names []string
 	for _, i := range nodes {
-		if names = append(names, s.Variables()[i%s.Len()].Name); i >= s.Len() {
+		names = append(names, s.Variables()[i%s.Len()].Name)
+		if i >= s.Len() {
 			names[len(names)-1] += " (before)"
 		}
 	}

@@ -37,7 +37,8 @@ func LoadDesign(path string) (Design, error) {
 // Read reads the data for a design. It returns a table with a column for each
 // node, all gaps for a hidden one, and the graph on those columns.
 func (d Design) Read(ctx context.Context, r Reader, path string) (*dbn.Table, dbn.Graph, error) {
-	if r.Variables = d.Variables; d.Variables != nil {
+	r.Variables = d.Variables
+	if d.Variables != nil {
 		r.Only = namesOf(d.Variables)
 	}
 	read, err := r.Read(ctx, path)

@@ -72,7 +72,8 @@ func (q Query) Answer(ctx context.Context, path string, w io.Writer) error {
 			return ctx.Err()
 		}
 		for _, asked := range questions[:n] {
-			if text = append(text, asked.answer...); asked.err != nil && q.Skip == nil {
+			text = append(text, asked.answer...)
+			if asked.err != nil && q.Skip == nil {
 				return fmt.Errorf("%s: %w", path, asked.err)
 			} else if asked.err != nil {
 				q.Skip(fmt.Errorf("%s: %w", path, asked.err))
@@ -81,7 +82,8 @@ func (q Query) Answer(ctx context.Context, path string, w io.Writer) error {
 		if _, err := w.Write(text); err != nil || errors.Is(end, io.EOF) {
 			return err
 		}
-		if text = text[:0]; end != nil {
+		text = text[:0]
+		if end != nil {
 			return fmt.Errorf("%s: %w", path, end)
 		}
 	}
@@ -123,7 +125,8 @@ func (q *Query) header() ([]string, error) {
 func find(net *dbn.Network, names []string, name string) (int, error) {
 	i, err := net.Find(name)
 	if err != nil {
-		if i = match(names, name); i >= 0 {
+		i = match(names, name)
+		if i >= 0 {
 			return i, nil
 		}
 	}
@@ -159,7 +162,8 @@ func (q *Query) ask(in *sheet.Reader, places [][2]int, questions []question) (in
 			return n, err
 		}
 		asked := &questions[n]
-		if asked.line, asked.err = line, err; asked.evidence == nil {
+		asked.line, asked.err = line, err
+		if asked.evidence == nil {
 			asked.evidence = dbn.Unobserved(len(q.Variables))
 		}
 		for k := 0; asked.err == nil && k < len(places); k++ {

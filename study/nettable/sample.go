@@ -38,7 +38,8 @@ func Sample(ctx context.Context, w io.Writer, net *dbn.Network, rows int, gaps f
 			}
 			line = append(line, ',')
 		}
-		if line[len(line)-1] = '\n'; len(line) == 1 {
+		line[len(line)-1] = '\n'
+		if len(line) == 1 {
 			line = appendRow(line[:0], nil)
 		}
 	}

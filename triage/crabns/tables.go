@@ -52,7 +52,8 @@ func fitTables(ctx context.Context, data *dbn.Table, graph dbn.Graph) (*dbn.Netw
 				return nil, err
 			}
 		}
-		if last = likelihood; ctx.Err() != nil {
+		last = likelihood
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}

@@ -38,7 +38,8 @@ func grasshoppers(chances []float64, cost func(subset) float64, seed uint64) sub
 			}
 		}
 		for i, c := range parallel.Map(len(fresh), func(i int) float64 { return cost(fresh[i]) }) {
-			if costs[string(fresh[i])] = c; c < costs[string(best)] {
+			costs[string(fresh[i])] = c
+			if c < costs[string(best)] {
 				best = fresh[i]
 			}
 		}
@@ -62,7 +63,8 @@ func hop(from subset, swarm []subset, target subset, comfort float64, random *ra
 		for i := range from {
 			apart += float64(from[i] ^ other[i])
 		}
-		if apart = math.Sqrt(apart); apart == 0 {
+		apart = math.Sqrt(apart)
+		if apart == 0 {
 			continue
 		}
 		r := 2 + math.Mod(apart, 2)

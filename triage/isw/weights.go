@@ -76,7 +76,8 @@ func thin(classes, counts []float64, most int) []int {
 	var kept []int
 	var total, seen [2]float64
 	for i, count := range counts {
-		if total[int(classes[i])] += count; count > 0 {
+		total[int(classes[i])] += count
+		if count > 0 {
 			kept = append(kept, i)
 		}
 	}

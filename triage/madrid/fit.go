@@ -61,7 +61,8 @@ func NewProblem(t *table.Table, o Options) (*Problem, error) {
 	others, err := laterOutcomes(t)
 	for _, f := range others {
 		states, fault := f.Read(t)
-		if err = cmp.Or(err, fault); banded.Learnable(states, leastKnown) && len(p.results) < 3+mostDrugs {
+		err = cmp.Or(err, fault)
+		if banded.Learnable(states, leastKnown) && len(p.results) < 3+mostDrugs {
 			p.results = append(p.results, f)
 		}
 	}

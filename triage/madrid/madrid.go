@@ -78,7 +78,8 @@ func (m *Model) Truth(t *table.Table) ([][]float64, error) {
 func (m *Model) Chances(row []float64) ([][]float64, error) {
 	values, rest := slices.Clone(row[:len(m.Inputs)]), row[len(m.Inputs):]
 	for _, f := range m.Results {
-		if values = append(values, math.NaN()); soFar(f) {
+		values = append(values, math.NaN())
+		if soFar(f) {
 			values[len(values)-1], rest = rest[0], rest[1:]
 		}
 	}

@@ -47,7 +47,8 @@ func newCorrelator(counts []float64) *correlator {
 func (c *correlator) spearman(a, b *variable) Correlation {
 	var n float64
 	for i, count := range c.counts {
-		if c.both[i] = 0; !math.IsNaN(a.values[i] + b.values[i]) {
+		c.both[i] = 0
+		if !math.IsNaN(a.values[i] + b.values[i]) {
 			c.both[i], n = count, n+count
 		}
 	}

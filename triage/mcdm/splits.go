@@ -32,7 +32,8 @@ func (study *Study) split(ctx context.Context, c *cases, patients []int, o Optio
 		panels[split] = each[o.way()]
 		for i, panel := range each {
 			b := t.judge(panel, held)
-			if figures[split] = append(figures[split], figuresOf(len(panel), b)); split == 0 {
+			figures[split] = append(figures[split], figuresOf(len(panel), b))
+			if split == 0 {
 				study.Results[i].ROC = b.ROC(100)
 			}
 		}
@@ -72,7 +73,8 @@ func (study *Study) count(c *cases, panels [][]ranked) (rates []float64) {
 		}
 		names := slices.Sorted(slices.Values(c.names(panel)))
 		key := strings.Join(names, "\x00")
-		if times[key]++; times[key] == 1 {
+		times[key]++
+		if times[key] == 1 {
 			study.Subsets = append(study.Subsets, Subset{Features: names})
 		}
 	}

@@ -72,7 +72,8 @@ func topsis(outcome []Correlation, between func(a, b int) float64, limit int) (o
 			if place < core {
 				criteria = criteria.with(math.Abs(outcome[input].R))
 			}
-			if order[i].score = criteria.score(); order[i].score > order[best].score {
+			order[i].score = criteria.score()
+			if order[i].score > order[best].score {
 				best = i
 			}
 		}

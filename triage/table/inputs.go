@@ -87,7 +87,8 @@ func (t *Table) infer(c *Column) (f Field, unfit string) {
 			senses[1+sense(cell)]++
 		}
 		if len(words) <= MaxStates && !slices.ContainsFunc(words, func(w string) bool { return fold(w) == fold(cell) }) {
-			if words = append(words, cell); isDate(cell) {
+			words = append(words, cell)
+			if isDate(cell) {
 				dates++
 			}
 		}

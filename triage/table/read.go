@@ -43,7 +43,8 @@ func Read(src io.Reader, name string, missing ...string) (*Table, error) {
 		} else if err != nil {
 			return nil, t.Errorf("%w", err)
 		}
-		if t.lines = append(t.lines, int32(line)); t.Len()*len(header) > MaxCells {
+		t.lines = append(t.lines, int32(line))
+		if t.Len()*len(header) > MaxCells {
 			return nil, t.Errorf("it has over %d cells", MaxCells)
 		}
 		for i, c := range t.Columns {

@@ -155,7 +155,8 @@ func (t *Table) Patients() []int {
 	keys := make([]int, t.Len())
 	i := slices.IndexFunc(t.Columns, func(c *Column) bool { return isPatient(c.Name) })
 	for row := range keys {
-		if keys[row] = row; i >= 0 && t.Columns[i].codes[row] != 0 {
+		keys[row] = row
+		if i >= 0 && t.Columns[i].codes[row] != 0 {
 			keys[row] = -int(t.Columns[i].codes[row])
 		}
 	}

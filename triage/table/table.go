@@ -205,7 +205,8 @@ func (t *Table) Report(w io.Writer) {
 		if said[note] || len(said) > most {
 			return
 		}
-		if said[note] = true; len(said) > most {
+		said[note] = true
+		if len(said) > most {
 			note = t.Name + ": further notes are not shown"
 		}
 		fmt.Fprintln(w, note)

@@ -83,7 +83,8 @@ func (t *Table) Classes(target Target) ([]float64, error) {
 	}
 	neither := 0
 	for row, code := range c.codes {
-		if classes[row] = byCode[code]; math.IsNaN(classes[row]) {
+		classes[row] = byCode[code]
+		if math.IsNaN(classes[row]) {
 			neither++
 		}
 	}

@@ -44,7 +44,8 @@ func (s Shape) Template(rng *rand.Rand) *dbn.Template {
 
 func (s Shape) variables(rng *rand.Rand) (vars []dbn.Variable) {
 	for i, k := range rng.Perm(s.Discrete + s.Continuous) {
-		if vars = append(vars, dbn.Variable{Name: fmt.Sprint("v", i)}); k < s.Discrete {
+		vars = append(vars, dbn.Variable{Name: fmt.Sprint("v", i)})
+		if k < s.Discrete {
 			vars[i].States = []string{"a", "b", "c"}[:2+rng.IntN(2)]
 		}
 	}

@@ -60,7 +60,8 @@ func (f *Factor) cut(words, order []string) {
 		if !slices.Contains(f.Names, band[0]) {
 			f.Names = append(f.Names, band[0])
 		}
-		if f.Bands = append(f.Bands, slices.Index(f.Names, band[0])); len(band) == 1 {
+		f.Bands = append(f.Bands, slices.Index(f.Names, band[0]))
+		if len(band) == 1 {
 			return
 		}
 		cut, err := strconv.ParseFloat(band[2], 64)
