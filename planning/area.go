@@ -12,13 +12,13 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// area is a series in the making.
+// area is a ward, a level of care or the hospital, while its series is worked out.
 type area struct {
 	Series
 	places   []place
-	passage  *passage
+	profile  *placeProfile
 	onward   [2]float64 // its share of the patients who move on at each level
-	from, to int        // the patients who are counted one by one; the rest make a crowd
+	from, to int        // the patients who are counted one by one; the rest are counted together, as a negative binomial
 
 	discharged, dead float64 // arrivals who have left from here, by the last point
 }
@@ -49,7 +49,7 @@ const smallShare = 0.2
 
 func (p *plan) area(ward string, level clinical.Level) *area {
 	a := &area{Series: Series{Ward: ward, Level: level}, places: p.History.places(ward, level)}
-	a.Capacity, a.passage = p.capacity(a), p.course.in(a.places)
+	a.Capacity, a.profile = p.capacity(a), p.profile.in(a.places)
 	for _, at := range a.places {
 		a.onward[at.level()] += p.History.onward[at]
 	}
@@ -63,13 +63,13 @@ func (p *plan) area(ward string, level clinical.Level) *area {
 	return a
 }
 
-// whereabouts is where a patient, or a sum of patients, will be.
-type whereabouts struct {
+// location is where a patient, or a sum of patients, will be.
+type location struct {
 	own   float64    // where they are now
 	moved [2]float64 // elsewhere, by level
 }
 
-func (w whereabouts) in(a *area, from place) float64 {
+func (w location) in(a *area, from place) float64 {
 	chance := w.moved[0]*a.onward[0] + w.moved[1]*a.onward[1]
 	if a.holds(from) {
 		chance += w.own
@@ -79,10 +79,10 @@ func (w whereabouts) in(a *area, from place) float64 {
 
 // step is what has become of a patient by one point.
 type step struct {
-	whereabouts
+	location
 	chances forecast.Chances
-	// left is the whereabouts from which the patient left since the point before.
-	left             whereabouts
+	// left is the location from which the patient left since the point before.
+	left             location
 	discharged, dead float64
 }
 
@@ -95,7 +95,7 @@ func (s *step) advance(p *patient, days, kept float64) {
 	s.moved[level] -= s.own
 	s.discharged, s.dead = chances.Discharged-before.chances.Discharged, chances.Dead-before.chances.Dead
 	total := max(before.chances.InBed()+chances.InBed(), negligible)
-	s.left = whereabouts{(before.own + s.own) / total, [2]float64{(before.moved[0] + s.moved[0]) / total, (before.moved[1] + s.moved[1]) / total}}
+	s.left = location{(before.own + s.own) / total, [2]float64{(before.moved[0] + s.moved[0]) / total, (before.moved[1] + s.moved[1]) / total}}
 }
 
 // pool sums the moves of patients, by level.
@@ -141,7 +141,7 @@ func (p *plan) follow(areas []*area) {
 			m.arrived[node] += mean * (1 - share)
 			m.arrived[node+1] += mean * share
 		}
-		m.dispersion = p.courseError() + p.inflow.dispersionOf(func(cell int) float64 {
+		m.dispersion = p.profileError() + p.inflow.dispersionOf(func(cell int) float64 {
 			if cell >= edge {
 				return 0
 			}
@@ -153,8 +153,8 @@ func (p *plan) follow(areas []*area) {
 	}
 }
 
-// courseError is the relative variance of the learned length of stay.
-func (p *plan) courseError() float64 { return 0.5 / (p.History.ended + 2*priorStays) }
+// profileError is the relative variance of the learned length of stay.
+func (p *plan) profileError() float64 { return 0.5 / (p.History.ended + 2*priorStays) }
 
 func (p *plan) addPoint(a *area, m *moment, full bool) {
 	point := Point{Time: m.time}
@@ -169,7 +169,7 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	m.chances = beds.chances
 	beds.addCrowd(floats.Dot(others.in[:], a.onward[:]), 0)
 	point.Present = round(floats.Sum(beds.chances) + beds.crowd)
-	beds.addCrowd(floats.Dot(m.arrived[:], a.passage.in[:]), m.dispersion)
+	beds.addCrowd(floats.Dot(m.arrived[:], a.profile.in[:]), m.dispersion)
 
 	law := beds.law()
 	point.Band = law.band()
@@ -182,10 +182,10 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 			a.Overflows = m.time
 		}
 	}
-	discharged, dead := floats.Dot(m.arrived[:], a.passage.discharged[:]), floats.Dot(m.arrived[:], a.passage.dead[:])
+	discharged, dead := floats.Dot(m.arrived[:], a.profile.discharged[:]), floats.Dot(m.arrived[:], a.profile.dead[:])
 	if len(a.Points) > 0 {
 		before := a.Points[len(a.Points)-1]
-		point.Admissions = m.admitted * a.passage.in[0]
+		point.Admissions = m.admitted * a.profile.in[0]
 		point.Discharges += floats.Dot(others.discharged[:], a.onward[:]) + discharged - a.discharged
 		point.Deaths += floats.Dot(others.dead[:], a.onward[:]) + dead - a.dead
 		point.Transfers = point.Mean - before.Mean - point.Admissions + point.Discharges + point.Deaths

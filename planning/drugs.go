@@ -111,8 +111,8 @@ func (h *History) daysGiven(days []bool, stay *clinical.Chart, doses *clinical.S
 	return days
 }
 
-// smooth turns counts into averages. Where few windows were seen, it leans on
-// the window before, and in the first on the model's chance for a new patient.
+// smooth turns counts into averages. Where few windows were seen, it is drawn toward
+// the window before, and in the first toward the model's chance for a new patient.
 func (h *History) smooth(use *drugUse, seen [windows]float64, chance float64) {
 	lean := dosing{1, 1, 1}.withChance(max(chance, negligible))
 	for w := range use.windows {
@@ -128,7 +128,7 @@ func (h *History) smooth(use *drugUse, seen [windows]float64, chance float64) {
 	}
 	var total float64
 	for p := range use.places {
-		use.places[p] += h.course[p].in.at(1) + negligible*h.usual[p]
+		use.places[p] += h.profile[p].in.at(1) + negligible*h.usual[p]
 		total += use.places[p]
 	}
 	for p := range use.places {
@@ -187,7 +187,7 @@ func (p *plan) arrivalsDosing(use *drugUse, week int) (sum dosing, dispersion fl
 		chances[cell] = inBed * window.given
 		sum.addScaled(mean*inBed, window)
 	}
-	return sum, p.courseError() + p.inflow.dispersionOf(func(cell int) float64 { return chances[cell] })
+	return sum, p.profileError() + p.inflow.dispersionOf(func(cell int) float64 { return chances[cell] })
 }
 
 func (p *plan) sumDosing(a *area, own []dosing, arriving dosing, dispersion float64) (patients, days Band) {

@@ -15,17 +15,17 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// backlog is how many days of daily counts fill a hospital that has no census.
+// backlog is how many past days of daily counts are used to estimate the beds in use when there is no census.
 const backlog = 56
 
-// plan is one query under way.
+// plan holds the working state of one query.
 type plan struct {
 	*Hospital
 	*Query
 	wards    []string
 	patients []patient // in order of place
-	course   course
-	whole    *passage // the course through every place
+	profile  stayProfile
+	whole    *placeProfile // the profile of all places together
 	arrivals *arrivals
 	inflow   *inflow
 	// clock gives, for each edge of the inflow's cells, the days of stay that pass between
@@ -68,14 +68,14 @@ func (h *Hospital) plan(q *Query) (*plan, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
-	p := &plan{Hospital: h, Query: q, course: h.History.course, arrivals: h.History.arrivals}
+	p := &plan{Hospital: h, Query: q, profile: h.History.profile, arrivals: h.History.arrivals}
 	if err := p.findWards(); err != nil {
 		return nil, err
 	}
 	if mix, _ := q.ageMix(); mix != nil {
-		p.course = h.History.courseFor(mix)
+		p.profile = h.History.profileFor(mix)
 	}
-	p.whole = p.course.in(h.History.places(All, ""))
+	p.whole = p.profile.in(h.History.places(All, ""))
 	if len(q.Daily) > 0 {
 		var err error
 		if p.arrivals, err = learnDaily(q.Daily, h.Now, h.History.arrivals.rhythm); err != nil {

@@ -30,7 +30,7 @@ type History struct {
 
 	arrivals *arrivals
 	leaving  rhythm
-	course   course
+	profile  stayProfile
 	hazards  hazards
 	ended    float64                    // the number of stays that have ended
 	drugs    func() map[string]*drugUse // learned when first asked for
@@ -70,7 +70,7 @@ func Learn(stays []*clinical.Chart, now time.Time, zone *time.Location, model *f
 	days, rhythm := countDays(admissions, h.start, now, h.zone)
 	h.arrivals = learnArrivals(days, rhythm.dayOf(h.start), rhythm)
 	_, h.leaving = countDays(discharges, h.start, now, h.zone)
-	h.course = h.learnCourse(h.stays, h.prior(h.meanAge))
+	h.profile = h.learnProfile(h.stays, h.prior(h.meanAge))
 	h.drugs = sync.OnceValue(h.learnDrugs)
 	return h
 }

@@ -66,7 +66,7 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 		!slices.ContainsFunc(h.Beds, func(b forecast.Bed) bool { return !old.knows(b.Ward) }) {
 		return old, p.failed
 	}
-	// Others wait for this answer too, so one caller's leaving does not cancel it.
+	// Other callers wait for this result too, so it is not cancelled with this caller's context.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), staysWait)
 	defer cancel()
 	stays, err := p.Stays(ctx, h.Now.Add(-Memory))

@@ -22,7 +22,7 @@ func (h *History) findMeanAge() float64 {
 	return sum / n
 }
 
-// newcomer returns the model's view of a patient of whom only the age, if not NaN, is known.
+// newcomer returns the model's outlook for a patient of whom only the age, if not NaN, is known.
 func (h *History) newcomer(level clinical.Level, years float64) *forecast.Tracker {
 	record := clinical.NewRecord("new")
 	record.Apply(clinical.Event{Time: h.now, Patient: "new", Stay: "new", Kind: clinical.Admit, Level: level})
@@ -46,38 +46,38 @@ func (h *History) admittedTo() (shares [2]float64) {
 	return [2]float64{1, 0}
 }
 
-// prior returns the course that is expected before any stay is followed.
-func (h *History) prior(years float64) course {
-	prior := make(course, len(h.usual))
+// prior returns the stay profile that is expected before any stay is followed.
+func (h *History) prior(years float64) stayProfile {
+	prior := make(stayProfile, len(h.usual))
 	for level, share := range h.admittedTo() {
 		outlook := h.typical(level, 0)
 		if h.model != nil {
 			*outlook = h.newcomer(levels()[level], years).Outlook(h.now)
 		}
-		for p, passage := range h.courseOf(outlook) {
-			prior[p].addScaled(share, &passage)
+		for p, part := range h.profileOf(outlook) {
+			prior[p].addScaled(share, &part)
 		}
 	}
 	return prior
 }
 
-// courseFor returns the course of admissions with a mix of ages. Each band
+// profileFor returns the stay profile of admissions with a mix of ages. Each band
 // learns from its own stays, and from the model or all stays while those are few.
-func (h *History) courseFor(mix []float64) course {
+func (h *History) profileFor(mix []float64) stayProfile {
 	var bands [ageBands][]*clinical.Chart
 	for _, stay := range h.stays {
 		if years, known := h.age(stay); known {
 			bands[ageBand(years)] = append(bands[ageBand(years)], stay)
 		}
 	}
-	mixed := make(course, len(h.course))
+	mixed := make(stayProfile, len(h.profile))
 	for band, share := range mix {
-		prior := h.course
+		prior := h.profile
 		if h.model != nil {
 			prior = h.prior(float64(30 + 20*band))
 		}
-		for p, passage := range h.learnCourse(bands[band], prior) {
-			mixed[p].addScaled(share, &passage)
+		for p, part := range h.learnProfile(bands[band], prior) {
+			mixed[p].addScaled(share, &part)
 		}
 	}
 	return mixed

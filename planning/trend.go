@@ -6,41 +6,41 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// temper says how restless the logarithm of the daily rate is. Each day it takes
+// volatility says how much the logarithm of the daily rate can change. Each day it takes
 // a random step and follows its slope, and the slope fades and takes a step too.
-type temper struct {
+type volatility struct {
 	step  float64 // standard deviation of the level's step
 	slope float64 // standard deviation of the slope in the long run, without pull
 	fade  float64 // the share of the slope that is left a day later
 	pull  float64 // how much the slope turns against a level far from the usual one
 }
 
-// tempers run from a steady hospital to an epidemic that comes in waves.
-func tempers() []temper {
-	all := []temper{{}, {step: 0.01}, {step: 0.03}, {step: 0.1}, {slope: 0.05, fade: 0.995}}
+// volatilities run from a steady hospital to an epidemic that comes in waves.
+func volatilities() []volatility {
+	all := []volatility{{}, {step: 0.01}, {step: 0.03}, {step: 0.1}, {slope: 0.05, fade: 0.995}}
 	for _, step := range []float64{0, 0.03} {
 		for _, slope := range []float64{0.01, 0.025, 0.05, 0.1} {
 			for _, pull := range []float64{0, 0.001, 0.002} {
-				all = append(all, temper{step: step, slope: slope, fade: 0.93, pull: pull})
+				all = append(all, volatility{step: step, slope: slope, fade: 0.93, pull: pull})
 			}
 		}
 	}
 	return all
 }
 
-// memory is the share of a temper's record that still counts a day later.
+// memory is the factor by which a volatility's past log likelihood is discounted each day.
 const memory = 0.995
 
-// trend is a Kalman filter's belief about the level and slope, under one temper.
+// trend is a Kalman filter's belief about the level and slope, under one volatility.
 type trend struct {
-	temper
+	volatility
 	usual                  float64 // the mean level over the days learned from
 	level, rise            float64
 	levelVar, cov, riseVar float64
-	weight                 float64 // of this temper among the others
+	weight                 float64 // of this volatility among the others
 }
 
-// fitTrends filters the days under every temper, and weighs each by how well it foresaw them.
+// fitTrends filters the days under every volatility, and weighs each by how well it predicted them.
 func fitTrends(days []day, r *rhythm) []trend {
 	var count, watched float64
 	for _, d := range days[:min(len(days), 7)] {
@@ -49,8 +49,8 @@ func fitTrends(days []day, r *rhythm) []trend {
 	usual := usualLevel(days)
 	var trends []trend
 	var scores []float64
-	for _, temper := range tempers() {
-		t := trend{temper: temper, usual: usual, level: math.Log((count + 0.5) / max(watched, 0.5)), levelVar: 1, riseVar: temper.slope * temper.slope}
+	for _, volatility := range volatilities() {
+		t := trend{volatility: volatility, usual: usual, level: math.Log((count + 0.5) / max(watched, 0.5)), levelVar: 1, riseVar: volatility.slope * volatility.slope}
 		var score float64
 		for _, d := range days {
 			t.advance()
@@ -88,7 +88,7 @@ func (t *trend) advance() {
 }
 
 // observe takes in a negative binomial count by Laplace's approximation. It
-// returns the count's log likelihood, but for a term that all tempers share.
+// returns the count's log likelihood, but for a term that all volatilities share.
 func (t *trend) observe(count, exposure, dispersion float64) float64 {
 	level := t.level
 	var mean, information float64

@@ -73,7 +73,7 @@ func score(f Field, answers []answer) Score {
 		}
 		right, s.Commoner = right+float64(calls[state]), max(s.Commoner, count/n)
 		if state == 0 && len(f.States) == 2 {
-			continue // its area is the other's
+			continue // with two states, both have the same AUROC
 		}
 		if area := metrics.NewBinary(chances, outcomes).AUROC(); !math.IsNaN(area) {
 			areas, ranked = areas+area, ranked+1

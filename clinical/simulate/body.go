@@ -103,14 +103,14 @@ var labs = [...]measure{
 	{"sodium", "mmol/L", kidneys, 140, -.013, .015, .008, 0},
 }
 
-// A build is how a person's own normal values differ from the average, in
+// A baseline is how a person's own normal values differ from the average, in
 // standard deviations.
-type build struct {
+type baseline struct {
 	vitals [len(vitals)]float32
 	labs   [len(labs)]float32
 }
 
-func newBuild(r *rand.Rand) (b build) {
+func newBaseline(r *rand.Rand) (b baseline) {
 	for i := range b.vitals {
 		b.vitals[i] = float32(r.NormFloat64())
 	}
@@ -121,7 +121,7 @@ func newBuild(r *rand.Rand) (b build) {
 	return b
 }
 
-// strain returns how hard a system is pressed. Past the worrying level, every
+// strain returns how much the illness affects a system. Past the worrying level, every
 // system fails, whatever brought the patient in.
 func (p *patient) strain(s system, illness float64) float64 {
 	return p.condition.strain[s]*min(illness, worrying) + 0.9*max(0, illness-worrying)
@@ -134,7 +134,7 @@ func (p *patient) measure(h *Hospital, now time.Time, m measure, own float32, il
 	case "spo2":
 		value = p.saturation(value)
 	case "crp":
-		value = 500 * math.Tanh(value/500) // the liver makes only so much
+		value = 500 * math.Tanh(value/500) // CRP levels off below 500
 	}
 	scale := math.Pow10(m.decimals)
 	p.observe(h, now, m.code, m.unit, clinical.Number(math.Round(value*scale)/scale))
@@ -156,7 +156,7 @@ func (p *patient) takeVitals(h *Hospital, now time.Time) {
 	strain := p.strain(lungs, p.illness)
 	p.onOxygen = strain > 1.35 || p.onOxygen && strain > 1
 	for i, m := range vitals {
-		p.measure(h, now, m, p.build.vitals[i], p.illness, h.random.NormFloat64())
+		p.measure(h, now, m, p.baseline.vitals[i], p.illness, h.random.NormFloat64())
 	}
 	oxygen := "air"
 	if p.onOxygen {
@@ -170,7 +170,7 @@ func (p *patient) takeVitals(h *Hospital, now time.Time) {
 // monitor emits what a bedside monitor measures, which it averages.
 func (p *patient) monitor(h *Hospital, now time.Time) {
 	for i, m := range vitals[:monitored] {
-		p.measure(h, now, m, p.build.vitals[i], p.illness, h.random.NormFloat64()/2)
+		p.measure(h, now, m, p.baseline.vitals[i], p.illness, h.random.NormFloat64()/2)
 	}
 }
 
@@ -178,7 +178,7 @@ func (p *patient) monitor(h *Hospital, now time.Time) {
 func (p *patient) takeLabs(h *Hospital, now time.Time) {
 	for i, m := range labs {
 		if m.code != "lactate" || p.illness > 1 {
-			p.measure(h, now, m, p.build.labs[i], min(worst, p.illness+p.decline/2), h.random.NormFloat64())
+			p.measure(h, now, m, p.baseline.labs[i], min(worst, p.illness+p.decline/2), h.random.NormFloat64())
 		}
 	}
 }

@@ -31,7 +31,7 @@ type Options struct {
 	// Beds is the size, DefaultBeds if zero. Every 120 beds make a site of four
 	// wards and an intensive care unit. A bed yields about 65 events a day.
 	Beds int
-	// Start is when the doors open. Its zone sets the hospital's day and night.
+	// Start is when the first patient can be admitted. Its zone sets the hospital's day and night.
 	Start time.Time
 	// Full admits patients to most beds at Start. Otherwise the hospital opens
 	// empty, and takes about two weeks to fill.

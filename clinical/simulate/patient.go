@@ -9,7 +9,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// Landmarks on the scale of illness, where 0 is well.
+// Thresholds on the scale of illness, where 0 is well.
 const (
 	fit      = 0.45 // may go home
 	settled  = 1.2  // may leave intensive care
@@ -27,7 +27,7 @@ type patient struct {
 
 	frailty  float64 // about 0 to 1, rising with age
 	recovery float64 // the share of illness shed in a day
-	build    build
+	baseline baseline
 
 	illness  float64
 	decline  float64 // illness gained in a day during a crash, else 0
@@ -44,7 +44,7 @@ func (h *Hospital) admit(s *site, now time.Time) {
 		site:      s,
 		condition: &conditions[r.IntN(len(conditions))],
 		frailty:   max(0, (age-40)/60+0.15*r.NormFloat64()),
-		build:     newBuild(r),
+		baseline:  newBaseline(r),
 		lastRound: now,
 	}
 	p.illness = min(3, (0.9+0.3*p.frailty)*math.Exp(0.4*r.NormFloat64()))

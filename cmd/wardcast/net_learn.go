@@ -29,7 +29,7 @@ type netData struct {
 	Out        string            `placeholder:"FILE" help:"Save the fitted network as .bif, .xdsl, .json or .dot."`
 }
 
-// Validate is kong's hook. A bad name for the result is better known before the work.
+// Validate is kong's hook. It refuses a bad name for the result before the work starts.
 func (d *netData) Validate() (err error) {
 	if d.Out != "" {
 		_, err = netfile.FormatOf(d.Out)
@@ -89,7 +89,7 @@ func (c *netLearnCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Method == structure.HillClimbing || c.Method == structure.PC { // so that the file's order breaks no tie
+	if c.Method == structure.HillClimbing || c.Method == structure.PC { // so that ties do not depend on the order of the file's columns
 		slices.SortFunc(table.Columns, func(a, b dbn.Column) int { return strings.Compare(a.Name, b.Name) })
 	}
 	options, err := c.options(table)

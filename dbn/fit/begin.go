@@ -91,7 +91,7 @@ func guess(t *dbn.Table, node int, g dbn.Graph, hidden []bool, rng *rand.Rand) {
 			agreement += values[r] * scores[r]
 		}
 		sign := 1.0
-		if agreement < -0.15*float64(len(values)) { // a neighbour that clearly runs against the others
+		if agreement < -0.15*float64(len(values)) { // a neighbour that correlates negatively with the others
 			sign = -1
 		}
 		for r, z := range values {

@@ -107,7 +107,7 @@ func (c *chain) advance(from, to int, fresh bool) {
 }
 
 // drawContinuous proposes all continuous values at once from the smoother,
-// which knows everything but the logits, and lets those accept or refuse.
+// which ignores the logit nodes, and accepts them by those nodes' likelihood ratio.
 func (c *chain) drawContinuous(from int, fresh bool) bool {
 	copy(c.proposed.cells, c.current.cells)
 	copy(c.evidence.cells, c.current.cells)

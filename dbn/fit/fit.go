@@ -40,7 +40,7 @@ type Options struct {
 	Constant []string
 	// MinTransitions is how often a variable must be seen again within a
 	// sequence for its dynamics to be learned; the default is 20. With fewer it
-	// persists: it keeps its value, with a doubt that grows in each step.
+	// persists: it keeps its value, with an uncertainty that grows in each step.
 	MinTransitions int
 	// Drift is that growth, as a share of the variable's variance, or for a
 	// discrete one the chance of being drawn afresh. The default is 0.1.

@@ -63,7 +63,7 @@ func (c *Cases) Gaussian(node int, f dbn.Family) ([]dbn.Regression, float64) {
 const minVariance = 1e-8
 
 // regress solves the normal equations of the last column on the others, of
-// which the first is ones. A trace of ridge lets parents be collinear.
+// which the first is ones. A small ridge penalty lets parents be collinear.
 func regress(sums *mat.SymDense, floor float64) dbn.Regression {
 	last, n := sums.SymmetricDim()-1, sums.At(0, 0)
 	r := dbn.Regression{Weights: make([]float64, last-1), Variance: floor / minVariance}

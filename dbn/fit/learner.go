@@ -89,7 +89,7 @@ func (l *learner) run(ctx context.Context, graphs []dbn.Graph, choose Chooser) (
 	for round := 1; ; round++ {
 		prior := l.Prior
 		if round < rounds {
-			prior = max(prior, 0.5) // a chance of zero could never be left again
+			prior = max(prior, 0.5) // EM cannot raise a chance from zero
 		}
 		model, err := l.maximize(ctx, graphs, choose, prior, round > (rounds+1)/2)
 		if err != nil || round == rounds {

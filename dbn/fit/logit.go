@@ -47,7 +47,7 @@ func Logit(inputs [][]float64, class []uint8, classes int, o LogitOptions) (dbn.
 		method = &optimize.Newton{}
 	}
 	settings := &optimize.Settings{GradientThreshold: 1e-7, MajorIterations: 500}
-	// A line search that stalls at the limit of precision is an error to gonum, but its point is good.
+	// Gonum reports an error when a line search stalls at the limit of precision, but the result is usable.
 	result, err := optimize.Minimize(optimize.Problem{Func: p.loss, Grad: p.gradient, Hess: p.hessian}, start, settings, method)
 	if result == nil {
 		return nil, fmt.Errorf("logit: %w", err)
@@ -58,7 +58,7 @@ func Logit(inputs [][]float64, class []uint8, classes int, o LogitOptions) (dbn.
 	return p.unscale(start), nil
 }
 
-// newtonLimit is the number of parameters up to which a Hessian pays for itself.
+// newtonLimit is the number of parameters up to which Newton's method is used.
 const newtonLimit = 48
 
 func checkLogit(inputs [][]float64, class []uint8, classes int, o LogitOptions) error {

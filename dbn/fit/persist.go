@@ -11,7 +11,7 @@ import (
 	"github.com/wardcast/wardcast/dbn"
 )
 
-// fixNodes sets the nodes that the data cannot teach.
+// fixNodes sets the nodes that cannot be learned from the data.
 func (l *learner) fixNodes() {
 	l.fixed = [2]map[int]dbn.Node{{}, {}}
 	for i := range l.given.Columns {

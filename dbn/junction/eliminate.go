@@ -87,7 +87,7 @@ func (e *eliminator) run() *elimination {
 	return result
 }
 
-// remove takes out v, links its neighbours, and prices anew the nodes that this affects.
+// remove takes out v, links its neighbours, and updates the costs of the nodes that this affects.
 func (e *eliminator) remove(v int, around []int) {
 	e.links[v] = nil
 	affected := slices.Clone(around)

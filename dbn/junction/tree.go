@@ -133,7 +133,7 @@ func (t *Tree) join(e *elimination, families [][]int) {
 		c.nodes, own[v] = append(c.nodes, v), c
 	}
 
-	// Work on a clique grows with its children, so each hangs from the smallest that will do.
+	// Work on a clique grows with its children, so each gets the smallest possible parent.
 	const lookBack = 256
 	containing, homes := make([][]*clique, len(t.sizes)), make([]*clique, len(t.sizes))
 	smallest := func(best *clique, nodes []int) *clique {

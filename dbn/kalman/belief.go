@@ -43,7 +43,7 @@ type update struct {
 	precision float64 // 1 / the surprise's variance
 }
 
-// Belief returns a belief that stands before the first slice.
+// Belief returns a belief that has not yet taken a step.
 func (f *Filter) Belief() *Belief {
 	b := f.pool.Get().(*Belief)
 	b.Restore(&State{})
@@ -180,11 +180,11 @@ func (b *Belief) predict(p *plan, i int) {
 		if parent < m {
 			floats.AddScaled(row, w, b.prior[parent*m:][:m]) // later nodes' places are overwritten in their turn
 			floats.AddScaled(cross, w, b.cross[parent*m:][:m])
-		} else if parent := parent - m; b.variance[b.f.n+b.f.continuous[parent]] > 0 {
-			floats.AddScaled(cross, w, b.before[parent*m:][:m])
+		} else if lagged := parent - m; b.variance[b.f.n+b.f.continuous[lagged]] > 0 {
+			floats.AddScaled(cross, w, b.before[lagged*m:][:m])
 			for k := range earlier {
 				s := earlier[k].slot
-				row[s] += w * b.cross[s*m+parent]
+				row[s] += w * b.cross[s*m+lagged]
 			}
 		}
 	}

@@ -67,7 +67,7 @@ func (b *Belief) predictChances(p *plan, i int) {
 		}
 		odds := p.LogOdds(i, b.window, b.odds)
 		for k, r := range p.Nodes()[i].Logit {
-			// Doubt about the inputs flattens the odds (MacKay 1992).
+			// Variance in the inputs moves the log odds toward zero (MacKay 1992).
 			odds[k+1] /= math.Sqrt(1 + math.Pi/8*b.inputVariance(p.Nodes()[i].Parents, r.Weights))
 		}
 		dbn.Softmax(odds)

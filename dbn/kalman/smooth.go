@@ -13,8 +13,8 @@ import (
 // next, and is not safe for concurrent use.
 //
 // It runs the filter and then its adjoint backwards (Durbin and Koopman, Time
-// Series Analysis by State Space Methods), which inverts no matrix and so takes
-// exact observations in its stride.
+// Series Analysis by State Space Methods), which inverts no matrix and so also
+// works with exact observations.
 type Smoother struct {
 	// Noise, if set, holds the variance of each node's measurement error.
 	Noise []float64

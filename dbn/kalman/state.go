@@ -1,6 +1,6 @@
 package kalman
 
-// A State is a belief put away. The zero State stands before the first slice.
+// A State is a saved belief. The zero State has taken no step.
 // A copy made by assignment shares its memory, so save into only one of them.
 type State struct {
 	steps   int
@@ -16,7 +16,7 @@ type State struct {
 func (s *State) Steps() int { return s.steps }
 
 // Save writes b to s, in s's own memory if there is room. Once restored it
-// goes on to the same bits as b would. It takes 16 bytes for each node, and 8
+// gives exactly the results that b would. It takes 16 bytes for each node, and 8
 // for each pair of continuous nodes that are not known exactly.
 func (b *Belief) Save(s *State) {
 	b.saveMoments(s)

@@ -83,7 +83,7 @@ func SaveTemplate(path string, t *dbn.Template) error {
 	})
 }
 
-// Read reads a network in JSON, XDSL or BIF, which their first signs tell apart.
+// Read reads a network in JSON, XDSL or BIF, told apart by their first characters.
 // An error for malformed content wraps [dbn.ErrInvalid] or [dbn.ErrCycle].
 func Read(r io.Reader) (*dbn.Network, error) {
 	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))

@@ -100,7 +100,7 @@ func (s *search) chowLiu(ctx context.Context) (dbn.Graph, error) {
 	return s.graph(), ctx.Err()
 }
 
-// linkGain is how strongly a waiting node is drawn to the tree: above all by a required arc.
+// linkGain is the gain of linking a waiting node to the tree. A required arc gains most.
 func (s *search) linkGain(m move, node int, joined []bool) float64 {
 	if s.hasParentIn(node, joined) {
 		return -never

@@ -23,7 +23,7 @@ type link struct {
 	by        []int
 }
 
-// A skeleton is the links that have stood every test.
+// A skeleton is the links that no test has separated.
 type skeleton struct {
 	*search
 	links      []*link

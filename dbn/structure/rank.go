@@ -25,7 +25,7 @@ type Candidate struct {
 
 // A Prediction says how well a structure predicts a target in held-out rows.
 // Only the parameters are held out: for a structure learned from the same
-// rows, the figures serve to rank, and flatter as an estimate.
+// rows, the figures can rank structures, but overstate the accuracy.
 type Prediction struct {
 	Accuracy float64 // the share of rows whose likeliest state is right
 	LogLoss  float64 // the mean of minus the log of the true state's chance

@@ -6,13 +6,13 @@ import (
 	"slices"
 )
 
-// Greedy climbing must direct its first arcs before the data can tell, and
-// then patches each wrong guess with further arcs. No single move undoes that.
-// The way off such a peak is to force one arc round, and let the graph around
-// it settle before the arc may turn back.
+// Hill climbing directs its first arcs arbitrarily, since both directions score
+// the same, and then adds arcs to make up for each wrong direction. No single
+// move undoes that. So this file reverses one arc, and climbs with that arc
+// fixed before it may be reversed again.
 
-// refine tries to turn each arc of a triangle, which is what a patch leaves,
-// until none leads higher or it has cost about as much as the climb.
+// refine tries to turn each arc of a triangle, which a wrong direction leaves behind,
+// until none raises the score or it has cost about as much as the climb.
 func (s *search) refine(ctx context.Context, tabu int) {
 	explored := &s.scorer.explored
 	budget := 2*explored.Load() + 50
@@ -38,7 +38,7 @@ func (s *search) inTriangle(arc move) bool {
 	return false
 }
 
-// restart tries to turn arcs at random, half of the time with their ends cut loose.
+// restart tries to turn arcs at random, half of the time after removing the parents of both ends.
 func (s *search) restart(ctx context.Context, o Options) {
 	rng := rand.New(rand.NewPCG(o.Fit.Seed, 1))
 	for range o.Restarts {

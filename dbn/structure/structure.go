@@ -52,7 +52,7 @@ type Options struct {
 	// Fit holds the seed, and the options for EM and for the parameters.
 	Fit fit.Options
 
-	refine bool // worth its time in a static network, whose every arc is in doubt
+	refine bool // set for a static network, where any arc may have the wrong direction
 }
 
 // Learn returns the structure of a static network, a node for each column.

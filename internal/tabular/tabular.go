@@ -96,7 +96,7 @@ func (t *Table) write(out io.Writer) {
 	}
 }
 
-// printable keeps a name from a user's file from steering the terminal.
+// printable quotes text that has control characters, which a terminal would act on.
 func printable(text string) string {
 	if strings.ContainsFunc(text, unicode.IsControl) {
 		return strconv.Quote(text)

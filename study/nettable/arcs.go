@@ -79,8 +79,8 @@ func Spelled(t *dbn.Table, names ...string) []string {
 	columns, spelled := namesOf(t.Variables()), make([]string, len(names))
 	for k, name := range names {
 		spelled[k] = strings.TrimSpace(name)
-		if match(columns, spelled[k]) >= 0 {
-			spelled[k] = columns[match(columns, spelled[k])]
+		if at := match(columns, spelled[k]); at >= 0 {
+			spelled[k] = columns[at]
 		}
 	}
 	return spelled

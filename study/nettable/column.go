@@ -3,6 +3,7 @@ package nettable
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/wardcast/wardcast/dbn"
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -25,8 +27,8 @@ const (
 type kind int
 
 const (
-	undecided  kind = iota // cells are kept as codes of their texts
-	categories             // the same, but it will be discrete
+	undecided  kind = iota // its cells will show whether it is discrete
+	categories             // discrete, and its cells will give the states
 	declared               // the variable is settled, and cells are read as its values
 )
 
@@ -38,86 +40,70 @@ type column struct {
 	at   int
 	kind kind
 
-	texts  []string // by code, while the variable is not settled
-	lines  []int    // where each text was first seen
-	seen   map[string]uint8
-	recent [64]entry // a cache before seen
+	cells *coded.Column[uint8] // nil once the column is known to be continuous
+	lines []int                // by code: where its text was first seen
 }
 
-type entry struct {
-	text string
-	code uint8
-}
-
-func slot(text string) byte {
-	n := len(text)
-	return (byte(n) + text[0]*5 + text[n/2]*11 + text[n-1]*3) % 64
-}
-
-// lookUp is the quick way to the code of a cell that has been seen before.
-func (c *column) lookUp(text string) (uint8, bool) {
-	if text == "" {
-		return 0, false
+// classify gives the cell of a declared variable the code of its state.
+func (c *column) classify(cell string) (int, error) {
+	if c.kind != declared && !slices.Contains(c.Missing, cell) {
+		return coded.Distinct, nil
 	}
-	e := &c.recent[slot(text)]
-	return e.code, e.text == text
+	state, err := c.value(c.in, c.Variable, cell)
+	if math.IsNaN(state) {
+		return coded.Missing, err
+	}
+	return 1 + int(state), err
 }
 
-// add appends a cell that lookUp does not know.
-func (c *column) add(text string, line int) error {
-	if c.kind == declared && !c.Column.Discrete() {
-		x, err := c.value(c.in, c.Variable, text)
+// add appends a cell.
+func (c *column) add(cell string, line int) error {
+	if c.cells == nil {
+		x, err := c.value(c.in, c.Variable, cell)
 		if err != nil {
 			return &sheet.RowError{Line: line, Reason: err.Error()}
 		}
 		c.Values = append(c.Values, x)
 		return nil
 	}
-	if text == "" {
-		c.Codes = append(c.Codes, dbn.Gap)
+	err := c.cells.Add(cell)
+	for len(c.lines) < len(c.cells.Texts) {
+		c.lines = append(c.lines, line)
+	}
+	switch {
+	case err == nil:
 		return nil
+	case errors.Is(err, coded.ErrFull):
+		return c.overflow(cell, line)
 	}
-	code, ok := c.seen[text]
-	if !ok {
-		text, code = strings.Clone(text), dbn.Gap
-		switch {
-		case c.kind == declared:
-			x, err := c.value(c.in, c.Variable, text)
-			if err != nil {
-				return &sheet.RowError{Line: line, Reason: err.Error()}
-			}
-			if !math.IsNaN(x) {
-				code = uint8(x)
-			}
-		case slices.Contains(c.Missing, text):
-		case len(c.texts) < dbn.MaxStates:
-			code, c.texts, c.lines = uint8(len(c.texts)), append(c.texts, text), append(c.lines, line)
-		default:
-			return c.overflow(text, line)
-		}
-		c.seen[text] = code
-		c.recent[slot(text)] = entry{text, code}
+	return &sheet.RowError{Line: line, Reason: err.Error()}
+}
+
+// truncate keeps only the first rows.
+func (c *column) truncate(rows int) {
+	if c.cells == nil {
+		c.Values = c.Values[:rows]
+	} else {
+		c.cells.Codes = c.cells.Codes[:rows]
 	}
-	c.Codes = append(c.Codes, code)
-	return nil
 }
 
 // overflow settles a column that has too many texts to be discrete.
-func (c *column) overflow(text string, line int) error {
+func (c *column) overflow(cell string, line int) error {
 	numbers, words := c.numbers()
-	if c.kind == categories || len(c.texts)-len(words) <= maxLevels {
+	if c.kind == categories || dbn.MaxStates-len(words) <= maxLevels {
 		return fmt.Errorf("line %d: %w: column %s has over %d different values: leave it out with --ignore", line, dbn.ErrTooLarge, c.Name, dbn.MaxStates)
 	}
 	if err := c.makeContinuous(numbers, words); err != nil {
 		return err
 	}
-	return c.add(text, line)
+	return c.add(cell, line)
 }
 
 // numbers reads each text as a number, or as NaN if it spells a gap, and lists
 // the codes of those that are neither.
 func (c *column) numbers() (numbers []float64, words []int) {
-	for code, text := range c.texts {
+	for code, text := range c.cells.Texts {
 		x, err := c.value(c.in, dbn.Variable{}, text)
 		numbers = append(numbers, x)
 		if err != nil {
@@ -129,83 +115,79 @@ func (c *column) numbers() (numbers []float64, words []int) {
 
 func (c *column) makeContinuous(numbers []float64, words []int) error {
 	if len(words) > 0 {
-		_, err := c.value(c.in, c.Variable, c.texts[words[0]])
+		_, err := c.value(c.in, c.Variable, c.cells.Texts[words[0]])
 		return fmt.Errorf("line %d: %w; mend it, or use --missing, --discrete or --ignore", c.lines[words[0]], err)
 	}
-	c.Values = make([]float64, len(c.Codes))
-	for r, code := range c.Codes {
-		c.Values[r] = math.NaN()
-		if code != dbn.Gap {
-			c.Values[r] = numbers[code]
-		}
-	}
-	c.Codes, c.kind, c.recent = nil, declared, [64]entry{}
+	c.Values, c.cells, c.kind = coded.Decode(c.cells, numbers), nil, declared
 	return nil
 }
 
-// finish settles the variable.
+// finish settles the variable, and fills in its values.
 func (c *column) finish() error {
 	if c.kind == declared {
+		if c.cells != nil {
+			c.setCodes(c.cells.Texts)
+		}
 		return nil
 	}
 	numbers, words := c.numbers()
 	levels := slices.Compact(slices.Sorted(slices.Values(numbers)))
 	levels = slices.DeleteFunc(levels, math.IsNaN)
-	known := len(c.Codes) - bytes.Count(c.Codes, []byte{dbn.Gap})
+	known := len(c.cells.Codes) - bytes.Count(c.cells.Codes, []byte{coded.Missing})
 	few := len(levels) <= 2 || len(levels) <= maxLevels && known >= minRepeats*len(levels)
+	var names []string
 	switch {
 	case len(words) == 0 && len(levels) > 0 && (few || c.kind == categories):
-		c.recode(func(code int) string { return dbn.Variable{}.Format(numbers[code]) })
+		for _, x := range numbers {
+			names = append(names, dbn.Variable{}.Format(x))
+		}
 	case len(words) == 0 || c.kind != categories && len(levels) > maxLevels:
 		return c.makeContinuous(numbers, words)
 	default:
-		c.recodeWords()
+		names = c.wordStates()
 	}
+	c.States = sortedStates(names)
+	c.setCodes(names)
 	return nil
 }
 
-// recodeWords makes a state of each text. Words that differ only in case,
+// wordStates names the state of each text. Words that differ only in case,
 // Unicode form or a full stop share one, except for genotypes such as Aa and aa.
-func (c *column) recodeWords() {
-	spelling := map[string]string{}
-	c.recode(func(code int) string {
-		text := c.texts[code]
-		key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), ".")
+func (c *column) wordStates() []string {
+	names, spelling := slices.Clone(c.cells.Texts), map[string]string{}
+	for i, text := range names[1:] {
 		if sheet.IsMissing(text) && c.Note != nil && !slices.Contains(c.noted, text) {
 			c.noted = append(c.noted, text)
 			c.Note(fmt.Sprintf("%q among words, as in column %s, is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
 		}
-		if len(key) == 2 && key[0] == key[1] {
-			return text
+		if key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), "."); len(key) != 2 || key[0] != key[1] {
+			spelling[key] = cmp.Or(spelling[key], text)
+			names[1+i] = spelling[key]
 		}
-		spelling[key] = cmp.Or(spelling[key], text)
-		return spelling[key]
-	})
+	}
+	return names
 }
 
-// recode turns the codes of texts into those of states, which it sorts:
-// numbers by size, before words. An empty state is a gap.
-func (c *column) recode(state func(code int) string) {
-	names := make([]string, len(c.texts))
-	for code := range names {
-		names[code] = state(code)
-	}
+// sortedStates returns the distinct names that are not empty: numbers by size, and then words.
+func sortedStates(names []string) []string {
 	size := func(name string) float64 {
 		if x, err := strconv.ParseFloat(name, 64); err == nil {
 			return x
 		}
 		return math.Inf(1)
 	}
-	c.States = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
-	slices.SortFunc(c.States, func(a, b string) int { return cmp.Or(cmp.Compare(size(a), size(b)), cmp.Compare(a, b)) })
-	c.States = slices.Compact(c.States)
-	recoded := [256]uint8{dbn.Gap: dbn.Gap}
+	states := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
+	slices.SortFunc(states, func(a, b string) int { return cmp.Or(cmp.Compare(size(a), size(b)), cmp.Compare(a, b)) })
+	return slices.Compact(states)
+}
+
+// setCodes sets each row's state, given the name of each text's state. An empty name is a gap.
+func (c *column) setCodes(names []string) {
+	states := make([]uint8, len(names))
 	for code, name := range names {
-		recoded[code] = uint8(slices.Index(c.States, name)) // -1 wraps to Gap
+		states[code] = uint8(slices.Index(c.States, name)) // -1 wraps to dbn.Gap
 	}
-	for r, code := range c.Codes {
-		c.Codes[r] = recoded[code]
-	}
+	c.Codes, c.cells = coded.Decode(c.cells, states), nil
 }
 
 // value reads one cell of a settled variable.
@@ -234,48 +216,4 @@ func (r *Reader) value(in *sheet.Reader, v dbn.Variable, text string) (float64, 
 		}
 	}
 	return 0, unknown
-}
-
-// Cut cuts the named columns into bins. Each is given as a count of bins, or
-// as limits with ".." between them; the name "*" is every continuous column.
-func Cut(t *dbn.Table, bins map[string]string) error {
-	names, specs := namesOf(t.Variables()), map[int]string{}
-	for name, spec := range bins {
-		at := match(names, name)
-		if at < 0 && name != "*" {
-			return fmt.Errorf("%w: there is no column %q to cut", dbn.ErrUnknown, name)
-		}
-		specs[at] = spec
-	}
-	for i, c := range t.Columns {
-		spec, ok := specs[i]
-		if !ok && !c.Discrete() {
-			spec, ok = specs[-1]
-		}
-		if !ok {
-			continue
-		}
-		limits, err := parseBins(spec, c.Values)
-		if err != nil {
-			return fmt.Errorf("bins of %s: %w", c.Name, err)
-		}
-		if t.Columns[i], err = limits.Cut(c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func parseBins(spec string, values []float64) (limits dbn.Bins, err error) {
-	if count, err := strconv.Atoi(spec); err == nil && count >= 2 && count <= dbn.MaxStates {
-		return dbn.EqualCounts(values, count), nil
-	}
-	for text := range strings.SplitSeq(strings.TrimSuffix(spec, ".."), "..") {
-		limit, err := strconv.ParseFloat(text, 64)
-		if err != nil || !strings.Contains(spec, "..") {
-			return nil, fmt.Errorf("%q is neither a count such as 4, nor limits such as 40..60..80 or, for one, 38.. with its dots", spec)
-		}
-		limits = append(limits, limit)
-	}
-	return limits, nil
 }

@@ -125,9 +125,8 @@ func (q *Query) header() ([]string, error) {
 func find(net *dbn.Network, names []string, name string) (int, error) {
 	i, err := net.Find(name)
 	if err != nil {
-		i = match(names, name)
-		if i >= 0 {
-			return i, nil
+		if alike := match(names, name); alike >= 0 {
+			return alike, nil
 		}
 	}
 	return i, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/dbn"
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -114,11 +115,9 @@ func (r Reader) read(ctx context.Context, in *sheet.Reader, path string) (*dbn.T
 // addRow adds one more row to every column, or to none.
 func addRow(columns []*column, cells []string, line, rows int) error {
 	for k, c := range columns {
-		if code, ok := c.lookUp(cells[c.at]); ok {
-			c.Codes = append(c.Codes, code)
-		} else if err := c.add(cells[c.at], line); err != nil {
+		if err := c.add(cells[c.at], line); err != nil {
 			for _, done := range columns[:k] {
-				done.Codes, done.Values = done.Codes[:min(len(done.Codes), rows)], done.Values[:min(len(done.Values), rows)]
+				done.truncate(rows)
 			}
 			return err
 		}
@@ -161,7 +160,7 @@ func (r Reader) columns(in *sheet.Reader) ([]*column, error) {
 	discrete, continuous, names := places(header, r.Discrete), places(header, r.Continuous), namesOf(r.Variables)
 	var columns []*column
 	for _, at := range wanted {
-		c := &column{Reader: &r, in: in, at: at, seen: map[string]uint8{}}
+		c := &column{Reader: &r, in: in, at: at}
 		c.Name = header[at]
 		switch v := match(names, c.Name); {
 		case v >= 0:
@@ -170,6 +169,9 @@ func (r Reader) columns(in *sheet.Reader) ([]*column, error) {
 			c.kind = categories
 		case continuous[at]:
 			c.kind = declared
+		}
+		if c.kind != declared || c.Column.Discrete() {
+			c.cells = coded.New[uint8](c.classify, c.States...)
 		}
 		columns = append(columns, c)
 	}

@@ -59,7 +59,7 @@ func fitClassifier(s *table.Sample, seed uint64) Classifier {
 	}
 	for _, p := range deal(s, k, random) {
 		add(p.row, p.positives/p.count, (1-hiddenShare)*p.count, p.fold)
-		// The commoner a case, the more ways of hiding it has, or chance would decide what a gap means.
+		// A common case gets more copies, so that a few random ones do not decide what a gap means.
 		n := copies + int(min(30, math.Sqrt(p.count)/2))
 		for range n {
 			add(hide(p.row, random), p.positives/p.count, hiddenShare*p.count/float64(n), p.fold)
@@ -91,7 +91,7 @@ type portion struct {
 	count, positives float64
 }
 
-// deal deals each class's patients round the folds, so a common case stands in them all.
+// deal assigns each class's patients to the folds in turn, so a common case is in every fold.
 func deal(s *table.Sample, folds int, random *rand.Rand) []portion {
 	pattern, patterns := table.Distinct(s.X)
 	portions := make([]portion, patterns*folds)

@@ -106,7 +106,7 @@ func (p *Problem) Fit(t *table.Table) (*Model, error) {
 	each[All] = mean(each[SVM], each[Entropy], each[Forest])
 	weights, chances := make([]float64, len(p.fields)), make([]float64, len(p.fields))
 	for i, f := range p.fields {
-		const floor = 0.1 // leaves a weak input some say
+		const floor = 0.1 // the least weight of an input
 		intense := intensify(each[o.Weighting][i])
 		weights[i], chances[i] = floor+(1-floor)*intense, 0.5+intense/2
 		m.Weights = append(m.Weights, Weight{f.Name, each[SVM][i], each[Entropy][i], each[Forest][i], intense})

@@ -53,7 +53,7 @@ func grasshoppers(chances []float64, cost func(subset) float64, seed uint64) sub
 	return best
 }
 
-// hop lands near the target. The pull of the swarm on each input, which fades
+// hop returns a member's next subset, near the target. The pull of the swarm on each input, which fades
 // with the comfort coefficient, gives through tanh the chance that it flips; a
 // mutation adds about one more flip.
 func hop(from subset, swarm []subset, target subset, comfort float64, random *rand.Rand) subset {
@@ -107,7 +107,7 @@ func (c *cleaned) wrapper(weights []float64) func(subset) float64 {
 		if len(points[0]) == 0 {
 			return math.Inf(1)
 		}
-		// Cases that the subset cannot tell apart are one place, and all vote.
+		// Cases with equal values in the subset count as one neighbour, with a vote for each case.
 		of, count := table.Distinct(points)
 		places, votes := make([][]float64, count), make([][2]float64, count)
 		for j, i := range kept {

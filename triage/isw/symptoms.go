@@ -9,7 +9,7 @@ import (
 	"github.com/wardcast/wardcast/triage/table"
 )
 
-// symptoms lists each symptom's keywords. One that ends in * may go on.
+// symptoms lists each symptom's keywords. One that ends in * is a prefix.
 var symptoms = []struct{ name, label, keywords string }{
 	{"fever", "Fever", "fever*, feaver*, febrile, pyrexi*, high temperature"},
 	{"cough", "Cough", "cough*"},

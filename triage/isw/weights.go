@@ -38,7 +38,7 @@ func (w Weighting) Weigh(s *table.Sample, counts []float64) []float64 {
 
 // cleaned is cases as the weight functions and the search need them.
 type cleaned struct {
-	terms    [][]float64 // one for each input, of unit variance; outliers are tamed, and a gap is 0
+	terms    [][]float64 // one for each input, of unit variance; outliers are limited, and a gap is 0
 	y        []float64
 	counts   []float64
 	balanced []float64 // counts, scaled so that the classes weigh the same

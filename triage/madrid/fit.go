@@ -142,7 +142,7 @@ func (p *Problem) complete(ctx context.Context, t *table.Table) (*dbn.Table, err
 			continue
 		}
 		for row, v := range values {
-			values[row] = math.Log(max(v, 0) + 0.01) // regressions need the long tails tamed
+			values[row] = math.Log(max(v, 0) + 0.01) // regression fits long-tailed values badly
 		}
 		data.Columns = append(data.Columns, dbn.Column{Variable: dbn.Variable{Name: f.Name}, Values: values})
 	}
@@ -162,8 +162,8 @@ func (p *Problem) complete(ctx context.Context, t *table.Table) (*dbn.Table, err
 }
 
 // search returns the graph that each restart reached, the best on death first.
-// Death is searched with the inputs alone and the later outcomes are then hung
-// below, so that a graph is ranked by what is known at admission.
+// Death is searched with the inputs alone and the later outcomes are added
+// afterwards, so that a graph is ranked by what is known at admission.
 func (p *Problem) search(ctx context.Context, m *Model, data *dbn.Table) ([]dbn.Graph, error) {
 	early := len(m.Inputs) + 1
 	o := structure.Options{Score: structure.BDeu, SampleSize: sampleSize, MaxParents: maxParents, Fit: fit.Options{Seed: p.seed, Prior: prior}}

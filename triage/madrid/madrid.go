@@ -18,7 +18,7 @@ import (
 type Model struct {
 	banded.Network
 	Death    table.Target `json:"death"`
-	Pruned   []string     `json:"pruned,omitempty"` // inputs that said nothing beside the others
+	Pruned   []string     `json:"pruned,omitempty"` // inputs that add no information to the others
 	Accuracy float64      `json:"accuracy"`         // on death, leaving one out, by which the search chose
 }
 

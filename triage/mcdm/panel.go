@@ -48,7 +48,7 @@ func (c *cases) train(counts []float64) *training {
 
 func (t *training) between(a, b int) float64 { return t.spearman(t.inputs[a], t.inputs[b]).R }
 
-// add adds what an input says to each case's log-odds, held-out cases too.
+// add adds an input's log likelihood ratio to each case's log-odds, held-out cases too.
 func (t *training) add(scores []float64, input int) {
 	if t.ratios[input] == nil {
 		values := slices.Clone(t.inputs[input].values)

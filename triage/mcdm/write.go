@@ -68,7 +68,7 @@ func (study *Study) WriteText(w io.Writer) error {
 	return tabular.Write(w, study.ranking(), subsets, results, held)
 }
 
-// Measurements returns the panel as the variables to measure: each index gives way to its parts.
+// Measurements returns the panel as the variables to measure: each index is replaced by its parts.
 func (study *Study) Measurements() []string {
 	var names []string
 	for _, name := range study.Panel {

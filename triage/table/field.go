@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -66,10 +67,10 @@ func (f Field) Check() error {
 	return nil
 }
 
-// doubt is the error of a cell that can be read, but gives no value to use.
-type doubt string
+// unusableError is the error of a cell that can be read, but gives no value to use.
+type unusableError string
 
-func (d doubt) Error() string { return string(d) }
+func (e unusableError) Error() string { return string(e) }
 
 func (t *Table) parse(f Field, cell string) (float64, error) {
 	if f.Kind == Choice {
@@ -77,10 +78,10 @@ func (t *Table) parse(f Field, cell string) (float64, error) {
 	}
 	x, err := t.number(strings.TrimSpace(strings.TrimLeft(cell, "<>=≤≥"))) // a bound counts as its limit
 	if low, high, ranged := strings.Cut(cell, "-"); err != nil && ranged && t.numeric(low) && t.numeric(high) {
-		return 0, doubt(fmt.Sprintf("%q is not one number", cell))
+		return 0, unusableError(fmt.Sprintf("%q is not one number", cell))
 	}
 	if err == nil && (!f.Range.Contains(x) || math.Abs(x) > 1e30) {
-		return 0, doubt(strings.TrimSpace(cell+" "+f.Unit) + " is impossible")
+		return 0, unusableError(strings.TrimSpace(cell+" "+f.Unit) + " is impossible")
 	}
 	return x, err
 }
@@ -132,27 +133,27 @@ func (t *Table) Has(name string) bool {
 // parts are given. In a file, a number that is impossible is set aside with a
 // note; in findings it is an error, as any other fault is in both.
 func (t *Table) Values(f Field) ([]float64, error) {
-	values := slices.Repeat([]float64{math.NaN()}, t.Len())
-	if c := t.Column(f.Name); c != nil && f.Kind != Text {
-		byCode := slices.Repeat([]float64{math.NaN()}, len(c.cells))
-		for code, count := range c.counts() {
-			if code == 0 || count == 0 {
-				continue
-			}
-			switch x, err := t.parse(f, c.cells[code]); {
-			case err == nil:
-				byCode[code] = x
-			case fold(c.cells[code]) == none: // and the field has no such state
-			case errors.As(err, new(doubt)) && t.Name != "":
-				t.Notef("%s: %v, and is taken as missing", t.place(c, code), err)
-			default:
-				return nil, t.Errorf("%s: %w", t.place(c, code), err)
-			}
+	c := t.Column(f.Name)
+	if c == nil || f.Kind == Text {
+		values := slices.Repeat([]float64{math.NaN()}, t.Len())
+		return values, t.derive(f, values)
+	}
+	byCode := slices.Repeat([]float64{math.NaN()}, len(c.cells.Texts))
+	for code, count := range c.cells.Counts() {
+		if code == coded.Missing || count == 0 {
+			continue
 		}
-		for row, code := range c.codes {
-			values[row] = byCode[code]
+		switch x, err := t.parse(f, c.cells.Texts[code]); {
+		case err == nil:
+			byCode[code] = x
+		case fold(c.cells.Texts[code]) == none: // and the field has no such state
+		case errors.As(err, new(unusableError)) && t.Name != "":
+			t.Notef("%s: %v, and is taken as missing", t.place(c, code), err)
+		default:
+			return nil, t.Errorf("%s: %w", t.place(c, code), err)
 		}
 	}
+	values := coded.Decode(c.cells, byCode)
 	return values, t.derive(f, values)
 }
 

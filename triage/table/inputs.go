@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -76,9 +77,9 @@ func (t *Table) infer(c *Column) (f Field, unfit string) {
 	var words []string
 	var dates int
 	var senses [3]int // neither, no, yes
-	for code, count := range c.counts() {
-		cell := c.cells[code]
-		if code == 0 || count == 0 {
+	for code, count := range c.cells.Counts() {
+		cell := c.cells.Texts[code]
+		if code == coded.Missing || count == 0 {
 			continue
 		}
 		if graded(cell) {
@@ -120,8 +121,8 @@ func isDate(cell string) bool {
 // Numbers reports whether most of a column's values are numbers.
 func (t *Table) Numbers(c *Column) bool {
 	lead := 0
-	for code, count := range c.counts()[1:] {
-		if count > 0 && t.numeric(c.cells[code+1]) {
+	for code, count := range c.cells.Counts()[1:] {
+		if count > 0 && t.numeric(c.cells.Texts[code+1]) {
 			lead += count
 		} else {
 			lead -= count

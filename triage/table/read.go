@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -30,11 +31,7 @@ func Read(src io.Reader, name string, missing ...string) (*Table, error) {
 		if name != "" && slices.Index(header, name) < i {
 			return nil, t.Errorf("two columns are called %q", name)
 		}
-		c := newColumn(name)
-		for _, text := range missing {
-			c.index[text] = 0
-		}
-		t.Columns = append(t.Columns, c)
+		t.Columns = append(t.Columns, newColumn(name, missing...))
 	}
 	for {
 		cells, line, err := r.Next()
@@ -65,25 +62,24 @@ func Read(src io.Reader, name string, missing ...string) (*Table, error) {
 	return t, nil
 }
 
-// none is a missing value to a program, but a finding to a person: "none, mild or severe".
+// none may mark a missing value, or be a real answer as in "none, mild or severe".
 const none = "none"
 
 // marksGaps reports whether a word stands among numbers, or beside both no and yes.
 func (t *Table) marksGaps(c *Column, word string) bool {
 	says := func(answer string) bool {
-		return slices.ContainsFunc(c.cells, func(cell string) bool { return sameClass(cell, answer) })
+		return slices.ContainsFunc(c.cells.Texts, func(cell string) bool { return sameClass(cell, answer) })
 	}
-	return c.index[word] != 0 && (t.Numbers(c.without(word)) || says("no") && says("yes"))
+	return slices.Contains(c.cells.Texts, word) && (t.Numbers(c.without(word)) || says("no") && says("yes"))
 }
 
 // without returns the column with a word as a missing value.
 func (c *Column) without(word string) *Column {
-	gap, less := c.index[word], *c
-	less.codes = slices.Clone(c.codes)
-	for row, code := range less.codes {
+	gap, codes := int32(slices.Index(c.cells.Texts, word)), slices.Clone(c.cells.Codes)
+	for row, code := range codes {
 		if code == gap {
-			less.codes[row] = 0
+			codes[row] = coded.Missing
 		}
 	}
-	return &less
+	return c.withCodes(codes)
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/metrics"
 )
 
@@ -156,8 +157,8 @@ func (t *Table) Patients() []int {
 	i := slices.IndexFunc(t.Columns, func(c *Column) bool { return isPatient(c.Name) })
 	for row := range keys {
 		keys[row] = row
-		if i >= 0 && t.Columns[i].codes[row] != 0 {
-			keys[row] = -int(t.Columns[i].codes[row])
+		if i >= 0 && t.Columns[i].cells.Codes[row] != coded.Missing {
+			keys[row] = -int(t.Columns[i].cells.Codes[row])
 		}
 	}
 	if i >= 0 {

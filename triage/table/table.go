@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/coded"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
@@ -30,41 +31,27 @@ type Table struct {
 // Column holds one cell for each row.
 type Column struct {
 	Name  string
-	cells []string // the distinct ones; the first is empty, and stands for any missing value
-	codes []int32  // by row, into cells
-	index map[string]int32
+	cells *coded.Column[int32]
 }
 
-func newColumn(name string) *Column {
-	return &Column{Name: name, cells: []string{""}, index: map[string]int32{"": 0}}
-}
-
-func (c *Column) add(cell string) {
-	if n := len(c.codes); n > 0 && c.cells[c.codes[n-1]] == cell {
-		c.codes = append(c.codes, c.codes[n-1])
-		return
-	}
-	code, seen := c.index[cell]
-	if !seen {
-		cell = strings.Clone(cell)
-		if !sheet.IsMissing(cell) && !strings.EqualFold(cell, "unknown") {
-			code, c.cells = int32(len(c.cells)), append(c.cells, cell)
+// newColumn returns a column in which the given texts are missing values, beside the usual ones.
+func newColumn(name string, missing ...string) *Column {
+	return &Column{name, coded.New[int32](func(cell string) (int, error) {
+		if sheet.IsMissing(cell) || strings.EqualFold(cell, "unknown") || slices.Contains(missing, cell) {
+			return coded.Missing, nil
 		}
-		c.index[cell] = code
-	}
-	c.codes = append(c.codes, code)
+		return coded.Distinct, nil
+	})}
 }
+
+func (c *Column) add(cell string) { _ = c.cells.Add(cell) } // no cell is refused, and there are more codes than MaxCells
 
 // Cell returns the text in a row; it is empty if the value is missing.
-func (c *Column) Cell(row int) string { return c.cells[c.codes[row]] }
+func (c *Column) Cell(row int) string { return c.cells.Texts[c.cells.Codes[row]] }
 
-// counts returns how many rows hold each distinct cell.
-func (c *Column) counts() []int {
-	counts := make([]int, len(c.cells))
-	for _, code := range c.codes {
-		counts[code]++
-	}
-	return counts
+// withCodes returns a column of the same texts in other rows.
+func (c *Column) withCodes(codes []int32) *Column {
+	return &Column{c.Name, &coded.Column[int32]{Texts: c.cells.Texts, Codes: codes}}
 }
 
 // Findings are what is known of one patient, as text, by the name of a field.
@@ -155,7 +142,7 @@ func (t *Table) Quiet() *Table {
 func (t *Table) Select(rows []int) *Table {
 	some := &Table{Name: t.Name, lines: Pick(t.lines, rows), number: t.number}
 	for _, c := range t.Columns {
-		some.Columns = append(some.Columns, &Column{Name: c.Name, cells: c.cells, codes: Pick(c.codes, rows)})
+		some.Columns = append(some.Columns, c.withCodes(Pick(c.cells.Codes, rows)))
 	}
 	return some
 }
@@ -190,7 +177,7 @@ func (t *Table) Errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", t.Name, fmt.Errorf(format, args...))
 }
 
-// Notef passes a note on, if anyone listens.
+// Notef writes a note, if [Table.Report] has been called.
 func (t *Table) Notef(format string, args ...any) {
 	if t.note != nil {
 		t.note(t.Errorf(format, args...).Error())
@@ -218,7 +205,7 @@ func (t *Table) place(c *Column, code int) string {
 	if t.Name == "" {
 		return c.Name
 	}
-	return fmt.Sprintf("line %d, column %q", t.lines[slices.Index(c.codes, int32(code))], c.Name)
+	return fmt.Sprintf("line %d, column %q", t.lines[slices.Index(c.cells.Codes, int32(code))], c.Name)
 }
 
 func list(names []string) string {

@@ -3,6 +3,10 @@ package table
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/wardcast/wardcast/internal/coded"
 )
 
 // MinClass is the fewest rows of each class that can be learned from.
@@ -23,7 +27,7 @@ func (t *Table) Target(column, positive string) (Target, error) {
 	if err != nil {
 		return Target{}, err
 	}
-	counts, codes := c.counts(), []int{}
+	counts, codes := c.cells.Counts(), []int{}
 	for code := 1; code < len(counts); code++ {
 		if counts[code] > 0 {
 			codes = append(codes, code)
@@ -32,8 +36,8 @@ func (t *Table) Target(column, positive string) (Target, error) {
 	slices.SortStableFunc(codes, func(a, b int) int { return counts[b] - counts[a] })
 	var values []string
 	for _, code := range codes {
-		if len(values) <= MaxStates && !slices.ContainsFunc(values, func(v string) bool { return sameClass(v, c.cells[code]) }) {
-			values = append(values, c.cells[code])
+		if len(values) <= MaxStates && !slices.ContainsFunc(values, func(v string) bool { return sameClass(v, c.cells.Texts[code]) }) {
+			values = append(values, c.cells.Texts[code])
 		}
 	}
 	with := func(s int) int { return slices.IndexFunc(values, func(v string) bool { return sense(v) == s }) }
@@ -73,21 +77,16 @@ func (t *Table) Classes(target Target) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	byCode, classes := make([]float64, len(c.cells)), make([]float64, t.Len())
-	for code, cell := range c.cells {
+	byCode := make([]float64, len(c.cells.Texts))
+	for code, cell := range c.cells.Texts {
 		if sameClass(cell, target.Positive) {
 			byCode[code] = 1
-		} else if code == 0 || target.Negative != "" && !sameClass(cell, target.Negative) {
+		} else if code == coded.Missing || target.Negative != "" && !sameClass(cell, target.Negative) {
 			byCode[code] = math.NaN()
 		}
 	}
-	neither := 0
-	for row, code := range c.codes {
-		classes[row] = byCode[code]
-		if math.IsNaN(classes[row]) {
-			neither++
-		}
-	}
+	classes := coded.Decode(c.cells, byCode)
+	neither := floats.Count(math.IsNaN, classes)
 	if neither > 0 {
 		t.Notef("left out %d rows in which %q is missing or of neither class", neither, c.Name)
 	}

@@ -33,22 +33,22 @@ func (c *curve) at(age float64) float64 {
 	return c[node] + share*(c[node+1]-c[node])
 }
 
-// passage is what a new patient does in one place: the chance of being there at
+// placeProfile is what a new patient does in one place: the chance of being there at
 // each age, and of having left the hospital from there by then.
-type passage struct{ in, discharged, dead curve }
+type placeProfile struct{ in, discharged, dead curve }
 
-func (p *passage) addScaled(weight float64, other *passage) {
+func (p *placeProfile) addScaled(weight float64, other *placeProfile) {
 	floats.AddScaled(p.in[:], weight, other.in[:])
 	floats.AddScaled(p.discharged[:], weight, other.discharged[:])
 	floats.AddScaled(p.dead[:], weight, other.dead[:])
 }
 
-// course has a passage for each place.
-type course []passage
+// stayProfile says, for each place, when a newly admitted patient is likely to be there and to leave from there.
+type stayProfile []placeProfile
 
-// in returns the passage through some places, taken as one.
-func (c course) in(places []place) *passage {
-	var sum passage
+// in returns the profile of some places, taken as one.
+func (c stayProfile) in(places []place) *placeProfile {
+	var sum placeProfile
 	for _, p := range places {
 		sum.addScaled(1, &c[p])
 	}
@@ -58,14 +58,14 @@ func (c course) in(places []place) *passage {
 // priorStays is the number of patients at each age that a prior is worth.
 const priorStays = 5
 
-// learnCourse estimates the course by the method of Kaplan and Meier, and shares
+// learnProfile estimates the stay profile by the method of Kaplan and Meier, and shares
 // out the survivors as they were found. Where few stays reached an age, the prior decides.
-func (h *History) learnCourse(stays []*clinical.Chart, prior course) course {
-	seen := make(course, len(prior)) // at each node: who was there, and who of those left before the next
+func (h *History) learnProfile(stays []*clinical.Chart, prior stayProfile) stayProfile {
+	seen := make(stayProfile, len(prior)) // at each node: who was there, and who of those left before the next
 	for _, stay := range stays {
 		h.tally(stay, seen)
 	}
-	learned := make(course, len(prior))
+	learned := make(stayProfile, len(prior))
 	surviving := 1.0
 	for i := range nodes {
 		var expected, atRisk, left float64
@@ -89,7 +89,7 @@ func (h *History) learnCourse(stays []*clinical.Chart, prior course) course {
 }
 
 // tally counts a stay in each interval between nodes that lay wholly within the history.
-func (h *History) tally(stay *clinical.Chart, seen course) {
+func (h *History) tally(stay *clinical.Chart, seen stayProfile) {
 	admitted, moves := stay.Admitted(), stay.Moves()
 	since := func(t time.Time) float64 { return inDays(t.Sub(admitted)) }
 	end, outcome, ended := stay.Discharged()
@@ -114,9 +114,9 @@ func (h *History) tally(stay *clinical.Chart, seen course) {
 	}
 }
 
-// courseOf turns a patient's outlook at admission into a course, with the wards of each level in their usual shares.
-func (h *History) courseOf(o *forecast.Outlook) course {
-	var levels [2]passage
+// profileOf turns a patient's outlook at admission into a stay profile, with the wards of each level in their usual shares.
+func (h *History) profileOf(o *forecast.Outlook) stayProfile {
+	var levels [2]placeProfile
 	before := chancesAt(o, 0)
 	for i := range nodes {
 		now := chancesAt(o, nodeAge(i))
@@ -128,7 +128,7 @@ func (h *History) courseOf(o *forecast.Outlook) course {
 		}
 		before = now
 	}
-	c := make(course, len(h.usual))
+	c := make(stayProfile, len(h.usual))
 	for p, share := range h.usual {
 		c[p].addScaled(share, &levels[place(p).level()])
 	}
