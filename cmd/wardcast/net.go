@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/infer"
@@ -51,13 +50,10 @@ type netRows struct {
 	Missing []string `placeholder:"TEXT" help:"Further spellings of a gap, such as NA among words."`
 
 	skipped int
-	ballast []byte // never touched: it spares a small job a dozen garbage collections
 }
 
 func (r *netRows) reader() nettable.Reader {
 	const listed = 20
-	debug.SetGCPercent(30) // a long table is most of the heap, and costs nothing to scan
-	r.ballast = make([]byte, 64<<20)
 	return nettable.Reader{
 		Ignore: r.Ignore, Missing: r.Missing,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) },

@@ -187,7 +187,7 @@ func (w *work) multiply(places []int32, message []float64, scale float64) (total
 		weight := weights[i] * (message[places[cell]] * scale)
 		live[n], weights[n] = cell, weight
 		total += weight
-		if math.Float64bits(weight) != 0 { // an integer test compiles without a branch
+		if weight != 0 {
 			n++
 		}
 	}

@@ -1,12 +1,8 @@
 package structure
 
 import (
-	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"slices"
-
-	"github.com/wardcast/wardcast/dbn"
 )
 
 // A bitset is a set of rows, or of nodes.
@@ -39,19 +35,6 @@ func (b bitset) list(dst []int32) {
 }
 
 const lowBits = 0x0101010101010101 // of each byte
-
-// equalBytes returns a bit for each of the first 64 codes: whether it is the given one.
-func equalBytes(codes []uint8, code uint8) (word uint64) {
-	if len(codes) < 64 {
-		codes = append(slices.Clone(codes), bytes.Repeat([]byte{dbn.Gap}, 64)...)
-	}
-	const low = 0x7f * lowBits
-	for k := range 8 { // eight at a time: set the top bit of each zero byte, and multiply those together
-		x := binary.LittleEndian.Uint64(codes[8*k:]) ^ lowBits*uint64(code)
-		word |= ^(x&low + low | x | low) * 0x0002040810204081 >> 56 << (8 * k)
-	}
-	return word
-}
 
 // tally adds to each of 64 counts how many of the chosen words have that bit
 // set. It sums eight words at a time with carry-save adders (Harley and Seal).

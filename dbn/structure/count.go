@@ -62,8 +62,10 @@ func statesOf(column *dbn.Column) []bitset {
 	states := make([]bitset, len(column.States))
 	for s := range states {
 		states[s] = newBitset(len(column.Codes))
-		for w := range states[s] {
-			states[s][w] = equalBytes(column.Codes[w*64:], uint8(s))
+	}
+	for r, code := range column.Codes {
+		if code != dbn.Gap {
+			states[code].add(r)
 		}
 	}
 	return states

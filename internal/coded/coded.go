@@ -29,34 +29,59 @@ type Column[C Code] struct {
 	Codes []C      // by row
 
 	classify Classifier
-	seen     map[string]C
+	seen     map[string]entry[C]
+	recent   [64]entry[C] // a cache in front of seen, without which "net learn" takes a sixth longer on a long table
+}
+
+type entry[C Code] struct {
+	cell string
+	code C
 }
 
 // New returns a column with no rows, in which the given texts have the codes from 1.
 func New[C Code](classify Classifier, texts ...string) *Column[C] {
-	return &Column[C]{Texts: slices.Concat([]string{""}, texts), classify: classify, seen: map[string]C{"": Missing}}
+	return &Column[C]{Texts: slices.Concat([]string{""}, texts), classify: classify, seen: map[string]entry[C]{}}
 }
 
 // Add appends a row. After an error the column is unchanged.
 func (c *Column[C]) Add(cell string) error {
-	code, seen := c.seen[cell]
-	if !seen {
-		text := strings.Clone(cell) // cell may be part of a large buffer
-		n, err := c.classify(text)
+	if cell == "" {
+		c.Codes = append(c.Codes, Missing)
+		return nil
+	}
+	n := len(cell)
+	cached := &c.recent[(byte(n)+cell[0]*5+cell[n/2]*11+cell[n-1]*3)%64]
+	if cached.cell != cell {
+		e, err := c.lookUp(cell)
 		if err != nil {
 			return err
 		}
-		if n == Distinct {
-			n = len(c.Texts)
-			if int(C(n)) != n {
-				return ErrFull
-			}
-			c.Texts = append(c.Texts, text)
-		}
-		code, c.seen[text] = C(n), C(n)
+		*cached = e
 	}
-	c.Codes = append(c.Codes, code)
+	c.Codes = append(c.Codes, cached.code)
 	return nil
+}
+
+// lookUp finds a cell's code, and gives it one if it is new.
+func (c *Column[C]) lookUp(cell string) (entry[C], error) {
+	if e, seen := c.seen[cell]; seen {
+		return e, nil
+	}
+	cell = strings.Clone(cell) // it may be part of a large buffer
+	code, err := c.classify(cell)
+	if err != nil {
+		return entry[C]{}, err
+	}
+	if code == Distinct {
+		code = len(c.Texts)
+		if int(C(code)) != code {
+			return entry[C]{}, ErrFull
+		}
+		c.Texts = append(c.Texts, cell)
+	}
+	e := entry[C]{cell, C(code)}
+	c.seen[cell] = e
+	return e, nil
 }
 
 // Counts returns how many rows have each code.

@@ -3,7 +3,6 @@ package nettable
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -41,42 +40,38 @@ type column struct {
 	kind kind
 
 	cells *coded.Column[uint8] // nil once the column is known to be continuous
-	lines []int                // by code: where its text was first seen
+	lines []int                // where each text was first seen, from code 1
+	line  int                  // being read
 }
 
-// classify gives the cell of a declared variable the code of its state.
+// classify gives a new cell its own code or, in a declared variable, that of its state.
 func (c *column) classify(cell string) (int, error) {
 	if c.kind != declared && !slices.Contains(c.Missing, cell) {
+		c.lines = append(c.lines, c.line)
 		return coded.Distinct, nil
 	}
-	state, err := c.value(c.in, c.Variable, cell)
+	state, err := c.parse(cell)
 	if math.IsNaN(state) {
 		return coded.Missing, err
 	}
 	return 1 + int(state), err
 }
 
-// add appends a cell.
-func (c *column) add(cell string, line int) error {
-	if c.cells == nil {
-		x, err := c.value(c.in, c.Variable, cell)
-		if err != nil {
-			return &sheet.RowError{Line: line, Reason: err.Error()}
-		}
+// parse is [Reader.value], with an error that costs only the row.
+func (c *column) parse(cell string) (float64, error) {
+	x, err := c.value(c.in, c.Variable, cell)
+	if err != nil {
+		return x, &sheet.RowError{Line: c.line, Reason: err.Error()}
+	}
+	return x, nil
+}
+
+func (c *column) addNumber(cell string) error {
+	x, err := c.parse(cell)
+	if err == nil {
 		c.Values = append(c.Values, x)
-		return nil
 	}
-	err := c.cells.Add(cell)
-	for len(c.lines) < len(c.cells.Texts) {
-		c.lines = append(c.lines, line)
-	}
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, coded.ErrFull):
-		return c.overflow(cell, line)
-	}
-	return &sheet.RowError{Line: line, Reason: err.Error()}
+	return err
 }
 
 // truncate keeps only the first rows.
@@ -89,15 +84,15 @@ func (c *column) truncate(rows int) {
 }
 
 // overflow settles a column that has too many texts to be discrete.
-func (c *column) overflow(cell string, line int) error {
+func (c *column) overflow(cell string) error {
 	numbers, words := c.numbers()
 	if c.kind == categories || dbn.MaxStates-len(words) <= maxLevels {
-		return fmt.Errorf("line %d: %w: column %s has over %d different values: leave it out with --ignore", line, dbn.ErrTooLarge, c.Name, dbn.MaxStates)
+		return fmt.Errorf("line %d: %w: column %s has over %d different values: leave it out with --ignore", c.line, dbn.ErrTooLarge, c.Name, dbn.MaxStates)
 	}
 	if err := c.makeContinuous(numbers, words); err != nil {
 		return err
 	}
-	return c.add(cell, line)
+	return c.addNumber(cell)
 }
 
 // numbers reads each text as a number, or as NaN if it spells a gap, and lists
@@ -116,7 +111,7 @@ func (c *column) numbers() (numbers []float64, words []int) {
 func (c *column) makeContinuous(numbers []float64, words []int) error {
 	if len(words) > 0 {
 		_, err := c.value(c.in, c.Variable, c.cells.Texts[words[0]])
-		return fmt.Errorf("line %d: %w; mend it, or use --missing, --discrete or --ignore", c.lines[words[0]], err)
+		return fmt.Errorf("line %d: %w; mend it, or use --missing, --discrete or --ignore", c.lines[words[0]-1], err)
 	}
 	c.Values, c.cells, c.kind = coded.Decode(c.cells, numbers), nil, declared
 	return nil
@@ -183,11 +178,14 @@ func sortedStates(names []string) []string {
 
 // setCodes sets each row's state, given the name of each text's state. An empty name is a gap.
 func (c *column) setCodes(names []string) {
-	states := make([]uint8, len(names))
+	var states [256]uint8
 	for code, name := range names {
 		states[code] = uint8(slices.Index(c.States, name)) // -1 wraps to dbn.Gap
 	}
-	c.Codes, c.cells = coded.Decode(c.cells, states), nil
+	c.Codes, c.cells = c.cells.Codes, nil
+	for row, code := range c.Codes {
+		c.Codes[row] = states[code]
+	}
 }
 
 // value reads one cell of a settled variable.

@@ -218,10 +218,7 @@ func (q *Query) appendAnswer(b []byte, answers *infer.Query) []byte {
 
 // appendNumber appends a cell of nine digits, and a comma.
 func appendNumber(b []byte, x float64) []byte {
-	if x == 0 || x == 1 {
-		return append(b, '0'+byte(x), ',')
-	}
-	return append(strconv.AppendFloat(b, x, 'g', 9, 64), ',')
+	return append(strconv.AppendFloat(b, cmp.Or(x, 0), 'g', 9, 64), ',') // -0 is written as 0
 }
 
 // appendRow appends a line of CSV. A lone empty cell is quoted, so as not to be a blank line.

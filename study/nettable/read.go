@@ -115,7 +115,17 @@ func (r Reader) read(ctx context.Context, in *sheet.Reader, path string) (*dbn.T
 // addRow adds one more row to every column, or to none.
 func addRow(columns []*column, cells []string, line, rows int) error {
 	for k, c := range columns {
-		if err := c.add(cells[c.at], line); err != nil {
+		var err error
+		c.line = line
+		if c.cells == nil {
+			err = c.addNumber(cells[c.at])
+		} else {
+			err = c.cells.Add(cells[c.at])
+		}
+		if err != nil && errors.Is(err, coded.ErrFull) {
+			err = c.overflow(cells[c.at])
+		}
+		if err != nil {
 			for _, done := range columns[:k] {
 				done.truncate(rows)
 			}

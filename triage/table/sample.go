@@ -104,11 +104,7 @@ func Distinct(rows [][]float64) (numbers []int, count int) {
 	for i, row := range rows {
 		key = key[:0]
 		for _, v := range row {
-			if small := byte(v); float64(small) == v && small < 255 {
-				key = append(key, small)
-			} else {
-				key = binary.LittleEndian.AppendUint64(append(key, 255), math.Float64bits(v))
-			}
+			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(cmp.Or(v, 0))) // -0 counts as 0
 		}
 		number, ok := seen[string(key)]
 		if !ok {
