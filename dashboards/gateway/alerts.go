@@ -21,8 +21,11 @@ type Alerts struct {
 	stays    *Stays
 	live     liveAlerts
 	commands alertCommands
-	store    alertStore
 	progress progress
+	store    interface {
+		Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
+		History(ctx context.Context, alert string) ([]alerts.Notice, error)
+	}
 }
 
 type liveAlerts interface {
@@ -37,11 +40,6 @@ type liveAlerts interface {
 type alertCommands interface {
 	Act(context.Context, alerts.Action) (alerts.Alert, error)
 	Report(context.Context, alerts.Condition) error
-}
-
-type alertStore interface {
-	Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
-	History(ctx context.Context, alert string) ([]alerts.Notice, error)
 }
 
 // concerns reports whether someone may see an alert and act on it. Clinicians

@@ -16,17 +16,15 @@ import (
 // Audit checks rights, and records who viewed or changed what.
 type Audit struct {
 	log      auditLog
-	store    auditStore
 	progress progress
 	views    recentViews
+	store    interface {
+		Audit(context.Context, store.AuditFilter) ([]store.Access, string, error)
+	}
 }
 
 type auditLog interface {
 	Audit(context.Context, store.Access) error
-}
-
-type auditStore interface {
-	Audit(context.Context, store.AuditFilter) ([]store.Access, string, error)
 }
 
 // Need returns an error, and notes the attempt, unless the principal has the right.

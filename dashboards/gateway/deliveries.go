@@ -18,8 +18,11 @@ type Deliveries struct {
 	alerts   *Alerts
 	sender   sender
 	recorder recorder
-	store    deliveryStore
 	progress progress
+	store    interface {
+		Deliveries(context.Context, store.DeliveryFilter) ([]deliver.Delivery, string, error)
+		History(ctx context.Context, alert string) ([]alerts.Notice, error)
+	}
 }
 
 type sender interface {
@@ -30,11 +33,6 @@ type sender interface {
 type recorder interface {
 	// Note sends rows to the store.
 	Note(context.Context, store.Batch) error
-}
-
-type deliveryStore interface {
-	Deliveries(context.Context, store.DeliveryFilter) ([]deliver.Delivery, string, error)
-	History(ctx context.Context, alert string) ([]alerts.Notice, error)
 }
 
 // List returns the outcomes of paging: those of one alert for anyone whom it concerns, and all for an administrator.

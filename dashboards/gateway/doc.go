@@ -4,4 +4,7 @@
 // check the role and wards of the context's principal and write the audit trail,
 // and their fields are unexported, so a route cannot skip either step.
 // [Status] gives the HTTP status of any error that they return.
+//
+// A new operation is a method of its subject's type, or of a new type that is a
+// field of [Gateway]. A test calls every such method without a role, and expects a refusal.
 package gateway

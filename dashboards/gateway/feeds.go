@@ -19,18 +19,16 @@ type Feeds struct {
 	audit    *Audit
 	reader   *ingest.Reader
 	log      eventLog
-	store    rejectionStore
 	progress progress
+	store    interface {
+		Rejections(context.Context, store.RejectionFilter) ([]clinical.Rejection, string, error)
+		Tallies(context.Context, clinical.Cause) ([]store.Tally, error)
+	}
 }
 
 type eventLog interface {
 	// Submit returns once the input is durable.
 	Submit(context.Context, []clinical.Event, []clinical.Rejection) error
-}
-
-type rejectionStore interface {
-	Rejections(context.Context, store.RejectionFilter) ([]clinical.Rejection, string, error)
-	Tallies(context.Context, clinical.Cause) ([]store.Tally, error)
 }
 
 const (

@@ -8,6 +8,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/triage"
 )
 
@@ -51,21 +52,11 @@ type Options struct {
 		recorder
 		storeWaiter
 	}
-	// Store lags behind Queries, and may be down.
-	Store interface {
-		auditStore
-		stayStore
-		alertStore
-		deliveryStore
-		rejectionStore
-		outcomeStore
-		occupancyStore
-		exportStore
-	}
 	Health  statusSource
 	Outbox  sender
 	Judge   judge
 	Planner planner
+	Store   *store.Store // lags behind Queries, and may be down
 
 	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
 	Reader    *ingest.Reader

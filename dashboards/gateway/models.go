@@ -20,9 +20,11 @@ type Models struct {
 	hospital  *Hospital
 	commands  modelCommands
 	judge     judge
-	store     outcomeStore
 	progress  progress
 	scorecard cachedScorecard
+	store     interface {
+		Ended(ctx context.Context, model string, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
+	}
 }
 
 type modelCommands interface {
@@ -32,10 +34,6 @@ type modelCommands interface {
 
 type judge interface {
 	Judge(context.Context) (oversight.Verdict, error)
-}
-
-type outcomeStore interface {
-	Ended(ctx context.Context, model string, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
 }
 
 // InForce returns the model in force with its role. Loaded is nil if there is none.

@@ -13,17 +13,15 @@ type Patients struct {
 	audit    *Audit
 	reader   *ingest.Reader
 	eraser   eraser
-	store    exportStore
 	progress progress
+	store    interface {
+		Export(ctx context.Context, patient string) (store.Batch, error)
+	}
 }
 
 type eraser interface {
 	// Erase returns once the patient has gone from the store too.
 	Erase(ctx context.Context, patient string) error
-}
-
-type exportStore interface {
-	Export(ctx context.Context, patient string) (store.Batch, error)
 }
 
 // Export returns all that is stored about a patient, under any of their ids.

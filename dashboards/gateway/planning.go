@@ -15,15 +15,13 @@ import (
 type Planning struct {
 	audit   *Audit
 	planner planner
-	store   occupancyStore
+	store   interface {
+		Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error)
+	}
 }
 
 type planner interface {
 	Forecast(context.Context, planning.Query) (*planning.Result, error)
-}
-
-type occupancyStore interface {
-	Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error)
 }
 
 // Occupancy forecasts beds and drugs. Of those likely to leave, it names only patients whom the principal sees.

@@ -20,20 +20,18 @@ type Stays struct {
 	audit    *Audit
 	hospital *Hospital
 	live     liveStays
-	store    stayStore
 	progress progress
+	store    interface {
+		Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error)
+		Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
+		Forecasts(ctx context.Context, every time.Duration, stays ...string) ([]forecast.Forecast, error)
+		Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
+	}
 }
 
 type liveStays interface {
 	// Stay returns a view that may still be packed, or monitor.ErrNotFound.
 	Stay(ctx context.Context, id string) (*monitor.View, error)
-}
-
-type stayStore interface {
-	Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error)
-	Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
-	Forecasts(ctx context.Context, every time.Duration, stays ...string) ([]forecast.Forecast, error)
-	Alerts(context.Context, store.AlertFilter) ([]alerts.Alert, string, error)
 }
 
 // Summary returns a stay at a glance, which costs less than its [Stays.Get].

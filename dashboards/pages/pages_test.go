@@ -159,6 +159,15 @@ func TestASharedCensusShowsEachViewerOnlyTheirWards(t *testing.T) {
 
 	h.observe("2", 0, "temperature=39.5")
 	east(">39.5<").has("Bo", "data-same").lacks("Ada", "Cy") // a row that has not changed is not sent
+
+	move := func(ward string, after time.Duration) {
+		h.submit(clinical.Event{Time: morning.Add(after), Patient: "patient-1", Stay: "1", Kind: clinical.Transfer, Ward: ward, Level: clinical.WardLevel, Bed: "1"})
+	}
+	move("west", time.Second)
+	h.observe("2", 2*time.Second, "temperature=39.6")
+	east(">39.6<").lacks("Ada", "data-same")
+	move("east", 3*time.Second)
+	east("Ada") // the browser has dropped her row, so it is sent whole again
 }
 
 func TestEnteringAndCorrectingObservations(t *testing.T) {
