@@ -54,7 +54,7 @@ func (r route) operation(tag string) huma.Operation {
 	}
 }
 
-// schemaName tells apart the types that share a name, such as ForecastBand and OccupancyBand.
+// schemaName tells apart the types that share a name, such as ForecastBand and PlanningBand.
 func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
