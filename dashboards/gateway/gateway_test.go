@@ -89,7 +89,7 @@ func TestEveryMethodChecksRights(t *testing.T) {
 					call = method.CallSlice
 				}
 				results := call(args)
-				err, _ := results[len(results)-1].Interface().(error)
+				err, _ := reflect.TypeAssert[error](results[len(results)-1])
 				if gateway.Status(err) != http.StatusForbidden || p.censuses > 0 || len(p.trail) != 1 {
 					t.Errorf("error %v after %d censuses, with the audit trail %v", err, p.censuses, p.trail)
 				}
