@@ -252,6 +252,7 @@ func TestReplayAfterTheMappingIsMended(t *testing.T) {
 }
 
 func TestALargeZippedPost(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	h := open(t, service.Options{})
 	var zipped bytes.Buffer

@@ -219,6 +219,7 @@ func TestAClickHouseThatHangsDoesNotStopTheStart(t *testing.T) {
 }
 
 func TestDataFoldersAreKeptApart(t *testing.T) {
+	testenv.Slow(t)
 	options := local(t, Options{})
 	s := must(Open(t.Context(), options))
 	if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "another wardcast") {

@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/service/config"
 )
@@ -65,6 +66,7 @@ func TestAReplayHasNoDateBeforeItsFirstEvent(t *testing.T) {
 }
 
 func TestEveryPageOfTheDemoIsLabelled(t *testing.T) {
+	testenv.Slow(t)
 	demo, err := service.OpenDemo(t.Context(), options(t), 1, 20)
 	h := run(t, demo, err)
 	census, err := h.Stream.Queries.Census(t.Context(), "")
