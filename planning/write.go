@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/internal/percent"
-	"github.com/wardcast/wardcast/internal/sheet"
 	"github.com/wardcast/wardcast/internal/tabular"
 )
 
@@ -25,7 +24,7 @@ func (r *Result) WriteCSV(w io.Writer) error {
 				exact(p.Present), exact(p.Admissions), exact(p.Transfers), exact(p.Discharges), exact(p.Deaths))
 		}
 	}
-	return writeCSV(w, t)
+	return tabular.WriteCSV(w, t)
 }
 
 // WriteDrugCSV writes the demand for drugs.
@@ -38,7 +37,7 @@ func (r *Result) WriteDrugCSV(w io.Writer) error {
 		p, days := d.Patients, d.PatientDays
 		t.Add(d.Drug, d.Ward, d.Week, d.From.Format(time.RFC3339), exact(p.Mean), p.P10, p.P50, p.P90, exact(days.Mean), days.P10, days.P50, days.P90)
 	}
-	return writeCSV(w, t)
+	return tabular.WriteCSV(w, t)
 }
 
 // WriteText writes all but the notes as tables for people.
@@ -87,7 +86,7 @@ func (b Band) interval() string { return fmt.Sprintf("%.1f (%d–%d)", b.Mean, b
 type Scores []Score
 
 // WriteCSV writes a row for each horizon.
-func (s Scores) WriteCSV(w io.Writer) error { return writeCSV(w, s.table()) }
+func (s Scores) WriteCSV(w io.Writer) error { return tabular.WriteCSV(w, s.table()) }
 
 // WriteText writes the same as a table for people.
 func (s Scores) WriteText(w io.Writer) error { return tabular.Write(w, s.table()) }
@@ -110,7 +109,7 @@ func (a *Admissions) WriteCSV(w io.Writer) error {
 	for _, d := range a.Dates {
 		t.Add(d.Date, exact(d.Mean), d.P10, d.P50, d.P90, exact(d.Total.Mean), d.Total.P10, d.Total.P50, d.Total.P90)
 	}
-	return writeCSV(w, t)
+	return tabular.WriteCSV(w, t)
 }
 
 // WriteText writes the same as a table for people.
@@ -130,17 +129,4 @@ func optional[T any](value *T, format func(T) string) string {
 		return ""
 	}
 	return format(*value)
-}
-
-func writeCSV(w io.Writer, t tabular.Table) error {
-	out := sheet.NewWriter(w)
-	_ = out.Write(t.Header) // Flush reports it
-	for _, row := range t.Rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = cell.Text
-		}
-		_ = out.Write(cells)
-	}
-	return out.Flush()
 }

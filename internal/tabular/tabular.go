@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/wardcast/wardcast/internal/metrics"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // Table is a titled table. Every row has a cell for each heading.
@@ -50,6 +51,20 @@ func (t *Table) Add(values ...any) {
 		}
 	}
 	t.Rows = append(t.Rows, row)
+}
+
+// WriteCSV writes the header and rows, without asides.
+func WriteCSV(w io.Writer, t Table) error {
+	out := sheet.NewWriter(w)
+	_ = out.Write(t.Header) // Flush reports it
+	for _, row := range t.Rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = cell.Text
+		}
+		_ = out.Write(cells)
+	}
+	return out.Flush()
 }
 
 // Write prints the tables that have rows, with their columns aligned.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wardcast/wardcast/internal/sheet"
+	"github.com/wardcast/wardcast/internal/percent"
 	"github.com/wardcast/wardcast/internal/tabular"
 	"github.com/wardcast/wardcast/triage/table"
 )
@@ -37,24 +37,13 @@ func (study *Study) Summary() string {
 }
 
 // WriteCSV writes the ranking, best first.
-func (study *Study) WriteCSV(w io.Writer) error {
-	t, out := study.ranking(), sheet.NewWriter(w)
-	_ = out.Write(t.Header) // Flush returns the first error
-	for _, row := range t.Rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = cell.Text
-		}
-		_ = out.Write(cells)
-	}
-	return out.Flush()
-}
+func (study *Study) WriteCSV(w io.Writer) error { return tabular.WriteCSV(w, study.ranking()) }
 
 // WriteText prints the ranking, the commonest panels and their results.
 func (study *Study) WriteText(w io.Writer) error {
 	subsets := tabular.Table{Title: fmt.Sprintf("Panels chosen in %d splits (%s)", study.Splits, study.Way), Header: []string{"rate", "panel"}}
 	for _, s := range study.Subsets[:min(5, len(study.Subsets))] {
-		subsets.Add(fmt.Sprintf("%.0f%%", 100*s.Rate), s.Features)
+		subsets.Add(percent.Share(s.Rate), s.Features)
 	}
 	header := []string{"", "inputs", "accuracy", "TPR", "FPR", "F1", "AUC"}
 	results := tabular.Table{Title: "Naive Bayes on the held-out fifth", Note: "Means, and the range of 95% of the splits.", Header: header}
