@@ -51,7 +51,8 @@ func (w *workspace) outlook(at time.Time) Outlook {
 		c := &o.Days[day]
 		c.Ward, c.ICU, c.Discharged, c.Dead = w.future.Places(float64(day))
 	}
-	if o.Days[0] = (Chances{Ward: 1}); w.inICU() { // free of rounding, so that a census adds up exactly
+	o.Days[0] = (Chances{Ward: 1})
+	if w.inICU() { // free of rounding, so that a census adds up exactly
 		o.Days[0] = Chances{ICU: 1}
 	}
 	return o

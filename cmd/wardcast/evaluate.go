@@ -107,7 +107,8 @@ func (c *evaluateCommand) evaluate(ctx context.Context) (*evaluate.Report, error
 	if err != nil {
 		return nil, err
 	}
-	if training.Stage = c.Stage; model == nil {
+	training.Stage = c.Stage
+	if model == nil {
 		return evaluate.CrossValidate(ctx, cohort.Charts(), training, options)
 	}
 	return evaluate.HeldOut(ctx, model, cohort.Charts(), options)
@@ -128,12 +129,14 @@ func (c *compareCommand) Run(ctx context.Context) error {
 		return err
 	}
 	var held []*clinical.Chart
-	if c.Files = c.Test; c.Test != nil {
+	c.Files = c.Test
+	if c.Test != nil {
 		test, err := c.cohort(ctx)
 		if err != nil {
 			return err
 		}
-		if held = test.Charts(); len(held) == 0 {
+		held = test.Charts()
+		if len(held) == 0 {
 			return errors.New("--test holds no stay")
 		}
 	}

@@ -76,7 +76,8 @@ func (c *trainCommand) options() (o train.Options, err error) {
 	if o.Slice, err = clinical.NewSlicing(c.Slice.Duration()); err != nil {
 		return o, err
 	}
-	if copy(o.Grades[:], c.Grades); len(c.Grades) != len(o.Grades) {
+	copy(o.Grades[:], c.Grades)
+	if len(c.Grades) != len(o.Grades) {
 		return o, fmt.Errorf("--grades takes three chances, not %d", len(c.Grades))
 	}
 	if o.Required, err = nettable.ReadArcs(c.Require); err != nil {

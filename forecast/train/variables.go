@@ -111,7 +111,8 @@ func (j *job) scale(code string, stays int, step time.Duration) inputs.Variable 
 	if known := clinical.Standard().Find(code); known != nil && known.Group == clinical.PersonGroup {
 		v.Steady = numbers < 2*stays // a weight that is taken daily is not
 	}
-	if delete(words, ""); numbers >= worded {
+	delete(words, "")
+	if numbers >= worded {
 		v.Unit = commonest(units, 1, 1)[0]
 		fitScale(&v, steps)
 	} else if len(words) <= 4*maxWords {

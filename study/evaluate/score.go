@@ -57,7 +57,8 @@ func rank(cases []*instance, kind int, score func(*instance) float64) metrics.Bi
 }
 
 func (s scorer) event(cases []*instance, kind int) *Event {
-	if cases = filter(cases, func(c *instance) bool { return !math.IsNaN(c.happened[kind]) }); len(cases) == 0 {
+	cases = filter(cases, func(c *instance) bool { return !math.IsNaN(c.happened[kind]) })
+	if len(cases) == 0 {
 		return nil
 	}
 	ranked := rank(cases, kind, func(c *instance) float64 { return c.chance[kind] })
@@ -145,7 +146,8 @@ func drugsOf(c *instance) []outcome      { return c.drugs }
 func indicatorsOf(c *instance) []outcome { return c.indicators }
 
 func (s scorer) stay(cases []*instance) *Stay {
-	if cases = filter(cases, func(c *instance) bool { return staysOf(c) != nil }); len(cases) == 0 {
+	cases = filter(cases, func(c *instance) bool { return staysOf(c) != nil })
+	if len(cases) == 0 {
 		return nil
 	}
 	days := gather(cases, staysOf)[0]
@@ -195,7 +197,8 @@ func (s scorer) each(cases []*instance, all []*series, counts func(*series) bool
 }
 
 func (s scorer) drugs(cases []*instance) []Drug {
-	if cases = filter(cases, func(c *instance) bool { return len(c.drugs) > 0 }); len(cases) == 0 {
+	cases = filter(cases, func(c *instance) bool { return len(c.drugs) > 0 })
+	if len(cases) == 0 {
 		return nil
 	}
 	all := gather(cases, drugsOf)
@@ -222,7 +225,8 @@ func (s scorer) drugs(cases []*instance) []Drug {
 }
 
 func (s scorer) indicators(cases []*instance) []Indicator {
-	if cases = filter(cases, func(c *instance) bool { return len(c.indicators) > 0 }); len(cases) == 0 {
+	cases = filter(cases, func(c *instance) bool { return len(c.indicators) > 0 })
+	if len(cases) == 0 {
 		return nil
 	}
 	all := gather(cases, indicatorsOf)
