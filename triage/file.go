@@ -2,6 +2,7 @@ package triage
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -11,7 +12,11 @@ import (
 	"github.com/wardcast/wardcast/triage/madrid"
 )
 
-var files = modelfile.Kind[*Model]{Name: "triage model", Format: "wardcast-triage", MaxBytes: 32 << 20, Versions: []func([]byte) (*Model, error){decode}}
+var files = modelfile.Kind[*Model]{
+	Name: "triage model", Format: "wardcast-triage", MaxBytes: 32 << 20,
+	WrongFormat: errors.New(`not a triage model: those come from "wardcast triage fit"`),
+	Versions:    []func([]byte) (*Model, error){decode},
+}
 
 type file[T any] struct {
 	modelfile.Header

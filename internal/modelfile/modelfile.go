@@ -2,6 +2,7 @@
 package modelfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,8 @@ type Kind[T any] struct {
 	Name     string // for messages, such as "triage model"
 	Format   string
 	MaxBytes int
+	// WrongFormat, if set, replaces the usual error for a file of another format.
+	WrongFormat error
 	// Versions decode and check the whole text of a file: the first reads version 1, the second version 2, and so on.
 	Versions []func(text []byte) (T, error)
 }
@@ -51,7 +54,7 @@ func (k Kind[T]) Load(r io.Reader) (model T, err error) {
 	err = json.Unmarshal(text, &h) // sets the fields that come before any fault
 	switch {
 	case h.Format != k.Format:
-		return model, fmt.Errorf("not a wardcast %s file", k.Name)
+		return model, cmp.Or(k.WrongFormat, fmt.Errorf("not a wardcast %s file", k.Name))
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = errors.New("it is cut short")
 	case err != nil:
