@@ -24,6 +24,9 @@ const (
 	Overflow   Rule = "overflow"
 	Shadow     Rule = "shadow" // the model has lost the right to page
 	Test       Rule = "test"
+
+	WrongClock      Rule = "wrong_clock"      // a sender dates its readings in the future
+	UnreadableInput Rule = "unreadable_input" // a NATS producer, who gets no reply, sent what cannot be read
 )
 
 // definitions lists every rule. Those about a stay are applied in this order.
@@ -35,6 +38,8 @@ var definitions = []definition{
 	{name: SilentFeed, label: "Silent feed"},
 	{name: Overflow, label: "Beds running out"},
 	{name: Shadow, label: "Model in shadow"},
+	{name: WrongClock, label: "Sender's clock is wrong"},
+	{name: UnreadableInput, label: "Unreadable input"},
 	{name: Test, label: "Test page", life: 10 * time.Minute},
 }
 

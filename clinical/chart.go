@@ -26,9 +26,9 @@ type Chart struct {
 	Patient string
 
 	itinerary
-	observed, given seriesList
-	readings        int
-	newest          int64 // the time of the last reading, if there is any
+	observed, given, outcomes, unusable seriesList
+	readings                            int
+	newest                              int64 // the time of the last reading, if there is any
 }
 
 // itinerary is where a stay has been, and how it ended.
@@ -89,6 +89,15 @@ func (c *Chart) Observations() iter.Seq2[string, *Series] { return c.observed.al
 // Drugs yields each drug that was given, in the order of their names.
 func (c *Chart) Drugs() iter.Seq2[string, *Series] { return c.given.all }
 
+// Outcomes yields each named outcome that has happened, in the order of their names. Its readings have only times.
+func (c *Chart) Outcomes() iter.Seq2[string, *Series] { return c.outcomes.all }
+
+// Happened returns the times of a named outcome.
+func (c *Chart) Happened(outcome string) *Series { return c.outcomes.find(outcome) }
+
+// Unusable returns the readings of a variable that could not be read, or were impossible.
+func (c *Chart) Unusable(code string) *Series { return c.unusable.find(code) }
+
 // Len returns the number of distinct events in force.
 func (c *Chart) Len() int {
 	n := c.readings + len(c.moves)
@@ -128,7 +137,7 @@ func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
 	series := c.seriesOf(e.Kind).findOrAdd(e.Code, e.Unit)
 	before := series.Len()
 	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
-	c.recount(e.Time, series.Len()-before)
+	c.recount(e, series.Len()-before)
 	return fresh, changed
 }
 
@@ -140,18 +149,20 @@ func (c *Chart) strike(e *Event) bool {
 	}
 	before := series.Len()
 	series.points = slices.DeleteFunc(series.points, func(p point) bool { return p.time == e.Time.UnixMicro() && series.value(p) == e.Value })
-	c.recount(e.Time, series.Len()-before)
+	c.recount(e, series.Len()-before)
 	return series.Len() < before
 }
 
 // recount notes that so many readings came at a moment or, if that is negative, went.
-func (c *Chart) recount(at time.Time, added int) {
-	switch {
+func (c *Chart) recount(e *Event, added int) {
+	switch at := e.Time; {
+	case e.Kind == Unusable:
+		return
 	case added > 0 && (c.readings == 0 || at.UnixMicro() > c.newest):
 		c.newest = at.UnixMicro()
 	case added < 0:
 		c.newest = math.MinInt64
-		for _, s := range [...]seriesList{c.observed, c.given} {
+		for _, s := range [...]seriesList{c.observed, c.given, c.outcomes} {
 			for _, series := range s.all {
 				c.newest = max(c.newest, series.points[series.Len()-1].time)
 			}
@@ -161,16 +172,24 @@ func (c *Chart) recount(at time.Time, added int) {
 }
 
 func (c *Chart) seriesOf(kind Kind) *seriesList {
-	if kind == Drug {
+	switch kind {
+	case Drug:
 		return &c.given
+	case OutcomeEvent:
+		return &c.outcomes
+	case Unusable:
+		return &c.unusable
 	}
 	return &c.observed
 }
 
+// readingKinds are the kinds of event that a chart holds in series.
+var readingKinds = [...]Kind{Observation, Drug, OutcomeEvent, Unusable}
+
 // events yields every reading as an event, with its support.
 func (c *Chart) events(yield func(Event, support) bool) {
 	e := Event{Patient: c.Patient, Stay: c.Stay}
-	for _, e.Kind = range [...]Kind{Observation, Drug} {
+	for _, e.Kind = range readingKinds {
 		for code, series := range c.seriesOf(e.Kind).all {
 			for j, p := range series.points {
 				r := series.At(j)

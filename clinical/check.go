@@ -40,10 +40,22 @@ func (c *Catalogue) Check(e *Event) error {
 	case Merge:
 		e.Value = Word(e.Value.String())
 		return need(!e.Value.IsZero(), "a merge needs the surviving patient as its value")
+	case Renumber, Reassign:
+		e.Value = Word(e.Value.String())
+		return need(e.Stay != "" && !e.Value.IsZero(), "a "+string(e.Kind)+" event needs a stay, and the new id as its value")
+	case OutcomeEvent:
+		e.Code, e.Value = strings.Join(strings.Fields(strings.ToLower(e.Code)), "_"), Value{}
+		return need(e.Code != "", "an outcome needs a code that names it, such as sepsis")
+	case Unusable:
+		v := c.Find(e.Code)
+		if v != nil {
+			e.Code, e.Value = v.Name, Word(e.Value.String())
+		}
+		return need(v != nil, "an unusable reading needs the code of a known variable")
 	case Identity:
 		return need(e.Name != "", "an identity event needs a name")
 	}
-	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, merge or identity, not %q", e.Kind)
+	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity, not %q", e.Kind)
 }
 
 

@@ -17,10 +17,20 @@ const (
 	Drug        Kind = "drug"     // the value, a dose, is optional
 	Merge       Kind = "merge"    // the value is the surviving patient, as a Word
 	Identity    Kind = "identity" // carries only the patient's name
+	// OutcomeEvent says that what its code names, such as sepsis, has happened.
+	OutcomeEvent Kind = "outcome"
+	// Unusable stands for an observation that could not be read, or was impossible. Its value is the text that came, as a Word.
+	Unusable Kind = "unusable"
+	// Renumber gives a stay the id in its value, as a Word. If a stay has that id, the two become one.
+	Renumber Kind = "renumber"
+	// Reassign moves a stay, with its readings, to the patient in its value, as a Word.
+	Reassign Kind = "reassign"
 )
 
-// IsMove reports whether events of this kind change where the patient is.
-func (k Kind) IsMove() bool { return k == Admit || k == Transfer || k == Discharge }
+// IsMove reports whether events of this kind change where the patient is, or in which stay.
+func (k Kind) IsMove() bool {
+	return k == Admit || k == Transfer || k == Discharge || k == Renumber || k == Reassign
+}
 
 // Level is a level of care.
 type Level string
@@ -39,6 +49,8 @@ const (
 	Alive       Outcome = "alive"
 	Died        Outcome = "died"
 	Transferred Outcome = "transferred" // to another hospital
+	// Readmitted ends a stay whose discharge never came, at the patient's next admission. No event has this value.
+	Readmitted Outcome = "readmitted"
 )
 
 // Event is one thing that happened to a patient.
@@ -60,6 +72,8 @@ type Event struct {
 	// then the last new one to arrive.
 	ID     string    `json:"id,omitempty"`
 	Issued time.Time `json:"issued,omitzero"`
+	// Relayed says that Issued is only when a message was sent, and not when the result was reported.
+	Relayed bool `json:"relayed,omitzero"`
 
 	// Retracted withdraws the event with this ID. Without an ID, it strikes out
 	// the reading with this Time, Code and Value, or cancels the stay's latest
@@ -89,7 +103,7 @@ func (e *Event) same(other *Event) bool {
 	if !a.Time.Equal(b.Time) || !a.Issued.Equal(b.Issued) {
 		return false
 	}
-	a.Time, a.Issued, a.Received = b.Time, b.Issued, b.Received
+	a.Time, a.Issued, a.Relayed, a.Received = b.Time, b.Issued, b.Relayed, b.Received
 	return a == b
 }
 

@@ -16,7 +16,7 @@ import (
 // the event before, and then those fields. A time is a difference in microseconds.
 // A text is its number in order of first use, followed that first time by its
 // length and bytes. A value is one of the tags below and what the tag calls for.
-const packVersion = 1
+const packVersion = 2
 
 const (
 	emptyValue      = iota
@@ -31,6 +31,7 @@ const (
 	firstTextBit
 	firstTimeBit = firstTextBit << 10
 	retractedBit = firstTimeBit << 3
+	relayedBit   = retractedBit << 1 // since version 2
 )
 
 func (e *Event) texts() [10]*string {
@@ -97,6 +98,9 @@ func (p *Packer) Add(e *Event) {
 	if e.Retracted {
 		mask |= retractedBit
 	}
+	if e.Relayed {
+		mask |= relayedBit
+	}
 	p.data, p.last = append(binary.AppendUvarint(p.data, mask), p.fields...), *e
 }
 
@@ -137,8 +141,8 @@ func Unpack(events []Event, data []byte) ([]Event, error) {
 	if len(data) == 0 {
 		return events, nil
 	}
-	if data[0] != packVersion {
-		return events, fmt.Errorf("%w: they are of version %d, and this one reads version %d", ErrNewerPack, data[0], packVersion)
+	if data[0] < 1 || data[0] > packVersion {
+		return events, fmt.Errorf("%w: they are of version %d, and this one reads versions 1 to %d", ErrNewerPack, data[0], packVersion)
 	}
 	u := unpacker{data: data[1:]}
 	var e Event
@@ -174,7 +178,7 @@ func (u *unpacker) next(e *Event) {
 			*t = time.UnixMicro(t.UnixMicro() + u.varint()).UTC()
 		}
 	}
-	e.Retracted = mask&retractedBit != 0
+	e.Retracted, e.Relayed = mask&retractedBit != 0, mask&relayedBit != 0
 }
 
 func (u *unpacker) value() Value {
