@@ -20,7 +20,8 @@ type Move struct {
 	Place
 }
 
-// Chart is all that is in force about one stay. Only its Record changes it.
+// Chart is all that is in force about one stay: the readings that name it, and those that it
+// borrows from the rest of the patient's record. Only its Record changes it.
 type Chart struct {
 	Stay    string
 	Patient string
@@ -28,14 +29,8 @@ type Chart struct {
 	itinerary
 	observed, given, outcomes, unusable seriesList
 	readings                            int
+	reassigned                          bool  // to another patient
 	newest                              int64 // the time of the last reading, if there is any
-}
-
-// itinerary is where a stay has been, and how it ended.
-type itinerary struct {
-	moves      []Move // the admission, then the transfers; empty until the admission is known
-	discharged time.Time
-	outcome    Outcome
 }
 
 // Admitted returns when the stay began, or the zero time while only other events of it have arrived.
@@ -98,6 +93,27 @@ func (c *Chart) Happened(outcome string) *Series { return c.outcomes.find(outcom
 // Unusable returns the readings of a variable that could not be read, or were impossible.
 func (c *Chart) Unusable(code string) *Series { return c.unusable.find(code) }
 
+// Doubted returns a variable's latest unusable reading up to t, if no usable one is as new.
+func (c *Chart) Doubted(code string, t time.Time) (Reading, bool) {
+	unusable, ok := c.Unusable(code).Latest(t)
+	if !ok {
+		return Reading{}, false
+	}
+	usable, _ := c.Observed(code).Latest(t)
+	return unusable, unusable.Time.After(usable.Time)
+}
+
+// Doubts yields each variable that is Doubted at t, in the order of their codes.
+func (c *Chart) Doubts(t time.Time) iter.Seq2[string, Reading] {
+	return func(yield func(string, Reading) bool) {
+		for code := range c.unusable.all {
+			if reading, ok := c.Doubted(code, t); ok && !yield(code, reading) {
+				return
+			}
+		}
+	}
+}
+
 // Len returns the number of distinct events in force.
 func (c *Chart) Len() int {
 	n := c.readings + len(c.moves)
@@ -132,13 +148,13 @@ func (c *Chart) With(events ...Event) *Chart {
 	return copied
 }
 
-// amend changes the support for an observation or a dose; see Series.amend.
-func (c *Chart) amend(e *Event, by support) (fresh, changed bool) {
+// amend changes the support for a reading; see Series.amend.
+func (c *Chart) amend(e *Event, by support) (before, after support) {
 	series := c.seriesOf(e.Kind).findOrAdd(e.Code, e.Unit)
-	before := series.Len()
-	fresh, changed = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
-	c.recount(e, series.Len()-before)
-	return fresh, changed
+	length := series.Len()
+	before, after = series.amend(Reading{e.Value, e.Unit, e.Time}, by)
+	c.recount(e, series.Len()-length)
+	return before, after
 }
 
 // strike removes the readings that match an event, and reports whether there were any.

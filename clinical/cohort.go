@@ -14,7 +14,13 @@ type Cohort struct {
 func (c *Cohort) Add(e Event) (changes []Change, fresh bool) {
 	record := c.recordOrNew(e.Patient)
 	if e.Kind != Merge {
-		return record.Apply(e)
+		changes, fresh = record.Apply(e)
+		if fresh {
+			for _, theirs := range record.ForOwner(e) {
+				c.Add(theirs)
+			}
+		}
+		return changes, fresh
 	}
 	survivor := c.recordOrNew(e.Value.Word())
 	if survivor == record {
@@ -40,9 +46,11 @@ func (c *Cohort) Charts() []*Chart {
 	return c.charts(func(chart *Chart) bool { return len(chart.moves) > 0 })
 }
 
-// Unadmitted returns the stays that have readings but no admission.
+// Unadmitted returns the stays that have readings but no admission, and that no other stay watches.
 func (c *Cohort) Unadmitted() []*Chart {
-	return c.charts(func(chart *Chart) bool { return len(chart.moves) == 0 && chart.readings > 0 })
+	return c.charts(func(chart *Chart) bool {
+		return len(chart.moves) == 0 && chart.readings > 0 && c.records[chart.Patient].Watching(chart) == chart
+	})
 }
 
 func (c *Cohort) charts(wanted func(*Chart) bool) []*Chart {

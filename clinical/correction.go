@@ -52,11 +52,22 @@ func (r *Record) revise(e Event) (fresh bool) {
 	case 1:
 		f.outvoted = nil
 	}
-	r.enforce(f, -revocableEvent)
-	f.current = e
-	r.enforce(f, revocableEvent)
+	if e.sameReading(&f.current) { // as when a preliminary result becomes final
+		f.current = e
+	} else {
+		r.enforce(f, -revocableEvent)
+		f.current = e
+		r.enforce(f, revocableEvent)
+	}
 	r.reconcile(f)
 	return true
+}
+
+// sameReading reports whether two events put the same reading on the same chart.
+func (e *Event) sameReading(other *Event) bool {
+	a := *e
+	a.Issued, a.Name = other.Issued, other.Name
+	return !e.Kind.IsMove() && a.same(other)
 }
 
 func (r *Record) enforce(f *fact, by support) {
@@ -71,12 +82,13 @@ func (r *Record) strike(e Event) (fresh bool) {
 		return false
 	}
 	r.struck = append(r.struck, e)
-	r.stayless.strike(&e)
-	for _, c := range r.charts {
+	for c := range r.allCharts {
 		if c.strike(&e) {
-			r.changes = append(r.changes, Change{c, e.Time, e.Kind, e.Code, true})
+			r.report(c, &e, true)
+			r.reportElsewhere(c, &e, true)
 		}
 	}
+	r.settle(Transfer)
 	return true
 }
 

@@ -9,124 +9,20 @@ import (
 // UnknownWard is the ward of a patient whose admission names none.
 const UnknownWard = "unknown"
 
-// itineraries works out each stay's itinerary from a patient's moves, given in any order.
-func itineraries(events []Event) map[string]itinerary {
-	events = uncancelled(events)
-	slices.SortFunc(events, compareMoves)
-	stays := map[string]itinerary{}
-	var admitted []string
-	for _, e := range events {
-		if e.Stay == "" {
-			e.Stay = latestOpen(stays, admitted, &e)
-		}
-		c := stays[e.Stay]
-		switch {
-		case c.outcome != "":
-			continue
-		case len(c.moves) == 0 && e.Kind != Admit:
-			continue // it waits for the admission
-		case e.Kind == Discharge:
-			c.discharged, c.outcome = e.Time.UTC(), Outcome(e.Value.Word())
-		default:
-			if len(c.moves) == 0 {
-				admitted = append(admitted, e.Stay)
-			}
-			c.moves = appendMove(c.moves, &e)
-		}
-		stays[e.Stay] = c
-	}
-	return stays
+// How far a discharge may be dated from the admission that it belongs with, if it names its stay and if not.
+const (
+	namedSlack   = Day
+	unnamedSlack = time.Hour
+)
+
+// itinerary is where a stay has been, and how it ended.
+type itinerary struct {
+	moves      []Move // the admission, then the transfers; empty until the admission is known
+	discharged time.Time
+	outcome    Outcome
 }
 
-// latestOpen finds the stay of a move that names none. A discharge at the very
-// moment of an admission ends the stay before, if that is still open.
-func latestOpen(stays map[string]itinerary, admitted []string, e *Event) (found string) {
-	for _, stay := range slices.Backward(admitted) {
-		if c := stays[stay]; c.outcome == "" {
-			found = stay
-			if e.Kind != Discharge || c.moves[0].Time.Before(e.Time) {
-				break
-			}
-		}
-	}
-	return found
-}
-
-// appendMove adds a move, keeping from the last one whatever the event leaves unsaid.
-func appendMove(moves []Move, e *Event) []Move {
-	last := Move{Place: Place{Ward: UnknownWard, Level: WardLevel}}
-	if len(moves) > 0 {
-		last = moves[len(moves)-1]
-	}
-	rest := last.Place
-	if e.Ward != "" && e.Ward != rest.Ward {
-		rest = Place{Ward: e.Ward, Level: WardLevel}
-	}
-	move := Move{e.Time.UTC(), Place{rest.Ward, cmp.Or(e.Level, rest.Level), cmp.Or(e.Bed, rest.Bed)}}
-	if move == last {
-		return moves
-	}
-	return append(moves, move)
-}
-
-// uncancelled returns a copy of the moves without the cancellations and what they
-// cancel: of the moves reported before it, those at the cancellation's own time,
-// or else the latest; and if there are none, the next one reported for that time.
-func uncancelled(events []Event) []Event {
-	events = slices.SortedFunc(slices.Values(events), func(a, b Event) int {
-		return cmp.Or(a.known().Compare(b.known()), compareBools(a.Retracted, b.Retracted), compareMoves(a, b))
-	})
-	var kept []Event
-	for ; len(events) > 0; events = events[1:] {
-		e := events[0]
-		if !e.Retracted {
-			kept = append(kept, e)
-			continue
-		}
-		fits := func(m Event) bool {
-			return !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || m.Stay == e.Stay)
-		}
-		named := func(m Event) bool { return fits(m) && m.Time.Equal(e.Time) }
-		if !slices.ContainsFunc(kept, named) {
-			for _, m := range slices.Backward(kept) {
-				if fits(m) {
-					e.Time, e.Stay = m.Time, cmp.Or(e.Stay, m.Stay)
-					break
-				}
-			}
-		}
-		if slices.ContainsFunc(kept, named) {
-			kept = slices.DeleteFunc(kept, named)
-		} else if i := slices.IndexFunc(events, named); i >= 0 {
-			events = slices.Delete(events, i, i+1)
-		}
-	}
-	return kept
-}
-
-// known returns when the sender reported the event, as far as we can tell.
-func (e *Event) known() time.Time {
-	if e.Issued.IsZero() {
-		return e.Time
-	}
-	return e.Issued
-}
-
-var moveOrder = map[Kind]int{Admit: 0, Transfer: 1, Discharge: 2}
-
-// compareMoves is a total order, so that the order of arrival cannot matter.
-func compareMoves(a, b Event) int {
-	return cmp.Or(
-		a.Time.Compare(b.Time),
-		cmp.Compare(moveOrder[a.Kind], moveOrder[b.Kind]),
-		a.Issued.Compare(b.Issued),
-		cmp.Compare(a.Stay, b.Stay),
-		cmp.Compare(a.Ward, b.Ward),
-		cmp.Compare(a.Level, b.Level),
-		cmp.Compare(a.Bed, b.Bed),
-		a.Value.compare(b.Value),
-	)
-}
+func (it *itinerary) lastMove() Move { return it.moves[len(it.moves)-1] }
 
 // divergence returns the first moment at which two itineraries differ.
 func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
@@ -148,4 +44,158 @@ func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
 		}
 	}
 	return since, differ
+}
+
+// A plotter works out the itineraries of a patient's stays from moves that are given in the order of compareMoves.
+type plotter struct {
+	stays      []*plot
+	open       []*plot // in order of admission
+	superseded *plot   // the stay that the latest admission ended, until a move of its own comes
+	early      []Event // discharges of stays that had no admission yet
+	touched    []*plot // since the caller last emptied it
+}
+
+// A plot is a stay that has an admission.
+type plot struct {
+	id string
+	itinerary
+	// presumed is set if the stay's end is not a discharge dated after its admission. A later move undoes such an end.
+	presumed bool
+	// left is the ward that the patient was on when last admitted again under this id, at readmitted.
+	left       string
+	readmitted time.Time
+}
+
+func (p *plotter) add(e *Event) {
+	stay := p.stayOf(e)
+	switch {
+	case stay == nil && e.Kind == Admit:
+		stay = &plot{id: e.Stay}
+		p.stays = append(p.stays, stay)
+		p.arrive(stay, e)
+	case stay == nil && e.Kind == Discharge:
+		p.early = append(p.early, *e)
+	case stay == nil, e.Kind != Admit && stay.outcome != "" && !stay.presumed:
+	case e.Kind != Discharge:
+		p.arrive(stay, e)
+	case !stay.endedEarlierPart(e):
+		p.end(stay, e.Time, Outcome(e.Value.Word()), false)
+	}
+}
+
+func (p *plotter) find(id string) *plot {
+	for _, stay := range slices.Backward(p.stays) {
+		if StayNumber(stay.id) == StayNumber(id) {
+			return stay
+		}
+	}
+	return nil
+}
+
+// stayOf returns the stay that a move names or else, as a rule, the one last admitted. A discharge
+// that names none just after an admission is of the stay before, unless it names the new ward.
+func (p *plotter) stayOf(e *Event) *plot {
+	if e.Stay != "" {
+		return p.find(e.Stay)
+	}
+	if len(p.open) == 0 {
+		if e.Kind == Discharge {
+			return p.superseded
+		}
+		return nil
+	}
+	latest := p.open[len(p.open)-1]
+	if before := p.superseded; before != nil && e.Kind == Discharge && Outcome(e.Value.Word()) != Died &&
+		e.Time.Sub(before.discharged) <= unnamedSlack && (e.Ward != latest.lastMove().Ward || e.Ward == before.lastMove().Ward) {
+		return before
+	}
+	return latest
+}
+
+// arrive applies an admission or a transfer, which leaves the stay open unless its discharge was dated too early.
+func (p *plotter) arrive(stay *plot, e *Event) {
+	if e.Kind == Admit {
+		if len(stay.moves) > 0 {
+			stay.left, stay.readmitted = stay.lastMove().Ward, e.Time
+		}
+		if len(e.Stay) < len(stay.id) {
+			stay.id = e.Stay
+		}
+	}
+	opens := len(stay.moves) == 0 || stay.outcome != ""
+	stay.moves, stay.discharged, stay.outcome = appendMove(stay.moves, e), time.Time{}, ""
+	p.touched = append(p.touched, stay)
+	if opens {
+		if p.superseded == stay {
+			p.superseded = nil
+		}
+		if e.Kind == Admit {
+			p.supersede(e.Time)
+		}
+		p.open = append(p.open, stay)
+	}
+	if i := slices.IndexFunc(p.early, stay.endsEarly); i >= 0 {
+		p.end(stay, e.Time, Outcome(p.early[i].Value.Word()), true)
+	}
+}
+
+// supersede ends the open stays at a new admission, since their discharges were lost or are late.
+func (p *plotter) supersede(at time.Time) {
+	if p.superseded != nil {
+		p.touched, p.superseded = append(p.touched, p.superseded), nil
+	}
+	for _, stay := range slices.Clone(p.open) {
+		if stay.moves[0].Time.Before(at) {
+			p.end(stay, at, Readmitted, true)
+			p.superseded = stay
+		}
+	}
+}
+
+func (p *plotter) end(stay *plot, at time.Time, outcome Outcome, presumed bool) {
+	stay.discharged, stay.outcome, stay.presumed = at.UTC(), outcome, presumed
+	p.open = slices.DeleteFunc(p.open, func(other *plot) bool { return other == stay })
+	p.touched = append(p.touched, stay)
+	if p.superseded == stay {
+		p.superseded = nil
+	}
+}
+
+// endsEarly reports whether a discharge that is dated before the stay's admission is nevertheless its own.
+// One from another ward is of an earlier visit.
+func (s *plot) endsEarly(discharge Event) bool {
+	last := s.lastMove()
+	if discharge.Ward != "" && discharge.Ward != last.Ward {
+		return false
+	}
+	if discharge.Stay == "" {
+		return last.Time.Sub(discharge.Time) <= unnamedSlack
+	}
+	return StayNumber(discharge.Stay) == StayNumber(s.id) && last.Time.Sub(discharge.Time) <= namedSlack
+}
+
+// endedEarlierPart reports whether a discharge is from the place that the patient left on being admitted
+// again under the same id: it names that ward, or names none and has the time of that admission.
+func (s *plot) endedEarlierPart(discharge *Event) bool {
+	if s.left == s.lastMove().Ward || Outcome(discharge.Value.Word()) != Alive || discharge.Time.Sub(s.readmitted) > unnamedSlack {
+		return false
+	}
+	return discharge.Ward == s.left || discharge.Ward == "" && discharge.Time.Equal(s.readmitted)
+}
+
+// appendMove adds a move, keeping from the last one whatever the event leaves unsaid.
+func appendMove(moves []Move, e *Event) []Move {
+	last := Move{Place: Place{Ward: UnknownWard, Level: WardLevel}}
+	if len(moves) > 0 {
+		last = moves[len(moves)-1]
+	}
+	rest := last.Place
+	if e.Ward != "" && e.Ward != rest.Ward {
+		rest = Place{Ward: e.Ward, Level: WardLevel}
+	}
+	move := Move{e.Time.UTC(), Place{rest.Ward, cmp.Or(e.Level, rest.Level), cmp.Or(e.Bed, rest.Bed)}}
+	if move == last {
+		return moves
+	}
+	return append(moves, move)
 }

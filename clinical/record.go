@@ -2,21 +2,28 @@ package clinical
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"maps"
 	"slices"
 	"time"
 )
 
-// Change says that a chart now reads differently from some moment on.
+// Change says that a chart now reads differently from some moment on, or that
+// the patient whom it watches has a reading elsewhere.
 type Change struct {
 	Chart *Chart
 	Since time.Time
 	Kind  Kind
-	Code  string // the variable or drug, if the change is to one
-	// Withdrawn is set when a reading was taken away by a correction or retraction.
+	// Code, Value and Unit are set if the change is to a reading, which was taken at Since.
+	Code  string
+	Value Value
+	Unit  string
+	// Withdrawn is set when the reading was taken away by a correction or retraction.
 	Withdrawn bool
+	// Reported is when the reading was taken or, if its sender says so, reported. It is set
+	// only for a reading that is new to the patient, and not for one that passes between charts.
+	Reported time.Time
+	// Elsewhere is the chart that holds the reading, if Chart does not. See [Record.Watching].
+	Elsewhere *Chart
 }
 
 // Record gathers one patient's events into a chart for each stay.
@@ -24,9 +31,12 @@ type Record struct {
 	Patient string
 
 	charts   []*Chart // in order of admission
-	stayless Chart    // readings that name no stay; each also stands in the stay that covers it
-	moves    []Event
-	merges   []Event // of other patients into this one
+	stayless *Chart   // holds the readings that name no stay, if there are any
+	moves    []Event  // in the order of compareMoves
+	inOrder  bool     // no move cancels or renames another, so the plotter can take a later one as it comes
+	plotter  plotter
+	owners   map[string]string // by stay number, the patient to whom a stay was reassigned
+	merges   []Event           // of other patients into this one
 	identity Event
 	struck   []Event // readings that may never be in force
 	facts    map[factKey]*fact
@@ -35,9 +45,7 @@ type Record struct {
 }
 
 // NewRecord returns a patient's empty record.
-func NewRecord(patient string) *Record {
-	return &Record{Patient: patient, stayless: Chart{Patient: patient}}
-}
+func NewRecord(patient string) *Record { return &Record{Patient: patient, inOrder: true} }
 
 // Name returns the patient's latest name, if any event gave one.
 func (r *Record) Name() string { return r.identity.Name }
@@ -46,12 +54,15 @@ func (r *Record) Name() string { return r.identity.Name }
 // has not arrived. Do not change the result.
 func (r *Record) Charts() []*Chart { return r.charts }
 
-// Chart returns the chart of a stay, or nil.
+// Chart returns the chart that has an id, or nil. The readings that name no stay have a chart with an id of its own.
 func (r *Record) Chart(stay string) *Chart {
 	for _, c := range slices.Backward(r.charts) {
-		if c.Stay == stay {
+		if c.Stay == stay || StayNumber(c.Stay) == StayNumber(stay) {
 			return c
 		}
+	}
+	if r.stayless != nil && r.stayless.Stay == stay {
+		return r.stayless
 	}
 	return nil
 }
@@ -93,6 +104,7 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 		fresh = !slices.Contains(r.Known(), e.Patient)
 		if fresh {
 			r.merges = append(r.merges, e)
+			r.replot(Reassign) // a stay that was reassigned to the merged patient comes back
 		}
 	case e.Kind == Identity:
 	case e.ID != "":
@@ -105,10 +117,27 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 	return r.changes, fresh || renamed
 }
 
-// nameStay names an admission that came without an id. The name leaves the hospital in webhooks, so it does not spell out the patient's.
-func nameStay(patient string, admitted time.Time) string {
-	sum := sha256.Sum256([]byte(patient + "@" + admitted.UTC().Format(time.RFC3339)))
-	return hex.EncodeToString(sum[:10])
+// Owner returns the patient to whom a stay has been reassigned, or "" if it is this one's.
+func (r *Record) Owner(stay string) string { return r.owners[StayNumber(stay)] }
+
+// ForOwner returns what must be applied to another patient's record after an event was fresh here:
+// nothing, unless the event's stay is reassigned; then the event or, if it reassigned the stay, all of the stay's.
+func (r *Record) ForOwner(e Event) []Event {
+	owner := r.Owner(e.Stay)
+	if owner == "" {
+		return nil
+	}
+	events := []Event{e}
+	if e.Kind == Reassign {
+		events = slices.DeleteFunc(slices.Collect(r.Events), func(held Event) bool { return StayNumber(held.Stay) != StayNumber(e.Stay) })
+		slices.SortStableFunc(events, func(a, b Event) int {
+			return cmp.Or(compareBools(b.Kind == Reassign, a.Kind == Reassign), a.Time.Compare(b.Time))
+		})
+	}
+	for i := range events {
+		events[i].Patient, events[i].Name = owner, ""
+	}
+	return events
 }
 
 // Events yields events that, applied to a new record, give this one again.
@@ -137,8 +166,11 @@ func (r *Record) Events(yield func(Event) bool) {
 			return
 		}
 	}
-	for _, c := range slices.Concat(r.charts, []*Chart{&r.stayless}) {
+	for c := range r.allCharts {
 		for e, held := range c.events {
+			if c == r.stayless {
+				e.Stay = ""
+			}
 			if held&plainEvent != 0 && !yield(e) {
 				return
 			}
@@ -157,86 +189,38 @@ func (r *Record) rename(e *Event) bool {
 
 // amend puts an event in force or, with negative support, takes it out again.
 func (r *Record) amend(e *Event, by support) (fresh bool) {
-	switch {
-	case e.Kind.IsMove():
+	if e.Kind.IsMove() {
 		return r.amendMoves(e, by)
-	case r.isStruck(e):
-		return false
-	case e.Stay != "":
-		return r.amendChart(r.chartOrNew(e.Stay), e, by)
 	}
-	fresh, changed := r.stayless.amend(e, by)
-	if c := r.Covering(e.Time); changed && c != nil {
-		r.amendChart(c, e, revocableEvent*support(cmp.Compare(by, 0)))
-	}
-	return fresh
+	return !r.isStruck(e) && r.amendReading(e, by)
 }
 
-func (r *Record) amendChart(c *Chart, e *Event, by support) bool {
-	fresh, changed := c.amend(e, by)
-	if changed {
-		r.changes = append(r.changes, Change{c, e.Time, e.Kind, e.Code, by < 0})
-	}
-	return fresh
-}
-
-func (r *Record) amendMoves(e *Event, by support) bool {
-	i := slices.IndexFunc(r.moves, func(held Event) bool { return e.same(&held) })
-	switch {
-	case by < 0:
-		r.moves = slices.Delete(r.moves, i, i+1)
-	case i < 0:
-		r.moves = append(r.moves, *e)
-	default:
-		return false
-	}
-
-	var homes []*Chart
-	for reading := range r.stayless.events {
-		homes = append(homes, r.Covering(reading.Time))
-	}
-	r.replot(e.Kind)
-	for reading := range r.stayless.events {
-		r.rehome(&reading, homes[0], r.Covering(reading.Time))
-		homes = homes[1:]
-	}
-	return true
-}
-
-func (r *Record) replot(cause Kind) {
-	stays := itineraries(r.moves)
-	for stay := range stays {
-		r.chartOrNew(stay)
-	}
-	for _, c := range r.charts {
-		if since, differ := c.divergence(stays[c.Stay]); differ {
-			c.itinerary = stays[c.Stay]
-			r.changes = append(r.changes, Change{Chart: c, Since: since, Kind: cause})
-		}
-	}
-	slices.SortFunc(r.charts, func(a, b *Chart) int {
-		return cmp.Or(a.Admitted().Compare(b.Admitted()), cmp.Compare(a.Stay, b.Stay))
-	})
-}
-
-// rehome moves a reading that names no stay to the one that now covers it.
-func (r *Record) rehome(e *Event, from, to *Chart) {
-	if from == to {
-		return
-	}
-	if from != nil {
-		r.amendChart(from, e, -revocableEvent)
-	}
-	if to != nil {
-		r.amendChart(to, e, revocableEvent)
-	}
-}
-
+// chartOrNew returns the chart for the events that name a stay, or that name none.
 func (r *Record) chartOrNew(stay string) *Chart {
+	if stay == "" {
+		if r.stayless == nil {
+			r.stayless = &Chart{Stay: nameStay(r.Patient, time.Time{}), Patient: r.Patient}
+		}
+		return r.stayless
+	}
 	c := r.Chart(stay)
 	if c == nil {
-		c = &Chart{Stay: stay, Patient: r.Patient}
+		c = &Chart{Stay: stay, Patient: r.Patient, reassigned: r.Owner(stay) != ""}
 		r.charts = slices.Insert(r.charts, 0, c)
+	} else if len(c.moves) == 0 && len(stay) > len(c.Stay) {
+		c.Stay = stay
 	}
 	return c
+}
+
+// allCharts yields the stays' charts, and then that of the readings that name none.
+func (r *Record) allCharts(yield func(*Chart) bool) {
+	for _, c := range r.charts {
+		if !yield(c) {
+			return
+		}
+	}
+	if r.stayless != nil {
+		yield(r.stayless)
+	}
 }

@@ -87,11 +87,48 @@ func TestHistories(t *testing.T) {
 			[]string{"1 observation x=1", "2 observation x=2 stay=", "3 transfer ward=i level=icu", admit},
 			"p/s a:ward@0 i:icu@3 x=1@1 x=2@2"},
 		"events without a stay go to the one that covers them": {
-			[]string{"1 observation x=1 stay=", "6 observation x=2 stay=", "11 observation x=3 stay=", admit, "10 admit ward=b stay=t", "5 discharge value=alive stay="},
-			"p/s a:ward@0 x=1@1 alive@5 p/t b:ward@10 x=3@11"},
+			[]string{"1 observation x=1 stay=", "6 observation x=2 stay=", "41 observation x=3 stay=", admit, "40 admit ward=b stay=t", "5 discharge value=alive stay="},
+			"p/s a:ward@0 x=1@1 alive@5 p/t b:ward@40 x=3@41"},
 		"a discharge and an admission at one moment": {
 			[]string{admit, "5 admit ward=b stay=t", "5 discharge value=alive stay="},
 			"p/s a:ward@0 alive@5 p/t b:ward@5"},
+		"a chart takes the observations of the day before it, whichever stay they name": {
+			[]string{admit, "1 observation x=1", "9 observation x=2", "9 drug z=", "20 observation x=3 stay=", "21 observation x=4 stay=lab",
+				"10 discharge value=alive", "30 admit ward=b stay=t"},
+			"p/s a:ward@0 x=1@1 x=2@9 z=@9 alive@10 p/t b:ward@30 x=2@9 x=3@20 x=4@21"},
+		"a borrowed reading is withdrawn with its source": {
+			[]string{admit, "1 observation x=1 id=k", "2 admit ward=b stay=t", "1 observation id=k retracted"},
+			"p/s a:ward@0 readmitted@2 p/t b:ward@2"},
+		"an admission under the same number opens the stay again": {
+			[]string{admit, "5 discharge value=alive", "6 admit ward=b"}, "p/s a:ward@0 b:ward@6"},
+		"also at the moment of the discharge": {
+			[]string{admit, "5 discharge value=alive", "5 admit ward=b"}, "p/s a:ward@0 b:ward@5"},
+		"and when the first ward's discharge is dated just after": {
+			[]string{admit, "5.1 discharge value=alive ward=a", "5 admit ward=b"}, "p/s a:ward@0 b:ward@5"},
+		"a new admission ends a stay whose discharge was lost": {
+			[]string{admit, "50 admit ward=b stay=t", "60 discharge value=alive stay=t"},
+			"p/s a:ward@0 readmitted@50 p/t b:ward@50 alive@60"},
+		"a late discharge ends it better": {
+			[]string{admit, "50 admit ward=b stay=t", "50.5 discharge value=alive stay="},
+			"p/s a:ward@0 alive@50.5 p/t b:ward@50"},
+		"a stay goes on after a procedure with a number of its own": {
+			[]string{admit, "50 admit ward=b stay=t", "52 discharge value=alive stay=t", "53 observation spo2=90"},
+			"p/s a:ward@0 spo2=90@53 p/t b:ward@50 alive@52"},
+		"a discharge dated just before its admission ends the stay": {
+			[]string{"10 admit ward=a", "11 transfer ward=b", "0 discharge value=died"}, "p/s a:ward@10 b:ward@11 died@11"},
+		"unless it is from another ward, or a later one follows": {
+			[]string{"10 admit ward=a", "9 discharge value=alive ward=ed", "30 admit ward=b stay=t", "29 discharge value=alive stay=t", "40 discharge value=died stay=t"},
+			"p/s a:ward@10 readmitted@30 p/t b:ward@30 died@40"},
+		"a renumbered stay keeps its moves and readings": {
+			[]string{admit, "1 observation x=1", "1 drug z=", "2 renumber value=t", "3 transfer ward=b stay=t", "4 observation x=2"},
+			"p/t a:ward@0 b:ward@3 x=1@1 x=2@4 z=@1"},
+		"a reassigned stay takes its readings to the right patient": {
+			[]string{admit, "1 observation x=1", "2 reassign value=q", "3 observation x=2", "4 admit ward=b stay=t"},
+			"q/s a:ward@0 x=1@1 x=2@3 p/t b:ward@4"},
+		"and can be given back": {
+			[]string{admit, "2 reassign value=q", "3 observation x=2 patient=q", "4 reassign value=p patient=q"}, "p/s a:ward@0 x=2@3"},
+		"a number that another patient has is still one stay": {
+			[]string{"0 admit ward=a stay=s~0123abcd", "1 observation x=1", "2 transfer ward=b"}, "p/s~0123abcd a:ward@0 b:ward@2 x=1@1"},
 		"a duplicate does not undo its correction": {
 			[]string{admit, "1 observation x=1 id=k", "1 observation x=2 id=k", "1 observation x=1 id=k"},
 			"p/s a:ward@0 x=2@1"},
@@ -137,12 +174,13 @@ func anyEvents(t *rapid.T) []Event {
 	shapes := []string{
 		"admit ward=a", "admit ward=b level=icu", "transfer ward=c", "transfer retracted", "discharge value=alive",
 		"discharge value=died", "discharge retracted", "observation x=1", "observation x=<1", "observation y=high", "drug z=",
-		"observation x=1 retracted",
+		"observation x=1 retracted", "observation spo2=90", "unusable x=high", "discharge value=alive ward=a", "renumber value=t",
+		"reassign value=q", "reassign value=p",
 	}
 	var events []Event
 	for i := range rapid.IntRange(1, 30).Draw(t, "count") {
-		line := fmt.Sprintf("%d %s stay=%s", rapid.IntRange(0, 9).Draw(t, "hour"),
-			rapid.SampledFrom(shapes).Draw(t, "shape"), rapid.SampledFrom([]string{"", "s", "t"}).Draw(t, "stay"))
+		line := fmt.Sprintf("%d %s stay=%s", 7*rapid.IntRange(0, 9).Draw(t, "hour"),
+			rapid.SampledFrom(shapes).Draw(t, "shape"), rapid.SampledFrom([]string{"", "s", "t", "u"}).Draw(t, "stay"))
 		if id := rapid.SampledFrom([]string{"", "", "j", "k"}).Draw(t, "id"); id != "" {
 			line += fmt.Sprintf(" id=%s issued=%d", id, i)
 		}

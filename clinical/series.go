@@ -49,7 +49,13 @@ type support int32
 const (
 	plainEvent     support = 1 // has no ID, so repeats are duplicates and it counts once
 	revocableEvent support = 2
+	loan           support = 1 << 20 // from another chart of the record
 )
+
+// own returns the support from events that name the chart.
+func (s support) own() support { return s % loan }
+
+func (p point) isOwn() bool { return p.support.own() > 0 }
 
 // Len returns the number of readings.
 func (s *Series) Len() int {
@@ -100,27 +106,25 @@ func (s *Series) Latest(t time.Time) (Reading, bool) {
 	return s.At(n - 1), true
 }
 
-// amend adds support to a reading, or takes it away if negative. It reports
-// whether the support was new, and whether the reading came or went.
-func (s *Series) amend(r Reading, by support) (fresh, changed bool) {
+// amend adds support to a reading, or takes it away if negative. The reading is in force while it has any.
+func (s *Series) amend(r Reading, by support) (before, after support) {
 	i, found := len(s.points), false
 	if i > 0 && s.points[i-1].time >= r.Time.UnixMicro() {
 		i, found = slices.BinarySearchFunc(s.points, r, s.compare)
 	}
 	if !found {
 		s.points = slices.Insert(s.points, i, point{r.Time.UnixMicro(), r.Value.number, s.styleOf(r), by})
-		return true, true
+		return 0, by
 	}
-	held := &s.points[i].support
-	if by == plainEvent && *held&plainEvent != 0 {
-		return false, false
+	before = s.points[i].support
+	if by == plainEvent && before&plainEvent != 0 {
+		return before, before
 	}
-	*held += by
-	if *held > 0 {
-		return true, false
+	s.points[i].support += by
+	if before+by == 0 {
+		s.points = slices.Delete(s.points, i, i+1)
 	}
-	s.points = slices.Delete(s.points, i, i+1)
-	return true, true
+	return before, before + by
 }
 
 // styleOf looks only among the latest styles, since free text makes one for each reading.
