@@ -56,8 +56,8 @@ type Alert struct {
 	Missing []string `json:"missing,omitempty"` // NEWS2 parameters that had no reading
 	Model   string   `json:"model,omitempty"`   // the id of the model, in a Risk alert
 
-	// Muted says why the alert pages nobody at present: [MutedHistory],
-	// [MutedShadow] or an [Exclusion]. It is empty in one that may page.
+	// Muted says why the alert pages nobody at present: one of the Muted
+	// constants, or an [Exclusion]. It is empty in one that may page.
 	Muted string `json:"muted,omitempty"`
 	// Round counts the times that the alert has called afresh for a response,
 	// and Step the escalations within the present round.
@@ -71,12 +71,6 @@ type Alert struct {
 	Owner        string    `json:"owner,omitempty"` // who acknowledged or snoozed it
 	SnoozedUntil time.Time `json:"snoozed_until,omitzero"`
 }
-
-// Reasons for [Alert.Muted], besides the exclusions.
-const (
-	MutedHistory = "history" // raised by back-filled values
-	MutedShadow  = "shadow"  // raised by a model in shadow
-)
 
 // An Input is a reading that an alert rests on.
 type Input struct {
@@ -103,7 +97,7 @@ const (
 	Called     Change = "paged"   // a page that had been held back, or is due to a new ward
 	Updated    Change = "updated" // new values that call for no page
 	Escalated  Change = "escalated"
-	Moved      Change = "moved" // another ward, bed or patient id
+	Moved      Change = "moved" // another ward, bed, stay or patient id
 	Taken      Change = "acknowledged"
 	Snoozed    Change = "snoozed"
 	Woken      Change = "snooze_ended"
@@ -111,6 +105,8 @@ const (
 	Cleared    Change = "cleared"   // resolved, as the problem has passed
 	Closed     Change = "closed"    // resolved by a person
 	Discharged Change = "discharged"
+	Joined     Change = "joined"  // resolved, as the patient's present stay has an alert of the same rule
+	Expired    Change = "expired" // resolved after a day on show, as no reading could clear it
 )
 
 // A Notice is one revision of an alert, with the change that led to it. Its
@@ -149,6 +145,13 @@ func (n Notice) Holds(now Alert) bool {
 }
 
 func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step} }
+
+// shows reports whether a reading is among the alert's inputs.
+func (a *Alert) shows(reading Input) bool {
+	return slices.ContainsFunc(a.Inputs, func(in Input) bool {
+		return in.Code == reading.Code && in.Value == reading.Value && in.Time.Equal(reading.Time)
+	})
+}
 
 // revise starts the alert's next revision and returns its notice.
 func (a *Alert) revise(change Change, now time.Time) Notice {

@@ -15,7 +15,7 @@ type Mistake struct {
 	Cause string
 }
 
-// Check returns the mistakes in the settings. Laboratory limits are held against the catalogue.
+// Check returns the mistakes in the settings. Limits are held against the catalogue.
 func (s Settings) Check(catalogue *clinical.Catalogue) []Mistake {
 	var found []Mistake
 	need := func(ok bool, cause string, path ...string) {
@@ -37,14 +37,19 @@ func (s Settings) Check(catalogue *clinical.Catalogue) []Mistake {
 	}
 	for rule := range stayRules {
 		for _, group := range s.scope(rule).Exclude {
-			need(slices.Contains([]Exclusion{Palliative, IntensiveCare, Under16, Pregnancy}, group),
-				fmt.Sprintf("%q is not palliative, intensive_care, under_16 or pregnancy", group), string(rule), "exclude")
+			need(slices.Contains([]Exclusion{Palliative, IntensiveCare, Under16, Pregnancy, Leave}, group),
+				fmt.Sprintf("%q is not palliative, intensive_care, under_16, pregnancy or leave", group), string(rule), "exclude")
 		}
 	}
-	for _, code := range slices.Sorted(maps.Keys(s.Labs.Limits)) {
-		cause := s.Labs.Limits[code].mistake(code, catalogue.Find(code))
-		need(cause == "", cause, "critical_lab", "limits", code)
+	checkLimits := func(limits Limits, rule Rule, key string) {
+		for _, code := range slices.Sorted(maps.Keys(limits)) {
+			cause := limits[code].mistake(code, catalogue.Find(code))
+			need(cause == "", cause, string(rule), key, code)
+		}
 	}
+	checkLimits(s.Labs.Limits, CriticalLab, "limits")
+	checkLimits(s.Vitals.Limits, CriticalVital, "limits")
+	checkLimits(s.Vitals.ChildLimits, CriticalVital, "child_limits")
 	return found
 }
 

@@ -28,13 +28,21 @@ type episode struct {
 	Peak        grade     `json:"peak,omitzero"`    // the worst since BetterSince
 	Causes      []string  `json:"scored,omitempty"` // of all its active findings
 
+	// Criticals are the critical readings that have not been repeated.
+	Criticals []critical `json:"criticals,omitempty"`
+	// HiddenBy is the time of the milder readings that were on the chart when the ones last announced came.
+	HiddenBy time.Time `json:"hidden_by,omitzero"`
+	// Expires is when the episode ends by itself, if no reading can clear it.
+	Expires time.Time `json:"expires,omitzero"`
+
 	paging
 }
 
 func (e *episode) live() bool { return e != nil && e.Alert.State != Resolved }
 
-func (e *episode) addCauses(causes []string) {
-	for _, cause := range causes {
+func (e *episode) remember(f finding) {
+	e.Criticals, e.HiddenBy = f.criticals, later(e.HiddenBy, f.hiddenBy)
+	for _, cause := range f.causes {
 		if !slices.Contains(e.Causes, cause) {
 			e.Causes = append(e.Causes, cause)
 		}
@@ -44,7 +52,7 @@ func (e *episode) addCauses(causes []string) {
 // consider advances a rule's episode, which may be nil, by one finding.
 func (r *review) consider(rule Rule, e *episode, f finding) {
 	if e != nil && !e.live() {
-		dismissed := f.at.Sub(e.Alert.Updated) < r.settings.ClearAfter.Duration() && !f.worseThan(e.Base)
+		dismissed := f.at.Sub(e.Alert.Updated) < r.settings.ClearAfter.Duration() && !f.worseThan(e.Base) && !f.anew
 		if dismissed && (f.status != calm || f.partial) {
 			return
 		}
@@ -53,13 +61,13 @@ func (r *review) consider(rule Rule, e *episode, f finding) {
 	}
 	switch {
 	case e == nil:
-		if f.status == active && r.exclusion(rule) == "" {
+		if f.status == active && r.exclusion(rule) == "" && (r.inHospital() || r.Now.Sub(f.at) < historic) {
 			r.announce(r.open(rule, f), f, Raised)
 		}
 	case f.status == active && r.relapsed(e, f):
 		e.Base = f.grade
 		r.announce(e, f, Worsened)
-	case f.status == active && f.worseThan(e.Base):
+	case f.status == active && (f.worseThan(e.Base) || e.Alert.Muted == MutedSuperseded && f.muted == ""):
 		r.announce(e, f, Worsened)
 	case f.status == active:
 		e.CalmSince = time.Time{}
@@ -90,7 +98,10 @@ func (r *review) open(rule Rule, f finding) *episode {
 
 // announce opens the alert at a new grade, whoever had taken it, and calls for a response.
 func (r *review) announce(e *episode, f finding, change Change) {
-	e.Base, e.Cause = e.Base.upper(f.grade), f.at
+	if e.Alert.Muted == MutedSuperseded && f.muted == "" {
+		e.Base = grade{} // nobody was paged about that grade
+	}
+	e.Base, e.Cause, e.Expires = e.Base.upper(f.grade), f.at, time.Time{}
 	e.CalmSince, e.BetterSince = time.Time{}, time.Time{}
 	e.show(f)
 	r.call(e, change, f)
@@ -105,9 +116,9 @@ func (e *episode) show(f finding) {
 // was held for a set that is now whole or a back-fill that has reached the present.
 func (r *review) refresh(e *episode, f finding) {
 	const noticeable = 0.5
-	ready := e.Held && (e.Alert.Round == 0 || f.whole) && r.Now.Sub(f.at) < late
+	ready := e.Held && (e.Alert.Round == 0 || f.whole) && r.Now.Sub(f.at) < late && f.hold == 0
 	switch {
-	case (e.Owed || ready) && r.muted(&e.Alert, f.at) == "":
+	case (e.Owed || ready) && r.muted(&e.Alert, f) == "":
 		e.show(f)
 		e.Cause = f.at
 		r.call(e, Called, f)
@@ -143,12 +154,19 @@ func (r *review) relapsed(e *episode, f finding) bool {
 	return lasted(e.CalmSince) || lasted(e.BetterSince) && f.worseThan(e.Peak)
 }
 
-// settle counts a calm finding. An alert that only history raised ends at once.
+// settle counts a calm finding. An alert that only history raised ends at once. One about
+// a dangerous value whose page is still held stays on show instead.
 func (r *review) settle(e *episode, f finding) {
 	if e.CalmSince.IsZero() {
 		e.CalmSince = f.at
 	}
-	if e.Alert.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= f.clearAfter {
+	a := &e.Alert
+	over := a.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= f.clearAfter
+	switch {
+	case e.isSetAside() && !r.changed(func(c clinical.Change) bool { return c.Withdrawn }):
+	case e.Held && a.Rule.definition().dangerousValues && (over || a.Round == 0):
+		r.setAside(e, MutedSuperseded)
+	case over:
 		r.end(e, Cleared)
 	}
 }
@@ -180,25 +198,6 @@ func (r *review) recheck(e *episode, present finding, d detector) bool {
 	return true
 }
 
-// follow keeps an alert with its patient. A ward that receives an unanswered one is owed a page.
-func (r *review) follow(e *episode) {
-	a := &e.Alert
-	change := Updated
-	if a.Ward != r.place.Ward || a.Bed != r.place.Bed || a.Patient != r.Chart.Patient {
-		e.Owed = e.Owed || a.State == Open && a.Ward != r.place.Ward
-		a.Ward, a.Bed, a.Patient, change = r.place.Ward, r.place.Bed, r.Chart.Patient, Moved
-	}
-	switch why := r.muted(a, r.Now); {
-	case why != "" && why != a.Muted:
-		e.mute(why)
-	case why == "" && a.Muted != "" && a.Muted != MutedHistory:
-		a.Muted = ""
-	case change != Moved:
-		return
-	}
-	r.note(e, change)
-}
-
 func (r *review) end(e *episode, change Change) {
 	if e.live() {
 		r.notices = append(r.notices, r.resolve(e, change, r.Now))
@@ -206,8 +205,8 @@ func (r *review) end(e *episode, change Change) {
 	r.forget(e)
 }
 
-func (r *review) forget(e *episode) {
-	r.Episodes = slices.DeleteFunc(r.Episodes, func(other *episode) bool { return other == e })
+func (w *Watch) forget(e *episode) {
+	w.Episodes = slices.DeleteFunc(w.Episodes, func(other *episode) bool { return other == e })
 }
 
 // note records a change that pages nobody.

@@ -17,6 +17,7 @@ const (
 	IntensiveCare Exclusion = "intensive_care"
 	Under16       Exclusion = "under_16"
 	Pregnancy     Exclusion = "pregnancy"
+	Leave         Exclusion = "leave"        // away from the ward, with the bed kept
 	SwitchedOff   Exclusion = "switched_off" // the rule is not enabled on this ward
 )
 
@@ -62,6 +63,9 @@ func (e Exclusion) covers(chart *clinical.Chart, at time.Time) bool {
 		return latest("pregnant").Word() == "yes"
 	case IntensiveCare:
 		return chart.PlaceAt(at).Level == clinical.ICU
+	case Leave: // vital signs show that the patient is back, even if that was never sent
+		leave, _ := chart.Observed("on_leave").Latest(at)
+		return leave.Value.Word() == "yes" && !newest(chart, clinical.Scored).After(leave.Time)
 	case Under16:
 		years, known := latest("age").Float()
 		return known && years < 16
@@ -71,5 +75,5 @@ func (e Exclusion) covers(chart *clinical.Chart, at time.Time) bool {
 
 // BearsOnExclusions reports whether a variable can bring a patient under other rules.
 func BearsOnExclusions(code string) bool {
-	return code == "palliative" || code == "pregnant" || code == "age"
+	return code == "palliative" || code == "pregnant" || code == "age" || code == "on_leave"
 }

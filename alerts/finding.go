@@ -26,6 +26,15 @@ type finding struct {
 	again time.Time
 	// causes name the variables that make an active finding so.
 	causes []string
+	// criticals and hiddenBy are for the episode to remember; see there.
+	criticals []critical
+	hiddenBy  time.Time
+	// muted says why these readings page nobody, if the rule has a reason.
+	muted string
+	// hold delays a new alert's first page, which is not sent if the problem passes meanwhile.
+	hold time.Duration
+	// anew is set if the finding raises a new alert even where a person has just resolved the last.
+	anew bool
 	// partial is set when something that caused the alert has not been measured
 	// lately. Such a finding can show worsening, but not improvement.
 	partial bool

@@ -104,11 +104,22 @@ func TestEscalatesUntilSomeoneAnswers(t *testing.T) {
 		1h30m wait -> news2 medium step 1
 		1h40m N7   -> news2 high
 		1h50m wait -> news2 high step 1
-		5h    wait -> news2 high step 2
-		6h    N9   -> news2 high
-		6h5m  ack  -> news2 acknowledged
-		6h6m  ack
+		2h    wait -> news2 high step 2
+		3h    wait -> news2 high step 3, news2 high step 4, news2 high step 5
+		3h1m  N9   -> news2 high
+		3h5m  ack  -> news2 acknowledged
+		3h6m  ack
 		20h   wait`)
+	play(t, rules, `
+		1h heart_rate=135 -> news2 low
+		2h wait           -> news2 low step 1
+		9h wait`)
+
+	b := play(t, rules, "1h N7 -> news2 high")
+	b.advance(b.offset("100h"))
+	if last := b.notices[len(b.notices)-1]; b.now.Sub(last.Updated) > 20*time.Minute || len(last.Paged) > 5 {
+		t.Errorf("after four days the last page was at %v, and the alert lists %d audiences", last.Updated, len(last.Paged))
+	}
 }
 
 func TestSnoozeEnds(t *testing.T) {
@@ -139,8 +150,7 @@ func TestFollowsTransferAndClosesAtDischarge(t *testing.T) {
 		70m transfer b -> news2 high
 		71m ack -> news2 acknowledged
 		72m transfer c
-		3h  discharge -> news2 discharged
-		4h  potassium=7 @2h`)
+		3h  discharge -> news2 discharged`)
 	last := b.notices[len(b.notices)-1]
 	if want := []Audience{{"a", High, 0}, {"b", High, 0}}; last.Ward != "c" || !slices.Equal(last.Audiences(), want) {
 		t.Errorf("the alert ended on ward %s, and told %v", last.Ward, last.Audiences())
@@ -212,9 +222,9 @@ func TestBackfillPagesNobody(t *testing.T) {
 		play(t, quiet(), `
 			5h N0
 			5h potassium=4
-			6h N9 @4h
-			6h potassium=7 @4h
-			7h wait`)
+			30h N9 @4h
+			30h potassium=7 @4h
+			31h wait`)
 	})
 	t.Run("through the model", func(t *testing.T) {
 		play(t, quiet(), `

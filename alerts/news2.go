@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ import (
 // the total must fall this far under the urgent level to clear.
 const news2Step = 2
 
+// conflictSpan is how much later a milder set may be dated, and a dangerous one that arrives behind it still page.
+const conflictSpan = 2 * time.Hour
+
 var news2Advice = map[Priority]string{
 	Low:    "Ask the ward doctor to review now. Observe at least hourly.",
 	Medium: "Urgent review by a clinician skilled in acute illness. Observe at least hourly.",
@@ -21,7 +25,18 @@ var news2Advice = map[Priority]string{
 
 // latestScore scores the newest set of observations, however old it is.
 func latestScore(chart *clinical.Chart, window clinical.Span) clinical.Score {
-	return clinical.NEWS2(chart, newest(chart, clinical.Scored), window.Duration())
+	return clinical.NEWS2(chart, newestVital(chart), window.Duration())
+}
+
+// newestVital returns the time of the last reading that bears on NEWS2, usable or not.
+func newestVital(chart *clinical.Chart) time.Time {
+	last := newest(chart, clinical.Scored)
+	for code, reading := range chart.Doubts(chart.Last().Add(clinical.Week)) {
+		if clinical.Scored(code) {
+			last = later(last, reading.Time)
+		}
+	}
+	return last
 }
 
 // newest returns the time of the last reading of the chosen variables.
@@ -51,17 +66,86 @@ func (news2Detector) scope(s *Settings) Scope { return s.NEWS2.Scope }
 func (news2Detector) reads(_ *review, c clinical.Change) bool { return clinical.Scored(c.Code) }
 
 func (news2Detector) find(r *review, e *episode, at time.Time) finding {
-	if at.Equal(r.latest) {
-		return r.findScore(e, r.latestScore())
+	if !at.Equal(r.latest) {
+		return r.findScore(e, r.Chart, clinical.NEWS2(r.Chart, at, r.settings.NEWS2.Window.Duration()))
 	}
-	return r.findScore(e, clinical.NEWS2(r.Chart, at, r.settings.NEWS2.Window.Duration()))
+	f := r.findScore(e, r.Chart, r.latestScore())
+	// The latest set is no news if the stay has ended, or if the alert was raised in spite of it.
+	stale := e.live() && !f.at.After(e.HiddenBy) && !f.worseThan(e.Base) && !r.changed(func(c clinical.Change) bool { return c.Withdrawn })
+	if stale || r.ended() {
+		f = finding{status: lingering, partial: true, at: f.at}
+	}
+	for _, c := range r.Changed {
+		if hidden := r.findHidden(e, c); hidden.status == active && (f.status != active || hidden.worseThan(f.grade)) {
+			f = hidden
+		}
+	}
+	return f
 }
 
-func (r *review) findScore(e *episode, score clinical.Score) finding {
+// findHidden scores the set of a reading that has just come, if the reading has points and the chart's latest set leaves it out.
+func (r *review) findHidden(e *episode, c clinical.Change) finding {
+	if !r.isNews(c) || r.Now.Sub(c.Since) >= historic || !clinical.Scored(c.Code) {
+		return finding{}
+	}
+	latest := r.latestScore()
+	counted := slices.ContainsFunc(latest.Parts, func(p clinical.Part) bool { return p.Code == c.Code })
+	if counted && !c.Since.Before(latest.Time) && c.Elsewhere == nil && !r.ended() {
+		return finding{}
+	}
+	chart := cmp.Or(c.Elsewhere, r.Chart)
+	score := clinical.NEWS2(chart, c.Since, r.settings.NEWS2.Window.Duration())
+	f := r.findScore(e, chart, score)
+	if f.status != active || !slices.ContainsFunc(score.Parts, func(p clinical.Part) bool { return p.Code == c.Code && p.Points > 0 }) {
+		return finding{}
+	}
+	f.hiddenBy, f.partial, f.news = latest.Time, true, true
+	discharged, _, _ := r.Chart.Discharged()
+	switch {
+	case c.Since.Before(discharged):
+		f.muted = MutedDischarged
+	case latest.Time.Sub(c.Since) > conflictSpan:
+		f.muted = MutedSuperseded
+	}
+	if describe := f.describe; latest.Time.After(c.Since) {
+		f.describe = func(a *Alert) {
+			describe(a)
+			describeConflict(a, score, latest)
+		}
+	}
+	return f
+}
+
+// describeConflict adds the milder set that is dated after the alert's own.
+func describeConflict(a *Alert, own, milder clinical.Score) {
+	var readings []string
+	for _, part := range milder.Parts {
+		if part.Time.After(own.Time) {
+			in := input(part.Code, part.Reading)
+			a.Inputs = append(a.Inputs, in)
+			if slices.ContainsFunc(own.Parts, func(p clinical.Part) bool { return p.Parameter == part.Parameter && p.Points > 0 }) {
+				readings = append(readings, in.String())
+			}
+		}
+	}
+	a.Summary += fmt.Sprintf(". A set dated %s later scores %d", roughly(milder.Time.Sub(own.Time)), milder.Total)
+	if readings != nil {
+		a.Summary += ": " + strings.Join(readings, ", ")
+	}
+	a.Advice = "The two sets disagree, so take a fresh set now. " + a.Advice
+}
+
+func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Score) finding {
 	s, total := r.settings.NEWS2, score.Total
 	f := finding{status: active, at: score.Time, clearAfter: r.settings.ClearAfter.Duration()}
+	var extremes []string
+	for _, part := range score.Parts {
+		if part.Points > 0 && r.settings.Vitals.Limits.of(part.Code).mark(part.Value) >= extremeMark {
+			extremes = append(extremes, part.Parameter)
+		}
+	}
 	switch {
-	case total >= s.Emergency:
+	case total >= s.Emergency, extremes != nil:
 		f.Priority = High
 	case total >= s.Urgent:
 		f.Priority = Medium
@@ -78,6 +162,9 @@ func (r *review) findScore(e *episode, score clinical.Score) finding {
 		total = max(total, s.Urgent)
 	}
 	f.Marks = map[string]float64{"total": float64(total) / news2Step}
+	for _, parameter := range extremes {
+		f.Marks[parameter] = 1
+	}
 	f.partial = e != nil && slices.ContainsFunc(e.Causes, func(p string) bool { return slices.Contains(score.Missing, p) })
 	if f.status == active {
 		for _, part := range score.Parts {
@@ -85,12 +172,15 @@ func (r *review) findScore(e *episode, score clinical.Score) finding {
 				f.causes = append(f.causes, part.Parameter)
 			}
 		}
-		chart, gather := r.Chart, r.settings.Gather.Duration()
+		gather := r.settings.Gather.Duration()
 		f.news = e != nil && (len(e.Alert.Missing) != len(score.Missing) || e.Alert.Score != float64(score.Total))
 		f.whole = len(score.Missing) == 0 &&
 			!slices.ContainsFunc(score.Parts, func(p clinical.Part) bool { return score.Time.Sub(p.Time) > gather })
 		f.describe = func(a *Alert) {
 			describeScore(a, score, clinical.NEWS2(chart, score.Time.Add(-gather-time.Microsecond), s.Window.Duration()))
+			if extremes != nil {
+				a.Summary += ". Life-threatening: " + labels(extremes)
+			}
 		}
 	}
 	return f
@@ -98,7 +188,7 @@ func (r *review) findScore(e *episode, score clinical.Score) finding {
 
 func describeScore(a *Alert, score, before clinical.Score) {
 	a.Score, a.Inputs, a.Missing = float64(score.Total), nil, nil
-	var reasons, missing []string
+	var reasons []string
 	for _, part := range score.Parts {
 		in := input(part.Code, part.Reading)
 		a.Inputs = append(a.Inputs, in)
@@ -106,14 +196,12 @@ func describeScore(a *Alert, score, before clinical.Score) {
 			reasons = append(reasons, fmt.Sprintf("%s (+%d)", in, part.Points))
 		}
 	}
-	for _, parameter := range score.Missing {
-		a.Missing, missing = append(a.Missing, parameter), append(missing, label(parameter))
-	}
+	a.Missing = append(a.Missing, score.Missing...)
 	a.Summary = fmt.Sprintf("NEWS2 %d: %s", score.Total, strings.Join(reasons, ", "))
 	a.Advice = news2Advice[a.Priority]
-	if len(missing) > 0 {
+	if len(a.Missing) > 0 {
 		a.Summary = fmt.Sprintf("NEWS2 at least %d: %s", score.Total, strings.Join(reasons, ", "))
-		a.Advice += " Still to measure: " + strings.Join(missing, ", ") + "."
+		a.Advice += " Still to measure: " + labels(a.Missing) + "."
 	}
 	a.Trend = "No earlier score to compare with"
 	if !before.Time.IsZero() {

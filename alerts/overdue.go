@@ -2,6 +2,7 @@ package alerts
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -18,7 +19,24 @@ func (r Rules) NextObservations(chart *clinical.Chart, at time.Time) time.Time {
 }
 
 func nextObservations(chart *clinical.Chart, score clinical.Score) time.Time {
-	return later(score.Time, chart.Admitted()).Add(score.Interval())
+	return later(lastSet(chart), chart.Admitted()).Add(score.Interval())
+}
+
+// setSize is how many of the six vital signs make a set of observations.
+const setSize = 4
+
+// lastSet returns the latest time since which setSize vital signs have been measured, or the zero time.
+func lastSet(chart *clinical.Chart) time.Time {
+	last := func(code string) time.Time {
+		reading, _ := chart.Observed(code).Latest(chart.Last())
+		return reading.Time
+	}
+	times := [...]time.Time{
+		last("resp_rate"), last("spo2"), last("systolic_bp"), last("heart_rate"), last("temperature"),
+		later(last("consciousness"), last("gcs")),
+	}
+	slices.SortFunc(times[:], time.Time.Compare)
+	return times[len(times)-setSize]
 }
 
 type overdueDetector struct{}
@@ -35,8 +53,8 @@ func (overdueDetector) find(r *review, e *episode, _ time.Time) finding {
 		return finding{at: r.Now}
 	case deadline.After(r.Now):
 		return finding{at: r.Now, again: deadline}
-	case e == nil && !r.timerEnded(Overdue):
-		return finding{status: unknown, again: r.Now.Add(grace)}
+	case e == nil && !r.isDue(r.timer(Overdue)):
+		return finding{status: unknown, again: sooner(r.timer(Overdue), r.Now.Add(grace))}
 	}
 	return r.overdue()
 }
@@ -49,11 +67,12 @@ func (r *review) overdue() finding {
 	if r.Now.Sub(r.latest) >= historic {
 		f.at = r.latest
 	}
-	since := r.Now.Sub(later(score.Time, r.Chart.Admitted()))
+	set := lastSet(r.Chart)
+	since := r.Now.Sub(later(set, r.Chart.Admitted()))
 	f.describe = func(a *Alert) {
-		a.Summary = fmt.Sprintf("Observations are overdue: none for %s", roughly(since))
+		a.Summary = fmt.Sprintf("Observations are overdue: no full set for %s", roughly(since))
 		a.Trend, a.Advice = "None since admission", "Take a full set of observations."
-		if !score.Time.IsZero() {
+		if !set.IsZero() {
 			a.Trend = fmt.Sprintf("The last NEWS2 was %d, which asks for a set every %s", score.Total, roughly(score.Interval()))
 		}
 	}

@@ -11,9 +11,11 @@ const (
 	// Readings this old when they arrive are history, and page nobody.
 	historic = clinical.Day
 	// Readings this late wait for lateHold, in case they are the start of a
-	// back-fill whose newer values are close behind.
+	// back-fill whose newer values are close behind. So do those of a patient who has no admission yet.
 	late     = time.Hour
 	lateHold = time.Second
+	// replayedPaging is how long a High alert goes on paging in a replay of past events, which nobody answers.
+	replayedPaging = clinical.Day
 	// keptAudiences bounds Alert.Paged.
 	keptAudiences = 32
 )
@@ -37,26 +39,6 @@ func (r *review) exclusion(rule Rule) Exclusion {
 	return r.settings.scope(rule).excludes(r.Chart, r.present())
 }
 
-// muted says why an alert may not page about readings of that time, if it may not.
-func (r *review) muted(a *Alert, at time.Time) string {
-	switch why := r.exclusion(a.Rule); {
-	case why != "":
-		return string(why)
-	case a.Model != "" && r.Shadow:
-		return MutedShadow
-	case r.Now.Sub(at) >= historic:
-		return MutedHistory
-	}
-	return ""
-}
-
-func (e *episode) mute(why string) {
-	e.Alert.Muted = why
-	if e.Alert.State == Open {
-		e.paging = paging{Owed: true}
-	}
-}
-
 // take gives the alert an owner, until a snooze ends or for good.
 func (e *episode) take(by string, until time.Time) {
 	e.Alert.State, e.Alert.Owner, e.Alert.SnoozedUntil = Acknowledged, by, until
@@ -67,9 +49,9 @@ func (e *episode) take(by string, until time.Time) {
 // after a short hold, or, if it is muted, not yet.
 func (r *review) call(e *episode, change Change, f finding) {
 	a := &e.Alert
-	why := r.muted(a, f.at)
-	if why == MutedHistory && a.Round > 0 && a.Muted == "" {
-		e.Owed = true // history neither reopens nor silences an alert that has paged
+	why := r.muted(a, f)
+	if r.isAboutReadings(why) && a.Round > 0 && a.Muted == "" {
+		e.Owed = true // old readings neither reopen nor silence an alert that has paged
 		r.note(e, Updated)
 		return
 	}
@@ -79,7 +61,9 @@ func (r *review) call(e *episode, change Change, f finding) {
 		e.mute(why)
 	case change == Worsened && !f.whole && r.sameSet(e, f.at):
 		e.Held, e.Timer = true, e.SetEnds
-	case r.Now.Sub(f.at) < late || r.Replay:
+	case f.hold > 0 && a.Round == 0:
+		e.Held, e.Timer = true, r.Now.Add(f.hold)
+	case r.Now.Sub(f.at) < late && r.placed() || r.Replay:
 		r.startRound(e, change)
 		return
 	case !e.Held:
@@ -114,8 +98,13 @@ func (r *review) startRound(e *episode, change Change) {
 
 func (r *review) page(e *episode, change Change) {
 	a := &e.Alert
-	if !slices.Contains(a.Paged, a.audience()) {
-		a.Paged = append(slices.Clip(a.Paged[max(len(a.Paged)+1-keptAudiences, 0):]), a.audience())
+	if to := a.audience(); !slices.Contains(a.Paged, to) {
+		// A route that takes one step takes all later ones, so the latest stands for the repeats before it.
+		repeats := len(r.settings.Escalate.waits(a.Priority))
+		kept := slices.DeleteFunc(slices.Clone(a.Paged), func(was Audience) bool {
+			return was.Ward == to.Ward && was.Priority == to.Priority && repeats <= was.Step && was.Step < to.Step
+		})
+		a.Paged = append(kept[max(len(kept)+1-keptAudiences, 0):], to)
 	}
 	n := a.revise(change, r.Now)
 	n.Page = true
@@ -130,6 +119,8 @@ func (r *review) awaitAnswer(e *episode) {
 		e.Timer = r.Now.Add(life)
 	case e.Alert.Step < len(waits):
 		e.Timer = r.Now.Add(waits[e.Alert.Step].Duration())
+	case e.Alert.Priority == High && len(waits) > 0 && (!r.Replay || r.Now.Sub(e.SetEnds) < replayedPaging):
+		e.Timer = r.Now.Add(waits[len(waits)-1].Duration())
 	}
 }
 

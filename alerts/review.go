@@ -34,6 +34,7 @@ type review struct {
 	place    clinical.Place
 	latest   time.Time      // of the chart's newest event
 	score    clinical.Score // see latestScore
+	received []*episode     // unanswered, and come to a ward in this review
 	subject  string         // of a Condition
 	notices  []Notice
 }
@@ -47,57 +48,77 @@ func (w *Watch) Review(rules Rules, s Situation) []Notice {
 		r.place = s.Chart.PlaceAt(r.present()).Place
 		r.place.Ward = cmp.Or(r.place.Ward, clinical.UnknownWard)
 		r.settings = rules.For(r.place.Ward)
-		if r.left() {
-			r.closeAll()
-			return r.notices
-		}
 		r.applyRules()
 	}
 	for _, e := range slices.Clone(w.Episodes) {
-		if e.Timer.IsZero() || e.Timer.After(s.Now) {
-			continue
-		}
 		if s.Chart == nil {
 			r.settings = rules.For(e.Alert.Ward)
 		}
-		r.fireTimer(e)
+		if r.isDue(e.Timer) {
+			r.fireTimer(e)
+		}
+		if r.isDue(e.Expires) && slices.Contains(w.Episodes, e) {
+			r.expire(e)
+		}
+	}
+	if s.Chart != nil {
+		for _, e := range w.Episodes {
+			r.setExpiry(e)
+		}
 	}
 	return r.notices
 }
 
+func (r *review) isDue(timer time.Time) bool { return !timer.IsZero() && !timer.After(r.Now) }
+
 // present is Now, allowing for a sender whose clock runs a little ahead.
 func (r *review) present() time.Time { return later(r.Now, r.latest) }
 
-// left reports whether the patient was discharged, or the admission cancelled.
-func (r *review) left() bool {
-	_, _, discharged := r.Chart.Discharged()
-	return discharged || !r.Chart.Open() && r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() })
+// inHospital reports whether the stay is open. The hospital's own Watch counts as that.
+func (r *review) inHospital() bool { return r.Chart == nil || r.Chart.Open() }
+
+// placed reports whether it is known which ward to page.
+func (r *review) placed() bool { return r.Chart == nil || !r.Chart.Admitted().IsZero() }
+
+func (r *review) outcome() (outcome clinical.Outcome) {
+	if r.Chart != nil {
+		_, outcome, _ = r.Chart.Discharged()
+	}
+	return outcome
 }
 
-func (r *review) closeAll() {
-	for len(r.Episodes) > 0 {
-		r.end(r.Episodes[0], Discharged)
-	}
-	r.Timers, r.Trail = nil, trail{}
-}
+func (r *review) ended() bool { return r.outcome() != "" }
 
 func (r *review) changed(matters func(clinical.Change) bool) bool {
 	return slices.ContainsFunc(r.Changed, matters)
 }
 
+// isNews reports whether a change is an observation that has just come, and is not history.
+func (r *review) isNews(c clinical.Change) bool {
+	return c.Kind == clinical.Observation && !c.Reported.IsZero() && r.Now.Sub(c.Reported) < historic
+}
+
 func (r *review) applyRules() {
+	moved, open := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() }), r.Chart.Open()
+	if moved && !open {
+		r.endStay()
+	}
+	if r.Chart.Reassigned() {
+		return
+	}
 	for _, e := range r.Episodes {
 		if e.live() {
 			r.follow(e)
 		}
 	}
-	all := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() || BearsOnExclusions(c.Code) })
+	all := open && (moved || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
 	for rule, d := range stayRules {
-		if all || r.changed(func(c clinical.Change) bool { return d.reads(r, c) }) {
-			r.setTimer(rule, time.Time{})
+		// Without an open stay, only readings that come or are withdrawn count, and not those that pass between charts.
+		read := func(c clinical.Change) bool { return (open || c.Withdrawn || !c.Reported.IsZero()) && d.reads(r, c) }
+		if all || r.changed(read) || r.isDue(r.timer(rule)) {
 			r.apply(rule, d)
-		} else if r.timerEnded(rule) {
-			r.apply(rule, d)
+		} else {
+			r.pageNewWard(r.episodeOf(rule))
 		}
 	}
 }
@@ -115,17 +136,16 @@ func (r *review) apply(rule Rule, d detector) {
 		return
 	}
 	if r.recheck(e, f, d) {
-		e.Causes = nil
+		e.Causes, e.HiddenBy = nil, time.Time{}
 	} else {
 		r.consider(rule, e, f)
 	}
-	if e := r.episodeOf(rule); e != nil && f.status == active {
-		e.addCauses(f.causes)
+	if e := r.episodeOf(rule); e != nil {
+		e.remember(f)
+		if f.partial {
+			r.pageNewWard(e)
+		}
 	}
-}
-
-func (r *review) timerEnded(rule Rule) bool {
-	return slices.ContainsFunc(r.Timers, func(t ruleTimer) bool { return t.Rule == rule && !t.At.After(r.Now) })
 }
 
 // sooner returns the earlier of two times, where zero is never.

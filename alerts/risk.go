@@ -60,6 +60,9 @@ func (riskDetector) scope(s *Settings) Scope { return s.Risk.Scope }
 // reads reports whether a change is about the present. History that is filled
 // in behind newer readings moves the risk too, but that waits for the next of those.
 func (riskDetector) reads(r *review, c clinical.Change) bool {
+	if c.Elsewhere != nil || c.Kind == clinical.Unusable {
+		return false
+	}
 	if c.Withdrawn || !c.Since.Before(r.latest) {
 		return true
 	}

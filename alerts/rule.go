@@ -15,7 +15,10 @@ const (
 	NEWS2       Rule = "news2"
 	Risk        Rule = "risk" // the model's risk is high, or has risen sharply
 	CriticalLab Rule = "critical_lab"
-	Overdue     Rule = "overdue"
+	// CriticalVital is for the children and pregnant women whom NEWS2 leaves out.
+	CriticalVital Rule = "critical_vital"
+	Repeat        Rule = "repeat" // a vital sign or critical test was unusable
+	Overdue       Rule = "overdue"
 )
 
 // The rules about a ward or the hospital, which come as a [Condition].
@@ -31,9 +34,11 @@ const (
 
 // definitions lists every rule. Those about a stay are applied in this order.
 var definitions = []definition{
-	{name: NEWS2, label: "NEWS2", detector: news2Detector{}},
+	{name: NEWS2, label: "NEWS2", detector: news2Detector{}, dangerousValues: true},
 	{name: Risk, label: "Risk of deterioration", detector: riskDetector{}},
-	{name: CriticalLab, label: "Critical result", detector: labDetector{}},
+	{name: CriticalLab, label: "Critical result", detector: labDetector{}, dangerousValues: true},
+	{name: CriticalVital, label: "Dangerous vital sign", detector: vitalDetector{}, dangerousValues: true},
+	{name: Repeat, label: "Measure again", detector: repeatDetector{}},
 	{name: Overdue, label: "Observations overdue", detector: overdueDetector{}},
 	{name: SilentFeed, label: "Silent feed"},
 	{name: Overflow, label: "Beds running out"},
@@ -48,6 +53,8 @@ type definition struct {
 	name     Rule
 	label    string
 	detector detector // nil for a rule that comes as a Condition
+	// dangerousValues is set if its alerts must stay on show where their page is not sent.
+	dangerousValues bool
 	// life, if set, makes each report a new alert that never escalates, and ends after so long.
 	life time.Duration
 }
@@ -80,6 +87,9 @@ func stayRules(yield func(Rule, detector) bool) {
 		}
 	}
 }
+
+// AboutPatients reports whether the rule's alerts are about one patient.
+func (r Rule) AboutPatients() bool { return r.definition().detector != nil }
 
 // Label returns the rule's name for people to read.
 func (r Rule) Label() string { return r.definition().label }

@@ -128,8 +128,8 @@ func TestExclusionsAreShown(t *testing.T) {
 		"age=16":         {},
 		"age=15":         {NEWS2: Under16, Risk: Under16},
 		"pregnant=yes":   {NEWS2: Pregnancy, Risk: Pregnancy},
-		"palliative=yes": {NEWS2: Palliative, Risk: Palliative, Overdue: Palliative},
-		"transfer u icu": {NEWS2: IntensiveCare, Overdue: IntensiveCare},
+		"palliative=yes": {NEWS2: Palliative, CriticalVital: Palliative, Risk: Palliative, Overdue: Palliative},
+		"transfer u icu": {NEWS2: IntensiveCare, CriticalVital: IntensiveCare, Overdue: IntensiveCare},
 	} {
 		b := play(t, Defaults(), "1m "+step)
 		if got := b.rules.Exclusions(b.record.Chart("s"), b.now); !maps.Equal(got, want) {
@@ -137,7 +137,7 @@ func TestExclusionsAreShown(t *testing.T) {
 		}
 		b.do("resp_rate=30 p=0.5 lactate=9")
 		b.advance(b.offset("5h"))
-		for rule := range stayRules {
+		for _, rule := range []Rule{NEWS2, Risk, CriticalLab, Overdue} {
 			if raised := b.watch.episodeOf(rule) != nil; raised == (want[rule] != "") {
 				t.Errorf("%s: %s raised = %v", step, rule, raised)
 			}

@@ -25,6 +25,8 @@ type Settings struct {
 	NEWS2      NEWS2Settings   `json:"news2"`
 	Risk       RiskSettings    `json:"risk"`
 	Labs       LabSettings     `json:"critical_lab"`
+	Vitals     VitalSettings   `json:"critical_vital"`
+	Repeat     RepeatSettings  `json:"repeat"`
 	Overdue    OverdueSettings `json:"overdue"`
 	SilentFeed clinical.Span   `json:"silent_feed"` // how long without any event; 0 is never
 	Escalate   Escalation      `json:"escalate"`
@@ -64,17 +66,20 @@ type RiskSettings struct {
 // LabSettings tune the [CriticalLab] rule.
 type LabSettings struct {
 	Scope  `json:",inline"`
-	Limits map[string]Limit `json:"limits"` // by catalogue name
+	Limits Limits `json:"limits"`
 }
 
-// A Limit gives the critical values of one test, in the catalogue's unit; 0 is
-// none. A result that reaches Low or High gives Medium, and one that reaches
-// VeryLow or VeryHigh gives High. Those default to a tenth further out.
-type Limit struct {
-	VeryLow  float64 `json:"very_low,omitzero"`
-	Low      float64 `json:"low,omitzero"`
-	High     float64 `json:"high,omitzero"`
-	VeryHigh float64 `json:"very_high,omitzero"`
+// VitalSettings tune the [CriticalVital] rule.
+type VitalSettings struct {
+	Scope `json:",inline"`
+	// Limits are for adults. One reading at a VeryLow or VeryHigh makes a [NEWS2] alert High, too.
+	Limits      Limits `json:"limits"`
+	ChildLimits Limits `json:"child_limits"` // dangerous at every age under 16
+}
+
+// RepeatSettings tune the [Repeat] rule.
+type RepeatSettings struct {
+	Scope `json:",inline"`
 }
 
 // OverdueSettings tune the [Overdue] rule.
@@ -84,7 +89,7 @@ type OverdueSettings struct {
 }
 
 // Escalation gives, for each priority, the waits between one unanswered page
-// and the next.
+// and the next. The last wait of High repeats until someone answers.
 type Escalation struct {
 	Low    []clinical.Span `json:"low"`
 	Medium []clinical.Span `json:"medium"`
@@ -101,7 +106,7 @@ func Defaults() Rules {
 			Window: clinical.Span(clinical.NEWS2Window), Urgent: 5, Emergency: 7, SingleParameter: true,
 		},
 		Risk: RiskSettings{Scope: except(Palliative, Under16, Pregnancy), Rise: 4, RiseWithin: 24 * hour},
-		Labs: LabSettings{Scope: except(), Limits: map[string]Limit{
+		Labs: LabSettings{Scope: except(), Limits: Limits{
 			"potassium":   {2.2, 2.8, 6.2, 6.8},
 			"sodium":      {114, 120, 160, 166},
 			"glucose":     {30, 45, 450, 600},
@@ -114,9 +119,33 @@ func Defaults() Rules {
 			"lactate":     {High: 4, VeryHigh: 7},
 			"inr":         {High: 5, VeryHigh: 8},
 		}},
-		Overdue:    OverdueSettings{Scope: except(Palliative, IntensiveCare), Grace: hour},
+		Vitals: VitalSettings{
+			Scope: except(Palliative, IntensiveCare),
+			Limits: Limits{
+				"spo2":        {VeryLow: 80, Low: 91},
+				"resp_rate":   {5, 8, 30, 40},
+				"heart_rate":  {30, 40, 131, 170},
+				"systolic_bp": {70, 85, 160, 260},
+				"temperature": {32, 35, 39.5, 41.5},
+				"gcs":         {VeryLow: 8, Low: 13},
+			},
+			ChildLimits: Limits{
+				"spo2":        {VeryLow: 80, Low: 89},
+				"resp_rate":   {5, 8, 70, 90},
+				"heart_rate":  {35, 45, 200, 230},
+				"systolic_bp": {50, 60, 160, 200},
+				"temperature": {32, 35, 40.5, 41.5},
+				"gcs":         {VeryLow: 8, Low: 13},
+			},
+		},
+		Repeat:     RepeatSettings{except()},
+		Overdue:    OverdueSettings{Scope: except(Palliative, IntensiveCare, Leave), Grace: hour},
 		SilentFeed: 2 * hour,
-		Escalate:   Escalation{Medium: []clinical.Span{30 * minute, 30 * minute}, High: []clinical.Span{10 * minute, 10 * minute}},
+		Escalate: Escalation{
+			Low:    []clinical.Span{hour},
+			Medium: []clinical.Span{30 * minute, 30 * minute},
+			High:   []clinical.Span{10 * minute, 10 * minute, 20 * minute},
+		},
 		ClearAfter: 4 * hour,
 		Gather:     minute / 6,
 	}}

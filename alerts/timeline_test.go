@@ -108,11 +108,15 @@ func (b *bedside) advance(to time.Time) {
 }
 
 // do carries out one step, such as "N5", "potassium=7#k1 @2h" (with an id, and
-// taken at 2h), "retract k1", "transfer b icu", "ack" or "snooze 3h".
+// taken at 2h), "spo2=?0" (unusable), "reported potassium=7 @2h", "retract k1",
+// "transfer b icu", "ack" or "snooze 3h".
 func (b *bedside) do(step string) {
 	event := clinical.Event{Time: b.now, Patient: "p", Stay: "s", Kind: clinical.Observation}
 	if before, taken, ok := strings.Cut(step, "@"); ok {
 		step, event.Time = before, b.offset(taken)
+	}
+	if rest, ok := strings.CutPrefix(step, "reported "); ok {
+		step, event.Issued = rest, b.now
 	}
 	words := append(strings.Fields(step), "", "")
 	switch verb := words[0]; verb {
@@ -155,7 +159,10 @@ func (b *bedside) do(step string) {
 			var value string
 			reading, event.ID, _ = strings.Cut(reading, "#")
 			event.Code, value, _ = strings.Cut(reading, "=")
-			event.Value = clinical.ParseValue(value)
+			event.Kind, event.Value = clinical.Observation, clinical.ParseValue(value)
+			if text, unusable := strings.CutPrefix(value, "?"); unusable {
+				event.Kind, event.Value = clinical.Unusable, clinical.Word(text)
+			}
 			events = append(events, event)
 		}
 		b.apply(events...)

@@ -37,6 +37,14 @@ func (w *Watch) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// timer returns when a rule's timer ends, or the zero time if it has none.
+func (w *Watch) timer(rule Rule) time.Time {
+	if i := slices.IndexFunc(w.Timers, func(t ruleTimer) bool { return t.Rule == rule }); i >= 0 {
+		return w.Timers[i].At
+	}
+	return time.Time{}
+}
+
 // setTimer moves a rule's timer, or stops it if the time is zero.
 func (w *Watch) setTimer(rule Rule, at time.Time) {
 	w.Timers = slices.DeleteFunc(w.Timers, func(t ruleTimer) bool { return t.Rule == rule })
@@ -55,7 +63,7 @@ func (w *Watch) Due() time.Time {
 		due = sooner(due, t.At)
 	}
 	for _, e := range w.Episodes {
-		due = sooner(due, e.Timer)
+		due = sooner(due, sooner(e.Timer, e.Expires))
 	}
 	return due
 }

@@ -16,7 +16,7 @@ import (
 
 var steps = []string{
 	"N0", "N3", "N4", "N5", "N7", "N9", "resp_rate=30#r", "retract r", "temperature=37", "potassium=4", "potassium=7#k", "retract k",
-	"lactate=5", "lactate=1", "p=0.01", "p=0.07", "p=0.2", "p=0.6", "ack", "resolve", "transfer a", "transfer b", "transfer u icu",
+	"spo2=?0", "potassium=?x", "age=4", "lactate=5", "lactate=1", "p=0.01", "p=0.07", "p=0.2", "p=0.6", "ack", "resolve", "transfer a", "transfer b", "transfer u icu",
 	"palliative=yes", "palliative=no", "discharge", "cancel discharge",
 }
 
@@ -61,7 +61,7 @@ func TestWatchStaysSmall(t *testing.T) {
 	b := newBedside(t, Defaults())
 	for i := range 5000 {
 		b.advance(b.now.Add(time.Hour))
-		b.do(steps[i*7%(len(steps)-2)])
+		b.do(steps[i*11%(len(steps)-2)])
 	}
 	saved, _ := json.Marshal(&b.watch)
 	if b.watch.Raised < 100 || len(saved) > 32<<10 {

@@ -28,6 +28,14 @@ func (in Input) String() string {
 
 func label(code string) string { return clinical.Standard().Label(code) }
 
+func labels(codes []string) string {
+	names := make([]string, len(codes))
+	for i, code := range codes {
+		names[i] = label(code)
+	}
+	return strings.Join(names, ", ")
+}
+
 // short drops the decimals that a conversion of units leaves.
 func short(v clinical.Value) string {
 	x, isNumber := v.Float()

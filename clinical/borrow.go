@@ -39,7 +39,7 @@ func (r *Record) Watching(c *Chart) *Chart {
 
 // amendReading changes the support for a reading on the chart that it names, and on those that borrow it.
 func (r *Record) amendReading(e *Event, by support) (fresh bool) {
-	source := r.chartOrNew(e.Stay)
+	source := r.ChartOrNew(e.Stay)
 	before, after := source.amend(e, by)
 	if (before.own() > 0) == (after.own() > 0) {
 		return before != after

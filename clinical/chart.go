@@ -49,6 +49,9 @@ func (c *Chart) Discharged() (time.Time, Outcome, bool) {
 // Open reports whether the stay has an admission and no discharge.
 func (c *Chart) Open() bool { return len(c.moves) > 0 && c.outcome == "" }
 
+// Reassigned reports whether the stay has been moved to another patient's record.
+func (c *Chart) Reassigned() bool { return c.reassigned }
+
 // OpenAt reports whether the patient had been admitted by t, and not yet discharged.
 func (c *Chart) OpenAt(t time.Time) bool {
 	return len(c.moves) > 0 && !t.Before(c.Admitted()) && (c.outcome == "" || t.Before(c.discharged))

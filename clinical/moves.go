@@ -85,7 +85,7 @@ func (r *Record) settle(cause Kind) {
 		p.touched = append(p.touched, p.superseded)
 	}
 	for _, stay := range p.touched {
-		c, it := r.chartOrNew(stay.id), stay.itinerary
+		c, it := r.ChartOrNew(stay.id), stay.itinerary
 		if stay == p.superseded && r.outlasted(c) {
 			it.discharged, it.outcome = time.Time{}, ""
 		}

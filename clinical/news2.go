@@ -109,6 +109,7 @@ type observationSet struct {
 
 // newest scores the newest reading among the sources; the first of them names
 // the parameter and wins a tie. Of one variable's simultaneous readings, the worst counts.
+// A reading does not count once an unusable one has followed it.
 func (set observationSet) newest(sources ...source) Part {
 	part := Part{Parameter: sources[0].code}
 	for _, from := range sources {
@@ -122,6 +123,9 @@ func (set observationSet) newest(sources ...source) Part {
 				part.Code, part.Reading, part.Points = from.code, r, points
 			}
 		}
+	}
+	if _, doubted := set.chart.Doubted(part.Code, set.at); doubted {
+		return Part{Parameter: part.Parameter}
 	}
 	return part
 }

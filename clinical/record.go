@@ -195,11 +195,11 @@ func (r *Record) amend(e *Event, by support) (fresh bool) {
 	return !r.isStruck(e) && r.amendReading(e, by)
 }
 
-// chartOrNew returns the chart for the events that name a stay, or that name none.
-func (r *Record) chartOrNew(stay string) *Chart {
+// ChartOrNew returns the chart for the events that name a stay, or that name none.
+func (r *Record) ChartOrNew(stay string) *Chart {
 	if stay == "" {
 		if r.stayless == nil {
-			r.stayless = &Chart{Stay: nameStay(r.Patient, time.Time{}), Patient: r.Patient}
+			r.stayless = &Chart{Stay: StaylessID(r.Patient), Patient: r.Patient}
 		}
 		return r.stayless
 	}

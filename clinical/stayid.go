@@ -33,6 +33,9 @@ func nameStay(patient string, admitted time.Time) string {
 	return hexDigest(patient + "@" + admitted.UTC().Format(time.RFC3339))[:20]
 }
 
+// StaylessID returns the id of the chart that holds a patient's readings that name no stay.
+func StaylessID(patient string) string { return nameStay(patient, time.Time{}) }
+
 func hexDigest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])

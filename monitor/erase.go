@@ -19,7 +19,10 @@ type Erasure struct {
 
 // erase forgets a patient, and passes the order on to every id that a merge joined to theirs.
 func (m *Monitor) erase(p *patient, order Handoff) {
-	erasure := Erasure{p.Patient, slices.Collect(maps.Keys(p.states())), p.Known()}
+	erasure := Erasure{p.Patient, slices.Collect(maps.Keys(p.chartless)), p.Known()}
+	for _, s := range p.stays {
+		erasure.Stays = append(erasure.Stays, s.chart.Stay)
+	}
 	for _, id := range append(p.Known()[1:], p.mergedInto) {
 		if id != "" && !slices.Contains(order.Trail, id) {
 			m.forward(p, id, order)

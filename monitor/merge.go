@@ -11,7 +11,8 @@ import (
 )
 
 // A Handoff goes through the log to a patient whom another Monitor may hold. It carries a merged
-// patient's whole record, an event that came under their old id, or an order to erase.
+// patient's whole record, an event that came under their old id, the events of a stay that was
+// reassigned, or an order to erase.
 type Handoff struct {
 	// ID is the same whenever this handoff is sent again.
 	ID string `json:"-"`
@@ -47,10 +48,15 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 	m.forward(p, survivor, handoff)
 }
 
+// forward passes on what came for a merged id.
 func (m *Monitor) forward(from *patient, to string, handoff Handoff) {
+	handoff.To, handoff.Trail = to, append(slices.Clip(handoff.Trail), from.Patient)
+	m.send(from, handoff)
+}
+
+func (m *Monitor) send(from *patient, handoff Handoff) {
 	m.handoffs++
 	handoff.ID = digest(fmt.Sprint(from.Patient, "/", m.seq, "/", m.handoffs))
-	handoff.To, handoff.Trail = to, append(slices.Clip(handoff.Trail), from.Patient)
 	m.out.Handoffs = append(m.out.Handoffs, handoff)
 }
 
@@ -74,7 +80,7 @@ func (m *Monitor) receive(handoff Handoff) {
 	events, _ := clinical.Unpack(nil, handoff.Events) // packed by forward, and checksummed by the log
 	for i := range events {
 		if handoff.Whole {
-			m.apply(p, &events[i])
+			m.absorb(p, &events[i])
 		} else {
 			m.take(p, &events[i], handoff.Trail)
 		}
@@ -84,26 +90,31 @@ func (m *Monitor) receive(handoff Handoff) {
 	}
 }
 
-// inherit gives a stay the state that it had under the merged id. That id's alerts are
-// closed instead if the survivor has alerts of its own about the stay, or had withdrawn it.
+// absorb applies an event from a merged patient's record. The rules have seen it there, so it is not news.
+func (m *Monitor) absorb(p *patient, e *clinical.Event) {
+	changes, fresh := p.Apply(*e)
+	for i := range changes {
+		changes[i].Reported = time.Time{}
+	}
+	if fresh {
+		m.noteChanges(p, e, changes)
+	}
+}
+
+// inherit gives a stay the state that it had under the merged id, or only the alerts if the survivor has some of its own.
 func (m *Monitor) inherit(p *patient, id string, state stayState) {
-	var own alerts.Watch
-	if chart := p.Chart(id); chart != nil && chart.Len() > 0 {
-		s := m.stayOf(p, chart)
-		m.index(s)
-		if len(s.Watch.Alerts()) == 0 {
-			s.stayState = state
-			m.notify(s, nil)
-			return
-		}
-		own = s.Watch
+	chart := p.Chart(id)
+	if chart == nil && state.Watch.Idle() {
+		return
+	} else if chart == nil {
+		chart = p.ChartOrNew("")
 	}
-	for _, alert := range state.Watch.Unresolved() {
-		if _, same := own.Find(alert.ID); !same {
-			notices, _ := state.Watch.Act(alerts.Action{Alert: alert.ID, Kind: alerts.Resolve, By: "wardcast", Reason: "merged"}, m.now)
-			m.out.Notices = append(m.out.Notices, notices...)
-		}
+	s := m.stayOf(p, chart)
+	m.index(s)
+	if s.Watch.Raised == 0 {
+		s.stayState, state.Watch = state, alerts.Watch{}
 	}
+	m.takeOver(s, &state.Watch)
 }
 
 // wipe empties a patient's record.
@@ -118,7 +129,5 @@ func (m *Monitor) wipe(p *patient) {
 func (m *Monitor) drop(s *stay) {
 	m.timers.set(s, time.Time{})
 	s.changes, s.dropped = nil, true
-	if m.stays[s.chart.Stay] == s {
-		delete(m.stays, s.chart.Stay)
-	}
+	m.unindex(s)
 }

@@ -139,41 +139,55 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 			m.review(s)
 		}
 	}
-	if m.apply(p, e) {
-		m.out.Events = append(m.out.Events, *e)
-		if e.Stay == "" {
-			if covering := p.Covering(e.Time); covering != nil {
-				m.out.Events[len(m.out.Events)-1].Stay = covering.Stay
-			}
-		}
+	changes, fresh := p.Apply(*e)
+	if !fresh {
+		return
+	}
+	m.noteChanges(p, e, changes)
+	m.out.Events = append(m.out.Events, *e)
+	if covering := p.Covering(e.Time); e.Stay == "" && covering != nil {
+		m.out.Events[len(m.out.Events)-1].Stay = covering.Stay
+	}
+	if theirs := p.ForOwner(*e); theirs != nil {
+		m.send(p, Handoff{To: p.Owner(e.Stay), Events: clinical.Pack(slices.Values(theirs))})
 	}
 }
 
-// apply writes an event on the patient's charts, and reports whether it was fresh.
-func (m *Monitor) apply(p *patient, e *clinical.Event) bool {
-	changes, fresh := p.Apply(*e)
-	p.unsaved = p.unsaved || fresh
+// noteChanges gives the stays what a fresh event has changed.
+func (m *Monitor) noteChanges(p *patient, e *clinical.Event, changes []clinical.Change) {
+	p.unsaved = true
 	for _, change := range changes {
 		s := m.stayOf(p, change.Chart)
 		if len(s.changes) == 0 || change.Kind.IsMove() {
 			m.index(s)
 		}
-		if len(s.changes) == 0 {
-			m.gathering = append(m.gathering, s)
+		m.queue(s, change)
+		s.setTime = e.Time
+		if change.Elsewhere == nil {
+			s.Heard = m.now
+			for _, t := range s.trackers {
+				t.rewind(change.Since)
+			}
 		}
-		s.note(change, e.Time, m.now)
 	}
-	if fresh && e.Name != "" {
+	if e.Name != "" {
 		for _, s := range p.stays {
 			m.refresh(s)
 		}
 	}
-	return fresh
+}
+
+// queue keeps a change for a stay's next review.
+func (m *Monitor) queue(s *stay, change clinical.Change) {
+	if len(s.changes) == 0 {
+		m.gathering = append(m.gathering, s)
+	}
+	s.changes = append(s.changes, change)
 }
 
 func (m *Monitor) reviewGathered() {
-	for _, s := range m.gathering {
-		if len(s.changes) > 0 {
+	for i := 0; i < len(m.gathering); i++ { // a review may add to the list
+		if s := m.gathering[i]; len(s.changes) > 0 {
 			m.review(s)
 		}
 	}
@@ -186,16 +200,27 @@ func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
 			return s
 		}
 	}
-	p.stays = append(p.stays, &stay{stayState: p.chartless[chart.Stay], patient: p, chart: chart, timer: noTimer})
-	delete(p.chartless, chart.Stay)
+	number := clinical.StayNumber(chart.Stay)
+	p.stays = append(p.stays, &stay{stayState: p.chartless[number], patient: p, chart: chart, timer: noTimer})
+	delete(p.chartless, number)
 	return p.stays[len(p.stays)-1]
 }
 
 // index makes a stay the one that its id leads to. Through a mistyped patient id
 // two may share it, and then the one with an admission keeps it.
 func (m *Monitor) index(s *stay) {
+	if s.indexedAs != s.chart.Stay {
+		m.unindex(s)
+		s.indexedAs = s.chart.Stay
+	}
 	if held := m.stays[s.chart.Stay]; held != s && (held == nil || !held.chart.Open() && !s.chart.Admitted().IsZero()) {
 		m.stays[s.chart.Stay] = s
+	}
+}
+
+func (m *Monitor) unindex(s *stay) {
+	if m.stays[s.indexedAs] == s {
+		delete(m.stays, s.indexedAs)
 	}
 }
 

@@ -130,7 +130,15 @@ func (m *Monitor) Restore(data []byte) error {
 	}
 	p := &patient{Record: record, chartless: saved.Stays, mergedInto: saved.MergedInto, savedSeq: saved.Seq}
 	m.patients[saved.Patient] = p
-	for _, chart := range p.Charts() {
+	charts := slices.Clone(p.Charts())
+	for _, id := range slices.Sorted(maps.Keys(saved.Stays)) {
+		if id == clinical.StaylessID(p.Patient) {
+			charts = append(charts, p.ChartOrNew(""))
+		} else if state := saved.Stays[id]; p.Chart(id) == nil && !state.Watch.Idle() {
+			charts = append(charts, p.ChartOrNew(id))
+		}
+	}
+	for _, chart := range charts {
 		s := m.stayOf(p, chart)
 		s.ward = s.place().Ward
 		m.index(s)
@@ -148,11 +156,12 @@ func unpackRecord(patient string, packed []byte) (*clinical.Record, error) {
 	return record, err
 }
 
+// states returns the state of each stay, by its number.
 func (p *patient) states() map[string]stayState {
 	states := map[string]stayState{}
 	maps.Copy(states, p.chartless)
 	for _, s := range p.stays {
-		states[s.chart.Stay] = s.stayState
+		states[clinical.StayNumber(s.chart.Stay)] = s.stayState
 	}
 	return states
 }

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -17,11 +19,12 @@ type stay struct {
 	summary  *Summary      // as last asked for, until the stay changes
 	bed      *forecast.Bed // likewise
 
-	changes []clinical.Change // since the last review
-	setTime time.Time         // of the event behind the last of them
-	touched bool              // listed in Monitor.touched
-	dropped bool              // merged away, erased or released
-	ward    string            // on whose board it was last shown
+	changes   []clinical.Change // since the last review
+	setTime   time.Time         // of the event behind the last of them
+	touched   bool              // listed in Monitor.touched
+	dropped   bool              // merged away, erased or released
+	indexedAs string            // its key in Monitor.stays, if it is there
+	ward      string            // on whose board it was last shown
 
 	due   time.Time
 	timer int // index in Monitor.timers
@@ -35,18 +38,14 @@ type stayState struct {
 	Published time.Time    `json:"published,omitzero"` // the moment of the last forecast put out
 }
 
-func (s *stay) note(change clinical.Change, setTime, now time.Time) {
-	s.changes, s.setTime, s.Heard = append(s.changes, change), setTime, now
-	for _, t := range s.trackers {
-		t.rewind(change.Since)
-	}
-}
-
 // review shows the rules a stay's changes or, when a timer is due, just the time.
 func (m *Monitor) review(s *stay) {
 	if s == m.hospital {
 		m.notify(s, s.Watch.Review(m.settings.Rules, alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
 		return
+	}
+	if slices.ContainsFunc(s.changes, func(c clinical.Change) bool { return c.Kind.IsMove() }) {
+		m.passAlerts(s.patient)
 	}
 	if !m.applyRules(s) {
 		m.timers.set(s, time.Time{})
@@ -60,10 +59,31 @@ func (m *Monitor) review(s *stay) {
 	}
 }
 
+// passAlerts moves a patient's alerts to the stay that now watches them.
+func (m *Monitor) passAlerts(p *patient) {
+	busy := slices.DeleteFunc(slices.Clone(p.stays), func(s *stay) bool { return s.Watch.Idle() })
+	slices.SortFunc(busy, func(a, b *stay) int { return cmp.Compare(a.chart.Stay, b.chart.Stay) })
+	for _, from := range busy {
+		if watching := p.Watching(from.chart); watching != nil && watching != from.chart {
+			m.takeOver(m.stayOf(p, watching), &from.Watch)
+			m.notify(from, nil)
+		}
+	}
+}
+
+// takeOver gives a stay another's alerts, and has the rules look at them as after a transfer.
+func (m *Monitor) takeOver(s *stay, from *alerts.Watch) {
+	m.notify(s, s.Watch.TakeOver(from, m.now))
+	m.queue(s, clinical.Change{Chart: s.chart, Since: m.now, Kind: clinical.Transfer})
+}
+
 // applyRules reports false if a rule panicked.
 func (m *Monitor) applyRules(s *stay) (ok bool) {
 	defer m.rejectPanic(s.patient, nil)
 	situation := alerts.Situation{Chart: s.chart, Now: m.now, Changed: s.changes, Replay: m.settings.Replay}
+	if watching := s.patient.Watching(s.chart); watching != nil && watching != s.chart {
+		situation.Changed = nil // the stay that watches this one has been told of them
+	}
 	m.recordRisk(s)
 	m.offerModel(s, &situation)
 	m.notify(s, s.Watch.Review(m.settings.Rules, situation))

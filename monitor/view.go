@@ -28,7 +28,9 @@ type Summary struct {
 	// Events counts the distinct events in force.
 	Events int                         `json:"events"`
 	Latest map[string]clinical.Reading `json:"latest"`
-	NEWS2  clinical.Score              `json:"news2"`
+	// Unusable holds each variable whose latest reading could not be read, with the text that came. Latest leaves those out.
+	Unusable map[string]clinical.Reading `json:"unusable,omitempty"`
+	NEWS2    clinical.Score              `json:"news2"`
 	// Due is when the next observations are; zero if none are expected.
 	Due time.Time `json:"observations_due,omitzero"`
 	// Exclusions say which rules leave this patient out, and why.
@@ -50,6 +52,13 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		if reading, ok := series.Latest(now); ok {
 			sum.Latest[code] = reading
 		}
+	}
+	for code, reading := range chart.Doubts(now) {
+		if sum.Unusable == nil {
+			sum.Unusable = map[string]clinical.Reading{}
+		}
+		sum.Unusable[code] = reading
+		delete(sum.Latest, code)
 	}
 	if end, outcome, ok := chart.Discharged(); ok && !end.After(now) {
 		sum.Discharged, sum.Outcome, sum.AsOf = end, outcome, later(chart.Admitted(), chart.Last())
