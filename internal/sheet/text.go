@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -84,6 +85,9 @@ func (t *text) next() (row, error) {
 			return row{}, t.err
 		}
 		first, start := t.line+1, t.rest
+		if t.splitPlain() {
+			return row{cells: t.cells, line: first}, nil
+		}
 		err := t.split()
 		if err == nil {
 			return row{cells: t.cells, blank: len(t.cells) == 1 && start[0] != '"' && t.cells[0] == "", line: first}, nil
@@ -103,6 +107,41 @@ func (t *text) next() (row, error) {
 		}
 		return row{line: first, bad: &RowError{first, err.Error(), t.skipLine()}}, nil
 	}
+}
+
+// splitPlain is split for the usual row, eight bytes at a time. It declines one
+// that has only one cell, or any space, quote, control character or non-ASCII text.
+// Without it, "net learn" takes about a seventh longer on a long table.
+func (t *text) splitPlain() bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	s, cells, start := t.rest, t.cells[:0], 0
+	for i := 0; i+8 < len(s); i += 8 {
+		b := s[i : i+8]
+		word := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
+			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		low := word &^ highs
+		// Each sum sets a byte's high bit unless the byte is the separator, or is below '('.
+		usual := ((low ^ ones*uint64(t.sep)) + ones*0x7f) & (low + ones*(0x80-'('))
+		for marks := (^usual | word) & highs; marks != 0; marks &= marks - 1 {
+			at := i + bits.TrailingZeros64(marks)/8
+			switch c := s[at]; c {
+			case t.sep:
+				cells, start = append(cells, s[start:at]), at+1
+			case '\n', '\r':
+				if len(cells) == 0 {
+					return false
+				}
+				cells = append(cells, s[start:at])
+				t.cells, t.rest = cells, afterBreak(s[at:])
+				t.line++
+				return true
+			case '#', '$', '%', '&':
+			default:
+				return false
+			}
+		}
+	}
+	return false
 }
 
 // split moves the next row from rest to cells, or changes nothing.
