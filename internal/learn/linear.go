@@ -132,7 +132,8 @@ func CrossLinear(data *Scaled, task Task, folds Folds) LinearTrial {
 			break
 		}
 		settled := step > 3 && loss > best.Loss*(1-2e-4)
-		if best = (LinearTrial{Trial{slices.Clone(scores), loss}, penalty}); settled {
+		best = (LinearTrial{Trial{slices.Clone(scores), loss}, penalty})
+		if settled {
 			break
 		}
 	}
