@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -53,11 +52,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var file bytes.Buffer
-	if err := model.Save(&file); err != nil {
-		return err
-	}
-	if err := os.WriteFile(c.Out, file.Bytes(), 0o644); err != nil {
+	if err := writeWhole(c.Out, model.Save); err != nil {
 		return err
 	}
 	if c.Network != "" {

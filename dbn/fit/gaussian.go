@@ -136,22 +136,13 @@ func (c *Cases) groups(node int, f dbn.Family) [][]int {
 	if f.Configs == 1 {
 		return [][]int{c.Rows(node)}
 	}
-	rows := c.Rows(node)
-	configs, sizes := make([]int32, len(rows)), make([]int, f.Configs)
-	for j, p := range f.Discrete {
-		for k, r := range rows {
-			configs[k] = configs[k]*int32(f.Sizes[j]) + int32(c.Parents[p].Codes[r])
+	groups := make([][]int, f.Configs)
+	for _, r := range c.Rows(node) {
+		config := 0
+		for j, p := range f.Discrete {
+			config = config*f.Sizes[j] + int(c.Parents[p].Codes[r])
 		}
-	}
-	for _, config := range configs {
-		sizes[config]++
-	}
-	groups, free := make([][]int, f.Configs), make([]int, len(rows))
-	for config, size := range sizes {
-		groups[config], free = free[:0:size], free[size:]
-	}
-	for k, r := range rows {
-		groups[configs[k]] = append(groups[configs[k]], r)
+		groups[config] = append(groups[config], r)
 	}
 	return groups
 }

@@ -95,15 +95,7 @@ func (s *scorer) explore(f *family) *family {
 }
 
 func (f *family) rank() {
-	slices.SortFunc(f.moves, func(a, b int) int {
-		switch x, y := f.gains[a], f.gains[b]; {
-		case x > y:
-			return -1
-		case x < y:
-			return 1
-		}
-		return a - b
-	})
+	slices.SortFunc(f.moves, func(a, b int) int { return cmp.Or(cmp.Compare(f.gains[b], f.gains[a]), a-b) })
 }
 
 // An extension is the quick way to score a family with one parent more or fewer.

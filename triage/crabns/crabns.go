@@ -126,13 +126,7 @@ func shown[T any](m *Model, all []T) []T {
 }
 
 // Outcomes returns the grade, and then the groups that experts had scored.
-func (m *Model) Outcomes() []table.Field {
-	var fields []table.Field
-	for _, f := range shown(m, m.Results) {
-		fields = append(fields, f.Outcome())
-	}
-	return fields
-}
+func (m *Model) Outcomes() []table.Field { return banded.Outcomes(shown(m, m.Results)) }
 
 // Truth reads the state of each outcome.
 func (m *Model) Truth(t *table.Table) ([][]float64, error) {

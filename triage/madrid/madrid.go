@@ -44,13 +44,7 @@ func (m *Model) Considered() []string { return banded.Names(banded.Define(defini
 func soFar(f banded.Factor) bool { return f.Name != table.Died && f.Kind == table.Choice }
 
 // Outcomes returns death and whichever of intensive care, stay and drugs were learned.
-func (m *Model) Outcomes() []table.Field {
-	var fields []table.Field
-	for _, f := range m.Results {
-		fields = append(fields, f.Outcome())
-	}
-	return fields
-}
+func (m *Model) Outcomes() []table.Field { return banded.Outcomes(m.Results) }
 
 // Rows reads the fields. In a table of past stays, which has their deaths,
 // intensive care and drugs are outcomes too, and so are not read.

@@ -83,11 +83,6 @@ func (f Factor) Variable() dbn.Variable {
 	return dbn.Variable{Name: f.Name, States: f.Names}
 }
 
-// Outcome returns the factor as a choice among its node's states.
-func (f Factor) Outcome() table.Field {
-	return table.Field{Name: f.Name, Label: f.Label, Group: f.Group, Kind: table.Choice, States: f.Variable().States}
-}
-
 // State returns the state that one of the field's values falls in; NaN stays so.
 func (f Factor) State(value float64) float64 {
 	if f.Kind == table.Choice || math.IsNaN(value) {
@@ -119,6 +114,15 @@ func Fields(factors []Factor) []table.Field {
 	fields := make([]table.Field, len(factors))
 	for i, f := range factors {
 		fields[i] = f.Field
+	}
+	return fields
+}
+
+// Outcomes returns each factor as a choice among its node's states.
+func Outcomes(factors []Factor) []table.Field {
+	fields := make([]table.Field, len(factors))
+	for i, f := range factors {
+		fields[i] = table.Field{Name: f.Name, Label: f.Label, Group: f.Group, Kind: table.Choice, States: f.Variable().States}
 	}
 	return fields
 }
