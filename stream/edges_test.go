@@ -145,7 +145,7 @@ func TestTimersSurviveACrash(t *testing.T) {
 	r.options.Rules.Default.Escalate.High = []clinical.Span{clinical.Span(2 * time.Second)}
 	pages := r.addPager("pager", true)
 	s := r.start()
-	r.send(s, append(emergency("p", s.Clock.Now()), admission("p", "a", s.Clock.Now().Add(-time.Hour)))...)
+	r.send(s, append([]clinical.Event{admission("p", "a", s.Clock.Now().Add(-time.Hour))}, emergency("p", s.Clock.Now())...)...)
 	crash(s)
 	r.start()
 	for last := pages.expect(t, alerts.Raised); last.Change != alerts.Escalated; { // a page may come twice
