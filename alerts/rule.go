@@ -37,14 +37,14 @@ var definitions = []definition{
 	{name: NEWS2, label: "NEWS2", detector: news2Detector{}, dangerousValues: true},
 	{name: Risk, label: "Risk of deterioration", detector: riskDetector{}},
 	{name: CriticalLab, label: "Critical result", detector: labDetector{}, dangerousValues: true},
-	{name: CriticalVital, label: "Dangerous vital sign", detector: vitalDetector{}, dangerousValues: true},
-	{name: Repeat, label: "Measure again", detector: repeatDetector{}},
+	{name: CriticalVital, label: "Dangerous vital sign", detector: vitalDetector{}, dangerousValues: true, routedAs: NEWS2},
+	{name: Repeat, label: "Measure again", detector: repeatDetector{}, routedAs: NEWS2},
 	{name: Overdue, label: "Observations overdue", detector: overdueDetector{}},
 	{name: SilentFeed, label: "Silent feed"},
 	{name: Overflow, label: "Beds running out"},
 	{name: Shadow, label: "Model in shadow"},
-	{name: WrongClock, label: "Sender's clock is wrong"},
-	{name: UnreadableInput, label: "Unreadable input"},
+	{name: WrongClock, label: "Sender's clock is wrong", routedAs: SilentFeed},
+	{name: UnreadableInput, label: "Unreadable input", routedAs: SilentFeed},
 	{name: Test, label: "Test page", life: 10 * time.Minute},
 }
 
@@ -57,6 +57,8 @@ type definition struct {
 	dangerousValues bool
 	// life, if set, makes each report a new alert that never escalates, and ends after so long.
 	life time.Duration
+	// routedAs is set in each rule that is newer than the first release, whose routes cannot name it.
+	routedAs Rule
 }
 
 // A detector finds one kind of problem in a stay's chart.
@@ -90,6 +92,9 @@ func stayRules(yield func(Rule, detector) bool) {
 
 // AboutPatients reports whether the rule's alerts are about one patient.
 func (r Rule) AboutPatients() bool { return r.definition().detector != nil }
+
+// RoutedAs returns the rule whose routes this one takes if no route names it, or "".
+func (r Rule) RoutedAs() Rule { return r.definition().routedAs }
 
 // Label returns the rule's name for people to read.
 func (r Rule) Label() string { return r.definition().label }

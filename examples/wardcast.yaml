@@ -18,8 +18,11 @@ alerts:
   critical_lab:
     limits:
       ammonia: {high: 100, very_high: 200}
+  critical_vital:
+    child_limits:
+      spo2: {low: 90, very_low: 82}
   escalate:
-    high: [5m, 10m]
+    high: [5m, 10m] # the last wait repeats until someone answers
 
 # Each ward's settings, laid over the hospital's.
 wards:
@@ -53,12 +56,12 @@ channels:
       url: ${SLACK_URL}
 
 routes:
-  - {channels: [nurse-call], rules: [news2, risk, critical_lab, overdue, silent_feed]}
+  - {channels: [nurse-call], rules: [news2, risk, critical_lab, critical_vital, repeat, overdue, silent_feed]}
   - {channels: [renal-phones], wards: [renal]}
-  - {channels: [outreach], rules: [news2, risk], priority: high}
-  - {channels: [outreach], rules: [news2, risk, critical_lab], step: 2} # nobody has answered
+  - {channels: [outreach], rules: [news2, risk, critical_vital], priority: high}
+  - {channels: [outreach], rules: [news2, risk, critical_lab, critical_vital], step: 2} # nobody has answered
   - {channels: [bed-managers], rules: [overflow]}
-  - {channels: [informatics], rules: [silent_feed, shadow]}
+  - {channels: [informatics], rules: [silent_feed, wrong_clock, unreadable_input, shadow]}
   - {channels: [informatics], otherwise: true}
 
 capacity:

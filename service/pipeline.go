@@ -112,6 +112,9 @@ func (s *Service) channels() ([]*deliver.Channel, error) {
 	if err != nil {
 		return nil, err
 	}
+	if gap := s.options.Config.Delivery.CheckLowCover(); gap != nil {
+		slog.Warn("low pages that no route takes go where medium ones do", "routes", gap)
+	}
 	if s.options.EventClock && !s.options.PageReplay && len(channels) > 0 {
 		slog.Info("the configured channels are silent in a replay; see --page-replay")
 		channels = nil

@@ -102,7 +102,7 @@ func (c Console) print(a alerts.Alert) error {
 		text = append(text, "snoozed until "+a.SnoozedUntil.Local().Format("15:04"))
 	}
 	if a.Muted != "" {
-		text = append(text, "not paged: "+a.Muted)
+		text = append(text, "not paged: "+cmp.Or(a.WhyMuted(), a.Muted))
 	}
 	_, err := fmt.Fprintf(c.Out, "%s  %s  %-6s  %-12s  %s\n",
 		a.ID, a.Updated.Local().Format("2006-01-02 15:04"), a.Priority, a.State, printable(strings.Join(text, " · ")))

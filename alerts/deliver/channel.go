@@ -82,6 +82,10 @@ func (m Message) title() string {
 	switch {
 	case m.Change == alerts.Corrected:
 		lead = "Corrected"
+	case m.Change == alerts.Joined:
+		lead = "Joined to another alert"
+	case m.Change == alerts.Expired:
+		lead = "Expired"
 	case m.State == alerts.Resolved:
 		lead = "Resolved"
 	case !m.Page:
@@ -126,6 +130,10 @@ func (m Message) sequel() string {
 		return fmt.Sprintf("A reading behind this alert was corrected or withdrawn. It is now %s.", m.State)
 	case alerts.Discharged:
 		return "The stay has ended."
+	case alerts.Joined:
+		return "The patient has another alert of this kind, which now stands for both. The problem may not have passed."
+	case alerts.Expired:
+		return "The alert has ended after a day on show. No reading showed that the problem had passed."
 	}
 	return "The problem has passed."
 }

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -75,17 +76,29 @@ func (r Route) matches(rule alerts.Rule, to alerts.Audience) bool {
 		to.Priority.Rank() >= r.Priority.Rank() && to.Step >= r.Step
 }
 
-// taken returns the routes that a page takes.
+// taken returns the routes that match a page.
 func (c Config) taken(rule alerts.Rule, to alerts.Audience) []Route {
+	if !slices.ContainsFunc(c.Routes, func(r Route) bool { return slices.Contains(r.Rules, rule) }) {
+		rule = cmp.Or(rule.RoutedAs(), rule)
+	}
 	first := alerts.Audience{Ward: to.Ward, Priority: to.Priority}
 	ordinary := slices.ContainsFunc(c.Routes, func(r Route) bool { return !r.Otherwise && r.matches(rule, first) })
 	return slices.DeleteFunc(slices.Clone(c.Routes), func(r Route) bool { return r.Otherwise && ordinary || !r.matches(rule, to) })
 }
 
+// covers reports whether some route takes the first page of an alert.
+func (c Config) covers(rule alerts.Rule, ward string, priority alerts.Priority) bool {
+	return len(c.Routes) == 0 || len(c.taken(rule, alerts.Audience{Ward: ward, Priority: priority})) > 0
+}
+
 // Recipients returns the names of the channels that a page goes to, in order.
+// A Low page that no route takes goes where a Medium one would.
 func (c Config) Recipients(rule alerts.Rule, to alerts.Audience) []string {
 	if len(c.Routes) == 0 {
 		return slices.Sorted(maps.Keys(c.Channels))
+	}
+	if to.Priority == alerts.Low && !c.covers(rule, to.Ward, alerts.Low) {
+		to.Priority = alerts.Medium
 	}
 	var names []string
 	for _, route := range c.taken(rule, to) {
@@ -97,11 +110,18 @@ func (c Config) Recipients(rule alerts.Rule, to alerts.Audience) []string {
 
 // CheckCover refuses routes that would let a Medium or High page reach nobody
 // by oversight, as from a new or misspelt ward.
-func (c Config) CheckCover() error {
-	for _, rule := range alerts.AllRules() {
-		if len(c.Routes) > 0 && len(c.taken(rule, alerts.Audience{Priority: alerts.Medium})) == 0 {
-			return fmt.Errorf("no route takes a medium %s page from a ward that is not listed: "+
-				"add one with `otherwise: true`, and `channels: []` if nobody is to be paged", rule)
+func (c Config) CheckCover() error { return c.checkCover(alerts.Medium, alerts.AllRules()) }
+
+// CheckLowCover is CheckCover for Low pages about patients.
+func (c Config) CheckLowCover() error {
+	return c.checkCover(alerts.Low, slices.DeleteFunc(alerts.AllRules(), func(r alerts.Rule) bool { return !r.AboutPatients() }))
+}
+
+func (c Config) checkCover(priority alerts.Priority, rules []alerts.Rule) error {
+	for _, rule := range rules {
+		if !c.covers(rule, "", priority) {
+			return fmt.Errorf("no route takes a %s %s page from a ward that is not listed: "+
+				"add one with `otherwise: true`, and `channels: []` if nobody is to be paged", priority, rule)
 		}
 	}
 	return nil

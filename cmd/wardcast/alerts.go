@@ -118,7 +118,7 @@ func (c *configCheckCommand) Run() error {
 	if path == "" {
 		return errors.New("name the configuration file to check")
 	}
-	settings, err := config.Load(path)
+	settings, err := config.Check(path)
 	if err != nil {
 		return err
 	}

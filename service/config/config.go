@@ -61,15 +61,19 @@ func Default() *Config {
 
 // Load reads and checks a file. An empty path gives the [Default]. The error
 // lists each mistake on a line of its own, as "PATH:LINE: KEY: CAUSE".
-func Load(path string) (*Config, error) { return load(path) }
+func Load(path string) (*Config, error) { return load(path, false) }
+
+// Check is [Load] that also refuses routes that leave out a patient's low page.
+// A service starts with those, and sends the page where a medium one goes.
+func Check(path string) (*Config, error) { return load(path, true) }
 
 // LoadOffline is [Load] for commands that serve nothing and page nobody. It
 // passes over the sections that hold secrets, so that those need not be set.
 func LoadOffline(path string) (*Config, error) {
-	return load(path, "channels", "routes", "access", "mllp")
+	return load(path, false, "channels", "routes", "access", "mllp")
 }
 
-func load(path string, skip ...string) (*Config, error) {
+func load(path string, strict bool, skip ...string) (*Config, error) {
 	if path == "" {
 		return Default(), nil
 	}
@@ -80,6 +84,9 @@ func load(path string, skip ...string) (*Config, error) {
 	f := file{Config: *Default(), Version: version}
 	if doc.decode(doc.root, &f) {
 		doc.resolve(&f)
+	}
+	if strict && len(doc.mistakes) == 0 {
+		doc.check(f.Delivery.CheckLowCover(), "routes")
 	}
 	if err := doc.err(); err != nil {
 		return nil, err

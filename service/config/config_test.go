@@ -42,7 +42,7 @@ func TestExample(t *testing.T) {
 	} {
 		t.Setenv(name, value)
 	}
-	c, err := Load(example)
+	c, err := Check(example)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -62,10 +62,9 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 		if !d.decode(node, &s) {
 			return base, false
 		}
-		limits := maps.Clone(base.Labs.Limits)
-		maps.Copy(limits, s.Labs.Limits)
-		maps.DeleteFunc(limits, func(_ string, limit alerts.Limit) bool { return limit == alerts.Limit{} })
-		s.Labs.Limits = limits
+		s.Labs.Limits = overlayLimits(base.Labs.Limits, s.Labs.Limits)
+		s.Vitals.Limits = overlayLimits(base.Vitals.Limits, s.Vitals.Limits)
+		s.Vitals.ChildLimits = overlayLimits(base.Vitals.ChildLimits, s.Vitals.ChildLimits)
 		for _, m := range s.Check(catalogue) {
 			d.report(m.Cause, slices.Concat(path, m.Path)...)
 		}
@@ -79,6 +78,14 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 	for ward, node := range f.Wards {
 		f.Rules.Wards[ward], _ = overlay(hospital, node, "wards", ward)
 	}
+}
+
+// overlayLimits replaces the limits of the variables that are given. An empty limit removes one.
+func overlayLimits(base, given alerts.Limits) alerts.Limits {
+	limits := maps.Clone(base)
+	maps.Copy(limits, given)
+	maps.DeleteFunc(limits, func(_ string, limit alerts.Limit) bool { return limit == alerts.Limit{} })
+	return limits
 }
 
 func (d *document) checkDelivery(c deliver.Config) {
