@@ -96,6 +96,9 @@ func (c *Chart) Happened(outcome string) *Series { return c.outcomes.find(outcom
 // Unusable returns the readings of a variable that could not be read, or were impossible.
 func (c *Chart) Unusable(code string) *Series { return c.unusable.find(code) }
 
+// Unusables yields each variable that has such readings, in the order of their codes.
+func (c *Chart) Unusables() iter.Seq2[string, *Series] { return c.unusable.all }
+
 // Doubted returns a variable's latest unusable reading up to t, if no usable one is as new.
 func (c *Chart) Doubted(code string, t time.Time) (Reading, bool) {
 	unusable, ok := c.Unusable(code).Latest(t)

@@ -42,8 +42,17 @@ func (c *Cohort) Add(e Event) (changes []Change, fresh bool) {
 func (c *Cohort) Record(patient string) *Record { return c.records[patient] }
 
 // Charts returns every stay that has an admission, in order of admission.
+// Of patients who have the same stay number, all but the first admitted get a qualified id.
 func (c *Cohort) Charts() []*Chart {
-	return c.charts(func(chart *Chart) bool { return len(chart.moves) > 0 })
+	charts := c.charts(func(chart *Chart) bool { return len(chart.moves) > 0 })
+	taken := make(map[string]bool, len(charts))
+	for _, chart := range charts {
+		if taken[chart.Stay] {
+			chart.Stay = QualifyStay(chart.Stay, chart.Patient)
+		}
+		taken[chart.Stay] = true
+	}
+	return charts
 }
 
 // Unadmitted returns the stays that have readings but no admission, and that no other stay watches.

@@ -58,7 +58,7 @@ type Event struct {
 	Time    time.Time `json:"time,omitzero"`
 	Patient string    `json:"patient"`
 	Stay    string    `json:"stay,omitempty"` // if empty, the patient's stay that covers Time
-	Kind    Kind      `json:"kind,omitempty"`
+	Kind    Kind      `json:"kind,omitempty" doc:"admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity"`
 	Code    string    `json:"code,omitempty"` // the variable or drug
 	Value   Value     `json:"value,omitzero"`
 	Unit    string    `json:"unit,omitempty"`
@@ -73,7 +73,7 @@ type Event struct {
 	ID     string    `json:"id,omitempty"`
 	Issued time.Time `json:"issued,omitzero"`
 	// Relayed says that Issued is only when a message was sent, and not when the result was reported.
-	Relayed bool `json:"relayed,omitzero"`
+	Relayed bool `json:"relayed,omitzero" doc:"Issued is when the message was sent, not when the result was reported"`
 
 	// Retracted withdraws the event with this ID. Without an ID, it strikes out
 	// the reading with this Time, Code and Value, or cancels the stay's latest

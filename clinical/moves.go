@@ -54,14 +54,15 @@ func (r *Record) replot(cause Kind) {
 }
 
 // renamedMoves returns the admissions, transfers and discharges under their stays' present
-// numbers, without those of stays that were reassigned to another patient. It sets r.owners.
+// numbers, without those of stays that were reassigned to another patient. It sets r.owners and r.numbers.
 func (r *Record) renamedMoves() []Event {
 	moves := slices.DeleteFunc(slices.Clone(r.moves), func(e Event) bool { return e.renames() })
-	r.owners = nil
+	r.owners, r.numbers = nil, nil
 	for _, e := range uncancelled(slices.DeleteFunc(slices.Clone(r.moves), func(e Event) bool { return !e.renames() })) {
 		number, to := StayNumber(e.Stay), e.Value.Word()
 		switch {
 		case e.Kind == Renumber:
+			r.noteNumber(number, StayNumber(to))
 			for i := range moves {
 				if StayNumber(moves[i].Stay) == number {
 					moves[i].Stay = to
@@ -89,7 +90,10 @@ func (r *Record) settle(cause Kind) {
 		if stay == p.superseded && r.outlasted(c) {
 			it.discharged, it.outcome = time.Time{}, ""
 		}
-		c.Stay = stay.id
+		if c.Stay != stay.id {
+			c.Stay = stay.id
+			r.changes = append(r.changes, Change{Chart: c, Since: it.moves[0].Time, Kind: Renumber})
+		}
 		r.setItinerary(c, it, cause)
 	}
 	p.touched = nil
@@ -144,7 +148,7 @@ func uncancelled(events []Event) []Event {
 			continue
 		}
 		fits := func(m Event) bool {
-			return !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || m.Stay == e.Stay)
+			return !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || StayNumber(m.Stay) == StayNumber(e.Stay))
 		}
 		named := func(m Event) bool { return fits(m) && m.Time.Equal(e.Time) }
 		if !slices.ContainsFunc(kept, named) {

@@ -36,6 +36,7 @@ type Record struct {
 	inOrder  bool     // no move cancels or renames another, so the plotter can take a later one as it comes
 	plotter  plotter
 	owners   map[string]string // by stay number, the patient to whom a stay was reassigned
+	numbers  map[string]string // by a stay's former number, its present one
 	merges   []Event           // of other patients into this one
 	identity Event
 	struck   []Event // readings that may never be in force
@@ -61,7 +62,7 @@ func (r *Record) Chart(stay string) *Chart {
 			return c
 		}
 	}
-	if r.stayless != nil && r.stayless.Stay == stay {
+	if r.stayless != nil && r.stayless.Stay == StayNumber(stay) {
 		return r.stayless
 	}
 	return nil

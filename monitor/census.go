@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts/oversight"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -66,4 +67,14 @@ func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {
 // Readings is Summary for the drift check, which needs no forecast.
 func (m *Monitor) Readings(h Handle, _ time.Time) (oversight.Stay, bool) {
 	return oversight.StayOf(h.stay.chart), h.open()
+}
+
+// Admissions returns an event for the admission of each stay that is held, in no order.
+func (m *Monitor) Admissions() (admissions []clinical.Event) {
+	for s := range m.allStays {
+		if at := s.chart.Admitted(); !at.IsZero() {
+			admissions = append(admissions, clinical.Event{Time: at, Patient: s.patient.Patient, Stay: s.chart.Stay, Kind: clinical.Admit})
+		}
+	}
+	return admissions
 }

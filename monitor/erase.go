@@ -20,8 +20,11 @@ type Erasure struct {
 // erase forgets a patient, and passes the order on to every id that a merge joined to theirs.
 func (m *Monitor) erase(p *patient, order Handoff) {
 	erasure := Erasure{p.Patient, slices.Collect(maps.Keys(p.chartless)), p.Known()}
+	for _, number := range erasure.Stays {
+		erasure.Stays = append(erasure.Stays, clinical.QualifyStay(number, p.Patient))
+	}
 	for _, s := range p.stays {
-		erasure.Stays = append(erasure.Stays, s.chart.Stay)
+		erasure.Stays = append(erasure.Stays, s.chart.Stay, clinical.QualifyStay(s.chart.Stay, p.Patient))
 	}
 	for _, id := range append(p.Known()[1:], p.mergedInto) {
 		if id != "" && !slices.Contains(order.Trail, id) {

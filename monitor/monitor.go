@@ -158,7 +158,7 @@ func (m *Monitor) noteChanges(p *patient, e *clinical.Event, changes []clinical.
 	p.unsaved = true
 	for _, change := range changes {
 		s := m.stayOf(p, change.Chart)
-		if len(s.changes) == 0 || change.Kind.IsMove() {
+		if len(s.changes) == 0 || change.Kind.IsMove() || s.indexedAs != s.chart.Stay {
 			m.index(s)
 		}
 		m.queue(s, change)
@@ -209,11 +209,12 @@ func (m *Monitor) stayOf(p *patient, chart *clinical.Chart) *stay {
 // index makes a stay the one that its id leads to. Through a mistyped patient id
 // two may share it, and then the one with an admission keeps it.
 func (m *Monitor) index(s *stay) {
-	if s.indexedAs != s.chart.Stay {
-		m.unindex(s)
-		s.indexedAs = s.chart.Stay
+	m.unindex(s)
+	s.indexedAs = s.chart.Stay
+	if s.chart.Reassigned() {
+		return
 	}
-	if held := m.stays[s.chart.Stay]; held != s && (held == nil || !held.chart.Open() && !s.chart.Admitted().IsZero()) {
+	if held := m.stays[s.chart.Stay]; held == nil || !held.chart.Open() && !s.chart.Admitted().IsZero() {
 		m.stays[s.chart.Stay] = s
 	}
 }

@@ -42,7 +42,7 @@ type Saved struct {
 	Resting bool
 	// Merged is set if the record holds only the id that it was merged into.
 	Merged bool
-	// Stays are those with an admission, oldest first.
+	// Stays are the ids of those with an admission, oldest first, after the qualified ids of the others that have had alerts.
 	Stays []string
 }
 
@@ -91,6 +91,11 @@ func (m *Monitor) Save(id string) (Saved, error) {
 	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, p.states(), clinical.Pack(p.Events)})
 	p.unsaved = err != nil
 	saved := Saved{Patient: id, Data: data, Resting: p.resting(), Merged: p.mergedInto != ""}
+	for _, s := range p.stays {
+		if s.chart.Admitted().IsZero() && s.Watch.Raised > 0 {
+			saved.Stays = append(saved.Stays, clinical.QualifyStay(s.chart.Stay, id))
+		}
+	}
 	for _, chart := range p.Charts() {
 		if !chart.Admitted().IsZero() {
 			saved.Stays = append(saved.Stays, chart.Stay)

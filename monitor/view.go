@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -19,7 +20,7 @@ type Summary struct {
 	Open       bool             `json:"open"`
 	Admitted   time.Time        `json:"admitted,omitzero"` // zero until the admission has arrived
 	Discharged time.Time        `json:"discharged,omitzero"`
-	Outcome    clinical.Outcome `json:"outcome,omitempty"`
+	Outcome    clinical.Outcome `json:"outcome,omitempty" doc:"alive, died, transferred, or readmitted if no discharge came before the next admission"`
 
 	// AsOf is the present or, once the stay has ended, the time of its last reading.
 	AsOf time.Time `json:"as_of"`
@@ -48,6 +49,7 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 		Stay: chart.Stay, Patient: chart.Patient, Open: chart.OpenAt(now), Admitted: chart.Admitted(),
 		AsOf: now, Events: chart.Len(), Latest: map[string]clinical.Reading{}, Place: chart.PlaceAt(now).Place,
 	}
+	sum.Ward = cmp.Or(sum.Ward, clinical.UnknownWard)
 	for code, series := range chart.Observations() {
 		if reading, ok := series.Latest(now); ok {
 			sum.Latest[code] = reading
@@ -102,13 +104,37 @@ func (v *View) Unpack() (err error) {
 	return nil
 }
 
-// View returns a stay that is held, open or not.
+// View returns the stay that an id leads to, open or not, if it is held. See [clinical.Record.Find].
 func (m *Monitor) View(stay string, now time.Time) (View, bool) {
-	s := m.stays[stay]
-	if s == nil {
+	if s := m.stays[stay]; s != nil {
+		return m.PatientView(s.patient.Patient, stay, now)
+	}
+	if number := clinical.StayNumber(stay); number != stay {
+		for s := range m.allStays {
+			if clinical.StayNumber(s.chart.Stay) == number && s.patient.Find(stay) != nil {
+				return m.PatientView(s.patient.Patient, stay, now)
+			}
+		}
+	}
+	return View{}, false
+}
+
+// PatientView is View among one patient's stays.
+func (m *Monitor) PatientView(patient, id string, now time.Time) (View, bool) {
+	p := m.patients[patient]
+	if p == nil {
 		return View{}, false
 	}
-	return View{Summary: m.summarize(s, now), History: s.Watch.Alerts(), Packed: clinical.Pack(s.patient.Events)}, true
+	chart := p.Find(id)
+	i := slices.IndexFunc(p.stays, func(s *stay) bool { return s.chart == chart })
+	if i < 0 {
+		return View{}, false
+	}
+	view := View{Summary: m.summarize(p.stays[i], now), History: p.stays[i].Watch.Alerts(), Packed: clinical.Pack(p.Events)}
+	if view.Admitted.IsZero() && clinical.StayNumber(id) == view.Stay {
+		view.Stay = id // the bare number may lead to another patient, who was admitted under it
+	}
+	return view, true
 }
 
 func (m *Monitor) summarize(s *stay, now time.Time) Summary {

@@ -53,6 +53,7 @@ func TestContract(t *testing.T) {
 				"any batching":         anyBatchingGivesTheSameRecord,
 				"known at":             knownAt,
 				"merges":               merges,
+				"ids of stays":         idsLeadToTheRightPatient,
 				"recent stays":         recentStays,
 				"many patients":        manyPatients,
 				"forecasts":            forecastsAreReplacedAndThinned,

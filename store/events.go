@@ -57,14 +57,14 @@ func (s *Store) eventBlocks(events []event) []block {
 	return append(blocks, eventRows.block(events))
 }
 
-// inOutline picks moves, merges, drugs and age, and whatever might withdraw one of those.
+// inOutline picks moves, merges, drugs, outcomes and age, and whatever might withdraw one of those.
 func inOutline(e *event) bool {
-	return e.Kind != clinical.Identity && (e.Kind != clinical.Observation || e.Code == "age" || e.Retracted)
+	return e.Kind != clinical.Identity && e.Kind != clinical.Unusable && (e.Kind != clinical.Observation || e.Code == "age" || e.Retracted)
 }
 
-// linkTarget returns the survivor of a merge, or the stay of a move.
+// linkTarget returns the survivor of a merge, a stay's new id, or the stay of another move.
 func linkTarget(e *event) string {
-	if e.Kind == clinical.Merge {
+	if e.Kind == clinical.Merge || e.Kind == clinical.Renumber {
 		return e.Value.Word()
 	}
 	if e.Stay == "" { // the record names a stay that was admitted without an id
@@ -129,19 +129,20 @@ func scanChunk(events []event, row scanner) ([]event, error) {
 	return clinical.Unpack(events, packed)
 }
 
-const eventColumns = "patient, stay, time_us, kind, code, number, comparator, word, unit, ward, level, bed, name, id, issued_us, retracted, received_us"
+const eventColumns = "patient, stay, time_us, kind, code, number, comparator, word, unit, ward, level, bed, name, id, issued_us, retracted, received_us, relayed"
 
 func scanEvent(events []event, row scanner) ([]event, error) {
 	var (
+		relayed                         int64
 		e                               event
 		x                               *float64
 		comparator, word                string
 		at, issued, retracted, received int64
 	)
 	err := row.Scan(&e.Patient, &e.Stay, &at, (*string)(&e.Kind), &e.Code, &x, &comparator, &word, &e.Unit,
-		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received)
+		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received, &relayed)
 	e.Time, e.Issued, e.Received, e.Retracted = fromMicros(at), fromMicros(issued), fromMicros(received), retracted != 0
-	e.Value = clinical.Word(word)
+	e.Value, e.Relayed = clinical.Word(word), relayed != 0
 	if x != nil {
 		e.Value = clinical.Bound(comparator, *x)
 	}

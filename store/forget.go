@@ -36,15 +36,27 @@ func (s *Store) Export(ctx context.Context, patient string) (b Batch, err error)
 	if patient == "" || len(b.Events)+len(b.Rejections) == 0 {
 		return Batch{}, fmt.Errorf("the patient is %w", ErrNotFound)
 	}
+	record := cmp.Or(gather(b.Events).Record(patient), clinical.NewRecord(patient))
+	b.dropReassigned(record)
 	var stays []string
-	for _, chart := range gather(b.Events).Charts() {
-		stays = append(stays, chart.Stay)
+	for _, chart := range record.Charts() {
+		if !chart.Admitted().IsZero() {
+			stays = append(stays, chart.Stay)
+		}
 	}
 	b.Audit, err = bodies[Access](ctx, s, &audit.schema, either(theirs, among("stay", stays)), "ORDER BY time_us, id")
 	return b, err
 }
 
-// Erase deletes all that Export returns but the audit trail. It can be repeated.
+// dropReassigned leaves, of each stay that was reassigned to another patient, only the event that says so.
+func (b *Batch) dropReassigned(record *clinical.Record) {
+	theirs := func(f forecast.Forecast) bool { return record.Owner(f.Stay) != "" }
+	b.Forecasts, b.Unshown = slices.DeleteFunc(b.Forecasts, theirs), slices.DeleteFunc(b.Unshown, theirs)
+	b.Notices = slices.DeleteFunc(b.Notices, func(n alerts.Notice) bool { return record.Owner(n.Stay) != "" })
+	b.Events = slices.DeleteFunc(b.Events, func(e event) bool { return e.Kind != clinical.Reassign && record.Owner(e.Stay) != "" })
+}
+
+// Erase deletes all that is stored under a patient's ids but the audit trail. It can be repeated.
 // What is appended about the patient afterwards is stored as usual.
 func (s *Store) Erase(ctx context.Context, patient string) error {
 	if patient == "" {

@@ -25,35 +25,42 @@ func (s *Store) Events(ctx context.Context, patient string, knownAt time.Time) (
 	return events, err
 }
 
-// Patient returns the id under which a stay was last admitted, or ErrNotFound.
+// Patient returns the patient whose stay an id leads to, or ErrNotFound.
 func (s *Store) Patient(ctx context.Context, stay string) (string, error) {
-	ids, err := s.texts(ctx, "SELECT patient FROM links",
-		all(equal("kind", string(clinical.Admit)), equal("target", stay)), "ORDER BY version DESC LIMIT 1")
+	record, err := s.Record(ctx, stay, time.Time{})
 	if err != nil {
 		return "", err
 	}
-	if len(ids) == 0 {
-		return "", fmt.Errorf("the stay is %w", ErrNotFound)
-	}
-	return ids[0], nil
+	return record.Patient, nil
 }
 
-// Record returns the record that holds a stay, as it was known at a moment, or
-// as it is now if knownAt is zero. Its Chart(stay) is not nil.
+// Record returns the record that holds a stay, as it was known at a moment, or as it is now if
+// knownAt is zero. Its Find(stay) is not nil. Of several, it is the last admitted that still has the admission.
 func (s *Store) Record(ctx context.Context, stay string, knownAt time.Time) (*clinical.Record, error) {
-	patient, err := s.Patient(ctx, stay)
+	named := all(among("kind", []string{string(clinical.Admit), string(clinical.Renumber)}), among("target", []string{stay, clinical.StayNumber(stay)}))
+	patients, err := s.texts(ctx, "SELECT patient FROM links", named, "ORDER BY version DESC")
 	if err != nil {
 		return nil, err
 	}
-	events, err := s.Events(ctx, patient, knownAt)
-	if err != nil {
-		return nil, err
+	var unadmitted *clinical.Record
+	for _, patient := range slices.Compact(patients) {
+		events, err := s.Events(ctx, patient, knownAt)
+		if err != nil {
+			return nil, err
+		}
+		record := gather(events).Record(patient)
+		switch {
+		case record == nil || record.Find(stay) == nil:
+		case record.Find(stay).Admitted().IsZero():
+			unadmitted = record
+		default:
+			return record, nil
+		}
 	}
-	record := gather(events).Record(patient)
-	if record == nil || record.Chart(stay) == nil {
+	if unadmitted == nil {
 		return nil, fmt.Errorf("the stay is %w", ErrNotFound)
 	}
-	return record, nil
+	return unadmitted, nil
 }
 
 // MaxMoves is about the most admissions, transfers and discharges that Stays looks back over.
@@ -84,10 +91,16 @@ func (s *Store) Stays(ctx context.Context, since time.Time) (charts []*clinical.
 		if err != nil {
 			return err
 		}
+		asked := map[string]bool{} // the cohort also has a part of each record to which a stay was reassigned
+		for _, id := range ids {
+			if record := cohort.Record(id); record != nil {
+				asked[record.Patient] = true
+			}
+		}
 		for _, c := range cohort.Charts() {
 			discharged, _, _ := c.Discharged()
 			recent := !discharged.Before(since) || !c.Moves()[len(c.Moves())-1].Time.Before(since)
-			if key := [2]string{c.Patient, c.Stay}; recent && !seen[key] {
+			if key := [2]string{c.Patient, c.Stay}; recent && asked[c.Patient] && !seen[key] {
 				charts, seen[key] = append(charts, c), true
 			}
 		}

@@ -50,6 +50,7 @@ var eventRows = newTable(schema{name: "events", key: "patient, time_us, fingerpr
 	flag("retracted", func(e *event) bool { return e.Retracted }),
 	instant("received_us", func(e *event) time.Time { return e.Received }),
 	integer("fingerprint", fingerprint),
+	flag("relayed", func(e *event) bool { return e.Relayed }),
 )
 
 var (

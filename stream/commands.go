@@ -2,6 +2,8 @@ package stream
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/monitor"
@@ -36,14 +38,24 @@ func (l *Log) Report(ctx context.Context, condition alerts.Condition) error {
 }
 
 // Erase removes a patient, under every id that they have had, from the workers,
-// the checkpoints and the store. Their entries in the log go when its retention
+// the checkpoints, the register and the store. Their entries in the log go when its retention
 // ends; a replay that meets them meets the erasure too.
 func (l *Log) Erase(ctx context.Context, patient string) error {
+	if err := errors.Join(l.Settle(ctx), l.outputs.Stored(ctx)); err != nil {
+		return err
+	}
+	events, err := l.outputs.store.Events(ctx, patient, time.Time{})
+	if err != nil {
+		return err
+	}
 	if err := l.command(ctx, l.broker.partitionOf(patient), monitor.Input{Handoff: &monitor.Handoff{To: patient, Erase: true}}); err != nil {
 		return err
 	}
 	if err := l.Settle(ctx); err != nil {
 		return err
+	}
+	if err := l.register.release(ctx, events); err != nil {
+		return busy(err)
 	}
 	return l.outputs.Stored(ctx)
 }

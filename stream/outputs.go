@@ -18,6 +18,7 @@ import (
 type Store interface {
 	Append(context.Context, store.Batch) error
 	Erase(ctx context.Context, patient string) error
+	Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
 	Position(ctx context.Context, log string) (uint64, error)
 }
 

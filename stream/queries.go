@@ -11,6 +11,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/oversight"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -116,6 +117,9 @@ func (q *Queries) Stay(ctx context.Context, id string) (*monitor.View, error) {
 		return view, nil
 	}
 	patient, err := q.broker.readState(ctx, stayKey(id))
+	if number := clinical.StayNumber(id); err == nil && patient == nil && number != id {
+		patient, err = q.broker.readState(ctx, stayKey(number))
+	}
 	if err != nil {
 		return nil, busy(err)
 	}
@@ -151,10 +155,14 @@ func likeliest(views []*monitor.View) *monitor.View {
 
 var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topic) (*monitor.View, error) {
 	view := func(m *monitor.Monitor) *monitor.View {
-		if view, ok := m.View(stay.ID, stay.Now); ok {
-			return &view
+		view, ok := m.PatientView(stay.Patient, stay.ID, stay.Now)
+		if stay.Patient == "" {
+			view, ok = m.View(stay.ID, stay.Now)
 		}
-		return nil
+		if !ok {
+			return nil
+		}
+		return &view
 	}
 	if held := locked(w, view); held != nil || stay.Patient == "" {
 		return held, nil

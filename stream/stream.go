@@ -97,14 +97,14 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 		s.Close()
 		return nil, fmt.Errorf("JetStream: %w", err)
 	}
-	s.jobs.Go(func() { s.Log.writeSubmissions(running) })
 	s.jobs.Go(func() { duties.supervise(running, "membership", members.shareWork) })
 	s.jobs.Go(func() { duties.superviseAll(running, duties.everywhere) })
 	starting.Limit = time.Hour
-	if err := starting.Do(ctx, func() error { return s.Log.Settle(ctx) }); err != nil {
+	if err := starting.Do(ctx, func() error { return s.Log.registerHeldStays(ctx) }); err != nil {
 		s.Close()
 		return nil, err
 	}
+	s.jobs.Go(func() { s.Log.writeSubmissions(running) })
 	return s, nil
 }
 
@@ -120,7 +120,7 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 
 	s := &Stream{broker: b, Clock: clock}
 	s.Outputs = &Outputs{broker: b, store: o.Store}
-	s.Log = &Log{broker: b, appender: entries, clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
+	s.Log = &Log{broker: b, appender: entries, register: newRegister(b), clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
 	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader}
 	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
 	s.Config = &Config{broker: b, appender: entries, models: models, replay: o.EventClock, settle: s.Log.Settle}

@@ -23,6 +23,7 @@ const (
 type Log struct {
 	broker   *broker
 	appender *appender
+	register *register
 	clock    *Clock
 	asker    *asker
 	outputs  *Outputs
@@ -106,6 +107,9 @@ func (l *Log) writeSubmissions(ctx context.Context) {
 			if _, err = l.await(ctx, marks[0]); err == nil {
 				marks = marks[1:]
 			}
+		}
+		if err == nil {
+			err = busy(l.register.qualify(ctx, parts))
 		}
 		if err == nil {
 			err = l.appender.events(ctx, parts)

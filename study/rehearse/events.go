@@ -31,6 +31,8 @@ func events(chart *clinical.Chart, chosen func(code string) bool) []clinical.Eve
 	}
 	addReadings(clinical.Observation, chart.Observations())
 	addReadings(clinical.Drug, chart.Drugs())
+	addReadings(clinical.OutcomeEvent, chart.Outcomes())
+	addReadings(clinical.Unusable, chart.Unusables())
 	if at, outcome, ended := chart.Discharged(); ended {
 		add(clinical.Event{Time: at, Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
 	}

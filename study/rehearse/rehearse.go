@@ -62,8 +62,11 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		}
 		report.add(news2WithICU, withICU, alerts.NEWS2)
 	}
-	report.add("critical_lab", stays, alerts.CriticalLab)
-	report.add("overdue", stays, alerts.Overdue)
+	for _, rule := range alerts.AllRules() {
+		if rule.AboutPatients() && rule != alerts.Risk && rule != alerts.NEWS2 {
+			report.add(string(rule), stays, rule)
+		}
+	}
 	report.add("all", stays, alerts.AllRules()...)
 	return report, nil
 }
