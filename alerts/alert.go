@@ -115,7 +115,7 @@ type Notice struct {
 	Alert
 	// Key is the same on every delivery of this notice, and on no other.
 	Key    string `json:"key"`
-	Change Change `json:"change"`
+	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, snooze_ended, corrected, cleared, closed, discharged, joined or expired"`
 	// Page is whether the notice asks someone to respond.
 	Page   bool   `json:"page"`
 	By     string `json:"by,omitempty"`

@@ -1,8 +1,8 @@
 package api
 
 import (
-	"cmp"
 	"context"
+	"iter"
 	"net/http"
 	"time"
 
@@ -19,7 +19,7 @@ func (s *server) stayRoutes() {
 	const view = access.ViewPatients
 	add(s, route{"list-stays", "GET /stays", view, "List the open stays"}, s.census)
 	add(s, route{"get-stay", "GET /stays/{stay}", view, "A stay at a glance, with NEWS2 and its forecast"}, s.summary)
-	add(s, route{"get-chart", "GET /stays/{stay}/chart", view, "The moves, observations and drugs in force"}, s.chart)
+	add(s, route{"get-chart", "GET /stays/{stay}/chart", view, "The moves, observations, drugs, outcomes and unusable readings in force"}, s.chart)
 	add(s, route{"list-events", "GET /stays/{stay}/events", view, "The events as they came, corrected and withdrawn ones too"}, s.events)
 	add(s, route{"list-forecasts", "GET /stays/{stay}/forecasts", view, "The forecasts that were stored"}, s.forecasts)
 	add(s, route{"get-outlook", "GET /stays/{stay}/outlook", view, "Ward, intensive care, discharge and death on each of 28 days"},
@@ -105,6 +105,8 @@ type chart struct {
 	Moves        []clinical.Move               `json:"moves"`
 	Observations map[string][]clinical.Reading `json:"observations"`
 	Drugs        map[string][]clinical.Reading `json:"drugs"`
+	Outcomes     map[string][]clinical.Reading `json:"outcomes,omitempty" doc:"When each named outcome happened"`
+	Unusable     map[string][]clinical.Reading `json:"unusable,omitempty" doc:"Readings that could not be read or were impossible; each value is the text that came"`
 }
 
 func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
@@ -112,23 +114,24 @@ func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
 	if err != nil {
 		return chart{}, err
 	}
-	until := cmp.Or(in.At, view.Chart.Last())
-	c := chart{Stay: view.Stay, Patient: view.Patient, Observations: map[string][]clinical.Reading{}, Drugs: map[string][]clinical.Reading{}}
+	inForce := func(t time.Time) bool { return in.At.IsZero() || !t.After(in.At) }
+	list := func(all iter.Seq2[string, *clinical.Series]) map[string][]clinical.Reading {
+		readings := map[string][]clinical.Reading{}
+		for code, series := range all {
+			for i := 0; i < series.Len() && inForce(series.At(i).Time); i++ {
+				readings[code] = append(readings[code], series.At(i))
+			}
+		}
+		return readings
+	}
+	c := chart{
+		Stay: view.Stay, Patient: view.Patient, Observations: list(view.Chart.Observations()), Drugs: list(view.Chart.Drugs()),
+		Outcomes: list(view.Chart.Outcomes()), Unusable: list(view.Chart.Unusables()),
+	}
 	for _, move := range view.Chart.Moves() {
-		if !move.Time.After(until) {
+		if inForce(move.Time) {
 			c.Moves = append(c.Moves, move)
 		}
-	}
-	list := func(into map[string][]clinical.Reading, code string, series *clinical.Series) {
-		for i := range series.Search(until) {
-			into[code] = append(into[code], series.At(i))
-		}
-	}
-	for code, series := range view.Chart.Observations() {
-		list(c.Observations, code, series)
-	}
-	for drug, series := range view.Chart.Drugs() {
-		list(c.Drugs, drug, series)
 	}
 	return c, nil
 }

@@ -52,7 +52,10 @@ func concerns(who access.Principal, a alerts.Alert) bool {
 }
 
 // Quiet reports whether an alert with this Muted value is only for the record: because of an exclusion, or a model in shadow.
-func Quiet(muted string) bool { return muted != "" && muted != alerts.MutedHistory }
+// One that is muted because its readings came late is on show in place of a page, and wants a response.
+func Quiet(muted string) bool {
+	return !slices.Contains([]string{"", alerts.MutedHistory, alerts.MutedSuperseded, alerts.MutedDischarged, alerts.MutedDied}, muted)
+}
 
 // AwaitsResponse reports whether an alert is open and not quiet.
 func AwaitsResponse(a alerts.Alert) bool { return a.State == alerts.Open && !Quiet(a.Muted) }
@@ -102,7 +105,7 @@ func (s *Alerts) allAlerts(ctx context.Context, view *monitor.View) []alerts.Ale
 		defer cancel()
 		s.progress.catchUp(ctx)
 		stored, _, _ := s.store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
-		all = append(all, stored...)
+		all = append(all, slices.DeleteFunc(stored, func(a alerts.Alert) bool { return a.Patient != view.Patient && !concerns(access.From(ctx), a) })...)
 	}
 	slices.SortStableFunc(all, newestFirst)
 	return slices.CompactFunc(all, func(a, b alerts.Alert) bool { return a.ID == b.ID })

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
@@ -24,7 +25,8 @@ type snapshot struct {
 	stays   []monitor.Summary
 	byStay  map[string]*monitor.Summary
 	general []alerts.Alert
-	work    atomic.Int64 // nanoseconds spent on taking and showing it
+	bedless []alerts.Alert // of patients who have left or whose ward is not known, and awaiting a response
+	work    atomic.Int64   // nanoseconds spent on taking and showing it
 }
 
 // Pause returns how long to wait after work that took some time, so that
@@ -34,6 +36,14 @@ func Pause(work time.Duration) time.Duration { return min(30*work, 10*time.Secon
 // recent reports whether s is too young to be replaced. Boards ask once a second, so the least age is just below that.
 func (s *snapshot) recent() bool {
 	return time.Since(s.began) < max(900*time.Millisecond, Pause(time.Duration(s.work.Load())))
+}
+
+// inBed returns the open stay that an alert is about, or nil.
+func (s *snapshot) inBed(a alerts.Alert) *monitor.Summary {
+	if p := s.byStay[a.Stay]; p != nil && p.Patient == a.Patient {
+		return p
+	}
+	return nil
 }
 
 // snapshot returns the latest snapshot if that is usable, and otherwise takes a new one.
@@ -56,9 +66,15 @@ func (w *Wards) snapshot(ctx context.Context, usable func(*snapshot) bool) (*sna
 		return nil, err
 	}
 	s.now, s.stays = w.hospital.Now(), stays
-	s.general = slices.DeleteFunc(unresolved, func(a alerts.Alert) bool { return a.Stay != "" })
 	for i := range stays {
 		s.byStay[stays[i].Stay] = &stays[i]
+	}
+	for _, a := range unresolved {
+		if a.Stay == "" {
+			s.general = append(s.general, a)
+		} else if AwaitsResponse(a) && a.Muted != alerts.MutedHistory && (a.Ward == clinical.UnknownWard || s.inBed(a) == nil) {
+			s.bedless = append(s.bedless, a)
+		}
 	}
 	s.work.Store(int64(time.Since(s.began)))
 	w.latest = s
@@ -98,6 +114,10 @@ type Census struct {
 	Wards   []string // the occupied wards that the principal sees, in order
 	Stays   []*monitor.Summary
 	General []alerts.Alert // unresolved, and about no one stay
+	// Departed counts the alerts that await a response on these wards, about patients who have left.
+	// Unplaced counts those in the whole hospital about patients whose ward is not known.
+	Departed, Unplaced int
+	SeesUnplaced       bool
 
 	source *snapshot
 }
@@ -131,5 +151,13 @@ func (b *Board) census(ctx context.Context, usable func(*snapshot) bool) (Census
 	}
 	c.Wards = slices.DeleteFunc(slices.Sorted(maps.Keys(occupied)), func(ward string) bool { return !b.who.Sees(ward) })
 	c.General = slices.DeleteFunc(slices.Clone(s.general), func(a alerts.Alert) bool { return a.Ward != "" && !shows(a.Ward) })
+	c.SeesUnplaced = b.who.Sees(clinical.UnknownWard)
+	for _, a := range s.bedless {
+		if a.Ward == clinical.UnknownWard {
+			c.Unplaced++
+		} else if shows(a.Ward) {
+			c.Departed++
+		}
+	}
 	return c, nil
 }

@@ -77,10 +77,14 @@ func (c *Charting) complete(view *monitor.View, given []clinical.Event, now time
 	if len(given) == 0 {
 		return nil, invalid("give at least one observation or drug")
 	}
+	stay := clinical.StayNumber(view.Stay) // as the feeds name it
+	if stay == clinical.StaylessID(view.Patient) {
+		stay = ""
+	}
 	events := make([]clinical.Event, len(given))
 	for i, g := range given {
 		e := clinical.Event{ // without the ID, which could reach the patient's stay on another ward
-			Time: g.Time, Patient: view.Patient, Stay: view.Stay, Kind: g.Kind,
+			Time: g.Time, Patient: view.Patient, Stay: stay, Kind: g.Kind,
 			Code: g.Code, Value: g.Value, Unit: g.Unit, Retracted: g.Retracted,
 		}
 		if e.Time.IsZero() {

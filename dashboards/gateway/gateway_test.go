@@ -31,6 +31,7 @@ func (p *pipeline) Census(context.Context, string) ([]monitor.Summary, error) {
 	stays := make([]monitor.Summary, 2)
 	stays[0].Stay, stays[0].Ward, stays[0].Name = "s1", "east", "Ada"
 	stays[1].Stay, stays[1].Ward, stays[1].Name = "s2", "west", "Bea"
+	stays[0].Patient, stays[1].Patient = "p1", "p2"
 	return stays, nil
 }
 
@@ -130,9 +131,9 @@ func TestBoardsShareOneCensusAndSeeOnlyTheirPart(t *testing.T) {
 		if _, err := g.Wards.OpenBoard(as(t, access.Clinician, "east"), "west"); gateway.Status(err) != http.StatusForbidden {
 			t.Errorf("another ward's board: %v", err)
 		}
-		names, err := g.Wards.Names(as(t, access.Clinician, "east"),
+		names, err := g.Wards.Subjects(as(t, access.Clinician, "east"),
 			alerts.Alert{Patient: "p1", Stay: "s1", Ward: "east"}, alerts.Alert{Patient: "p2", Stay: "s2", Ward: "west"})
-		if !slices.Equal(names, []string{"Ada", "p2"}) {
+		if !slices.Equal(names, []gateway.Subject{{Name: "Ada", Stay: "s1"}, {Name: "p2", Stay: "s2"}}) {
 			t.Errorf("names for the ward east: %v, %v", names, err)
 		}
 		totals, err := g.Wards.Totals(as(t, access.Planner))

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -49,12 +50,13 @@ func (s *Stays) Get(ctx context.Context, stay string, knownAt time.Time) (*monit
 	if knownAt.IsZero() {
 		return unpacked(s.authorize(ctx, stay, "view stay", ""))
 	}
-	if _, err := s.authorize(ctx, stay, "view stay", "as known at "+knownAt.Format(time.RFC3339)); err != nil {
+	present, err := unpacked(s.authorize(ctx, stay, "view stay", "as known at "+knownAt.Format(time.RFC3339)))
+	if err != nil {
 		return nil, err
 	}
 	s.progress.catchUp(ctx)
 	record, err := s.store.Record(ctx, stay, knownAt)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && !slices.Contains(present.Record.Known(), record.Patient) {
 		err = Refuse(http.StatusNotFound, "nothing was known of this stay at %s", knownAt.Format(time.RFC3339))
 	}
 	if err != nil {
@@ -89,14 +91,19 @@ func (s *Stays) Track(view *monitor.View) (*forecast.Tracker, error) {
 // Forecasts returns the forecasts that were stored for a stay, oldest first:
 // the first of each period, or all if that is zero.
 func (s *Stays) Forecasts(ctx context.Context, stay string, every time.Duration) ([]forecast.Forecast, error) {
-	if _, err := s.authorize(ctx, stay, "view stay", ""); err != nil {
+	view, err := unpacked(s.authorize(ctx, stay, "view stay", ""))
+	if err != nil {
 		return nil, err
 	}
-	return s.store.Forecasts(ctx, every, stay)
+	found, err := s.store.Forecasts(ctx, every, view.Record.IDs(view.Chart)...)
+	known := view.Record.Known() // the stay may have been another patient's
+	found = slices.DeleteFunc(found, func(f forecast.Forecast) bool { return !slices.Contains(known, f.Patient) })
+	slices.SortStableFunc(found, func(a, b forecast.Forecast) int { return a.AsOf.Compare(b.AsOf) })
+	return found, err
 }
 
-// Events returns a stay's events in order of arrival, corrected and withdrawn
-// ones too. Unless knownAt is zero, it stops at that moment.
+// Events returns a stay's events in order of arrival, with the corrected, the withdrawn,
+// and the readings that its chart borrows. Unless knownAt is zero, it stops at that moment.
 func (s *Stays) Events(ctx context.Context, stay string, knownAt time.Time) ([]clinical.Event, error) {
 	view, err := unpacked(s.authorize(ctx, stay, "view events", ""))
 	if err != nil {
@@ -104,9 +111,15 @@ func (s *Stays) Events(ctx context.Context, stay string, knownAt time.Time) ([]c
 	}
 	s.progress.catchUp(ctx)
 	events, err := s.store.Events(ctx, view.Patient, knownAt)
+	stayless := view.Record.Chart(clinical.StaylessID(view.Patient))
 	ours := map[string]bool{} // ids of the stay's events, since a retraction may name nothing else
 	return slices.DeleteFunc(events, func(e clinical.Event) bool {
-		belongs := e.Stay == stay || e.Stay == "" && (ours[e.ID] || view.Record.Covering(e.Time) == view.Chart)
+		var belongs bool
+		if e.Stay == "" {
+			belongs = ours[e.ID] || view.Chart.Borrows(&e) || cmp.Or(view.Record.Covering(e.Time), stayless) == view.Chart
+		} else if named := view.Record.Find(clinical.StayNumber(e.Stay)); named != nil {
+			belongs = named == view.Chart || view.Chart.Borrows(&e)
+		}
 		if belongs && e.ID != "" {
 			ours[e.ID] = true
 		}
@@ -142,12 +155,13 @@ func (s *Stays) fromStore(ctx context.Context, stay string) (*monitor.View, erro
 	if err != nil {
 		return nil, monitor.ErrNotFound
 	}
-	end, _, ended := record.Chart(stay).Discharged()
+	end, _, ended := record.Find(stay).Discharged()
 	if !ended { // a stay that nothing is watching must not look as if it were
 		return nil, monitor.ErrNotFound
 	}
 	view := s.view(record, stay, end)
-	view.History, _, err = s.store.Alerts(ctx, store.AlertFilter{Stay: stay, Page: store.Page{Limit: store.MaxLimit}})
+	view.History, _, err = s.store.Alerts(ctx, store.AlertFilter{Stay: view.Stay, Page: store.Page{Limit: store.MaxLimit}})
+	view.History = slices.DeleteFunc(view.History, func(a alerts.Alert) bool { return !slices.Contains(record.Known(), a.Patient) })
 	return view, err
 }
 
@@ -164,7 +178,7 @@ func unpacked(view *monitor.View, err error) (*monitor.View, error) {
 
 // view describes one stay of a record at a moment.
 func (s *Stays) view(record *clinical.Record, stay string, at time.Time) *monitor.View {
-	view := &monitor.View{Record: record, Chart: record.Chart(stay), History: []alerts.Alert{}}
+	view := &monitor.View{Record: record, Chart: record.Find(stay), History: []alerts.Alert{}}
 	view.Admitted = view.Chart.Admitted()
 	tracker, _ := s.Track(view) // without one, the summary has no forecast
 	view.Summary = monitor.Summarize(view.Chart, tracker, s.hospital.settings.Settings().Rules, at)

@@ -137,9 +137,16 @@ func (t *Tally) Add(p *monitor.Summary, now time.Time) {
 	}
 }
 
-// Names returns a name for the patient of each alert. It is their number unless
-// they are still on the alert's ward, and the principal sees that ward.
-func (w *Wards) Names(ctx context.Context, about ...alerts.Alert) ([]string, error) {
+// A Subject is the patient whom an alert is about.
+type Subject struct {
+	// Name is their number unless they are still on the alert's ward, and the principal sees that ward.
+	Name string
+	// Stay is an id that opens their stay, even if another patient has its number.
+	Stay string
+}
+
+// Subjects returns the subject of each alert, which is zero for one about no patient.
+func (w *Wards) Subjects(ctx context.Context, about ...alerts.Alert) ([]Subject, error) {
 	if err := w.audit.Need(ctx, access.ViewTotals); err != nil {
 		return nil, err
 	}
@@ -147,12 +154,17 @@ func (w *Wards) Names(ctx context.Context, about ...alerts.Alert) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	who, names := access.From(ctx), make([]string, len(about))
+	who, subjects := access.From(ctx), make([]Subject, len(about))
 	for i, a := range about {
-		names[i] = a.Patient
-		if p := s.byStay[a.Stay]; p != nil && p.Ward == a.Ward && who.Sees(p.Ward) {
-			names[i] = cmp.Or(p.Name, p.Patient)
+		switch p := s.inBed(a); {
+		case a.Stay == "":
+		case p == nil:
+			subjects[i] = Subject{a.Patient, clinical.QualifyStay(a.Stay, a.Patient)}
+		case p.Ward == a.Ward && who.Sees(p.Ward):
+			subjects[i] = Subject{cmp.Or(p.Name, p.Patient), a.Stay}
+		default:
+			subjects[i] = Subject{a.Patient, a.Stay}
 		}
 	}
-	return names, nil
+	return subjects, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -19,8 +20,8 @@ import (
 type alertCard struct {
 	alerts.Alert
 	Element, Age string
-	Name         string // the patient's, where the page does not already say
-	Back         string // where to return after acting
+	Subject      gateway.Subject // where the page does not already say
+	Back         string          // where to return after acting
 	CanAct       bool
 }
 
@@ -60,13 +61,13 @@ func (s *Site) inbox(r *http.Request) (view, error) {
 	const most = 300
 	p.Unlisted = max(0, len(found)-most)
 	found = found[:len(found)-p.Unlisted]
-	names, err := s.gateway.Wards.Names(r.Context(), found...)
+	subjects, err := s.gateway.Wards.Subjects(r.Context(), found...)
 	if err != nil {
 		return view{}, err
 	}
 	for i, a := range found {
 		card := s.newAlertCard(a, s.hospital.Now(), address(p.State, ""), true)
-		card.Name = names[i]
+		card.Subject = subjects[i]
 		p.Cards = append(p.Cards, card)
 	}
 	return view{template: "inbox", title: "Alerts", section: "/alerts", data: p, live: p.State != alerts.Resolved}, nil
@@ -95,12 +96,12 @@ func (s *Site) alert(r *http.Request) (view, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
 	defer cancel()
 	deliveries, _, _ := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{Alert: alert.ID})
-	names, err := s.gateway.Wards.Names(r.Context(), alert)
+	subjects, err := s.gateway.Wards.Subjects(r.Context(), alert)
 	if err != nil {
 		return view{}, err
 	}
 	card := s.newAlertCard(alert, s.hospital.Now(), r.URL.EscapedPath(), true)
-	card.Name = names[0]
+	card.Subject = subjects[0]
 	return view{template: "alert", title: "Alert", section: "/alerts", live: true, data: struct {
 		Card       alertCard
 		History    []alerts.Notice

@@ -55,7 +55,7 @@ func (s *Site) parseTemplates() *template.Template {
 	source := regexp.MustCompile(`\n\s*`).ReplaceAll(joined("templates/*.html"), []byte(" "))
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"percent": percent.Chance, "share": percent.Share, "points": points, "figure": figure, "lasting": lasting,
-		"unit": unit, "words": words, "rule": ruleName, "mark": priorityMark,
+		"unit": unit, "words": words, "rule": ruleName, "change": changeName, "ending": ending, "exclusion": exclusionWords, "mark": priorityMark,
 		"label": s.hospital.Catalogue.Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),

@@ -37,16 +37,21 @@ type board struct {
 	Wards     []string
 	General   []alerts.Alert // of no one patient, such as a silent feed
 	Overflows []alerts.Alert // apart, since they come several at a time
-	Model     bool
-	Newest    string // the age of the newest observation
-	Rows      template.HTML
-	patients  []*patient
+	// As in gateway.Census.
+	Departed, Unplaced int
+	SeesUnplaced       bool
+
+	Model    bool
+	Newest   string // the age of the newest observation
+	Rows     template.HTML
+	patients []*patient
 }
 
 func (b board) Title() string { return cmp.Or(b.Ward, "All wards") }
 
 func (s *Site) newBoard(c gateway.Census) board {
 	b := board{Now: c.Now, Ward: c.Ward, Wards: c.Wards, Model: s.hospital.Model() != nil, patients: s.patients(c)}
+	b.Departed, b.Unplaced, b.SeesUnplaced = c.Departed, c.Unplaced, c.SeesUnplaced
 	var newest time.Time
 	for _, p := range c.Stays {
 		b.Add(p, c.Now)

@@ -72,11 +72,34 @@ func words(name any) string {
 	return string(text)
 }
 
-var exclusionNames = strings.NewReplacer(string(alerts.IntensiveCare), "ICU", "_", " ")
+// exclusionWords describes a patient whom a rule leaves out.
+func exclusionWords(why alerts.Exclusion) string {
+	if why == alerts.Leave {
+		return "on leave"
+	}
+	return strings.ReplaceAll(string(why), "_", " ")
+}
 
-var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab"}
+var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab", alerts.CriticalVital: "Vital sign", alerts.Repeat: "Measure again"}
 
 func ruleName(rule alerts.Rule) string { return cmp.Or(ruleNames[rule], words(rule)) }
+
+var changeNames = map[alerts.Change]string{
+	alerts.Joined:  "Joined to the patient's other alert",
+	alerts.Expired: "Expired after a day on show",
+}
+
+func changeName(change alerts.Change) string { return cmp.Or(changeNames[change], words(change)) }
+
+var endings = map[clinical.Outcome]string{
+	clinical.Alive:       "the patient was discharged",
+	clinical.Died:        "the patient died",
+	clinical.Transferred: "the patient went to another hospital",
+	clinical.Readmitted:  "no discharge was received, so it is presumed to have ended by the patient's next admission",
+}
+
+// ending says how a stay ended, in words that a time can follow.
+func ending(outcome clinical.Outcome) string { return endings[outcome] }
 
 // priorityMark tells priorities apart without colour.
 func priorityMark(p alerts.Priority) string { return strings.Repeat("!", p.Rank()) }

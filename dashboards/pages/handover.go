@@ -16,7 +16,7 @@ import (
 type handoverEntry struct {
 	Row     *row
 	Patient string
-	Labs    []panel // those outside their normal range
+	Labs    []panel // those outside their normal range, or unusable
 	Alerts  []alerts.Alert
 }
 
@@ -34,10 +34,11 @@ func (s *Site) handover(r *http.Request) (view, error) {
 	for _, p := range b.patients {
 		entry := handoverEntry{Row: &p.row, Patient: p.Patient, Alerts: slices.SortedFunc(slices.Values(p.Alerts), byUrgency)}
 		for _, v := range s.hospital.Catalogue.Variables() {
-			if latest, ok := p.Latest[v.Name]; ok && v.Group == clinical.LabGroup {
-				if lab := s.shown(v.Name, latest, p.NEWS2, b.Now); lab.Level > 0 {
-					entry.Labs = append(entry.Labs, panel{Code: v.Name, Unit: latest.Unit, Latest: lab})
-				}
+			if v.Group != clinical.LabGroup {
+				continue
+			}
+			if lab := s.current(p.Summary, v.Name, b.Now); lab.Level > 0 {
+				entry.Labs = append(entry.Labs, panel{Code: v.Name, Unit: p.Latest[v.Name].Unit, Latest: lab})
 			}
 		}
 		entries = append(entries, entry)

@@ -35,6 +35,9 @@ func (s *Site) panels(h history, score clinical.Score) (vitals, labs []panel) {
 		series := h.chart.Observed(code)
 		latest, _ := series.Latest(h.now)
 		p := panel{Code: code, Unit: latest.Unit, Latest: s.shown(code, latest, score, h.now)}
+		if came, doubted := h.chart.Doubted(code, h.now); doubted {
+			p.Unit, p.Latest = "", unusable(came, h.now)
+		}
 		variable := cmp.Or(s.hospital.Catalogue.Find(code), &clinical.Variable{})
 		if _, numeric := latest.Value.Float(); numeric {
 			p.Chart = h.variableChart(code, s.hospital.Catalogue.Label(code), normalRange(variable, score))
@@ -43,7 +46,7 @@ func (s *Site) panels(h history, score clinical.Score) (vitals, labs []panel) {
 		case variable.Group == clinical.PersonGroup || code == "spo2_scale":
 		case variable.Group != clinical.VitalGroup:
 			labs = append(labs, p)
-		case p.Chart != "":
+		case p.Chart != "" || p.Latest.Unusable:
 			vitals = append(vitals, p)
 		}
 	}
@@ -60,7 +63,7 @@ func normalRange(v *clinical.Variable, score clinical.Score) clinical.Range {
 // observed lists the variables read by some moment, in the catalogue's order and then a site's own.
 func (s *Site) observed(chart *clinical.Chart, at time.Time) (codes []string) {
 	for _, v := range s.hospital.Catalogue.Variables() {
-		if chart.Observed(v.Name).Search(at) > 0 {
+		if chart.Observed(v.Name).Search(at)+chart.Unusable(v.Name).Search(at) > 0 {
 			codes = append(codes, v.Name)
 		}
 	}

@@ -80,7 +80,7 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 		if a.State == alerts.Resolved {
 			p.Resolved++
 		} else {
-			p.Unresolved = append(p.Unresolved, s.newAlertCard(a, p.Now, p.Path, p.CanAct))
+			p.Unresolved = append(p.Unresolved, s.newAlertCard(a, s.hospital.Now(), p.Path, p.KnownAt == ""))
 		}
 	}
 
@@ -122,7 +122,22 @@ func (s *Site) newHistory(chart *clinical.Chart, now time.Time, span string) his
 	case admitted.Before(from):
 		from = admitted
 	}
+	if span != recentSpan {
+		from = firstReading(chart, from)
+	}
 	return history{chart: chart, from: from.In(s.hospital.Zone), now: now.In(s.hospital.Zone), to: now}
+}
+
+// firstReading returns the time of a chart's first observation in the day before a moment, such as
+// one borrowed from an emergency visit, or else that moment.
+func firstReading(chart *clinical.Chart, moment time.Time) time.Time {
+	first := moment
+	for _, series := range chart.Observations() {
+		if i := series.Search(moment.Add(-clinical.LeadIn)); i < series.Len() && series.At(i).Time.Before(first) {
+			first = series.At(i).Time
+		}
+	}
+	return first
 }
 
 // lookAhead extends the stretch into a trajectory: by all of it if asked, and

@@ -30,11 +30,16 @@ type reading struct {
 	Mark  string // NEWS2 points, or an arrow for a value outside the normal range
 	Level int    // of concern, from 0 to 3
 	Old   bool
+	// Unusable is set if Text is what came in place of a value.
+	Unusable bool
 }
 
 // HTML returns the value with its marks. A board has thousands, so it does without a template.
 func (r reading) HTML() template.HTML {
 	class, text := "level-"+strconv.Itoa(r.Level), html.EscapeString(cmp.Or(r.Text, "none"))
+	if r.Unusable {
+		return template.HTML(`<span class="reading level-2 old unusable" title="Could not be used: ` + text + `"><span class="unseen">unusable: </span>“` + text + "”</span>")
+	}
 	if r.Old || r.Text == "" {
 		class += " old"
 	}
@@ -42,6 +47,19 @@ func (r reading) HTML() template.HTML {
 		text += `<sup><span class="unseen">, flagged </span>` + r.Mark + "</sup>"
 	}
 	return template.HTML(`<span class="reading ` + class + `">` + text + "</span>")
+}
+
+// current describes a variable as a stay now has it: by its latest reading, or by what came after that and was unusable.
+func (s *Site) current(p *monitor.Summary, code string, now time.Time) reading {
+	r := s.shown(code, p.Latest[code], p.NEWS2, now)
+	if came, doubted := p.Unusable[code]; doubted && r.Text == "" { // another variable may stand in, as GCS for ACVPU
+		return unusable(came, now)
+	}
+	return r
+}
+
+func unusable(came clinical.Reading, now time.Time) reading {
+	return reading{Text: cmp.Or(came.Value.String(), "no value"), Age: lasting(now.Sub(came.Time)), Level: 2, Unusable: true}
 }
 
 // shown describes a variable's latest reading, which is zero if there is none.
@@ -128,7 +146,7 @@ type due struct {
 func (s *Site) newDue(p *monitor.Summary, now time.Time) due {
 	at := p.Due
 	if at.IsZero() {
-		return due{Text: "Not timed", Note: strings.ToLower(words(p.Exclusions[alerts.Overdue]))}
+		return due{Text: "Not timed", Note: exclusionWords(p.Exclusions[alerts.Overdue])}
 	}
 	clock := at.In(s.hospital.Zone).Format("15:04")
 	if now.Sub(at) > clinical.Day {
@@ -152,9 +170,9 @@ func person(latest func(code string) clinical.Value) string {
 	case "male":
 		text += " M"
 	}
-	for _, flag := range [...]string{"palliative", "pregnant"} {
+	for _, flag := range [...]string{"palliative", "pregnant", "on_leave"} {
 		if latest(flag).Word() == "yes" {
-			text += " · " + flag
+			text += " · " + strings.ReplaceAll(flag, "_", " ")
 		}
 	}
 	return text

@@ -41,10 +41,11 @@ type row struct {
 }
 
 type alertChip struct {
-	Text  string
-	Level int
-	State alerts.State
-	Quiet bool
+	Text     string
+	Level    int
+	State    alerts.State
+	Quiet    bool
+	WhyMuted string
 }
 
 func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
@@ -56,7 +57,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 		DueAt: cmp.Or(p.Due, now.AddDate(1, 0, 0).Truncate(clinical.Week)).Unix(),
 	}
 	for i, code := range vitalCodes {
-		r.Vitals[i] = s.shown(code, p.Latest[code], p.NEWS2, now)
+		r.Vitals[i] = s.current(p, code, now)
 	}
 	if f := p.Forecast; f != nil {
 		r.Severity, r.Risk, r.RiskPerMil = f.Severity, percent.Chance(f.Deteriorate24h), int(1000*f.Deteriorate24h)
@@ -65,11 +66,11 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
-		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted)}
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted), a.WhyMuted()}
 		r.MoreAlerts = len(p.Alerts) - 1
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
-		r.Unwatched = "No NEWS2 pages: " + exclusionNames.Replace(string(why))
+		r.Unwatched = "No NEWS2 pages: " + strings.Replace(exclusionWords(why), "intensive care", "ICU", 1)
 	}
 	r.Tags, r.concern = tags(p, now), concern(p, r)
 	return r
