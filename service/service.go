@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -207,6 +208,6 @@ func (s *Service) Welcome(ctx context.Context) (string, error) {
 	if err != nil || token == "" && !s.options.simulated {
 		return text, err
 	}
-	link, err := s.Guard.SignInLink(ctx, s.site())
+	link, err := s.Guard.SignInLink(ctx, s.site(), cmp.Or(token, strings.TrimSpace(s.options.AdminToken)))
 	return text + fmt.Sprintf("\nSign in within the hour: %s\n", link), err
 }

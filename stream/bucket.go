@@ -39,6 +39,18 @@ func (b Bucket) Delete(ctx context.Context, key string) error {
 	return busy(b.shared.Delete(ctx, b.prefix+key))
 }
 
+// Take removes a key, and reports whether this call, of all that were made, was the one to do so.
+func (b Bucket) Take(ctx context.Context, key string) (bool, error) {
+	entry, err := b.shared.Get(ctx, b.prefix+key)
+	if err == nil {
+		err = b.shared.Delete(ctx, b.prefix+key, jetstream.LastRevision(entry.Revision()))
+	}
+	if errors.Is(err, jetstream.ErrKeyNotFound) || errors.Is(err, jetstream.ErrKeyExists) {
+		return false, nil
+	}
+	return err == nil, busy(err)
+}
+
 // Keys lists the keys.
 func (b Bucket) Keys(ctx context.Context) ([]string, error) {
 	lister, err := b.shared.ListKeysFiltered(ctx, b.prefix+">")

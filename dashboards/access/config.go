@@ -37,6 +37,8 @@ type OIDC struct {
 	ClientSecret string `yaml:"client_secret"`
 	// RedirectURL is the service's public address followed by /signin/callback.
 	RedirectURL string `yaml:"redirect_url"`
+	// SignedOutURL, if set, is where the provider sends a browser after sign-out. It must be registered there.
+	SignedOutURL string `yaml:"signed_out_url"`
 	// Scopes are asked for besides openid, profile and email.
 	Scopes []string `yaml:"scopes"`
 	// Claim is the ID token's claim that lists a person's groups: "groups" by default.
@@ -72,6 +74,8 @@ func (o *OIDC) check() error {
 		return errors.New("oidc needs a client_id")
 	case !private(o.RedirectURL) || !strings.HasSuffix(o.RedirectURL, callbackPath):
 		return fmt.Errorf("oidc redirect_url %q must be the service's https address followed by %s", o.RedirectURL, callbackPath)
+	case o.SignedOutURL != "" && !private(o.SignedOutURL):
+		return fmt.Errorf("oidc signed_out_url %q must be an https URL", o.SignedOutURL)
 	case len(o.Groups) == 0:
 		return errors.New("oidc needs groups, or nobody could sign in")
 	}

@@ -47,6 +47,14 @@ func (b *bucket) Delete(_ context.Context, key string) error {
 	return nil
 }
 
+func (b *bucket) Take(_ context.Context, key string) (bool, error) {
+	b.Lock()
+	defer b.Unlock()
+	_, held := b.values[key]
+	delete(b.values, key)
+	return held, nil
+}
+
 func (b *bucket) Keys(context.Context) ([]string, error) {
 	b.Lock()
 	defer b.Unlock()
@@ -198,7 +206,8 @@ func TestTokensAndLinksExpire(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t, access.Config{})
 		token := s.issue(nurse, time.Hour)
-		link, _ := s.SignInLink(t.Context(), "https://ward.example")
+		link, _ := s.SignInLink(t.Context(), "https://ward.example", adminToken)
+		unused, _ := s.SignInLink(t.Context(), "https://ward.example", adminToken)
 		_, code, _ := strings.Cut(link, "code=")
 		s.expect(401, "GET /api/", "Authorization", "Bearer "+code)
 		w := s.expect(303, "GET "+link)
@@ -209,11 +218,29 @@ func TestTokensAndLinksExpire(t *testing.T) {
 		time.Sleep(time.Hour + time.Second)
 		s.expect(200, "GET /api/", "Cookie", cookies(w))
 		s.expect(401, "GET /api/", "Authorization", "Bearer "+token)
-		late := s.ask("GET " + link)
+		late := s.ask("GET " + unused)
 		if problem := access.Problem(httptest.NewRequest(http.MethodGet, late.Header().Get("Location"), nil)); cookies(late) != "" || !strings.Contains(problem, "expired") {
 			t.Errorf("an old link gave cookies %q and problem %q", cookies(late), problem)
 		}
 	})
+}
+
+func TestALinkWorksOnceAndEndsWithItsToken(t *testing.T) {
+	s := newSite(t, access.Config{})
+	secret, token, _ := s.Issue(t.Context(), access.Principal{Name: "admin", Role: access.Admin}, 0)
+	link, _ := s.SignInLink(t.Context(), "", secret)
+	unused, _ := s.SignInLink(t.Context(), "", secret)
+	s.ask("HEAD " + link)
+	session := cookies(s.ask("GET " + link))
+	s.expect(200, "GET /api/", "Cookie", session)
+	if cookies(s.ask("GET "+link)) != "" {
+		t.Error("the link worked twice")
+	}
+	_, _ = s.Revoke(t.Context(), token.ID)
+	s.expect(401, "GET /api/", "Cookie", session)
+	if cookies(s.ask("GET "+unused)) != "" {
+		t.Error("a link outlived its token")
+	}
 }
 
 func TestSignInLeadsOnlyToThisSite(t *testing.T) {

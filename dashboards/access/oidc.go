@@ -58,7 +58,11 @@ func (s sessions) toProvider(w http.ResponseWriter, r *http.Request) {
 	state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 	attempt := url.Values{"state": {state}, "nonce": {nonce}, "verifier": {verifier}, "next": {next}}
 	s.setCookie(w, r, attemptCookie, attempt.Encode(), 10*time.Minute)
-	http.Redirect(w, r, flow.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
+	options := []oauth2.AuthCodeOption{oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)}
+	if _, err := r.Cookie(signedOutCookie); err == nil {
+		options = append(options, oauth2.SetAuthURLParam("prompt", "login"))
+	}
+	http.Redirect(w, r, flow.AuthCodeURL(state, options...), http.StatusSeeOther)
 }
 
 // fromProvider ends the flow.
@@ -68,15 +72,21 @@ func (s sessions) fromProvider(w http.ResponseWriter, r *http.Request) {
 		attempt, _ = url.ParseQuery(cookie.Value)
 	}
 	s.setCookie(w, r, attemptCookie, "", -time.Second)
-	p, err := s.provider.confirm(r.Context(), attempt, r.URL.Query())
-	switch next := attempt.Get("next"); {
-	case err != nil:
+	next := attempt.Get("next")
+	signed, claims, err := s.provider.confirm(r.Context(), attempt, r.URL.Query())
+	if err != nil {
 		s.providerFailed(w, r, next, err)
-	case p.Role == "":
-		s.fail(w, r, p, "role", next)
-	default:
-		s.open(w, r, p, "provider", "", next)
+		return
 	}
+	p := s.provider.principal(claims)
+	if p.Role == "" {
+		problem, cause := s.provider.whyNoRole(claims)
+		slog.Warn("a person has no role, and was turned away", "name", p.Name, "claim", s.provider.claim(), "cause", cause)
+		s.fail(w, r, p, problem, next)
+		return
+	}
+	s.setCookie(w, r, signedOutCookie, "", -time.Second)
+	s.open(w, r, record{Token: Token{Principal: p}, IDToken: signed}, "provider", next)
 }
 
 func (s sessions) providerFailed(w http.ResponseWriter, r *http.Request, next string, cause error) {
@@ -89,35 +99,47 @@ func (s sessions) providerFailed(w http.ResponseWriter, r *http.Request, next st
 	s.fail(w, r, Principal{}, "provider", next)
 }
 
-// confirm trades the provider's answer for an ID token, and returns whom that names.
-func (p *provider) confirm(ctx context.Context, attempt, answer url.Values) (Principal, error) {
+// confirm trades the provider's answer for an ID token, and returns that with its claims.
+func (p *provider) confirm(ctx context.Context, attempt, answer url.Values) (signed string, claims map[string]any, err error) {
 	if state := attempt.Get("state"); state == "" || state != answer.Get("state") {
-		return Principal{}, errors.New("this browser did not start the sign-in, or took over 10 minutes")
+		return "", nil, errors.New("this browser did not start the sign-in, or took over 10 minutes")
 	}
 	if answer.Has("error") {
-		return Principal{}, fmt.Errorf("the provider answered %q", answer.Get("error"))
+		return "", nil, fmt.Errorf("the provider answered %q", answer.Get("error"))
 	}
 	flow, err := p.discover(ctx)
 	if err != nil {
-		return Principal{}, err
+		return "", nil, err
 	}
 	tokens, err := flow.Exchange(withClient(ctx), answer.Get("code"), oauth2.VerifierOption(attempt.Get("verifier")))
 	if err != nil {
-		return Principal{}, err
+		return "", nil, err
 	}
-	signed, _ := tokens.Extra("id_token").(string)
+	signed, _ = tokens.Extra("id_token").(string)
 	id, err := p.found.Load().Verifier(&oidc.Config{ClientID: p.ClientID}).Verify(ctx, signed)
 	if err != nil {
-		return Principal{}, err
+		return "", nil, err
 	}
 	if id.Nonce != attempt.Get("nonce") {
-		return Principal{}, errors.New("the ID token belongs to another sign-in")
+		return "", nil, errors.New("the ID token belongs to another sign-in")
 	}
-	var claims map[string]any
-	if err := id.Claims(&claims); err != nil {
-		return Principal{}, err
+	err = id.Claims(&claims)
+	return signed, claims, err
+}
+
+func (p *provider) claim() string { return cmp.Or(p.Claim, "groups") }
+
+// whyNoRole returns a code for [Problem], and the cause for the log.
+func (p *provider) whyNoRole(claims map[string]any) (problem, cause string) {
+	elsewhere, _ := claims["_claim_names"].(map[string]any)
+	switch {
+	case claims[p.claim()] != nil:
+		return "role", "none of the values of the claim is under access.oidc.groups"
+	case elsewhere[p.claim()] != nil || p.claim() == "groups" && claims["hasgroups"] != nil:
+		return "groups", "the provider left the claim out of the ID token, as Entra does above 200 groups: " +
+			"assign app roles and set access.oidc.claim to roles, or send only the groups that are assigned to the application"
 	}
-	return p.principal(claims), nil
+	return "role", "the ID token lacks the claim"
 }
 
 // principal gives a person the highest role among their groups, and as a
@@ -125,7 +147,7 @@ func (p *provider) confirm(ctx context.Context, attempt, answer url.Values) (Pri
 func (p *provider) principal(claims map[string]any) Principal {
 	text := func(claim any) string { s, _ := claim.(string); return s }
 	person := Principal{Name: cmp.Or(text(claims["preferred_username"]), text(claims["email"]), text(claims["sub"]))}
-	claim := claims[cmp.Or(p.Claim, "groups")]
+	claim := claims[p.claim()]
 	groups, isList := claim.([]any)
 	if !isList {
 		groups = []any{claim}

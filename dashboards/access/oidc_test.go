@@ -26,6 +26,8 @@ type provider struct {
 	signer  *ecdsa.PrivateKey
 	request url.Values     // the authorization request
 	claims  map[string]any // laid over those of a valid ID token
+	// endSession is the end_session_endpoint of its metadata.
+	endSession string
 }
 
 func newProvider(t *testing.T) *provider {
@@ -37,6 +39,15 @@ func newProvider(t *testing.T) *provider {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", discovery)
+	mux.HandleFunc("GET /.well-known/openid-configuration", func(w http.ResponseWriter, r *http.Request) {
+		standard, metadata := httptest.NewRecorder(), map[string]any{}
+		discovery.ServeHTTP(standard, r)
+		_ = json.Unmarshal(standard.Body.Bytes(), &metadata)
+		if p.endSession != "" {
+			metadata["end_session_endpoint"] = p.endSession
+		}
+		_ = json.NewEncoder(w).Encode(metadata)
+	})
 	mux.HandleFunc("POST /token", p.token)
 	p.Server = httptest.NewServer(mux)
 	t.Cleanup(p.Close)
@@ -77,8 +88,10 @@ func (p *provider) config() access.Config {
 
 func TestSignInThroughAProvider(t *testing.T) {
 	type claims = map[string]any
+	sources := claims{"src1": claims{"endpoint": "https://graph.example/getMemberObjects"}}
 	for name, test := range map[string]struct {
 		claims  claims
+		claim   string
 		tamper  func(p *provider, answer url.Values)
 		want    string // the principal
 		problem string
@@ -88,6 +101,9 @@ func TestSignInThroughAProvider(t *testing.T) {
 		"highest role":    {claims: claims{"groups": []string{"it", "east"}, "preferred_username": "kim"}, want: "{kim admin []}"},
 		"group as a word": {claims: claims{"groups": "beds", "email": nil}, want: "{7 planner []}"},
 		"no role":         {claims: claims{"groups": []string{"choir"}}, problem: "role"},
+		"no groups":       {claims: claims{"groups": nil}, problem: "role"},
+		"too many groups": {claims: claims{"groups": nil, "_claim_names": claims{"groups": "src1"}, "_claim_sources": sources}, problem: "groups"},
+		"app roles":       {claim: "roles", claims: claims{"groups": nil, "_claim_names": claims{"groups": "src1"}, "_claim_sources": sources, "roles": []string{"beds"}}, want: "{kim@ward.example planner []}"},
 		"other audience":  {claims: claims{"aud": "payroll"}, problem: "provider"},
 		"other issuer":    {claims: claims{"iss": "https://other.example"}, problem: "provider"},
 		"other nonce":     {claims: claims{"nonce": "old"}, problem: "provider"},
@@ -100,7 +116,9 @@ func TestSignInThroughAProvider(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProvider(t)
-			s := newSite(t, p.config())
+			config := p.config()
+			config.OIDC.Claim = test.claim
+			s := newSite(t, config)
 			start := s.expect(303, "GET /signin/oidc?next=/board")
 			to, _ := url.Parse(start.Header().Get("Location"))
 			p.request, p.claims = to.Query(), test.claims
@@ -123,5 +141,40 @@ func TestSignInThroughAProvider(t *testing.T) {
 			_, _ = s.Revoke(t.Context(), strings.Fields(test.want)[0][1:])
 			s.expect(401, "GET /api/", "Cookie", cookies(end))
 		})
+	}
+}
+
+func TestSignOutReachesTheProvider(t *testing.T) {
+	for _, path := range []string{"/logout?policy=staff", ""} {
+		p := newProvider(t)
+		if path != "" {
+			p.endSession = p.URL + path
+		}
+		config := p.config()
+		config.OIDC.SignedOutURL = "https://ward.example/signin"
+		s := newSite(t, config)
+		signIn := func(jar string) *httptest.ResponseRecorder {
+			start := s.expect(303, "GET /signin/oidc", "Cookie", jar)
+			to, _ := url.Parse(start.Header().Get("Location"))
+			p.request = to.Query()
+			return s.expect(303, "GET /signin/callback?code=granted&state="+p.request.Get("state"), "Cookie", cookies(start))
+		}
+		session := cookies(signIn(""))
+		if p.request.Has("prompt") {
+			t.Error("the first sign-in did without single sign-on")
+		}
+		out := s.ask("POST /signout", "Cookie", session)
+		s.expect(401, "GET /api/", "Cookie", session)
+		to, _ := url.Parse(strings.TrimPrefix(out.Header().Get("Refresh"), "0; url="))
+		query := to.Query()
+		reached := to.Path == "/logout" && query.Get("policy") == "staff" && query.Get("client_id") == "wardcast" &&
+			strings.Count(query.Get("id_token_hint"), ".") == 2 && query.Get("post_logout_redirect_uri") == config.OIDC.SignedOutURL
+		if reached != (path != "") || !reached && out.Header().Get("Location") != "/signin" {
+			t.Errorf("with the endpoint %q, sign-out answered %v", path, out.Header())
+		}
+		signIn(cookies(out))
+		if p.request.Get("prompt") != "login" {
+			t.Errorf("with the endpoint %q, the next person was not asked who they are", path)
+		}
 	}
 }

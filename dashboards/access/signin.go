@@ -27,11 +27,13 @@ func Problem(r *http.Request) string {
 	case "token":
 		return "That token is wrong, expired or revoked."
 	case "link":
-		return "That link has expired. Sign in with a token."
+		return "That link has been used or has expired. Sign in with a token."
 	case "provider":
 		return "The identity provider did not confirm the sign-in. Try again; the service's log has the cause."
 	case "role":
 		return "None of your groups has a role here. Ask an administrator."
+	case "groups":
+		return "You are in so many groups that the identity provider left them out. An administrator can give you a role another way: see the service's log."
 	}
 	return ""
 }
@@ -46,10 +48,15 @@ func (s sessions) route(mux *http.ServeMux) {
 	mux.HandleFunc("POST "+signInPath, func(w http.ResponseWriter, r *http.Request) {
 		r.Body = http.MaxBytesReader(w, r.Body, 16<<10)
 		key := tokenKind.key(strings.TrimSpace(r.PostFormValue("token")))
-		s.signIn(w, r, "token", key, key)
+		p, err := s.holder(r.Context(), key)
+		s.signIn(w, r, "token", record{Token: Token{Principal: p}, Parent: key}, err)
 	})
 	mux.HandleFunc("GET "+linkPath, func(w http.ResponseWriter, r *http.Request) {
-		s.signIn(w, r, "link", linkKind.key(r.FormValue("code")), "")
+		if r.Method == http.MethodHead { // a link checker must not use it up
+			return
+		}
+		session, err := s.redeem(r.Context(), r.FormValue("code"))
+		s.signIn(w, r, "link", session, err)
 	})
 	mux.HandleFunc("POST "+signOutPath, s.signOut)
 	if s.provider != nil {
@@ -58,28 +65,27 @@ func (s sessions) route(mux *http.ServeMux) {
 	}
 }
 
-// signIn opens a session for the holder of a key.
-func (s sessions) signIn(w http.ResponseWriter, r *http.Request, way, key, parent string) {
-	p, err := s.holder(r.Context(), key)
+// signIn opens a session unless checking the caller's secret gave an error.
+func (s sessions) signIn(w http.ResponseWriter, r *http.Request, way string, session record, err error) {
 	err = s.failures.record("form "+s.caller(r), rand.Text(), err)
 	switch {
 	case errors.Is(err, ErrUnknown):
-		s.fail(w, r, p, way, r.FormValue("next"))
+		s.fail(w, r, Principal{}, way, r.FormValue("next"))
 	case err != nil:
 		refuseCaller(w, r, err)
 	default:
-		s.open(w, r, p, way, parent, r.FormValue("next"))
+		s.open(w, r, session, way, r.FormValue("next"))
 	}
 }
 
 // open starts a session, and sends the browser on to next.
-func (s sessions) open(w http.ResponseWriter, r *http.Request, p Principal, way, parent, next string) {
-	secret, _, err := s.mint(r.Context(), sessionKind, p, s.config.Session, parent)
+func (s sessions) open(w http.ResponseWriter, r *http.Request, session record, way, next string) {
+	secret, _, err := s.mint(r.Context(), sessionKind, session, s.config.Session)
 	if err != nil {
 		refuseCaller(w, r, err)
 		return
 	}
-	s.audit(With(r.Context(), p), "sign in", way+" from "+s.caller(r), http.StatusOK)
+	s.audit(With(r.Context(), session.Principal), "sign in", way+" from "+s.caller(r), http.StatusOK)
 	s.sweep(r.Context())
 	s.setCookie(w, r, sessionCookie, secret, s.config.Session)
 	http.Redirect(w, r, local(next), http.StatusSeeOther)
@@ -90,22 +96,6 @@ func (s sessions) fail(w http.ResponseWriter, r *http.Request, p Principal, prob
 	s.audit(With(r.Context(), p), "sign in", problem+" from "+s.caller(r), http.StatusUnauthorized)
 	query := url.Values{"problem": {problem}, "next": {local(next)}}
 	http.Redirect(w, r, signInPath+"?"+query.Encode(), http.StatusSeeOther)
-}
-
-func (s sessions) signOut(w http.ResponseWriter, r *http.Request) {
-	if cookie, err := r.Cookie(sessionCookie); err == nil {
-		key := sessionKind.key(cookie.Value)
-		if p, err := s.holder(r.Context(), key); err == nil {
-			s.audit(With(r.Context(), p), "sign out", "", http.StatusOK)
-			err = s.bucket.Delete(r.Context(), key)
-			if err != nil {
-				refuseCaller(w, r, err)
-				return
-			}
-		}
-	}
-	s.setCookie(w, r, sessionCookie, "", -time.Second)
-	http.Redirect(w, r, signInPath, http.StatusSeeOther)
 }
 
 // sweep deletes expired sessions, at most once an hour.

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -19,6 +20,8 @@ type Bucket interface {
 	Get(ctx context.Context, key string) ([]byte, error)
 	Put(ctx context.Context, key string, value []byte) error
 	Delete(ctx context.Context, key string) error
+	// Take deletes a key, and reports whether this call, of all that were made, was the one to do so.
+	Take(ctx context.Context, key string) (bool, error)
 	Keys(ctx context.Context) ([]string, error)
 }
 
@@ -53,8 +56,10 @@ func (k kind) key(secret string) string {
 type record struct {
 	Version int `json:"version"`
 	Token
-	// Parent is the key of the token that opened a session, which ends with it.
+	// Parent is the key of the token behind a session or a link, which ends with it.
 	Parent string `json:"parent,omitempty"`
+	// IDToken tells the provider which of its sessions to end at sign-out.
+	IDToken string `json:"id_token,omitempty"`
 }
 
 const (
@@ -64,6 +69,8 @@ const (
 )
 
 var administrator = Principal{Name: "admin", Role: Admin}
+
+func recordOf(p Principal) record { return record{Token: Token{Principal: p}} }
 
 func (r record) expired() bool { return !r.Expires.IsZero() && time.Now().After(r.Expires) }
 
@@ -78,7 +85,7 @@ func (g *Guard) Issue(ctx context.Context, p Principal, life time.Duration) (sec
 	if err := p.Check(); err != nil {
 		return "", Token{}, err
 	}
-	return g.mint(ctx, tokenKind, p, life, "")
+	return g.mint(ctx, tokenKind, recordOf(p), life)
 }
 
 // Tokens lists the tokens in force, oldest first.
@@ -126,26 +133,47 @@ func (g *Guard) FirstToken(ctx context.Context) (string, error) {
 	return secret, g.bucket.Put(ctx, startedKey, []byte("1"))
 }
 
-// SignInLink returns a link under the service's URL that signs a browser in as
-// the administrator. It works for an hour and holds no token, so that logs and
-// browser histories keep nothing of lasting use.
-func (g *Guard) SignInLink(ctx context.Context, base string) (string, error) {
-	code, _, err := g.mint(ctx, linkKind, administrator, linkLife, "")
+// SignInLink returns a link under the service's URL that signs one browser in as the
+// administrator, within an hour. It holds no token, so that logs and browser histories keep
+// nothing of lasting use. The link and its session end with the given token, if there is one.
+func (g *Guard) SignInLink(ctx context.Context, base, token string) (string, error) {
+	link := recordOf(administrator)
+	if token != "" {
+		link.Parent = tokenKind.key(token)
+	}
+	code, _, err := g.mint(ctx, linkKind, link, linkLife)
 	return base + linkPath + "?code=" + code, err
 }
 
-func (g *Guard) mint(ctx context.Context, k kind, p Principal, life time.Duration, parent string) (string, Token, error) {
+// redeem uses up a link, and returns the session that it opens.
+func (g *Guard) redeem(ctx context.Context, code string) (record, error) {
+	key := linkKind.key(code)
+	if _, err := g.holder(ctx, key); err != nil {
+		return record{}, err
+	}
+	link, err := g.read(ctx, key)
+	if err != nil {
+		return record{}, err
+	}
+	if taken, err := g.bucket.Take(ctx, key); !taken {
+		return record{}, cmp.Or(err, ErrUnknown)
+	}
+	return link, nil
+}
+
+// mint makes a secret for a record, whose ID and times it sets.
+func (g *Guard) mint(ctx context.Context, k kind, r record, life time.Duration) (string, Token, error) {
 	secret := "wc_" + rand.Text()
 	key := k.key(secret)
-	token := Token{ID: key[len(k):][:12], Principal: p, Created: time.Now().UTC()}
+	r.Version, r.Token = recordVersion, Token{ID: key[len(k):][:12], Principal: r.Principal, Created: time.Now().UTC()}
 	if life != 0 {
-		token.Expires = token.Created.Add(life)
+		r.Expires = r.Created.Add(life)
 	}
-	value, err := json.Marshal(record{recordVersion, token, parent})
+	value, err := json.Marshal(r)
 	if err != nil {
 		return "", Token{}, err
 	}
-	return secret, token, g.bucket.Put(ctx, key, value)
+	return secret, r.Token, g.bucket.Put(ctx, key, value)
 }
 
 // holder returns the principal of the secret whose key this is.
