@@ -22,7 +22,7 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Handler {
 	mux, programs := http.NewServeMux(), api.New(g, guard)
 	mux.Handle("/", pages.New(g, pages.Options{OIDC: guard.OIDC()}))
-	mux.Handle("/api/", limitUploads(programs))
+	mux.Handle("/api/", uploads.apply(programs))
 	mux.Handle("GET /openapi.json", programs)
 	mux.Handle("GET /metrics", guardMetrics(g.Health, metrics))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })

@@ -3,8 +3,6 @@ package service
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"net"
 
 	"github.com/wardcast/wardcast/ingest/mllp"
 )
@@ -17,16 +15,17 @@ func (s *Service) listenMLLP(context.Context) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", s.options.MLLP)
+	allowed, err := s.options.Config.MLLP.Allowed()
+	if err != nil {
+		return err
+	}
+	listener, err := s.options.Config.MLLP.Listen(s.options.MLLP)
 	if err != nil {
 		return fmt.Errorf("MLLP: %w", err)
 	}
 	s.onClose(listener.Close)
 	s.MLLPAddress = listener.Addr().String()
-	if s.options.Config.MLLP.ClientCA == "" && !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		slog.Warn("MLLP takes messages from anyone who can reach it; set mllp.client_ca, or firewall it", "address", s.MLLPAddress)
-	}
-	server := &mllp.Server{Reader: s.reader, Submit: s.Stream.Log.Submit, TLS: secure}
+	server := &mllp.Server{Reader: s.reader, Submit: s.Stream.Log.Submit, TLS: secure, Allow: allowed}
 	s.jobs = append(s.jobs, func(ctx context.Context) error { return server.Serve(ctx, listener) })
 	return nil
 }

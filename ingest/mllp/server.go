@@ -10,7 +10,9 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"net/netip"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,9 +27,11 @@ type Server struct {
 	Submit ingest.Submit
 	// TLS, if set, is required of every connection. See Config.
 	TLS *tls.Config
-	Log *slog.Logger
+	// Allow, if set, lists the networks that senders must be in.
+	Allow []netip.Prefix
+	Log   *slog.Logger
 
-	// MaxConnections is how many may be open at once; more are closed at once. The default is 256.
+	// MaxConnections is how many may be open at once; one more closes an idle one. The default is 256.
 	MaxConnections int
 	// Patience bounds a handshake, the arrival of a message once it has begun, its
 	// storage, and the sending of its acknowledgement. The default is 30 seconds.
@@ -41,7 +45,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer context.AfterFunc(ctx, func() { listener.Close() })()
 	var open sync.WaitGroup
 	defer open.Wait()
-	slots := make(chan struct{}, cmp.Or(s.MaxConnections, 256))
+	connected := &peers{limit: cmp.Or(s.MaxConnections, 256)}
 	for {
 		conn, err := listener.Accept()
 		switch {
@@ -55,17 +59,25 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			time.Sleep(time.Second)
 			continue
 		}
-		select {
-		case slots <- struct{}{}:
-			open.Go(func() {
-				defer func() { <-slots }()
-				s.converse(ctx, conn)
-			})
-		default:
-			s.warn("MLLP refused a connection: too many are open", "from", conn.RemoteAddr(), "limit", cap(slots))
+		p := newPeer(conn)
+		if !s.allows(p.host) {
+			s.warn("MLLP refused a connection: its address is not under mllp.allow", "from", conn.RemoteAddr())
 			conn.Close()
+			continue
+		}
+		surplus := connected.admit(p)
+		if surplus != nil {
+			s.warn("MLLP closed a connection: too many are open", "from", surplus.conn.RemoteAddr(), "limit", connected.limit)
+			surplus.conn.Close()
+		}
+		if surplus != p {
+			open.Go(func() { s.converse(ctx, connected, p) })
 		}
 	}
+}
+
+func (s *Server) allows(host netip.Addr) bool {
+	return len(s.Allow) == 0 || slices.ContainsFunc(s.Allow, func(network netip.Prefix) bool { return network.Contains(host) })
 }
 
 func (s *Server) warn(message string, args ...any) {
@@ -74,8 +86,10 @@ func (s *Server) warn(message string, args ...any) {
 
 func (s *Server) patience() time.Duration { return cmp.Or(s.Patience, 30*time.Second) }
 
-func (s *Server) converse(ctx context.Context, conn net.Conn) {
+func (s *Server) converse(ctx context.Context, connected *peers, p *peer) {
+	conn := p.conn
 	defer conn.Close()
+	defer connected.remove(p)
 	if s.TLS != nil {
 		secured := tls.Server(conn, s.TLS)
 		handshake, cancel := context.WithTimeout(ctx, s.patience())
@@ -93,7 +107,9 @@ func (s *Server) converse(ctx context.Context, conn net.Conn) {
 		var batch ingest.Batch
 		switch {
 		case err == nil:
+			connected.setBusy(p, true)
 			err = s.take(ctx, message, &batch)
+			connected.setBusy(p, false)
 		case errors.Is(err, hl7.ErrTooLong):
 			s.warn("MLLP refused a message", "from", conn.RemoteAddr(), "error", err)
 		default:

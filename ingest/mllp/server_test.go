@@ -121,12 +121,41 @@ func TestAcknowledgesOnlyWhatIsDurable(t *testing.T) {
 	}
 }
 
-func TestLimits(t *testing.T) {
-	address := serve(t, &mllp.Server{Submit: keep, MaxConnections: 1, Patience: time.Second})
-	first := dial(t, address, nil)
-	got := []string{first.ask(pulse("1", "80", "")), dial(t, address, nil).ask(pulse("2", "80", "")), first.ask("\x0bMSH|stalls")}
-	if strings.Join(got, ", ") != "AA 1, closed, closed" {
+func TestIdleConnectionsLockNobodyOut(t *testing.T) {
+	address := serve(t, &mllp.Server{Submit: keep, MaxConnections: 3})
+	idle, stalled, engine := dial(t, address, nil), dial(t, address, nil), dial(t, address, nil)
+	_, err := io.WriteString(stalled, "\x0bMSH|stalls")
+	must(t, err)
+	got := []string{
+		engine.ask(pulse("1", "80", "")), dial(t, address, nil).ask(pulse("2", "80", "")), dial(t, address, nil).ask(pulse("3", "80", "")),
+		engine.ask(pulse("4", "80", "")), idle.ask(""), stalled.ask(""),
+	}
+	if strings.Join(got, ", ") != "AA 1, AA 2, AA 3, AA 4, closed, closed" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAStalledMessageIsGivenUp(t *testing.T) {
+	if got := dial(t, serve(t, &mllp.Server{Submit: keep, Patience: 100 * time.Millisecond}), nil).ask("\x0bMSH|stalls"); got != "closed" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyKnownSendersAreHeardBeyondLoopback(t *testing.T) {
+	for _, config := range []mllp.Config{{}, {Cert: "server.pem", Key: "server.key"}} {
+		if _, err := config.Listen(":0"); err == nil || !strings.Contains(err.Error(), "mllp.allow") {
+			t.Errorf("%+v: got %v", config, err)
+		}
+	}
+	for allow, want := range map[string]string{"127.0.0.1": "AA 1", "127.0.0.0/8": "AA 1", "127.0.0.2": "closed", "::1": "closed"} {
+		networks, err := mllp.Config{Allow: []string{allow}}.Allowed()
+		must(t, err)
+		if got := dial(t, serve(t, &mllp.Server{Submit: keep, Allow: networks}), nil).ask(pulse("1", "80", "")); got != want {
+			t.Errorf("allowing %s: got %q, want %q", allow, got, want)
+		}
+	}
+	if _, err := (mllp.Config{Allow: []string{"engine.example"}}).Allowed(); err == nil {
+		t.Error("a host name was taken for an address")
 	}
 }
 

@@ -148,6 +148,8 @@ func (d *document) resolveMLLP(c *mllp.Config) {
 	}
 	_, err := c.TLS()
 	d.check(err, "mllp")
+	_, err = c.Allowed()
+	d.check(err, "mllp", "allow")
 }
 
 // beside takes a relative path from the folder of the file.
