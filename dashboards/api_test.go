@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"path/filepath"
@@ -41,7 +42,8 @@ func TestFromEventToAcknowledgement(t *testing.T) {
 	stay := h.get("/stays/s%2F1").has("stay=s/1", "patient=p1", "ward=4 east", "level=ward", "open=true", "events=3",
 		"latest.temperature.value=40", "latest.spo2.unit=%", "latest.spo2.time="+at("08:10"),
 		"news2.score=5", "news2.missing~resp_rate", "forecast.as_of="+at("08:10"))
-	h.get("/stays/s%2F1/risk-assessment").has("resourceType=RiskAssessment", "prediction.0.probabilityDecimal="+stay.text("forecast.p_death"))
+	chance, _ := strconv.ParseFloat(stay.text("forecast.p_death"), 64)
+	h.get("/stays/s%2F1/risk-assessment").has("resourceType=RiskAssessment", fmt.Sprint("prediction.0.probabilityDecimal=", math.Round(chance*1e8)/1e6))
 	h.get("/stays/s%2F1/outlook").has("days.#=29", "days.0.ward=1")
 	h.get("/occupancy?ward=4+east&days=3").has("points.#=4", "points.0.time="+at("08:10"), "points.0.mean=1", "points.0.p90=1")
 	h.get("/wards").has("wards.*.ward=[4 east]", "wards.0.patients=1")

@@ -111,7 +111,7 @@ func TestRiskAssessment(t *testing.T) {
 	must(t, err)
 	for _, want := range []string{
 		`"subject":{"type":"Patient","identifier":{"value":"1@A"}}`, `"reference":"Encounter/s"`,
-		`"probabilityDecimal":0.25`, `"code":"moderate"`, `"end":"2020-02-08T09:00:00Z"`,
+		`"probabilityDecimal":25`, `"code":"moderate"`, `"end":"2020-02-08T09:00:00Z"`,
 	} {
 		if !strings.Contains(string(data), want) {
 			t.Errorf("%s lacks %s", data, want)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"regexp"
 	"sync"
 	"time"
@@ -41,7 +42,7 @@ type target struct {
 
 type prediction struct {
 	Outcome concept `json:"outcome"`
-	// Probability is from 0 to 1, as in the examples of the standard.
+	// Probability is a percentage, as the standard defines it.
 	Probability float64  `json:"probabilityDecimal"`
 	Qualitative *concept `json:"qualitativeRisk,omitempty"`
 	When        *period  `json:"whenPeriod,omitempty"`
@@ -71,7 +72,7 @@ func (a Assessment) Resource() RiskAssessment {
 }
 
 func (a Assessment) predict(name, text string, chance float64, within time.Duration) prediction {
-	p := prediction{Outcome: concept{[]coding{{System: "urn:wardcast:forecast", Code: name}}, text}, Probability: chance}
+	p := prediction{Outcome: concept{[]coding{{System: "urn:wardcast:forecast", Code: name}}, text}, Probability: math.Round(chance*1e8) / 1e6}
 	if within > 0 {
 		p.When = &period{a.AsOf.Format(time.RFC3339), a.AsOf.Add(within).Format(time.RFC3339)}
 	}
