@@ -68,8 +68,12 @@ services:
     environment:
       CLICKHOUSE_USER: wardcast
       CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?set it in .env}
+      CLICKHOUSE_READER_PASSWORD: ${CLICKHOUSE_READER_PASSWORD:-}
     ports: ["127.0.0.1:8123:8123", "127.0.0.1:9000:9000"]
-    volumes: ["clickhouse:/var/lib/clickhouse"]
+    volumes:
+      - clickhouse:/var/lib/clickhouse
+      # ClickHouse reads only names that end in .xml, so the user exists only if it has a password.
+      - ./deploy/clickhouse-reader.xml:/etc/clickhouse-server/users.d/reader${CLICKHOUSE_READER_PASSWORD:+.xml}:ro
     ulimits: {nofile: {soft: 262144, hard: 262144}}
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8123/ping"]

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/wardcast/wardcast/clinical"
 )
 
 // TakeOver moves another Watch's episodes to this one, as when its patient has gone on to another stay.
@@ -57,6 +59,19 @@ func (r *review) follow(e *episode) {
 		return
 	}
 	r.note(e, change)
+}
+
+// Following returns a resolved alert at the place where the patient's record now puts its stay.
+// Any other alert is returned as it is: one that is not resolved moves by a notice.
+func (a *Alert) Following(record *clinical.Record) Alert {
+	moved := *a
+	if a.State != Resolved || a.Stay == "" || record == nil {
+		return moved
+	}
+	if place, known := record.Whereabouts(a.Stay); known {
+		moved.Ward, moved.Bed = place.Ward, place.Bed
+	}
+	return moved
 }
 
 // pageNewWard sends the page that a ward is owed for an alert that it has just received, where the

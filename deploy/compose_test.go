@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -37,6 +38,7 @@ type service struct {
 	Environment map[string]string
 	DependsOn   map[string]any `json:"depends_on"`
 	Deploy      struct{ Replicas int }
+	Volumes     []struct{ Type, Source, Target string }
 	Ports       []struct {
 		HostIP string `json:"host_ip"`
 	}
@@ -65,6 +67,31 @@ func TestComposeIsClosedByDefault(t *testing.T) {
 	for i, secret := range secrets {
 		if _, err := composeConfig(t, slices.Delete(slices.Clone(secrets), i, i+1)); err == nil {
 			t.Errorf("compose needs no %s", secret)
+		}
+	}
+}
+
+func TestComposeMakesAReaderOnlyWithAPassword(t *testing.T) {
+	for _, password := range []string{"", "secret"} {
+		database := must(composeConfig(t, append(slices.Clone(secrets), "CLICKHOUSE_READER_PASSWORD="+password)))(t)["clickhouse"]
+		files := map[string][]byte{}
+		for _, v := range database.Volumes {
+			if name, isUsers := strings.CutPrefix(v.Target, "/etc/clickhouse-server/users.d/"); isUsers {
+				files[name] = must(os.ReadFile(v.Source))(t)
+			}
+		}
+		t.Setenv("CLICKHOUSE_READER_PASSWORD", database.Environment["CLICKHOUSE_READER_PASSWORD"])
+		dsn := storetest.CurrentWithUsers(t, files).DSN("wardcast")
+		history := must(store.Open(t.Context(), dsn))(t)
+		check(t, errors.Join(history.Append(t.Context(), oneOfEach(time.Now())), history.Close()))
+
+		reader := storetest.Connect(t, strings.Replace(dsn, "default:", "reader:"+password, 1))
+		var events uint64
+		if err := reader.QueryRow(t.Context(), "SELECT count() FROM events_in_force").Scan(&events); (events == 2) != (password != "") {
+			t.Errorf("with the password %q, the reader counts %d events: %v", password, events, err)
+		}
+		if reader.Exec(t.Context(), "TRUNCATE TABLE events") == nil {
+			t.Error("the reader can empty a table")
 		}
 	}
 }

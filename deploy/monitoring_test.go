@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -52,9 +53,16 @@ func oneOfEach(now time.Time) store.Batch {
 		return planning.Row{AsOf: asOf, Ward: ward, Point: planning.Point{Time: now, Band: planning.Band{Mean: float64(n), P10: n, P50: n, P90: n}}}
 	}
 	return store.Batch{
-		Events: []clinical.Event{{Time: now, Patient: "p", Stay: "s", Kind: clinical.Admit}},
+		Events: []clinical.Event{
+			{Time: now, Patient: "p", Stay: "s1", Kind: clinical.Admit, Ward: "west", ID: "adt"},
+			{Time: now, Patient: "p", Stay: "s1", Kind: clinical.Admit, Ward: "east", ID: "adt", Issued: now},
+			{Time: now, Patient: "q", Stay: "cancelled", Kind: clinical.Admit},
+			{Time: now, Patient: "q", Stay: "cancelled", Kind: clinical.Admit, Retracted: true},
+			{Time: now.Add(time.Hour), Patient: "p", Stay: "s1", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(19), ID: "o"},
+			{Time: now.Add(2 * time.Hour), Patient: "p", Stay: "s1", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(91), ID: "o"},
+		},
 		Forecasts: []forecast.Forecast{
-			{Stay: "s", Ward: "east", AsOf: now, Risk: forecast.Risk{Severity: 3}},
+			{Stay: "s1", Ward: "east", AsOf: now, Risk: forecast.Risk{Severity: 3, Death: 0.25}, Drugs: map[string]float64{"insulin": 0.5}},
 			{Stay: "mild", Ward: "east", AsOf: now, Model: "replaced", Risk: forecast.Risk{Severity: 3}},
 			{Stay: "mild", Ward: "east", AsOf: now, Model: "in force", Risk: forecast.Risk{Severity: 1}},
 			{Stay: "mild", Ward: "east", AsOf: now, Model: "beside", Silent: true, Risk: forecast.Risk{Severity: 4}},
@@ -66,7 +74,7 @@ func oneOfEach(now time.Time) store.Batch {
 	}
 }
 
-func TestGrafanaQueries(t *testing.T) {
+func TestDocumentedQueries(t *testing.T) {
 	var dashboard struct {
 		Panels []struct {
 			Title   string
@@ -80,8 +88,16 @@ func TestGrafanaQueries(t *testing.T) {
 		"Beds in use, by ward": "east 5", "Beds in use, beside the forecast of a day before": "5 8 8 8",
 		"Latest bed forecast": "5 5 5 ", "Error of bed forecasts, by days ahead": "1 1 3 0",
 		"Pages an hour, by rule": "news2 1", "Stays at severity 3 or 4 each day, by ward": "east 1",
-		"Admissions, discharges and deaths a day": "1 0 0", "Events an hour, by kind": "admit 1",
+		"Admissions, discharges and deaths a day": "1 0 0", "Events received an hour, by kind": "admit 4",
 		"Input that was set aside": "lab unmapped HR 1",
+	}
+	var manual []string
+	for _, block := range regexp.MustCompile("(?s)```sql\n(.*?);\n```").FindAllStringSubmatch(string(must(os.ReadFile("../docs/storage.md"))(t)), -1) {
+		manual = append(manual, strings.Split(block[1], ";\n")...)
+	}
+	wantOfManual := []string{"2024-03-01T14:00:00Z 91", "east 1", "0.25 0.5"}
+	if len(manual) != len(wantOfManual) {
+		t.Fatalf("the manual has %d queries", len(manual))
 	}
 	now := time.Date(2024, 3, 1, 12, 0, 0, 0, time.UTC)
 	period := strings.NewReplacer("${__from}", strconv.FormatInt(now.UnixMilli()-1e7, 10), "${__to}", strconv.FormatInt(now.UnixMilli()+1e7, 10))
@@ -96,6 +112,11 @@ func TestGrafanaQueries(t *testing.T) {
 			}
 			db := clickhouse.OpenDB(must(clickhouse.ParseDSN(dsn))(t))
 			defer db.Close()
+			for i, query := range manual {
+				if got, err := firstRow(db, query); err != nil || !strings.HasSuffix(got, wantOfManual[i]) {
+					t.Errorf("%s: got %q, %v; want it to end in %q", query, got, err, wantOfManual[i])
+				}
+			}
 			for _, panel := range dashboard.Panels {
 				got, err := firstRow(db, period.Replace(panel.Targets[0].RawSQL))
 				if ending, known := want[panel.Title]; err != nil || !known || !strings.HasSuffix(" "+got, " "+ending) {

@@ -131,6 +131,9 @@ func (m *Monitor) PatientView(patient, id string, now time.Time) (View, bool) {
 		return View{}, false
 	}
 	view := View{Summary: m.summarize(p.stays[i], now), History: p.stays[i].Watch.Alerts(), Packed: clinical.Pack(p.Events)}
+	for j := range view.History {
+		view.History[j] = view.History[j].Following(p.Record)
+	}
 	if view.Admitted.IsZero() && clinical.StayNumber(id) == view.Stay {
 		view.Stay = id // the bare number may lead to another patient, who was admitted under it
 	}
@@ -180,7 +183,7 @@ func (m *Monitor) Try(action alerts.Action, now time.Time) error {
 func (m *Monitor) holderOf(id string) (*stay, alerts.Alert) {
 	for s := range m.allStays {
 		if alert, ok := s.Watch.Find(id); ok {
-			return s, alert
+			return s, alert.Following(s.patient.Record)
 		}
 	}
 	if alert, ok := m.hospital.Watch.Find(id); ok {

@@ -59,6 +59,7 @@ func TestContract(t *testing.T) {
 				"forecasts":            forecastsAreReplacedAndThinned,
 				"several models":       eachModelKeepsItsForecasts,
 				"alerts":               alertsStandAtTheirLatestRevision,
+				"resolved alerts move": resolvedAlertsFollowTheirStay,
 				"paging":               paging,
 				"rejections":           replayedRejectionsLeave,
 				"deliveries":           deliveriesKeepTheirLatestOutcome,

@@ -102,23 +102,35 @@ func fingerprint(e *event) int64 {
 
 // read returns the distinct events that a table holds for some patient ids, in order of arrival.
 func (s *Store) read(ctx context.Context, from *schema, patients []string) (events []event, err error) {
+	err = inLists(patients, func(ids []string) error {
+		some, err := s.readWhere(ctx, from, among("patient", ids))
+		events = append(events, some...)
+		return err
+	})
+	return inOrderOfArrival(events), err
+}
+
+// readWhere returns the matching events of a table, in the order in which they were stored.
+func (s *Store) readWhere(ctx context.Context, from *schema, wanted condition) (events []event, err error) {
 	columns, scan := "packed", scanChunk
 	if from == &eventRows.schema {
 		columns, scan = eventColumns, scanEvent
 	}
-	err = inLists(patients, func(ids []string) error {
-		return s.query(ctx, "SELECT "+columns+" FROM "+from.name+" {final}", among("patient", ids), "ORDER BY version DESC",
-			func(row scanner) (err error) {
-				events, err = scan(events, row)
-				return err
-			})
+	err = s.query(ctx, "SELECT "+columns+" FROM "+from.name+" {final}", wanted, "ORDER BY version DESC", func(row scanner) (err error) {
+		events, err = scan(events, row)
+		return err
 	})
+	return events, err
+}
+
+// inOrderOfArrival sorts events, and drops their repeats.
+func inOrderOfArrival(events []event) []event {
 	events = distinct(events)
 	byReceipt := func(a, b event) int { return a.Received.Compare(b.Received) }
 	if !slices.IsSortedFunc(events, byReceipt) {
 		slices.SortStableFunc(events, byReceipt)
 	}
-	return events, err
+	return events
 }
 
 func scanChunk(events []event, row scanner) ([]event, error) {

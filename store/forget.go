@@ -77,7 +77,7 @@ func (s *Store) erase(ctx context.Context, ids []string) error {
 		if err != nil {
 			return err
 		}
-		return s.engine.remove(ctx, theirs, s.events(), &outlines.schema, &links.schema)
+		return s.engine.remove(ctx, theirs, s.eventTables()...)
 	})
 }
 

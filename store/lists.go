@@ -31,17 +31,17 @@ type Page struct {
 
 // AlertFilter picks alerts by their present state. Its times are those of opening.
 type AlertFilter struct {
-	Stay, Patient string
-	Wards         []string // if not nil, any of these; "" is the hospital
-	Rule          alerts.Rule
-	State         alerts.State
-	Priority      alerts.Priority
+	ID, Stay, Patient string
+	Wards             []string // if not nil, any of these; "" is the hospital
+	Rule              alerts.Rule
+	State             alerts.State
+	Priority          alerts.Priority
 	Page
 }
 
 // Alerts lists alerts as they now stand.
 func (s *Store) Alerts(ctx context.Context, f AlertFilter) (found []alerts.Alert, next string, err error) {
-	wanted := all(optional("stay", f.Stay), optional("patient", f.Patient),
+	wanted := all(optional("id", f.ID), optional("stay", f.Stay), optional("patient", f.Patient),
 		optional("rule", f.Rule), optional("state", f.State), optional("priority", f.Priority))
 	if f.Wards != nil {
 		wanted = all(wanted, among("ward", f.Wards))

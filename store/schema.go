@@ -77,6 +77,20 @@ var links = newTable(schema{name: "links", key: "kind, target, patient, time_us"
 	instant("time_us", func(e *event) time.Time { return e.Time }),
 )
 
+// standing holds, in ClickHouse, what the view events_in_force needs to know of each patient's record.
+var standing = newTable(schema{name: "standing", key: "kind, patient, stay, time_us, fingerprint"}, lastWins,
+	text("patient", func(f *finding) string { return f.patient }),
+	text("stay", func(f *finding) string { return f.stay }),
+	newField("time_us", timeKind, func(f *finding) int64 { return f.micros }),
+	text("kind", func(f *finding) clinical.Kind { return f.kind }),
+	text("word", func(f *finding) string { return f.word }),
+	text("ward", func(f *finding) string { return f.place.Ward }),
+	text("level", func(f *finding) clinical.Level { return f.place.Level }),
+	text("bed", func(f *finding) string { return f.place.Bed }),
+	integer("fingerprint", func(f *finding) int64 { return f.fingerprint }),
+	flag("holds", func(f *finding) bool { return f.holds }),
+)
+
 // forecasts holds those of every model. The key's model_key repeats model, which was
 // not in the key in format 1; it is empty in the rows of that format.
 var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us, silent, model_key", indexes: []string{"patient"}, large: true}, lastWins,
@@ -187,8 +201,14 @@ func (s *Store) events() *schema {
 }
 
 func (s *Store) schemas() []*schema {
-	return []*schema{
-		s.events(), &outlines.schema, &links.schema, &forecasts.schema, &latestNotices.schema, &notices.schema,
-		&deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema, &positions.schema,
+	return append(s.eventTables(), &forecasts.schema, &latestNotices.schema, &notices.schema,
+		&deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema, &positions.schema)
+}
+
+// eventTables returns the tables that events are written to.
+func (s *Store) eventTables() []*schema {
+	if s.engine.chunked() {
+		return []*schema{s.events(), &outlines.schema, &links.schema}
 	}
+	return []*schema{&standing.schema, s.events(), &outlines.schema, &links.schema}
 }

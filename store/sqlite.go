@@ -89,7 +89,7 @@ func upsert(tx *sql.Tx, b block) error {
 	}
 	names := b.names()
 	statement, err := tx.Prepare(fmt.Sprintf(
-		"INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (%s) DO UPDATE SET (%[2]s) = (excluded.%[5]s) WHERE excluded.version > version",
+		"INSERT INTO %s (%s) VALUES (?%s) ON CONFLICT (%s) DO UPDATE SET (%[2]s) = (excluded.%[5]s) WHERE excluded.version >= version",
 		b.name, strings.Join(names, ", "), strings.Repeat(", ?", len(names)-1), b.key, strings.Join(names, ", excluded.")))
 	if err != nil {
 		return err

@@ -80,7 +80,7 @@ type Access struct {
 type engine interface {
 	// migrate creates the tables and columns that do not yet exist, and lengthens keys to match.
 	migrate(ctx context.Context, tables ...*schema) error
-	// insert stores rows. Of two with the same key, the one with the greater version is kept.
+	// insert stores rows. Of two with the same key, the one with the greater version is kept, or else the later.
 	insert(ctx context.Context, blocks ...block) error
 	// query calls row for each row of the answer. In the SQL, "{final}" follows each table's name.
 	query(ctx context.Context, sql string, args []any, row func(scanner) error) error
@@ -97,8 +97,9 @@ type scanner interface{ Scan(into ...any) error }
 
 // Store is safe for concurrent use. Several processes may share one in ClickHouse.
 type Store struct {
-	engine engine
-	ready  atomic.Bool
+	engine  engine
+	ready   atomic.Bool
+	derived atomic.Bool // derivedMark is known to be stored
 }
 
 // Open opens the store at a ClickHouse DSN, such as clickhouse://host:9000/wardcast,
@@ -151,7 +152,10 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 	if encoder.err != nil {
 		return encoder.err
 	}
-	if err := s.engine.insert(ctx, blocks...); err != nil || b.Position == (Position{}) {
+	if err := s.engine.insert(ctx, blocks...); err != nil {
+		return err
+	}
+	if err := s.derive(ctx, &b); err != nil || b.Position == (Position{}) {
 		return err
 	}
 	return s.engine.insert(ctx, positions.block([]Position{b.Position}))

@@ -64,13 +64,11 @@ func (s *Alerts) find(ctx context.Context, id string) (alerts.Alert, error) {
 		return alert, err
 	}
 	s.progress.catchUp(ctx)
-	history, err := s.store.History(ctx, id)
-	if errors.Is(err, store.ErrNotFound) {
-		return alert, alerts.ErrUnknown
-	} else if err != nil {
-		return alert, err
+	found, _, err := s.store.Alerts(ctx, store.AlertFilter{ID: id})
+	if err != nil || len(found) == 0 || id == "" {
+		return alerts.Alert{}, cmp.Or(err, alerts.ErrUnknown)
 	}
-	return history[len(history)-1].Alert, nil
+	return found[0], nil
 }
 
 // TestPage raises an alert that checks the route to an audience, and returns it.

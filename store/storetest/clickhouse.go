@@ -2,6 +2,7 @@
 package storetest
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -71,7 +72,8 @@ func newServer(tb testing.TB) *Server {
 }
 
 func (s *Server) write(name string, data []byte) {
-	if err := os.WriteFile(filepath.Join(s.dir, name), data, 0o600); err != nil {
+	path := filepath.Join(s.dir, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600)); err != nil {
 		s.tb.Fatal(err)
 	}
 }

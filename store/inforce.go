@@ -1,0 +1,174 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// The rules for what is in force are those of clinical.Record, and are not repeated in SQL. The table
+// "standing" holds what a Record concludes, and the view applies that to the readings in "events".
+
+// eventsInForce is the query behind the view events_in_force, without its column "time".
+// It groups, as DISTINCT leaves repeats on 18.16.
+const eventsInForce = `
+SELECT if(survivor = '', sent_as, survivor) AS patient, stay, time_us, kind, code, number, comparator, word, unit, '' AS ward, '' AS level, '' AS bed
+FROM (
+	SELECT patient AS sent_as, stay, time_us, kind, code, number, comparator, word, unit FROM events
+	WHERE kind IN ('observation', 'drug', 'outcome') AND retracted = 0
+	AND (patient, stay, fingerprint) NOT IN (SELECT patient, stay, fingerprint FROM standing FINAL WHERE kind = 'withdrawn' AND holds = 1)
+	AND (patient, stay) NOT IN (SELECT patient, stay FROM standing FINAL WHERE kind = 'reassign' AND holds = 1)
+) AS readings
+ANY LEFT JOIN (SELECT patient AS sent_as, word AS survivor FROM standing FINAL WHERE kind = 'merge' AND holds = 1) AS merges USING sent_as
+GROUP BY patient, stay, time_us, kind, code, number, comparator, word, unit
+UNION ALL
+SELECT patient, stay, time_us, kind, '' AS code, CAST(NULL AS Nullable(Float64)) AS number, '' AS comparator, word, '' AS unit, ward, level, bed
+FROM standing FINAL WHERE kind IN ('admit', 'transfer', 'discharge') AND holds = 1`
+
+// A finding is a row of "standing". Its kind is one of these, or that of a move in force, or
+// Merge for an id whose word is its survivor, or Reassign for a stay that is another patient's.
+type finding struct {
+	patient, stay string
+	micros        int64
+	kind          clinical.Kind
+	word          string
+	place         clinical.Place
+	// fingerprint is that of a withdrawn reading. In a move, it tells apart those of one moment.
+	fingerprint int64
+	holds       bool
+}
+
+const (
+	withdrawn clinical.Kind = "withdrawn" // a reading that is not in force
+	struck    clinical.Kind = "struck"    // a moment at which a reading was struck out, which may be still to come
+)
+
+// noteRevisers adds the patients with a reading that may correct another, or that may have been struck out.
+func (s *Store) noteRevisers(ctx context.Context, events []event, patients map[string]bool) error {
+	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	for i := range events {
+		e := &events[i]
+		first, last = min(first, e.Time.UnixMicro()), max(last, e.Time.UnixMicro())
+		if e.ID != "" {
+			patients[e.Patient] = true
+		}
+	}
+	if len(events) == 0 {
+		return nil
+	}
+	ids, err := s.texts(ctx, "SELECT DISTINCT patient FROM standing", where("kind = ? AND time_us BETWEEN ? AND ?", string(struck), first, last), "")
+	for _, id := range ids {
+		patients[id] = patients[id] || slices.ContainsFunc(events, func(e event) bool { return e.Patient == id })
+	}
+	maps.DeleteFunc(patients, func(_ string, affected bool) bool { return !affected })
+	return err
+}
+
+// restate brings the patients' findings up to date.
+func (s *Store) restate(ctx context.Context, patients []string) error {
+	for list := range slices.Chunk(patients, maxList/4) { // disputed names them four times
+		ids, err := s.aliases(ctx, list)
+		if err != nil {
+			return err
+		}
+		events, err := s.readWhere(ctx, &eventRows.schema, disputed(ids))
+		if err != nil {
+			return err
+		}
+		if err := s.replaceFindings(ctx, ids, conclude(ids, inOrderOfArrival(events))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// disputed matches all of the patients' events but the readings that no other event can affect.
+// An id can affect a different one only through a merge, or if it has a mark such as clinical.Amends.
+func disputed(ids []string) condition {
+	theirs := among("patient", ids)
+	of := " FROM events WHERE " + theirs.sql
+	return where(theirs.sql+` AND (retracted = 1 OR kind IN ('admit', 'transfer', 'discharge', 'renumber', 'reassign', 'merge')
+		OR time_us IN (SELECT time_us`+of+` AND retracted = 1 AND id = '')
+		OR id != '' AND (
+			(patient, id) IN (SELECT patient, id`+of+` AND id != '' GROUP BY patient, id HAVING count() > 1)
+			OR patient IN (SELECT patient`+of+` AND position(id, '#') > 0)
+			OR patient IN (SELECT arrayJoin([patient, target]) FROM links WHERE kind = 'merge')))`,
+		slices.Repeat(theirs.args, 4)...)
+}
+
+// conclude returns the findings about some patient ids, given their disputed events.
+func conclude(ids []string, events []event) map[finding]bool {
+	cohort, found := gather(events), map[finding]bool{}
+	note := func(f finding) {
+		f.holds = true
+		found[f] = true
+	}
+	for i := range events {
+		e := &events[i]
+		switch record := cohort.Record(e.Patient); {
+		case e.Kind.IsMove() || e.Kind == clinical.Merge:
+		case e.Retracted && e.ID == "":
+			for _, id := range record.Known() {
+				note(finding{patient: id, micros: e.Time.UnixMicro(), kind: struck})
+			}
+		case !e.Retracted && !record.Holds(e):
+			note(finding{patient: e.Patient, stay: e.Stay, micros: e.Time.UnixMicro(), kind: withdrawn, fingerprint: fingerprint(e)})
+		}
+		if cohort.Record(e.Patient).Owner(e.Stay) != "" {
+			for _, id := range cohort.Record(e.Patient).Known() {
+				note(finding{patient: id, stay: e.Stay, kind: clinical.Reassign})
+			}
+		}
+	}
+	for _, id := range ids {
+		switch record := cohort.Record(id); {
+		case record == nil:
+		case record.Patient != id:
+			note(finding{patient: id, kind: clinical.Merge, word: record.Patient})
+		default:
+			for _, chart := range record.Charts() {
+				noteMoves(chart, note)
+			}
+		}
+	}
+	return found
+}
+
+func noteMoves(c *clinical.Chart, note func(finding)) {
+	kind := clinical.Admit
+	for i, move := range c.Moves() {
+		f := finding{patient: c.Patient, stay: c.Stay, micros: move.Time.UnixMicro(), kind: kind, place: move.Place}
+		for j := i - 1; j >= 0 && c.Moves()[j].Time.Equal(move.Time); j-- {
+			f.fingerprint++
+		}
+		note(f)
+		kind = clinical.Transfer
+	}
+	if at, outcome, ended := c.Discharged(); ended && outcome != clinical.Readmitted {
+		note(finding{patient: c.Patient, stay: c.Stay, micros: at.UnixMicro(), kind: clinical.Discharge, word: string(outcome), place: c.PlaceAt(at).Place})
+	}
+}
+
+// replaceFindings stores the difference between the patients' stored findings and those wanted.
+func (s *Store) replaceFindings(ctx context.Context, ids []string, wanted map[finding]bool) error {
+	var lapsed []finding
+	err := s.query(ctx, "SELECT patient, stay, time_us, kind, word, ward, level, bed, fingerprint FROM standing {final}",
+		all(among("patient", ids), where("holds = 1")), "", func(row scanner) error {
+			f := finding{holds: true}
+			err := row.Scan(&f.patient, &f.stay, &f.micros, (*string)(&f.kind), &f.word, &f.place.Ward, (*string)(&f.place.Level), &f.place.Bed, &f.fingerprint)
+			if wanted[f] {
+				delete(wanted, f)
+			} else {
+				f.holds = false
+				lapsed = append(lapsed, f)
+			}
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	return s.engine.insert(ctx, standing.block(slices.AppendSeq(lapsed, maps.Keys(wanted)))) // of two with one key, the later is kept
+}
