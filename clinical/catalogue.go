@@ -41,8 +41,8 @@ var standard = sync.OnceValue(func() *Catalogue {
 })
 
 // standardVariable reads a row of catalogue.csv. There, lists are separated by
-// spaces, a unit is "name=factor" or "name=1/divisor", perhaps with "@offset",
-// and a word is followed by "=spelling" for each other spelling.
+// spaces, a unit is "name=factor" or "name=1/divisor", perhaps with "@offset"
+// and after "~" if it is rare, and a word is followed by "=spelling" for each other spelling.
 func standardVariable(row []string) Variable {
 	number := func(text string) float64 { x, _ := parseDecimal(text); return x }
 	v := Variable{
@@ -52,11 +52,14 @@ func standardVariable(row []string) Variable {
 		LOINC: strings.Fields(row[10]), Aliases: strings.Fields(row[11]),
 	}
 	for entry := range strings.FieldsSeq(row[8]) {
+		entry, rare := strings.CutPrefix(entry, "~")
 		unit, size, _ := strings.Cut(entry, "=")
 		size, offset, _ := strings.Cut(size, "@")
 		factor, divisor, _ := strings.Cut(size, "/")
-		v.OtherUnits[unit] = Conversion{number(factor) / number(cmp.Or(divisor, "1")), number(offset)}
+		v.OtherUnits[unit] = Conversion{number(factor) / number(cmp.Or(divisor, "1")), number(offset), rare}
 	}
+	low, high, _ := strings.Cut(row[12], " ")
+	v.OffScale = Range{number(low), number(high)}
 	for entry := range strings.FieldsSeq(row[9]) {
 		spellings := strings.Split(entry, "=")
 		v.Words[spellings[0]] = spellings[1:]
@@ -104,6 +107,7 @@ func (v *Variable) inherit(old *Variable) error {
 	}
 	v.Unit, v.Label, v.Group = old.Unit, cmp.Or(v.Label, old.Label), cmp.Or(v.Group, old.Group)
 	v.Plausible, v.Normal = cmp.Or(v.Plausible, old.Plausible), cmp.Or(v.Normal, old.Normal)
+	v.OffScale = cmp.Or(v.OffScale, old.OffScale)
 	v.LOINC, v.Aliases = slices.Concat(old.LOINC, v.LOINC), slices.Concat(old.Aliases, v.Aliases)
 	units, words := map[string]Conversion{}, map[string][]string{}
 	for _, from := range []*Variable{old, v} {

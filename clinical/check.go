@@ -58,7 +58,6 @@ func (c *Catalogue) Check(e *Event) error {
 	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity, not %q", e.Kind)
 }
 
-
 var textFields = [...]string{"kind", "code", "unit", "value", "patient", "stay", "ward", "bed", "name", "id"}
 
 // checkFields makes the checks that are the same for every kind of event.

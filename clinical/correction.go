@@ -10,8 +10,9 @@ type fact struct {
 	current Event
 	// outvoted are versions that lost to current only by arriving first. They are
 	// remembered so that a duplicate of one cannot undo its correction.
-	outvoted []Event
-	replaced bool // by another fact: see Amends
+	outvoted  []Event
+	replaced  bool // by another fact: see Amends
+	cancelled bool // with its order: see WholeOrder
 }
 
 // factKey names a fact. IDs are the patient's own, so two merged patients may have used the same.
@@ -34,6 +35,7 @@ func (r *Record) revise(e Event) (fresh bool) {
 		r.facts[factKey{e.Patient, e.ID}] = f
 		r.enforce(f, revocableEvent)
 		r.reconcile(f)
+		r.settleOrder(f)
 		return true
 	}
 	e.Patient = f.current.Patient
@@ -60,6 +62,7 @@ func (r *Record) revise(e Event) (fresh bool) {
 		r.enforce(f, revocableEvent)
 	}
 	r.reconcile(f)
+	r.settleOrder(f)
 	return true
 }
 
@@ -71,7 +74,7 @@ func (e *Event) sameReading(other *Event) bool {
 }
 
 func (r *Record) enforce(f *fact, by support) {
-	if !f.current.Retracted && !f.replaced {
+	if !f.current.Retracted && !f.replaced && !f.cancelled {
 		r.amend(&f.current, by)
 	}
 }

@@ -76,6 +76,7 @@ func (p *plotter) add(e *Event) {
 	case stay == nil && e.Kind == Discharge:
 		p.early = append(p.early, *e)
 	case stay == nil, e.Kind != Admit && stay.outcome != "" && !stay.presumed:
+	case e.leaves() && stay.outcome != "":
 	case e.Kind != Discharge:
 		p.arrive(stay, e)
 	case !stay.endedEarlierPart(e):
@@ -185,6 +186,9 @@ func (s *plot) endedEarlierPart(discharge *Event) bool {
 
 // appendMove adds a move, keeping from the last one whatever the event leaves unsaid.
 func appendMove(moves []Move, e *Event) []Move {
+	if e.leaves() && len(moves) > 0 {
+		return leave(moves, e)
+	}
 	last := Move{Place: Place{Ward: UnknownWard, Level: WardLevel}}
 	if len(moves) > 0 {
 		last = moves[len(moves)-1]

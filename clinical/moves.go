@@ -183,6 +183,7 @@ func compareMoves(a, b Event) int {
 	return cmp.Or(
 		a.Time.Compare(b.Time),
 		cmp.Compare(moveOrder[a.Kind], moveOrder[b.Kind]),
+		compareBools(a.leaves(), b.leaves()),
 		a.Issued.Compare(b.Issued),
 		cmp.Compare(a.Stay, b.Stay),
 		cmp.Compare(a.Ward, b.Ward),

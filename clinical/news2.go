@@ -61,7 +61,7 @@ func NEWS2(c *Chart, at time.Time, window time.Duration) Score {
 	set := observationSet{c, at, at.Add(-window)}
 	score := Score{Scale: 1, Parts: make([]Part, 0, 7), Missing: []string{}}
 
-	oxygen := set.newest(source{"oxygen", unless("air", 2)}, source{"oxygen_flow", flowBands.points}, source{"fio2", fio2Bands.points})
+	oxygen := set.oxygen()
 	saturation := spo2Scale1Bands
 	if order, _ := c.Observed("spo2_scale").Latest(at); order.Value == Number(2) {
 		score.Scale, saturation = 2, spo2Scale2AirBands
@@ -108,7 +108,7 @@ type observationSet struct {
 }
 
 // newest scores the newest reading among the sources; the first of them names
-// the parameter and wins a tie. Of one variable's simultaneous readings, the worst counts.
+// the parameter and wins a tie. Of simultaneous readings, the worst counts.
 // A reading does not count once an unusable one has followed it.
 func (set observationSet) newest(sources ...source) Part {
 	part := Part{Parameter: sources[0].code}
@@ -119,13 +119,32 @@ func (set observationSet) newest(sources ...source) Part {
 			if r.Time.Before(set.since) || r.Time.Before(part.Time) {
 				break
 			}
-			if points := from.points(r.Value); r.Time.After(part.Time) || part.Code == from.code && points > part.Points {
+			if points := from.points(r.Value); r.Time.After(part.Time) || points > part.Points {
 				part.Code, part.Reading, part.Points = from.code, r, points
 			}
 		}
 	}
 	if _, doubted := set.chart.Doubted(part.Code, set.at); doubted {
 		return Part{Parameter: part.Parameter}
+	}
+	return part
+}
+
+// oxygen scores the newest word on oxygen. A flow of 0 or an FiO2 of 21% does not
+// outweigh another sign of oxygen from the 15 minutes before: a device may report only one of them.
+func (set observationSet) oxygen() Part {
+	sources := []source{{"oxygen", unless("air", 2)}, {"oxygen_flow", flowBands.points}, {"fio2", fio2Bands.points}}
+	part := set.newest(sources...)
+	if part.Points > 0 || part.Code == "oxygen" || part.Code == "" {
+		return part
+	}
+	set.since = part.Time.Add(-15 * time.Minute)
+	stated := set.newest(sources[0])
+	for _, from := range sources {
+		if other := set.newest(from); other.Points > 0 && !stated.Time.After(other.Time) {
+			other.Parameter = part.Parameter
+			return other
+		}
 	}
 	return part
 }

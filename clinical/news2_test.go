@@ -50,3 +50,19 @@ func TestNEWS2AssemblesASet(t *testing.T) {
 		t.Errorf("got %+v, want 2 for breathing and 3 for the worse pulse, as of hour 7", score)
 	}
 }
+
+func TestAnySignOfOxygenCounts(t *testing.T) {
+	for readings, want := range map[string]int{
+		"fio2=40 oxygen_flow=0":                      2,
+		"fio2=21 oxygen_flow=2":                      2,
+		"oxygen=air oxygen_flow=2":                   2,
+		"fio2=40@1 oxygen_flow=0@1.1":                2,
+		"fio2=40@1 oxygen_flow=0@2":                  0,
+		"oxygen_flow=2@1 oxygen=air@1.1":             0,
+		"oxygen_flow=2@1 oxygen=air@1.1 fio2=21@1.2": 0,
+	} {
+		if got := scoreOf(readings, 3).Total; got != want {
+			t.Errorf("%s scores %d, want %d", readings, got, want)
+		}
+	}
+}

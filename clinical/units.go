@@ -16,7 +16,7 @@ func unitKey(unit string) string {
 		switch {
 		case r == '{' || r == '}':
 			annotation = r == '{'
-		case annotation || unicode.IsSpace(r) || strings.ContainsRune("[]°º.", r):
+		case annotation || unicode.IsSpace(r) || strings.ContainsRune("[]()°º˚.×", r):
 		case r == 'µ' || r == 'μ':
 			key.WriteByte('u')
 		case r == '^':
@@ -25,37 +25,53 @@ func unitKey(unit string) string {
 			key.WriteRune(r)
 		}
 	}
-	if standard, ok := unitSpellings[key.String()]; ok {
+	reduced := partSpellings.Replace(key.String())
+	if standard, ok := unitSpellings[reduced]; ok {
 		return standard
 	}
-	return key.String()
+	return reduced
 }
+
+// partSpellings unifies the parts that many units share.
+var partSpellings = strings.NewReplacer(
+	"x10e", "10*", "x10", "10", "*10*", "10*", "10**", "10*", "10e", "10*", "10³", "10*3", "10⁶", "10*6", "10⁹", "10*9",
+	"mm3", "ul", "mm*3", "ul", "mm³", "ul", "cumm", "ul", "cmm", "ul", "mcl", "ul", "microliter", "ul", "microlitre", "ul", "cells", "", "#", "",
+	"micro", "u", "mcg", "ug", "mcmol", "umol", "/100ml", "/dl", "litres", "l", "liters", "l", "litre", "l", "liter", "l",
+	"minutes", "min", "minute", "min", "degrees", "deg", "degree", "deg",
+)
 
 // unitSpellings leads from a reduced spelling to the key of its unit.
 var unitSpellings = func() map[string]string {
 	spellings := map[string]string{}
 	for key, others := range map[string]string{
-		"":       "1 ratio fraction score points",
-		"%":      "percent pct",
-		"/min":   "1/min min-1 bpm beats/min beats/minute beatsperminute breathsperminute br/min b/min rpm breaths/min breaths/minute insp/min perminute /minute",
-		"10*9/l": "x10*9/l 10e9/l x10e9/l 10⁹/l ×10⁹/l ×10*9/l /nl 10*3/ul x10*3/ul 10e3/ul x10e3/ul 10*3/mm3 k/ul k/mm3 thou/ul thou/mm3 k/cumm giga/l",
+		"":       "1 ratio fraction score points inr",
+		"%":      "percent pct %o2 %sat vol%",
+		"/min":   "1/min min-1 bpm beats/min beatspermin breathspermin br/min b/min rpm breaths/min resp/min insp/min permin",
+		"10*9/l": "109/l /nl 10*3/ul 103/ul 1000/ul x1000/ul k/ul th/ul thou/ul thous/ul thousand/ul thousands/ul giga/l gigal-1 gpt/l 10*9l-1",
+		"/ul":    "1/ul ul-1 perul 10*6/l",
 		"a":      "y yr yrs year years",
-		"cel":    "c degc celsius ℃",
-		"degf":   "f fahrenheit ℉",
+		"mo":     "month months",
+		"wk":     "week weeks",
+		"d":      "day days",
+		"cel":    "c oc degc celsius degcelsius centigrade ℃",
+		"degf":   "f fahrenheit degfahrenheit ℉",
 		"in_i":   "in inch inches",
 		"kg":     "kgs kilograms",
-		"l/min":  "lpm",
+		"l/min":  "lpm lmin-1 lpermin",
 		"lb_av":  "lb lbs pounds",
 		"mmhg":   "torr",
 		"ng/l":   "pg/ml",
-		"ng/ml":  "ug/l mcg/l ng/mlfeu",
-		"mg/l":   "ug/ml mcg/ml mg/lfeu ug/mlfeu",
-		"mmol/l": "mmoll",
-		"umol/l": "umoll mcmol/l",
-		"g/dl":   "gm/dl",
-		"ph":     "units",
-		"s":      "sec secs seconds",
-		"u/l":    "iu/l units/l",
+		"ng/ml":  "ug/l ng/mlfeu ug/lfeu",
+		"mg/l":   "ug/ml mg/lfeu ug/mlfeu",
+		"mg/dl":  "mg% mgdl",
+		"mmol/l": "mmoll mmoll-1 millimol/l",
+		"meq/l":  "meql mval/l",
+		"umol/l": "umoll umoll-1",
+		"g/dl":   "gm/dl g% gm%",
+		"g/l":    "gm/l",
+		"ph":     "units unit phunits phunit",
+		"s":      "sec secs second seconds",
+		"u/l":    "iu/l units/l unit/l",
 	} {
 		for other := range strings.FieldsSeq(others) {
 			spellings[other] = key

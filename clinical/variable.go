@@ -36,6 +36,8 @@ func (r Range) Contains(x float64) bool { return r == Range{} || r.Low <= x && x
 type Conversion struct {
 	Factor float64 `json:"factor"`
 	Offset float64 `json:"offset,omitempty"`
+	// Rare marks a unit that is too seldom used to make a value without a unit ambiguous.
+	Rare bool `json:"rare,omitempty"`
 }
 
 // Variable is an entry of the catalogue: something that is observed, or a drug.
@@ -47,11 +49,13 @@ type Variable struct {
 	Aliases []string `json:"aliases,omitempty"`
 
 	Unit string `json:"unit,omitempty"`
-	// OtherUnits are those also in use. If any differs in size, a value must state its unit.
+	// OtherUnits are those also in use. If any that is not rare differs in size, a value must state its unit.
 	OtherUnits map[string]Conversion `json:"other_units,omitempty"`
 	// Plausible bounds what is physically possible, and Normal what is usual in adults.
 	Plausible Range `json:"plausible,omitzero"`
 	Normal    Range `json:"normal,omitzero"`
+	// OffScale is the range of a bedside meter, which shows LO below it and HI above it.
+	OffScale Range `json:"off_scale,omitzero"`
 
 	// Words, if any, are the only values, each with its other spellings.
 	Words map[string][]string `json:"words,omitempty"`
@@ -77,7 +81,7 @@ func (v *Variable) compile() error {
 			return fmt.Errorf("%s: unit %q needs a factor above 0", v.Name, unit)
 		}
 		v.conversions[unit], v.conversions[unitKey(unit)] = conversion, conversion
-		v.needsUnit = v.needsUnit || conversion != sameUnit
+		v.needsUnit = v.needsUnit || conversion != sameUnit && !conversion.Rare
 	}
 	v.conversions[unitKey(v.Unit)] = sameUnit
 	v.spellings = map[string]Value{}
@@ -102,7 +106,7 @@ func (v *Variable) Convert(value Value, unit string) (Value, error) {
 	}
 	x, ok := value.Float()
 	if !ok {
-		return Value{}, fmt.Errorf("%s needs a number, not %q", v.Name, value)
+		return v.offScale(value)
 	}
 	conversion, err := v.conversion(unit)
 	if err != nil {
@@ -121,6 +125,19 @@ func (v *Variable) Convert(value Value, unit string) (Value, error) {
 	return converted, nil
 }
 
+// offScale reads a meter's LO or HI as a bound. Any other word is an error.
+func (v *Variable) offScale(word Value) (Value, error) {
+	if v.OffScale != (Range{}) {
+		switch strings.ToLower(word.Word()) {
+		case "lo", "low":
+			return Bound("<", v.OffScale.Low), nil
+		case "hi", "high":
+			return Bound(">", v.OffScale.High), nil
+		}
+	}
+	return Value{}, fmt.Errorf("%s needs a number, not %q", v.Name, word)
+}
+
 func (v *Variable) conversion(unit string) (Conversion, error) {
 	if unit == v.Unit || unit == "" && !v.needsUnit {
 		return sameUnit, nil
@@ -131,7 +148,7 @@ func (v *Variable) conversion(unit string) (Conversion, error) {
 	if conversion, ok := v.conversions[unitKey(unit)]; ok && unit != "" {
 		return conversion, nil
 	}
-	known := strings.Join(append([]string{v.Unit}, slices.Sorted(maps.Keys(v.OtherUnits))...), " or ")
+	known := strings.Join(append([]string{v.Unit}, v.CommonUnits()...), " or ")
 	switch {
 	case unit == "":
 		return Conversion{}, fmt.Errorf("%s needs a unit: %s", v.Name, known)
@@ -142,3 +159,8 @@ func (v *Variable) conversion(unit string) (Conversion, error) {
 }
 
 func withUnit(v Value, unit string) string { return strings.TrimSpace(v.String() + " " + unit) }
+
+// CommonUnits returns the names of the OtherUnits that are not rare, sorted.
+func (v *Variable) CommonUnits() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(v.OtherUnits)), func(unit string) bool { return v.OtherUnits[unit].Rare })
+}

@@ -2,6 +2,7 @@
 # follow Epic's, and Google's Simulated Hospital. In the service's
 # configuration, all of this goes under the key feeds.
 zone: Europe/London
+test_data: true # these samples are marked as for training; leave this out in a hospital
 
 wards:
   T03: icu

@@ -85,13 +85,6 @@ func TestOwnUnitOutlastsARestart(t *testing.T) {
 	expect(t, got.lines, "02-01T08:00 p zinc 12", `unreadable 2: zinc came in "umol/L" before…`)
 }
 
-func TestHorizon(t *testing.T) {
-	reader := ingest.Reader{Horizon: func() time.Time { return time.Date(2020, 2, 1, 7, 0, 0, 0, time.UTC) }}
-	var got log
-	must(t, reader.ReadBytes([]byte(object(`"code":"hr","value":80`)), "in", ingest.JSONLines, &got))
-	expect(t, got.lines, "unreadable 1: …in the future")
-}
-
 func zipped(t *testing.T, text string) []byte {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)

@@ -98,7 +98,7 @@ func TestFHIRReferencesOutlastARestart(t *testing.T) {
 {"resourceType":"Patient","id":"p","identifier":[{"system":"urn:mrn","value":"007"}],"name":[{"family":"Doe"}]}`), "in", ingest.FHIR, &got))
 	admission := resource("Encounter", "e", `"period":{"start":@0900},"location":[{"location":{"reference":"Location/w"}}]`)
 	must(t, start().ReadBytes([]byte(admission), "in", ingest.FHIR, &got))
-	expect(t, got.lines, "02-01T09:00 007 admit North icu")
+	expect(t, got.lines, "02-01T09:00 007 admit North icu", "02-01T09:00 007 identity")
 
 	must(t, start().Forget(t.Context(), "007"))
 	// Later releases must still read this.
@@ -135,6 +135,6 @@ func TestFHIRInAnyOrder(t *testing.T) {
 		"amended":                               {[]string{open, pressure, observation(`"status":"amended",` + panel(amount(120), `"dataAbsentReason":{}`))}, []string{"p e 08:00=A systolic_bp=120"}},
 		"entered in error":                      {[]string{open, pressure, resource("Observation", "o", coded("85354-9", `"status":"entered-in-error"`))}, []string{"p e 08:00=A"}},
 		"part of a stay": {[]string{open, resource("Encounter", "icu", `"status":"finished","partOf":{"reference":"Encounter/e"},"period":{"start":@0830,"end":@0930},"location":[`+stop("ICU", "0830")+`]`),
-			observation(`"encounter":{"reference":"Encounter/icu"},` + coded("8480-6", amount(100)))}, []string{"p e 08:00=A 08:30=ICU systolic_bp=100"}},
+			observation(`"encounter":{"reference":"Encounter/icu"},` + coded("8480-6", amount(100)))}, []string{"p e 08:00=A 08:30=ICU 09:30=A systolic_bp=100"}},
 	})
 }

@@ -49,6 +49,9 @@ type log struct {
 func (l *log) Event(e clinical.Event) {
 	l.Batch.Event(e)
 	words := []string{e.Time.UTC().Format("01-02T15:04"), e.Patient, cmp.Or(e.Code, string(e.Kind)), e.Value.String(), e.Ward, string(e.Level), e.Bed}
+	if e.Kind == clinical.Unusable {
+		words = append(words, "unusable")
+	}
 	if e.Retracted {
 		words = append(words, "retracted")
 	}

@@ -57,11 +57,12 @@ func TestHL7(t *testing.T) {
 			oru("0905", "OBX|1|NM|6||98.6"), []string{at + "temperature 37"}},
 		"a local code on urine": {"", message("ORU^R01", "0905", "PID|||p", segment("OBR", map[int]string{15: "UR"}), "OBX|1|NM|K||12|mmol/L"), []string{"unmapped 4: …"}},
 		"OUL":                   {"", message("OUL^R22", "0905", "PID|||p", segment("SPM", map[int]string{17: "202002010900"}), "OBR|1", pulse), taken},
-		"X has no value":        {"", oru("0905", pulse+"||||||X"), nil},
+		"X has no value":        {"", oru("0905", pulse+"||||||X"), []string{at + "heart_rate retracted"}},
 
-		"a field's own offset": {"zone: Asia/Tokyo", oru("0905", pulse+"|||||||||202002011000+0100"), taken},
-		"then MSH-7's":         {"zone: Asia/Tokyo", oru("0905", pulse), taken},
-		"then the zone, through both clock changes": {"zone: Europe/London", local("202003290030", "202003290130", "202003290230", "202010250130", "202010250230"), []string{
+		"a field's own offset":   {"zone: Asia/Tokyo", oru("0905", pulse+"|||||||||202002011000+0100"), taken},
+		"then the sender's zone": {"senders: {APP: {zone: Europe/Paris}}", oru("0905", pulse), []string{"02-01T08:00 p heart_rate 80"}},
+		"then MSH-7's":           {"zone: Asia/Tokyo", oru("0905", pulse), taken},
+		"then the hospital's zone, through both clock changes": {"zone: Europe/London", local("202003290030", "202003290130", "202003290230", "202010250130", "202010250230"), []string{
 			"03-29T00:30…", "03-29T01:30…", "03-29T01:30…", "10-25T00:30…", "10-25T02:30…"}},
 		"and never UTC": {"", local("202003290030"), []string{"unreadable 3: …--zone"}},
 

@@ -9,15 +9,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/ingest/fhir"
+	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/ingest/table"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -30,6 +33,8 @@ type (
 	Mapping = feed.Mapping
 	// Sink takes checked events and rejections, in the order of the input.
 	Sink = feed.Sink
+	// Trouble is something wrong with a sender that no reply tells them of.
+	Trouble = feed.Trouble
 )
 
 // Submit hands on what was read, and returns once that is durable.
@@ -60,8 +65,13 @@ type Reader struct {
 	// Passed, if set, is told of each piece of input that is not needed, such as
 	// "HL7 ORM" or "no value". The names are few, so they can label a metric.
 	Passed func(what string)
-	// Horizon, if set, gives the latest time that an event may have. Later ones are rejected.
-	Horizon func() time.Time
+	// Now, if set, makes the input live: its time of receipt then settles times that
+	// are ahead, repeated by a clock change, or only a date.
+	Now func() time.Time
+	// MarkUnusable adds an event of kind Unusable to each rejection of a vital or a test.
+	MarkUnusable bool
+	// Troubled, if set, is told of each sign of a wrong clock, and of what Unanswered finds. It must not block.
+	Troubled func(Trouble)
 
 	once sync.Once
 	site *feed.Site
@@ -87,9 +97,17 @@ func (r *Reader) Check() error {
 // rejections. An error means that the rest of src could not be read; what came
 // before it has reached the sink.
 func (r *Reader) Read(src io.Reader, name string, format Format, sink Sink) error {
+	return r.ReadReceived(src, name, format, time.Time{}, sink)
+}
+
+// ReadReceived is Read for input that has waited since it was received. A zero time stands for now.
+func (r *Reader) ReadReceived(src io.Reader, name string, format Format, received time.Time, sink Sink) error {
 	out, err := r.output(name, sink)
 	if err != nil {
 		return err
+	}
+	if r.Now != nil && !received.IsZero() {
+		out.Now = received
 	}
 	content, err := sheet.Unpack(src, MaxUnzipped)
 	if err != nil {
@@ -103,12 +121,12 @@ func (r *Reader) ReadBytes(data []byte, name string, format Format, sink Sink) e
 	return r.Read(bytes.NewReader(data), name, format, sink)
 }
 
-// Forget drops what the Reader remembers of a patient from FHIR resources.
+// Forget drops what the Reader remembers of a patient.
 func (r *Reader) Forget(ctx context.Context, patient string) error {
 	if err := r.Check(); err != nil {
 		return err
 	}
-	return fhir.Forget(ctx, r.site, patient)
+	return errors.Join(fhir.Forget(ctx, r.site, patient), hl7.Forget(ctx, r.site, patient))
 }
 
 // KeepOn makes what the Reader remembers outlast the process. Call it before the first read.
@@ -121,16 +139,28 @@ func (r *Reader) KeepOn(store feed.KeyValue) {
 // Replay reads a rejection's input again, under the present mappings. If it
 // fails in the same way, the new rejection has the same ID.
 func (r *Reader) Replay(old clinical.Rejection, sink Sink) error {
-	return r.ReadBytes([]byte(old.Raw), old.Source, Format(old.Format), sink)
+	return r.ReadReceived(strings.NewReader(old.Raw), old.Source, Format(old.Format), old.Time, sink)
+}
+
+// Unanswered reports as a Trouble each unreadable piece of input whose sender gets no reply.
+func (r *Reader) Unanswered(rejections []clinical.Rejection) {
+	for _, rejection := range rejections {
+		if r.Troubled != nil && rejection.Cause == clinical.Unreadable {
+			r.Troubled(Trouble{Sender: rejection.Source, At: time.Now()})
+		}
+	}
 }
 
 func (r *Reader) output(name string, sink Sink) (*feed.Output, error) {
 	if err := r.Check(); err != nil {
 		return nil, err
 	}
-	out := &feed.Output{Site: r.site, Sender: r.site.Sender(name), Sink: sink, Passed: r.Passed, Source: name}
-	if r.Horizon != nil {
-		out.Horizon = r.Horizon()
+	out := &feed.Output{
+		Site: r.site, Sender: r.site.Sender(name), Sink: sink, Source: name, SenderName: name,
+		Passed: r.Passed, Troubled: r.Troubled, MarkUnusable: r.MarkUnusable,
+	}
+	if r.Now != nil {
+		out.Now = r.Now()
 	}
 	return out, nil
 }

@@ -98,7 +98,7 @@ func TestPublicSamples(t *testing.T) {
 	must(t, err)
 	for _, name := range []string{"hl7/google-simhospital", "hl7/ipf-pcd01", "hl7/microsoft", "hl7/uclh-emap", "fhir/hl7-r4-examples", "fhir/mimic-iv"} {
 		passed, causes := 0, map[clinical.Cause]int{}
-		reader := ingest.Reader{Mapping: ingest.Mapping{Zone: "Europe/London"}, Passed: func(string) { passed++ }}
+		reader := ingest.Reader{Mapping: ingest.Mapping{Zone: "Europe/London", TestData: true}, Passed: func(string) { passed++ }}
 		var got ingest.Batch
 		if name == "fhir/mimic-iv" {
 			must(t, reader.ReadFiles(t.Context(), []string{testenv.Shared(t, "data/"+name)}, &got))

@@ -159,7 +159,7 @@ func entryFor(v *clinical.Variable, seen *table.Seen) (entry, todo string) {
 		}
 		return fmt.Sprintf("{name: %s, unit: %q}", v.Name, seen.Unit), ""
 	}
-	units := append([]string{v.Unit}, slices.Sorted(maps.Keys(v.OtherUnits))...)
+	units := append([]string{v.Unit}, v.CommonUnits()...)
 	return fmt.Sprintf(`{name: %s, unit: ""}`, v.Name), "if none is sent, give the unit, " + strings.Join(units, " or ")
 }
 

@@ -73,6 +73,9 @@ func AppendJSON(b []byte, e *clinical.Event) []byte {
 	if !e.Issued.IsZero() {
 		b = append(appendTime(append(b, `,"issued":"`...), e.Issued), '"')
 	}
+	if e.Relayed {
+		b = append(b, `,"relayed":true`...)
+	}
 	return append(b, "}\n"...)
 }
 

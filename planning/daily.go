@@ -33,7 +33,7 @@ type DailyCount struct {
 // Start returns when the date begins in a zone.
 func (c DailyCount) Start(zone *time.Location) (time.Time, error) {
 	t, err := time.Parse(time.DateOnly, c.Date)
-	return sheet.InZone(t, zone), err
+	return sheet.Dates{Zone: zone}.InZone(t), err
 }
 
 // ReadDaily reads a table with a column of dates and one of admissions, and

@@ -19,9 +19,6 @@ import (
 	"github.com/wardcast/wardcast/stream"
 )
 
-// clockSkew is how far ahead of our clock a sender's may run.
-const clockSkew = 5 * time.Minute
-
 func (s *Service) openStream(ctx context.Context) (err error) {
 	cfg := s.options.Config
 	if s.reader, err = s.newReader(); err != nil {
@@ -86,8 +83,11 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
 		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 	})
+	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report
+	s.jobs = append(s.jobs, s.senders.Run)
 	return &watchdog.Watchdog{
-		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
+		Senders: &s.senders,
+		Now:     p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
 		Report: p.Log.Report, Note: p.Outputs.Note, Expire: s.Store.Expire, History: cfg.Retention.History.Duration(),
 	}
 }
@@ -102,8 +102,9 @@ func (s *Service) newReader() (*ingest.Reader, error) {
 	}, []string{"what"})
 	reader.Passed = func(what string) { passedOver.WithLabelValues(what).Inc() }
 	if !s.options.EventClock {
-		reader.Horizon = func() time.Time { return time.Now().Add(clockSkew) }
+		reader.Now = time.Now
 	}
+	reader.MarkUnusable, reader.Troubled = true, s.senders.Note
 	return reader, nil
 }
 

@@ -28,6 +28,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/service/watchdog"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/stream"
 	"github.com/wardcast/wardcast/triage"
@@ -75,6 +76,7 @@ type Service struct {
 	metrics *prometheus.Registry
 	gateway *gateway.Gateway
 	reader  *ingest.Reader
+	senders watchdog.Senders
 	planner *planning.Planner
 	http    net.Listener
 	// jobs are what Run runs, and closers undo Open, last first.

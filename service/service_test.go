@@ -145,7 +145,7 @@ func TestWatchdogAndPlannersOnTheWallClock(t *testing.T) {
 	s := running(t, must(Open(t.Context(), local(t, Options{Config: cfg}))))
 
 	var body string
-	for i, after := range []time.Duration{-time.Hour, -time.Hour, time.Hour} {
+	for i, after := range []time.Duration{-time.Hour, -time.Hour, 2 * clinical.Day} {
 		body += fmt.Sprintf(`{"time":%q,"patient":"p%d","kind":"admit","ward":"a"}`+"\n", time.Now().Add(after).Format(time.RFC3339), i)
 	}
 	var receipt struct{ Rejected []struct{ Line int } }

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/retry"
 )
-
 
 // Inbox is the stream that NATS producers publish to.
 type Inbox struct {
@@ -39,7 +39,7 @@ func (in *Inbox) route(ctx context.Context) error {
 			read.Events, read.Rejections = read.Events[:0], read.Rejections[:0]
 			for _, d := range batch {
 				if err := in.read(d, &read); err != nil {
-					rejection := damagedMessage("nats", d, err)
+					rejection := damagedMessage(senderOf(d), d, err)
 					rejection.Raw = strings.ToValidUTF8(string(d.data), "\uFFFD")
 					read.Reject(rejection)
 				}
@@ -47,6 +47,7 @@ func (in *Inbox) route(ctx context.Context) error {
 			if err := in.log.submit(ctx, read.Events, read.Rejections); err != nil {
 				return err
 			}
+			in.reader.Unanswered(read.Rejections)
 			routed = batch[len(batch)-1].seq
 			in.routed.Store(routed)
 		case <-sweep.C:
@@ -75,6 +76,8 @@ func (in *Inbox) Routed(ctx context.Context) error {
 	}))
 }
 
+func senderOf(d delivery) string { return cmp.Or(d.header.Get(SenderHeader), "nats") }
+
 func (in *Inbox) read(d delivery, into *ingest.Batch) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // one message must not stop all the others
@@ -85,7 +88,7 @@ func (in *Inbox) read(d delivery, into *ingest.Batch) (err error) {
 	if !ok {
 		return fmt.Errorf("input goes to one of %s%s", inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))
 	}
-	return in.reader.ReadBytes(d.data, cmp.Or(d.header.Get(SenderHeader), "nats"), format, into)
+	return in.reader.ReadReceived(bytes.NewReader(d.data), senderOf(d), format, d.stored, into)
 }
 
 // Refuse turns new events away with a reason that senders can retry on, or with

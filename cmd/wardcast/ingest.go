@@ -52,6 +52,7 @@ func (c *sendCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	reader.MarkUnusable = true
 	sender := send.Sender{Client: c.Client, Reader: reader, Report: &c.report, Source: c.Source, Local: c.Mapping+c.Zone+c.Config != ""}
 	err = sender.Files(ctx, c.Files)
 	c.report.Summarize()

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"net/http"
@@ -60,7 +61,7 @@ func acknowledge(message []byte, receipt gateway.Receipt) *document {
 	for i, r := range receipt.Rejected {
 		rejections[i] = clinical.Rejection{Line: r.Line, Reason: r.Reason, Cause: r.Cause, Code: r.Code}
 	}
-	return &document{Type: ingest.HL7.ContentType(), Body: hl7.Ack(message, rejections, nil)}
+	return &document{Type: ingest.HL7.ContentType(), Body: bytes.Join(hl7.Acks(message, rejections, nil), nil)}
 }
 
 type rejectionsInput struct {

@@ -111,7 +111,9 @@ func (s *Feeds) newIntake(ctx context.Context) *intake {
 }
 
 func (in *intake) Event(e clinical.Event) {
-	in.Accepted++
+	if e.Kind != clinical.Unusable { // it stands beside a rejection
+		in.Accepted++
+	}
 	in.waiting.Event(e)
 	if len(in.waiting.Events) == submitEvery {
 		_ = in.flush() // the last flush reports it

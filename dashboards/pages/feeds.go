@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/monitor"
@@ -14,8 +16,9 @@ import (
 
 type feedsPage struct {
 	Status      monitor.Status
-	Delay       time.Duration // the longest of any partition
-	Heard       string        // how long ago any open stay changed
+	Delay       time.Duration  // the longest of any partition
+	Heard       string         // how long ago any open stay changed
+	Senders     []alerts.Alert // about wrong clocks, and unreadable input that got no reply
 	Tallies     []store.Tally
 	Rejected    uint64
 	Filter      store.RejectionFilter
@@ -51,6 +54,11 @@ func (s *Site) feeds(r *http.Request) (view, error) {
 	if !totals.Heard.IsZero() {
 		p.Heard = lasting(s.hospital.Now().Sub(totals.Heard))
 	}
+	unresolved, err := s.gateway.Alerts.Unresolved(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	p.Senders = slices.DeleteFunc(unresolved, func(a alerts.Alert) bool { return a.Rule != alerts.WrongClock && a.Rule != alerts.UnreadableInput })
 	if p.Problem == "" {
 		if err := s.listFailures(r, &p); err != nil {
 			p.Problem = err.Error()

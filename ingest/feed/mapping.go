@@ -13,11 +13,12 @@ import (
 // Mapping explains one sender's data. Letter case and surrounding spaces do not
 // matter in its keys, and a * in a key of Codes or Wards stands for any text.
 type Mapping struct {
-	// Zone is the IANA name of the zone of times that have no offset.
+	// Zone is the IANA name of the zone of times that have no offset. One that is
+	// set for a sender also beats the offset of an HL7 message's own time.
 	Zone string `yaml:"zone,omitempty"`
 	// Dates is day-first, month-first or unix, where a table leaves that open.
 	Dates string `yaml:"dates,omitempty"`
-	// Decimal is a table's decimal mark, where the table leaves that open.
+	// Decimal is the decimal mark, where the input leaves that open.
 	Decimal string `yaml:"decimal,omitempty"`
 	// NoValue lists what the sender writes when nothing was measured.
 	NoValue []string `yaml:"no_value,omitempty"`
@@ -28,6 +29,10 @@ type Mapping struct {
 	// Prefix goes before the ids of patients and stays, to keep two sources apart.
 	// The event format is exempt, so that converted files read back unchanged.
 	Prefix string `yaml:"prefix,omitempty"`
+	// ExactIDs keeps an id such as "1.001" as it is written. Otherwise it is read as sheet.ID does.
+	ExactIDs bool `yaml:"exact_ids,omitempty"`
+	// TestData reads input that is marked as for training, debugging or demonstration, which is otherwise set aside.
+	TestData bool `yaml:"test_data,omitempty"`
 
 	// Codes are the sender's own codes, drug names and column names.
 	Codes map[string]Code `yaml:"codes,omitempty"`
@@ -140,6 +145,8 @@ func (m Mapping) Over(base Mapping) Mapping {
 		NoValue:    slices.Concat(m.NoValue, base.NoValue),
 		Authority:  cmp.Or(m.Authority, base.Authority),
 		Prefix:     cmp.Or(m.Prefix, base.Prefix),
+		ExactIDs:   m.ExactIDs || base.ExactIDs,
+		TestData:   m.TestData || base.TestData,
 		Codes:      overlay(m.Codes, base.Codes),
 		OtherCodes: cmp.Or(m.OtherCodes, base.OtherCodes),
 		Units:      overlay(m.Units, base.Units),

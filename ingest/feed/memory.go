@@ -1,9 +1,11 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"sync"
@@ -29,17 +31,47 @@ func StoreKey(name string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// MaxRecent is how many entries a Recent is sure to hold.
-const MaxRecent = 500_000
+// Load reads into v the JSON that is stored under a name, and reports whether there is any.
+func (s *Site) Load(ctx context.Context, name string, v any) (found bool, err error) {
+	if s.Store == nil {
+		return false, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, StoreTimeout)
+	defer cancel()
+	data, err := s.Store.Get(ctx, StoreKey(name))
+	if err != nil || data == nil {
+		return false, err
+	}
+	return true, json.Unmarshal(data, v)
+}
+
+// Save stores v as JSON under a name, if the Site has a store.
+func (s *Site) Save(ctx context.Context, name string, v any) error {
+	if s.Store == nil {
+		return nil
+	}
+	data, err := json.Marshal(v)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, StoreTimeout)
+	defer cancel()
+	return s.Store.Put(ctx, StoreKey(name), data)
+}
+
+// MaxNotes is how many notes a Site is sure to hold in memory.
+const MaxNotes = 500_000
 
 // Recent is a map that keeps the entries used last. The zero value is ready, and safe for concurrent use.
-type Recent[V any] struct {
+type Recent[K comparable, V any] struct {
+	Size int // how many entries it is sure to hold; the default is 100,000
+
 	mu           sync.Mutex
-	newer, older map[string]V
+	newer, older map[K]V
 }
 
 // Get returns the value under key, and counts as a use of it.
-func (r *Recent[V]) Get(key string) (V, bool) {
+func (r *Recent[K, V]) Get(key K) (V, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if v, ok := r.newer[key]; ok {
@@ -53,21 +85,21 @@ func (r *Recent[V]) Get(key string) (V, bool) {
 }
 
 // Put sets the value under key.
-func (r *Recent[V]) Put(key string, v V) {
+func (r *Recent[K, V]) Put(key K, v V) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.put(key, v)
 }
 
-func (r *Recent[V]) put(key string, v V) {
-	if r.newer == nil || len(r.newer) >= MaxRecent {
-		r.newer, r.older = map[string]V{}, r.newer
+func (r *Recent[K, V]) put(key K, v V) {
+	if r.newer == nil || len(r.newer) >= cmp.Or(r.Size, 100_000) {
+		r.newer, r.older = map[K]V{}, r.newer
 	}
 	r.newer[key] = v
 }
 
 // DeleteFunc deletes the entries for which del returns true.
-func (r *Recent[V]) DeleteFunc(del func(key string, v V) bool) {
+func (r *Recent[K, V]) DeleteFunc(del func(key K, v V) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.newer, del)

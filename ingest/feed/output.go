@@ -25,72 +25,106 @@ const MaxRaw = 128 << 10
 // Output carries one reading of one source to a Sink. The reader keeps Line and
 // Raw up to date, so that whatever is rejected says where it stood.
 type Output struct {
-	Site   *Site
-	Sender *Sender
-	Sink   Sink
-	Passed func(what string) // may be nil
-	// Horizon, unless zero, is the latest time that an event may have.
-	Horizon time.Time
+	Site     *Site
+	Sender   *Sender
+	Sink     Sink
+	Passed   func(what string) // may be nil
+	Troubled func(Trouble)     // may be nil
+	// Now is when live input was received. It is zero for history.
+	Now time.Time
+	// MarkUnusable adds an event of kind Unusable to the rejection of a vital or a test.
+	MarkUnusable bool
+	// SenderName names the sender in a Trouble.
+	SenderName string
 
 	Source, Format string
 	Line           int
 	// Folder is where the source lies, if it is a file.
 	Folder string
+	// DateOnly says that the time of the reading at hand has no time of day.
+	DateOnly bool
 	// Native is set for the event format, whose ids, codes and levels stand as written.
 	Native bool
 	// Raw returns enough of the input at hand to read it again on its own.
 	Raw func() string
-	// Plain, if set, respells a number as Go does.
+	// Plain, if set, respells a number as Go does, in place of the sender's Respell.
 	Plain func(string) (string, error)
 }
 
 // Emit applies the mapping to an event's ids and ward, checks it, and hands it on or rejects it.
 func (o *Output) Emit(e *clinical.Event) {
-	if o.Sender.Prefix != "" && !o.Native {
-		o.addPrefix(e)
+	if err := o.deliver(*e); err != nil {
+		o.rejectEvent(e, err)
 	}
-	if e.Ward != "" && !o.Sender.placeWard(e) {
+}
+
+func (o *Output) deliver(e clinical.Event) error {
+	if err := o.mapIDs(&e); err != nil {
+		return err
+	}
+	if e.Ward != "" && !o.Sender.placeWard(&e) {
 		if e.Kind == clinical.Transfer && !e.Retracted {
 			o.Pass("ignored ward")
-			return
+			return nil
 		}
 		e.Ward, e.Bed = "", ""
 	}
-	err := o.Site.Catalogue.Check(e)
-	if err == nil && (e.Kind != clinical.Observation || e.Retracted || !o.Site.Catalogue.Measures(e.Code)) {
+	if err := o.Site.Catalogue.Check(&e); err != nil {
+		return err
+	}
+	if e.Kind != clinical.Observation || e.Retracted || !o.Site.Catalogue.Measures(e.Code) {
 		e.Code, e.Unit = strings.Clone(e.Code), strings.Clone(e.Unit) // or the event would keep the reader's buffer alive
 		if e.Kind == clinical.Observation && e.Unit != "" && !e.Retracted {
-			err = o.Site.keepUnit(e.Code, e.Unit)
+			if err := o.Site.keepUnit(e.Code, e.Unit); err != nil {
+				return err
+			}
 		}
 	}
-	switch {
-	case err == nil && o.IsFuture(e.Time):
-		o.reject(clinical.Unreadable, e.Patient, e.Code,
-			fmt.Errorf("%s is in the future by the service's clock: check the sender's clock and zone", e.Time.Format(time.RFC3339)))
-	case err == nil:
-		o.Sink.Event(*e)
-	case errors.Is(err, clinical.ErrImplausible):
-		o.reject(clinical.Implausible, e.Patient, e.Code, err)
-	default:
-		o.reject(clinical.Unreadable, e.Patient, e.Code, err)
+	if err := o.redate(&e); err != nil {
+		return err
 	}
+	o.Sink.Event(e)
+	return nil
 }
 
-// IsFuture reports whether t is past the horizon.
-func (o *Output) IsFuture(t time.Time) bool { return !o.Horizon.IsZero() && t.After(o.Horizon) }
-
-func (o *Output) addPrefix(e *clinical.Event) {
-	e.Patient, e.Stay = o.prefixed(e.Patient), o.prefixed(e.Stay)
-	if e.Kind == clinical.Merge {
-		e.Value = clinical.Word(o.prefixed(e.Value.String()))
+func (o *Output) rejectEvent(e *clinical.Event, err error) {
+	cause, code := clinical.Unreadable, e.Code
+	if errors.Is(err, clinical.ErrImplausible) {
+		cause = clinical.Implausible
 	}
+	if v := o.Site.Catalogue.Find(code); v != nil {
+		code = v.Name
+	}
+	o.reject(cause, e.Patient, code, err)
 }
 
-func (o *Output) prefixed(id string) string {
-	if id == "" || o.Native {
-		return id
+// mapIDs rewrites each id of a patient or stay that an event holds.
+func (o *Output) mapIDs(e *clinical.Event) error {
+	var patientErr, stayErr, valueErr error
+	e.Patient, patientErr = o.ID(e.Patient)
+	e.Stay, stayErr = o.ID(e.Stay)
+	if e.Kind == clinical.Merge || e.Kind == clinical.Renumber || e.Kind == clinical.Reassign {
+		var id string
+		id, valueErr = o.ID(e.Value.String())
+		e.Value = clinical.Word(id)
 	}
-	return o.Sender.Prefix + id
+	return cmp.Or(patientErr, stayErr, valueErr)
+}
+
+// ID returns the id of a patient or stay as events have it: without a spreadsheet's marks, and with the mapping's prefix.
+func (o *Output) ID(text string) (id string, err error) {
+	id = text
+	if !o.Sender.ExactIDs {
+		number, _, _ := strings.Cut(text, "@")
+		var plain string
+		if plain, err = sheet.ID(number); plain != number {
+			id = plain + text[len(number):]
+		}
+	}
+	if id != "" && !o.Native {
+		id = o.Sender.Prefix + id
+	}
+	return id, err
 }
 
 // Pass counts input that is not needed. What it is must come from a small set of names.
@@ -102,13 +136,18 @@ func (o *Output) Pass(what string) {
 
 // Unreadable rejects the input at hand. The patient is "" if not known.
 func (o *Output) Unreadable(patient string, err error) {
+	o.reject(clinical.Unreadable, patient, "", withAdvice(err))
+}
+
+// withAdvice adds, to an error about a time, the setting that would mend it.
+func withAdvice(err error) error {
 	switch {
 	case errors.Is(err, sheet.ErrNoZone):
 		err = fmt.Errorf("%w: give --zone, or zone in the mapping, such as Europe/London", err)
 	case errors.Is(err, sheet.ErrAmbiguous):
 		err = fmt.Errorf("%w: in the mapping, set dates to day-first or month-first", err)
 	}
-	o.reject(clinical.Unreadable, o.prefixed(patient), "", err)
+	return err
 }
 
 // Unmapped rejects the input at hand because nothing explains its code. A Sink
@@ -123,15 +162,30 @@ func (o *Output) Unmapped(patient, code, label string) {
 		label = ""
 	}
 	err := fmt.Errorf("%q%s is not in the catalogue: name it under codes in the mapping", code, label)
-	o.reject(clinical.Unmapped, o.prefixed(patient), code, err)
+	o.reject(clinical.Unmapped, patient, code, err)
+}
+
+// NotTheVariable sets aside a result whose code looks like a variable that it does not measure.
+func (o *Output) NotTheVariable(patient, code, label string) {
+	o.Unsupported(patient, code, fmt.Sprintf("%q (%s) is not taken for the variable of that name: its standard code, specimen or label names another test", code, label))
 }
 
 // Unsupported sets aside input that matters, but that no event can express.
 func (o *Output) Unsupported(patient, code, reason string) {
-	o.reject(clinical.Unmapped, o.prefixed(patient), code, errors.New(reason))
+	o.reject(clinical.Unmapped, patient, code, errors.New(reason))
+}
+
+// SetAsideTest sets aside input that is marked as for training, debugging or
+// demonstration, unless the mapping wants it. It reports whether it did.
+func (o *Output) SetAsideTest(patient, mark string) bool {
+	if !o.Sender.TestData {
+		o.Unsupported(patient, "test data", mark+" marks this as test data: if it is about real patients, set test_data in the mapping and replay it")
+	}
+	return !o.Sender.TestData
 }
 
 func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {
+	patient, _ = o.ID(patient) // if it is at fault, it is kept as it came
 	raw := ""
 	if o.Raw != nil {
 		raw = clip(o.Raw(), MaxRaw)
@@ -139,7 +193,7 @@ func (o *Output) reject(cause clinical.Cause, patient, code string, err error) {
 	// The same input gets the same id, so one that is sent or replayed twice is listed once.
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s", o.Format, cause, code, raw))
 	o.Sink.Reject(clinical.Rejection{
-		ID: hex.EncodeToString(sum[:12]), Time: time.Now().UTC(),
+		ID: hex.EncodeToString(sum[:12]), Time: cmp.Or(o.Now, time.Now()).UTC(),
 		Source: o.Source, Format: o.Format, Line: o.Line,
 		Patient: clip(patient, clinical.MaxText), Cause: cause, Code: clip(code, clinical.MaxText),
 		Reason: clip(err.Error(), 2*clinical.MaxText), Raw: raw,

@@ -41,7 +41,7 @@ func (o *Output) Known(kind clinical.Kind, code string) string {
 		return o.drugIn(code)
 	}
 	switch sheet.Key(code) {
-	case "bp", "nibp", "bloodpressure", "853549", "552844":
+	case "bp", "nibp", "bloodpressure", "853549", "552844", "sct75367002":
 		return BloodPressure
 	}
 	return ""
@@ -71,11 +71,14 @@ func words(text string) iter.Seq[string] {
 // Other deals with a code that neither mapping nor catalogue explains, as the
 // mapping says or else as usual says. It returns an entry if the code is kept.
 func (o *Output) Other(usual, patient, code, label string) (entry Code, kept bool) {
-	switch cmp.Or(o.Sender.OtherCodes, usual) {
-	case Keep:
-		return Code{Name: code}, true
-	case Ignore:
+	policy := cmp.Or(o.Sender.OtherCodes, usual)
+	switch {
+	case policy == Ignore:
 		o.Pass("ignored code")
+	case o.Mapped(code, label) != nil || o.Known(clinical.Observation, code) != "":
+		o.NotTheVariable(patient, code, label)
+	case policy == Keep:
+		return Code{Name: code}, true
 	default:
 		o.Unmapped(patient, code, label)
 	}
@@ -100,15 +103,77 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		o.bloodPressure(*e, code, text)
 		return
 	}
-	e.Code = code.Name
-	if err := o.setValue(e, text); err != nil {
-		o.reject(clinical.Unreadable, o.prefixed(e.Patient), e.Code, err)
+	read := *e
+	read.Code = code.Name
+	err := o.setValue(&read, text)
+	if err == nil {
+		if read.Unit == "" && read.Kind == clinical.Observation {
+			read.Unit = cmp.Or(code.Unit, o.Sender.Units[read.Code])
+		}
+		err = o.deliver(read)
+	}
+	if err != nil {
+		o.rejectEvent(&read, err)
+		if !sheet.IsMissing(text) && !isPending(text) {
+			o.Mark(*e, code, text)
+		}
+	}
+}
+
+func isPending(text string) bool {
+	return slices.Contains([]string{"pending", "in progress", "to follow", "awaited"}, fold(text))
+}
+
+// Range emits a result that is known only to lie between two limits, as a bound for each limit that is given.
+func (o *Output) Range(e clinical.Event, code *Code, low, high string) {
+	if low == high {
+		o.Reading(&e, code, low)
 		return
 	}
-	if e.Unit == "" && e.Kind == clinical.Observation {
-		e.Unit = cmp.Or(code.Unit, o.Sender.Units[e.Code])
+	if low != "" {
+		o.Reading(new(e), code, ">="+low)
+		if e.ID != "" {
+			e.ID = strings.TrimSuffix(e.ID, clinical.Amends) + "/high"
+		}
 	}
-	o.Emit(e)
+	if high != "" {
+		o.Reading(&e, code, "<="+high)
+	}
+}
+
+// Unusable rejects an observation for a fault that a reader found, and marks it.
+func (o *Output) Unusable(e clinical.Event, code *Code, text string, err error) {
+	if errors.Is(err, clinical.ErrImplausible) {
+		e.Code = code.Name
+		o.rejectEvent(&e, err)
+	} else {
+		o.Unreadable(e.Patient, err)
+	}
+	o.Mark(e, code, text)
+}
+
+// ErrInvalid is the fault of a reading that its own device calls invalid.
+var ErrInvalid = fmt.Errorf("%w: the sender flags it as invalid", clinical.ErrImplausible)
+
+// Mark shows on the patient's chart that a vital or a test came and could not be
+// used, if marks are wanted. One without a usable time is dated at its receipt.
+func (o *Output) Mark(e clinical.Event, code *Code, text string) {
+	e.Code = strings.Replace(code.Name, BloodPressure, "systolic_bp", 1)
+	if !o.MarkUnusable || e.Retracted || !o.isMeasurement(&e) {
+		return
+	}
+	text = clip(strings.TrimSpace(cmp.Or(text, "no result")+" "+e.Unit), 100)
+	e.Kind, e.Value, e.Unit = clinical.Unusable, clinical.Word(text), ""
+	if o.deliver(e) != nil && !o.Now.IsZero() {
+		e.Time, e.ID, e.Issued, e.Value = o.atReceipt(o.Now), "", time.Time{}, clinical.Word(text+" (time unknown)")
+		_ = o.deliver(e) // if the patient is at fault, the rejection says so
+	}
+}
+
+// isMeasurement reports whether an event is about a vital or a test of the catalogue.
+func (o *Output) isMeasurement(e *clinical.Event) bool {
+	v := o.Site.Catalogue.Find(e.Code)
+	return (e.Kind == clinical.Observation || e.Kind == clinical.Unusable) && v != nil && (v.Group == clinical.VitalGroup || v.Group == clinical.LabGroup)
 }
 
 // Given reads a cell of a drug's own column, which holds yes, no or a dose.
@@ -141,7 +206,8 @@ func marks(markers []string, text string) bool {
 func (o *Output) bloodPressure(e clinical.Event, code *Code, text string) {
 	systolic, diastolic, ok := strings.Cut(text, "/")
 	if !ok && !e.Retracted {
-		o.reject(clinical.Unreadable, o.prefixed(e.Patient), BloodPressure, fmt.Errorf("a blood pressure reads like 140/90, not %q", text))
+		o.reject(clinical.Unreadable, e.Patient, BloodPressure, fmt.Errorf("a blood pressure reads like 140/90, not %q", text))
+		o.Mark(e, code, text)
 		return
 	}
 	for _, half := range [...][2]string{{"systolic_bp", systolic}, {"diastolic_bp", diastolic}} {
@@ -154,49 +220,6 @@ func (o *Output) bloodPressure(e clinical.Event, code *Code, text string) {
 		}
 	}
 }
-
-// setValue reads a number in the source's spelling, perhaps between a comparator and a unit.
-func (o *Output) setValue(e *clinical.Event, text string) error {
-	e.Value = clinical.ParseValue(text)
-	if _, ok := e.Value.Float(); ok && !sheet.EndsLikeThousands(text) {
-		return nil
-	}
-	number := strings.TrimLeft(text, "<>=≤≥ ")
-	comparator, unit := text[:len(text)-len(number)], ""
-	if v := o.Site.Catalogue.Find(e.Code); v != nil && len(v.Words) == 0 {
-		number, unit = cutUnit(number)
-	}
-	if o.Plain != nil {
-		plain, err := o.Plain(number)
-		if errors.Is(err, sheet.ErrAmbiguous) {
-			return fmt.Errorf(`%w: in the mapping, set decimal to "." or ","`, err)
-		}
-		number = cmp.Or(plain, number)
-	}
-	e.Value = clinical.ParseValue(comparator + number)
-	if _, ok := e.Value.Float(); !ok || unit != "" && e.Unit != "" && !clinical.SameUnit(unit, e.Unit) {
-		e.Value = clinical.Word(text)
-		return nil
-	}
-	e.Unit = cmp.Or(e.Unit, unit)
-	return nil
-}
-
-// cutUnit splits "37.5 °C" or "91%".
-func cutUnit(text string) (number, unit string) {
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return text, ""
-	}
-	if number, unit, ok := strings.Cut(text, " "); ok && strings.ContainsFunc(unit, startsUnit) {
-		return number, strings.TrimSpace(unit)
-	}
-	if at := strings.IndexFunc(text, startsUnit); at > 0 && !strings.ContainsRune("eE", rune(text[at])) {
-		return text[:at], text[at:]
-	}
-	return text, ""
-}
-
-func startsUnit(c rune) bool { return unicode.IsLetter(c) || strings.ContainsRune("%°℃℉[", c) }
 
 // MaxCourse is the most days of one order that become events.
 const MaxCourse = 366
@@ -217,19 +240,15 @@ func (o *Output) Days(first clinical.Event, end time.Time) iter.Seq[clinical.Eve
 	}
 }
 
-// Explain returns the entry for a coded reading: the mapping's for one of its
-// codes or labels, else the catalogue's for one of its codes. A label may
-// identify a drug but not a result, since "Glucose" could be of blood or urine.
-func (o *Output) Explain(kind clinical.Kind, codes, labels []string) (entry Code, ok bool) {
-	if mapped := cmp.Or(o.Mapped(codes...), o.Mapped(labels...)); mapped != nil {
+// ExplainDrug returns the mapping's entry for one of a drug's codes or labels, or else the catalogue's.
+func (o *Output) ExplainDrug(codes, labels []string) (entry Code, ok bool) {
+	names := slices.Concat(codes, labels)
+	if mapped := o.Mapped(names...); mapped != nil {
 		return *mapped, true
 	}
-	if kind == clinical.Drug {
-		codes = slices.Concat(codes, labels)
-	}
-	for _, code := range codes {
-		if name := o.Known(kind, code); name != "" {
-			return Code{Name: name}, true
+	for _, name := range names {
+		if known := o.Known(clinical.Drug, name); known != "" {
+			return Code{Name: known}, true
 		}
 	}
 	return Code{}, false

@@ -17,11 +17,13 @@ import (
 type Site struct {
 	Catalogue *clinical.Catalogue
 	Store     KeyValue // may be nil
-	// Resources holds what the FHIR reader remembers between reads.
-	Resources Recent[any]
+	// Notes holds what the readers remember between reads, such as FHIR resources that others refer to.
+	Notes Recent[string, any]
 
 	standard *Sender
 	senders  map[string]*Sender
+
+	clocks clockMemory
 
 	mu       sync.Mutex
 	ownUnits map[string]string // the unit in which each variable outside the catalogue first came
@@ -31,6 +33,10 @@ type Site struct {
 type Sender struct {
 	Mapping
 	Dates sheet.Dates
+	// OwnZone says that the zone was set for this sender, and not for the whole site.
+	OwnZone bool
+	// Respell writes a number from JSON text as Go does.
+	Respell func(string) (string, error)
 	// HasCodes is false if the mapping leaves every code as it comes.
 	HasCodes bool
 
@@ -41,6 +47,7 @@ type Sender struct {
 // NewSite checks the mappings. Each of senders adds to the standard one.
 func NewSite(catalogue *clinical.Catalogue, standard Mapping, senders map[string]Mapping) (*Site, error) {
 	s := &Site{Catalogue: catalogue, senders: map[string]*Sender{}, ownUnits: map[string]string{}}
+	s.Notes.Size = MaxNotes
 	var err error
 	if s.standard, err = s.compile(standard.Over(Mapping{})); err != nil {
 		return nil, err
@@ -49,6 +56,7 @@ func NewSite(catalogue *clinical.Catalogue, standard Mapping, senders map[string
 		if s.senders[fold(name)], err = s.compile(m.Over(standard)); err != nil {
 			return nil, fmt.Errorf("sender %s: %w", name, err)
 		}
+		s.senders[fold(name)].OwnZone = m.Zone != ""
 	}
 	return s, nil
 }
@@ -64,7 +72,7 @@ func (s *Site) Sender(names ...string) *Sender {
 }
 
 func (s *Site) compile(m Mapping) (*Sender, error) {
-	sender := &Sender{Mapping: m, Dates: sheet.Dates{Order: sheet.Order(m.Dates)}}
+	sender := &Sender{Mapping: m, Dates: sheet.Dates{Order: sheet.Order(m.Dates)}, Respell: sheet.Respeller(m.Decimal, true)}
 	err := cmp.Or(
 		oneOf("dates", sender.Dates.Order, sheet.DayFirst, sheet.MonthFirst, sheet.Unix),
 		oneOf("decimal", m.Decimal, ".", ","),

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/wardcast/wardcast/clinical"
 )
@@ -44,7 +43,7 @@ func (r *reader) readEncounter(res *resource) error {
 	if res.ID == "" {
 		return errors.New("it has no id")
 	}
-	before, _ := r.lookUp(res.key())
+	before, _ := r.lookUpStored(res.key())
 	now := note{parent: r.resolve(res.PartOf.first(), "Encounter"), notStay: !isStay(res)}
 	defer func() { r.remember(res.key(), now) }()
 	if now.notStay || res.Status == "planned" {
@@ -65,8 +64,13 @@ func (r *reader) readEncounter(res *resource) error {
 		withdraw(&e, res)
 		r.Emit(&e)
 	}
-	if res.Status == "entered-in-error" || res.Status == "cancelled" {
+	if res.isWithdrawn() {
 		retract("/admit")
+		if now.parent != "" { // its moves belong to a stay that goes on
+			for n := range max(before.moves, len(res.Location), 1) {
+				retract("/move/" + strconv.Itoa(n))
+			}
+		}
 		return nil
 	}
 	moves, err := r.moves(res, base, now.parent == "")
@@ -81,8 +85,13 @@ func (r *reader) readEncounter(res *resource) error {
 		person := r.admitPerson(res, moves[0])
 		now.ended = res.Status == "finished" || res.Status == "unknown" && res.Period.End != ""
 		if now.ended {
+			now.end, _ = r.time(res.Period.End)
 			err = r.discharge(res, base, person)
 		}
+	}
+	now.onLeave = res.Status == "onleave"
+	if now.onLeave || before.onLeave && !now.ended {
+		r.readLeave(base, moves, now.onLeave)
 	}
 	// A new version may have lost its end or its last locations. Only one that is dated can be ranked.
 	if revised := res.Meta.VersionID != "" && res.Meta.VersionID != "1"; res.Meta.LastUpdated != "" {
@@ -96,91 +105,26 @@ func (r *reader) readEncounter(res *resource) error {
 	return err
 }
 
-// moves returns the admission, if there is to be one, and then the transfers.
-func (r *reader) moves(res *resource, base clinical.Event, admit bool) (moves []clinical.Event, err error) {
-	for _, stop := range res.Location {
-		if stop.Status == "planned" || stop.Status == "reserved" {
-			continue
-		}
-		e := base
-		if e.Time, err = r.time(cmp.Or(stop.Period.Start, res.Period.Start)); err != nil {
-			return nil, err
-		}
-		if n := len(moves) - 1; n >= 0 && moves[n].Time.Equal(e.Time) { // ward, room and bed, listed apart
-			e, moves = moves[n], moves[:n]
-		}
-		e.Kind = clinical.Transfer
-		r.place(&e, res, stop.Location, stop.PhysicalType.code())
-		moves = append(moves, e)
+// readLeave notes a leave of absence, or its end, as of the Encounter's last update.
+func (r *reader) readLeave(e clinical.Event, moves []clinical.Event, onLeave bool) {
+	e.Time = cmp.Or(e.Issued, r.Now)
+	if e.Time.IsZero() && len(moves) > 0 {
+		e.Time = moves[len(moves)-1].Time
 	}
-	slices.SortStableFunc(moves, func(a, b clinical.Event) int { return a.Time.Compare(b.Time) })
-	if admit {
-		start, err := r.time(res.Period.Start)
-		if res.Period.Start == "" && len(moves) > 0 {
-			start = moves[0].Time
-		} else if err != nil {
-			return nil, err
-		}
-		for len(moves) > 1 && !moves[1].Time.After(start) {
-			moves = moves[1:]
-		}
-		if len(moves) == 0 {
-			moves = append(moves, base)
-		}
-		moves[0].Kind, moves[0].Time = clinical.Admit, start
-	}
-	for n := range moves {
-		if moves[n].Kind == clinical.Admit {
-			moves[n].ID += "/admit"
-		} else {
-			moves[n].ID += "/move/" + strconv.Itoa(n)
-		}
-	}
-	return moves, nil
-}
-
-// place sets an event's ward, level and bed from a location and those that it is part of.
-func (r *reader) place(e *clinical.Event, res *resource, ref reference, form string) {
-	key := r.resolve(ref, "Location")
-	location, _ := r.lookUp(key)
-	if inner, ok := contained(res, ref); ok {
-		location = r.noteLocation(inner)
-	}
-	location.name, location.form = cmp.Or(location.name, ref.Display, idOf(key), ref.Identifier.Value), cmp.Or(form, location.form)
-	for range MaxDepth {
-		if location.form != "bd" && location.form != "ro" {
-			break
-		}
-		if e.Bed == "" || location.form == "bd" {
-			e.Bed = location.name
-		}
-		key = location.parent
-		location, _ = r.lookUp(key)
-		location.name = cmp.Or(location.name, idOf(key))
-	}
-	if location.name != "" {
-		e.Ward, e.Level = location.name, r.Sender.Level(location.name)
-		if location.intensive {
-			e.Level = clinical.ICU
-		}
-	}
-}
-
-func (r *reader) noteLocation(res *resource) note {
-	location := note{parent: r.resolve(res.PartOf.first(), "Location"), form: res.PhysicalType.code()}
-	var kinds []concept
-	_, _ = json.Unmarshal(res.Name, &location.name, lenient), json.Unmarshal(res.Kinds, &kinds, lenient) // both may be absent
-	location.intensive = slices.ContainsFunc(kinds, func(kind concept) bool {
-		return slices.Contains([]string{"ICU", "PEDICU", "PEDNICU", "CCU"}, kind.code())
-	})
-	return location
+	e.Kind, e.Code, e.Value = clinical.Observation, "on_leave", clinical.Word(strconv.FormatBool(onLeave))
+	e.ID += "/leave"
+	r.Emit(&e)
 }
 
 // admitPerson emits what is known of the patient, and remembers the admission for when more is.
 func (r *reader) admitPerson(res *resource, admit clinical.Event) note {
 	admission := clinical.Event{Time: admit.Time, Patient: admit.Patient, Stay: admit.Stay, ID: res.key(), Issued: admit.Issued}
-	key := r.resolve(res.Subject, "Patient")
+	key := r.keyOf(res.Subject, "Patient")
 	person, _ := r.lookUp(key)
+	if strings.HasPrefix(key, "Patient?") { // the note under an identifier only leads to the Patient's
+		key = person.parent
+		person, _ = r.lookUp(key)
+	}
 	r.readPerson(admission, person)
 	if key != "" {
 		others := slices.DeleteFunc(slices.Clone(person.admissions), func(e clinical.Event) bool { return e.ID == admission.ID })

@@ -36,7 +36,7 @@ func noteMedication(res *resource) (n note) {
 func (r *reader) medication(res *resource) (codes, labels []string) {
 	codes, labels = res.Medication.names()
 	ref := res.MedicationReference
-	described, _ := r.lookUp(r.resolve(ref, "Medication"))
+	described, _ := r.lookUp(r.keyOf(ref, "Medication"))
 	if inner, ok := contained(res, ref); ok {
 		described = noteMedication(inner)
 	}
@@ -62,7 +62,7 @@ func (r *reader) readDrug(res *resource) error {
 		return err
 	}
 	codes, labels := r.medication(res)
-	entry, ok := r.Explain(clinical.Drug, codes, labels)
+	entry, ok := r.ExplainDrug(codes, labels)
 	if !ok && !withdrawn {
 		if entry, ok = r.Other(feed.Reject, e.Patient, cmp.Or(cmp.Or(codes...), cmp.Or(labels...)), cmp.Or(labels...)); !ok {
 			return nil

@@ -1,13 +1,14 @@
 package fhir
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
@@ -28,90 +29,117 @@ type note struct {
 	notStay bool
 	moves   int
 	ended   bool
+	end     time.Time
+	onLeave bool
 
 	// Location
 	form      string // such as wa, ro or bd: ward, room or bed
 	intensive bool
 
-	// Medication
+	// The names of a Medication or Specimen. For a Patient, codes are the keys of its
+	// identifiers, and for a ServiceRequest the IDs of its results.
 	codes, labels []string
 }
 
-// storedNote is the part of a note without which an event would land in the wrong
-// ward, drug or record. A person's name, sex and birth are never stored.
+// storedNote is the part of a note that outlasts the process.
 type storedNote struct {
-	Version   int      `json:"v"`
-	Name      string   `json:"name,omitempty"`
-	Parent    string   `json:"parent,omitempty"`
-	Form      string   `json:"form,omitempty"`
-	Intensive bool     `json:"intensive,omitzero"`
-	Codes     []string `json:"codes,omitempty"`
-	Labels    []string `json:"labels,omitempty"`
-	Patient   string   `json:"patient,omitempty"`
+	Version    int              `json:"v"`
+	Name       string           `json:"name,omitempty"`
+	Parent     string           `json:"parent,omitempty"`
+	Form       string           `json:"form,omitempty"`
+	Intensive  bool             `json:"intensive,omitzero"`
+	Codes      []string         `json:"codes,omitempty"`
+	Labels     []string         `json:"labels,omitempty"`
+	Patient    string           `json:"patient,omitempty"`
+	Sex        string           `json:"sex,omitempty"`
+	Birth      string           `json:"birth,omitempty"`
+	Died       time.Time        `json:"died,omitzero"`
+	Admissions []clinical.Event `json:"admissions,omitempty"`
+	OnLeave    bool             `json:"on_leave,omitzero"`
+}
+
+// isStored reports whether lookUp may find a note in the store.
+func isStored(key string) bool {
+	return strings.HasPrefix(key, "Location") || strings.HasPrefix(key, "Medication") || strings.HasPrefix(key, "Patient")
 }
 
 // toStore returns what is stored of a note. Its Version is 0 if that is nothing.
 func toStore(key string, n note) storedNote {
-	switch {
-	case strings.HasPrefix(key, "Location"), strings.HasPrefix(key, "Medication"):
-		return storedNote{1, n.name, n.parent, n.form, n.intensive, n.codes, n.labels, ""}
-	case strings.HasPrefix(key, "Patient/") && n.patient != "" && n.patient != idOf(key):
-		return storedNote{Version: 1, Patient: n.patient}
+	if n.onLeave {
+		return storedNote{Version: 1, OnLeave: true}
+	} else if !isStored(key) {
+		return storedNote{}
 	}
-	return storedNote{}
+	s := storedNote{
+		Version: 1, Name: n.name, Parent: n.parent, Form: n.form, Intensive: n.intensive, Codes: n.codes, Labels: n.labels,
+		Patient: n.patient, Sex: n.sex, Birth: n.birth, Died: n.died,
+	}
+	if n.patient == "" { // they still wait for their Patient
+		s.Admissions = n.admissions
+	}
+	return s
 }
 
 // recall returns the note on a resource, if it is in memory.
 func (r *reader) recall(key string) (note, bool) {
-	held, _ := r.Site.Resources.Get(key)
+	held, _ := r.Site.Notes.Get(key)
 	n, ok := held.(note)
 	return n, ok
 }
 
-// lookUp returns the note on a resource, from memory or else from the store.
+// lookUp returns the note on a resource, from memory or else, for the types that are kept there, from the store.
 func (r *reader) lookUp(key string) (note, bool) {
-	n, ok := r.recall(key)
-	mayBeStored := strings.HasPrefix(key, "Location") || strings.HasPrefix(key, "Medication") ||
-		strings.HasPrefix(key, "Patient/") && r.Sender.Authority != ""
-	if ok || r.Site.Store == nil || !mayBeStored {
-		return n, ok
+	if isStored(key) {
+		return r.lookUpStored(key)
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), feed.StoreTimeout)
-	defer cancel()
+	return r.recall(key)
+}
+
+func (r *reader) lookUpStored(key string) (note, bool) {
+	if n, ok := r.recall(key); ok {
+		return n, true
+	}
 	var s storedNote
-	data, err := r.Site.Store.Get(ctx, feed.StoreKey(key))
-	if err == nil && data != nil {
-		err = json.Unmarshal(data, &s)
-	}
+	found, err := r.Site.Load(context.Background(), key, &s)
 	r.checkStore(err)
-	if s.Version == 0 {
-		return n, false
+	if !found || err != nil {
+		return note{}, false
 	}
-	n = note{name: s.Name, parent: s.Parent, form: s.Form, intensive: s.Intensive, codes: s.Codes, labels: s.Labels, patient: s.Patient}
-	r.Site.Resources.Put(key, n)
+	n := note{
+		name: s.Name, parent: s.Parent, form: s.Form, intensive: s.Intensive, codes: s.Codes, labels: s.Labels,
+		patient: s.Patient, sex: s.Sex, birth: s.Birth, died: s.Died, admissions: s.Admissions, onLeave: s.OnLeave,
+	}
+	r.Site.Notes.Put(key, n)
 	return n, true
 }
 
 // remember keeps the note on a resource, and stores what has changed.
 func (r *reader) remember(key string, n note) {
 	old, held := r.recall(key)
-	s := toStore(key, n)
-	if r.Site.Store != nil && s.Version != 0 && (!held || !reflect.DeepEqual(s, toStore(key, old))) {
-		ctx, cancel := context.WithTimeout(context.Background(), feed.StoreTimeout)
-		defer cancel()
-		data, err := json.Marshal(s, lenient)
-		if err == nil && s.Patient != "" { // so that Forget can find it
-			err = r.Site.Store.Put(ctx, feed.StoreKey("Number/"+s.Patient), []byte(feed.StoreKey(key)))
-		}
-		if err == nil {
-			err = r.Site.Store.Put(ctx, feed.StoreKey(key), data)
-		}
-		r.checkStore(err)
-		if err != nil {
+	s, was := toStore(key, n), toStore(key, old)
+	if r.Site.Store != nil && (s.Version != 0 && !held || !reflect.DeepEqual(s, was)) {
+		if err := r.store(key, s); err != nil {
+			r.checkStore(err)
 			return
 		}
 	}
-	r.Site.Resources.Put(key, n)
+	r.Site.Notes.Put(key, n)
+}
+
+func (r *reader) store(key string, s storedNote) error {
+	ctx, cancel := context.WithTimeout(context.Background(), feed.StoreTimeout)
+	defer cancel()
+	if s.Version == 0 {
+		return r.Site.Store.Delete(ctx, feed.StoreKey(key))
+	}
+	if strings.HasPrefix(key, "Patient/") {
+		if id, _ := r.ID(cmp.Or(s.Patient, idOf(key))); id != idOf(key) { // so that Forget can find it
+			if err := r.Site.Store.Put(ctx, feed.StoreKey("Number/"+id), []byte(feed.StoreKey(key))); err != nil {
+				return err
+			}
+		}
+	}
+	return r.Site.Save(ctx, key, s)
 }
 
 func (r *reader) checkStore(err error) {
@@ -122,17 +150,51 @@ func (r *reader) checkStore(err error) {
 
 // Forget drops what the site remembers of a patient, from memory and from its store.
 func Forget(ctx context.Context, site *feed.Site, patient string) error {
-	site.Resources.DeleteFunc(func(key string, held any) bool { return held.(note).patient == patient || key == "Patient/"+patient })
+	names, err := forgetStored(ctx, site, patient)
+	names = append(names, patient)
+	site.Notes.DeleteFunc(func(key string, held any) bool {
+		n, _ := held.(note)
+		return slices.ContainsFunc(names, func(name string) bool { return name != "" && (n.patient == name || key == "Patient/"+name) })
+	})
+	return err
+}
+
+// forgetStored deletes a patient's notes from the store, and returns the ids that they held, which have no prefix.
+func forgetStored(ctx context.Context, site *feed.Site, patient string) (ids []string, err error) {
 	if site.Store == nil {
-		return nil
+		return nil, nil
 	}
 	number := feed.StoreKey("Number/" + patient)
-	key, err := site.Store.Get(ctx, number)
-	if key == nil {
-		return err
+	pointed, err := site.Store.Get(ctx, number)
+	if err != nil {
+		return nil, err
 	}
-	if err := site.Store.Delete(ctx, string(key)); err != nil {
-		return err
+	keys := []string{feed.StoreKey("Patient/" + patient)}
+	if pointed != nil {
+		keys = append(keys, string(pointed))
 	}
-	return site.Store.Delete(ctx, number)
+	var doomed []string
+	for _, key := range keys {
+		data, err := site.Store.Get(ctx, key)
+		if err != nil {
+			return ids, err
+		}
+		var s storedNote
+		if data == nil || json.Unmarshal(data, &s) == nil && s.Patient != "" && s.Patient != patient && key != string(pointed) {
+			continue // none, or another patient whose resource has this id
+		}
+		for _, alias := range s.Codes {
+			doomed = append(doomed, feed.StoreKey(alias))
+		}
+		ids, doomed = append(ids, s.Patient), append(doomed, key)
+	}
+	if pointed != nil {
+		doomed = append(doomed, number)
+	}
+	for _, key := range doomed {
+		if err := site.Store.Delete(ctx, key); err != nil {
+			return ids, err
+		}
+	}
+	return ids, nil
 }

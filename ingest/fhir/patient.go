@@ -28,11 +28,8 @@ func (r *reader) patient(res *resource) (string, error) {
 // patientAt returns the Patient's id or, if the mapping names an authority, its identifier in that system.
 func (r *reader) patientAt(ref reference) (string, error) {
 	authority, key, id := r.Sender.Authority, r.resolve(ref, "Patient"), ref.Identifier
-	if search, ok := strings.CutPrefix(ref.Reference, "Patient?identifier="); ok {
-		if id.System, id.Value, ok = strings.Cut(search, "|"); !ok {
-			id = identifier{Value: search}
-		}
-		key = ""
+	if searched, ok := searched(ref, "Patient"); ok {
+		id = searched
 	}
 	if key == "" && id.Value != "" {
 		if known, ok := r.lookUp("Patient?" + id.System + "|" + id.Value); ok {
@@ -76,10 +73,12 @@ func (r *reader) readPatient(res *resource) error {
 	person.died, _ = r.time(res.Deceased)
 	before, _ := r.lookUp(res.key())
 	person.admissions = before.admissions
-	r.remember(res.key(), person)
 	for _, id := range res.Identifier {
-		r.remember("Patient?"+id.System+"|"+id.Value, note{patient: person.patient})
+		alias := "Patient?" + id.System + "|" + id.Value
+		person.codes = append(person.codes, alias)
+		r.remember(alias, note{patient: person.patient, parent: res.key()})
 	}
+	r.remember(res.key(), person)
 	updated, _ := r.time(res.Meta.LastUpdated)
 	for _, admission := range person.admissions {
 		if updated.After(admission.Issued) {

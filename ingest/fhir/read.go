@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +25,8 @@ const MaxDepth = 8
 // reader makes events from resources.
 type reader struct {
 	*feed.Output
-	local map[string]string // from the fullUrl of the Bundle's entries to "Type/id"
+	local  map[string]string // from the fullUrl of the Bundle's entries to "Type/id"
+	report string            // the name of the DiagnosticReport that contains the resource at hand
 }
 
 // Read reads resources. Those that others refer to must come first, but in a Bundle.
@@ -49,7 +51,7 @@ func Order(start []byte) int {
 
 func rank(res *resource) int {
 	switch res.Type {
-	case "Location", "Medication", "Patient":
+	case "Location", "Medication", "Patient", "Specimen":
 		return -3
 	case "Encounter":
 		return min(len(res.PartOf), 1) - 2
@@ -82,8 +84,8 @@ func (r *reader) decode(data []byte) (*resource, bool) {
 	case "":
 		err = errors.New("resourceType is missing")
 	case "Bundle", "Patient", "Encounter", "Location", "Observation", "Medication", "MedicationAdministration", "MedicationRequest":
-	case "DiagnosticReport":
-		if err == nil && len(res.Contained) > 0 {
+	case "DiagnosticReport", "ServiceRequest", "Specimen":
+		if err == nil && (res.Type == "Specimen" || res.Type == "DiagnosticReport" && len(res.Contained) > 0 || res.isWithdrawn()) {
 			break
 		}
 		fallthrough
@@ -106,12 +108,26 @@ func typeOf(data []byte) string {
 }
 
 func (r *reader) read(res *resource, data []byte, depth int) {
+	if res.hasSecurity("HTEST") {
+		if patient, _ := r.patient(res); r.SetAsideTest(patient, "the label HTEST") {
+			return
+		}
+	}
 	var err error
 	switch res.Type {
-	case "Bundle", "DiagnosticReport":
+	case "Bundle":
 		err = r.readBundle(res, data, depth)
+	case "DiagnosticReport":
+		err = r.readReport(res, data, depth)
+	case "ServiceRequest":
+		err = r.readCancellation(res)
+	case "Specimen":
+		r.remember(res.key(), noteSpecimen(res))
 	case "Location":
 		r.remember(res.key(), r.noteLocation(res))
+		for _, id := range res.Identifier {
+			r.remember("Location?"+id.System+"|"+id.Value, r.noteLocation(res))
+		}
 	case "Medication":
 		r.readMedication(res)
 	case "Patient":
@@ -137,6 +153,38 @@ type entry struct {
 	res  *resource
 	data []byte
 	line int
+}
+
+// readReport reads the results that a report contains, and withdraws those of one that is cancelled.
+func (r *reader) readReport(report *resource, data []byte, depth int) error {
+	_, labels := report.Code.names()
+	r.report = strings.Join(labels, " ")
+	defer func() { r.report = "" }()
+	if err := r.readBundle(report, data, depth); err != nil || !report.isWithdrawn() {
+		return err
+	}
+	return r.readCancellation(report)
+}
+
+// inherit gives a resource inside a report an id that is unique outside it, and whatever it leaves to the report to say.
+func (res *resource) inherit(report *resource, local map[string]string) {
+	if res.ID != "" {
+		inner := "#" + res.ID
+		res.ID = cmp.Or(report.ID, report.Identifier.first().Value, report.EffectiveDateTime, report.Issued) + "." + res.ID
+		if res.Type == "Specimen" {
+			local[inner] = res.key()
+		}
+	}
+	res.Subject, res.Encounter, res.Issued = cmp.Or(res.Subject, report.Subject), cmp.Or(res.Encounter, report.Encounter), cmp.Or(res.Issued, report.Issued)
+	if res.EffectiveDateTime == "" && res.EffectiveInstant == "" && res.EffectivePeriod == (period{}) {
+		res.EffectiveDateTime, res.EffectivePeriod = report.EffectiveDateTime, report.EffectivePeriod
+	}
+	if len(res.Specimen) == 0 && len(report.Specimen) == 1 {
+		res.Specimen = report.Specimen
+	}
+	if report.isWithdrawn() {
+		res.Status = "cancelled"
+	}
 }
 
 // readBundle reads a Bundle's entries, or the results that a report contains.
@@ -170,13 +218,14 @@ func (r *reader) readBundle(bundle *resource, data []byte, depth int) error {
 		}
 	}
 	for _, raw := range bundle.Contained {
-		if res := add(raw); res.ID != "" {
-			res.ID = bundle.ID + "." + res.ID
-		}
+		add(raw).inherit(bundle, r.local)
 	}
 	slices.SortStableFunc(entries, func(a, b entry) int { return rank(a.res) - rank(b.res) })
 	for _, e := range entries {
 		r.Line, r.Raw = e.line, func() string { return r.standalone(e) }
+		if bundle.Type == "DiagnosticReport" { // its results need what they inherit
+			r.Raw = outer
+		}
 		r.read(e.res, e.data, depth+1)
 	}
 	return nil
@@ -198,7 +247,7 @@ func (r *reader) name(res *resource, fullURL string) {
 // standalone returns an entry as it can be read outside its Bundle.
 func (r *reader) standalone(e entry) string {
 	text := string(e.data)
-	for _, ref := range []reference{e.res.Subject, e.res.Encounter, e.res.Context, e.res.MedicationReference} {
+	for _, ref := range []reference{e.res.Subject, e.res.Encounter, e.res.Context, e.res.MedicationReference, e.res.Specimen.first()} {
 		if key := r.local[ref.Reference]; key != "" {
 			quoted, _ := jsontext.AppendQuote(nil, key)
 			text = strings.ReplaceAll(text, `"`+ref.Reference+`"`, string(quoted))
@@ -220,11 +269,43 @@ func (r *reader) resolve(ref reference, kind string) string {
 	if id, ok := strings.CutPrefix(target, "urn:uuid:"); ok {
 		return kind + "/" + id
 	}
+	if _, ok := searched(ref, kind); ok {
+		return ""
+	}
 	target, _, _ = strings.Cut(target, "/_history/")
 	if at := strings.LastIndex(target, kind+"/"); at == 0 || at > 0 && target[at-1] == '/' {
 		return target[at:]
 	}
 	return ""
+}
+
+// searched returns the identifier in a conditional reference, such as "Patient?identifier=urn:mrn%7C7".
+func searched(ref reference, kind string) (id identifier, ok bool) {
+	_, query, _ := strings.Cut(ref.Reference, kind+"?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		if token, ok := strings.CutPrefix(parameter, "identifier="); ok {
+			if decoded, err := url.PathUnescape(token); err == nil {
+				token = decoded
+			}
+			if system, value, ok := strings.Cut(token, "|"); ok {
+				return identifier{system, value}, true
+			}
+			return identifier{Value: token}, true
+		}
+	}
+	return id, false
+}
+
+// keyOf returns the key of the note on what a reference leads to, whether by id or by identifier.
+func (r *reader) keyOf(ref reference, kind string) string {
+	id, ok := searched(ref, kind)
+	if !ok {
+		id = ref.Identifier
+	}
+	if key := r.resolve(ref, kind); key != "" || id.Value == "" {
+		return key
+	}
+	return kind + "?" + id.System + "|" + id.Value
 }
 
 func idOf(key string) string {
@@ -249,7 +330,7 @@ func (r *reader) time(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, errors.New("it has no time")
 	}
-	return r.Sender.Dates.Parse(text)
+	return r.Dates().Parse(text)
 }
 
 // begin starts an event with what every resource says of it: whose it is, and which version.
@@ -267,7 +348,7 @@ func (r *reader) begin(res *resource, kind clinical.Kind) (e clinical.Event, err
 
 // withdraw makes e a retraction. Unless the server has dated it, it outranks every other version.
 func withdraw(e *clinical.Event, res *resource) {
-	e.Retracted, e.Issued = true, feed.Withdrawn.At(e.Issued)
+	e.Retracted, e.Issued, e.Relayed = true, feed.Withdrawn.At(e.Issued), false
 	if res.Meta.LastUpdated == "" && e.ID != "" {
 		e.Time, e.Issued = time.Time{}, time.Time{}
 	}

@@ -16,8 +16,9 @@ type resource struct {
 	Type string `json:"resourceType"`
 	ID   string `json:"id"`
 	Meta struct {
-		VersionID   string `json:"versionId"`
-		LastUpdated string `json:"lastUpdated"`
+		VersionID   string       `json:"versionId"`
+		LastUpdated string       `json:"lastUpdated"`
+		Security    list[coding] `json:"security"`
 	} `json:"meta"`
 	Identifier list[identifier] `json:"identifier"`
 	Status     string           `json:"status"`
@@ -49,25 +50,27 @@ type resource struct {
 	} `json:"link"`
 
 	// Encounter
-	Class    coding `json:"class"`
-	Period   period `json:"period"`
-	Location list[struct {
-		Location     reference `json:"location"`
-		Status       string    `json:"status"`
-		PhysicalType concept   `json:"physicalType"`
-		Period       period    `json:"period"`
-	}] `json:"location"`
+	Class           coding     `json:"class"`
+	Period          period     `json:"period"`
+	Location        list[stop] `json:"location"`
 	Hospitalization *struct {
 		Disposition concept `json:"dischargeDisposition"`
 	} `json:"hospitalization"`
 
 	// Observation
 	result
-	Component         []result `json:"component"`
-	EffectiveDateTime string   `json:"effectiveDateTime"`
-	EffectiveInstant  string   `json:"effectiveInstant"`
-	EffectivePeriod   period   `json:"effectivePeriod"`
-	Issued            string   `json:"issued"`
+	Component         []result        `json:"component"`
+	EffectiveDateTime string          `json:"effectiveDateTime"`
+	EffectiveInstant  string          `json:"effectiveInstant"`
+	EffectivePeriod   period          `json:"effectivePeriod"`
+	Issued            string          `json:"issued"`
+	Specimen          list[reference] `json:"specimen"`
+	Focus             list[reference] `json:"focus"`
+	BodySite          list[concept]   `json:"bodySite"`
+	BasedOn           list[reference] `json:"basedOn"`
+
+	// DiagnosticReport
+	Results list[reference] `json:"result"`
 
 	// MedicationAdministration and MedicationRequest
 	Context             reference `json:"context"`
@@ -91,6 +94,14 @@ type resource struct {
 	} `json:"dispenseRequest"`
 }
 
+// stop is one of an Encounter's locations.
+type stop struct {
+	Location     reference `json:"location"`
+	Status       string    `json:"status"`
+	PhysicalType concept   `json:"physicalType"`
+	Period       period    `json:"period"`
+}
+
 // result is an Observation's code and value, or a component's.
 type result struct {
 	Code     concept        `json:"code"`
@@ -100,6 +111,15 @@ type result struct {
 	Integer  jsontext.Value `json:"valueInteger"`
 	Boolean  jsontext.Value `json:"valueBoolean"`
 	Absent   *concept       `json:"dataAbsentReason"`
+	Range    struct {
+		Low  quantity `json:"low"`
+		High quantity `json:"high"`
+	} `json:"valueRange"`
+	Ratio struct {
+		Numerator   quantity `json:"numerator"`
+		Denominator quantity `json:"denominator"`
+	} `json:"valueRatio"`
+	Interpretation list[concept] `json:"interpretation"`
 }
 
 type quantity struct {
@@ -147,9 +167,6 @@ type concept struct {
 func (c concept) names() (codes, labels []string) {
 	for _, coding := range c.Coding {
 		codes = append(codes, coding.Code)
-		if coding.System == "urn:iso:std:iso:11073:10101" {
-			codes = append(codes, "mdc:"+coding.Code)
-		}
 		if coding.Display != "" {
 			labels = append(labels, coding.Display)
 		}

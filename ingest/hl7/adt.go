@@ -15,19 +15,21 @@ func (r *reader) readADT() {
 	trigger := cmp.Or(r.header().field(9).part(2), next(r.segments, "EVN", "").field(1).text())
 	var read func(following []segment) error
 	switch trigger {
-	case "A01", "A02", "A03", "A04", "A06", "A07", "A11", "A12", "A13", "A17":
+	case "A01", "A02", "A03", "A04", "A06", "A07", "A11", "A12", "A13", "A17", "A23":
 		read = func([]segment) error { return r.readMove(trigger) }
 	case "A05", "A08", "A28", "A31":
 		read = func([]segment) error { return r.readUpdate() }
-	case "A18", "A30", "A34", "A36", "A39", "A40", "A47":
+	case "A18", "A30", "A34", "A36", "A39", "A40", "A43", "A46", "A47":
 		read = r.readMerge
-	case "A44", "A45", "A50":
-		read = func([]segment) error {
-			r.Unsupported(r.patient, "ADT^"+trigger, "a visit cannot be given another patient or number: cancel it with A11 and admit again")
-			return nil
-		}
+	case "A21", "A53":
+		read = func([]segment) error { return r.readLeave("yes") }
+	case "A22", "A52":
+		read = func([]segment) error { return r.readLeave("no") }
+	case "A42", "A44", "A45", "A50":
+		read = func(following []segment) error { return r.readVisitChanges(trigger, following) }
 	default:
 		r.Pass("HL7 other ADT")
+		r.walk(r.readResults)
 		return
 	}
 	if next(r.segments, "PID", "").text == "" {
@@ -49,7 +51,18 @@ func (r *reader) readADT() {
 func (r *reader) readMove(trigger string) (err error) {
 	e := clinical.Event{Patient: r.patient, Stay: r.stay(), Name: r.name(), Issued: r.issued(r.evn.field(2).text())}
 	times := []string{r.evn.field(6).text()}
+	// With no visit number, a move would be applied to the patient's stay on a ward.
+	if class := strings.ToUpper(r.pv1.field(2).text()); r.pv1.text != "" && r.isOutpatient() &&
+		(trigger == "A01" && class == "R" || e.Stay == "" && trigger != "A01" && trigger != "A06" && trigger != "A07") {
+		r.Pass("HL7 outpatient")
+		return nil
+	}
 	switch trigger {
+	case "A23":
+		e.Kind, e.Stay, times = clinical.Admit, cmp.Or(e.Stay, r.account()), []string{r.pv1.field(44).text()}
+		if e.Stay == "" {
+			return errors.New("neither PV1-19 nor PID-18 names the visit to delete")
+		}
 	case "A04":
 		if r.isOutpatient() {
 			r.Pass("HL7 outpatient")
@@ -68,16 +81,17 @@ func (r *reader) readMove(trigger string) (err error) {
 	if e.Time, err = r.time(append(times, r.evn.field(2).text())...); err != nil {
 		return err
 	}
-	e.Retracted = trigger == "A11" || trigger == "A12" || trigger == "A13"
+	e.Retracted = trigger == "A11" || trigger == "A12" || trigger == "A13" || trigger == "A23"
 	if e.Retracted {
 		r.Emit(&e)
 		return nil
 	}
-	if e.Kind == clinical.Admit && e.Stay == "" {
-		e.Stay = strings.Clone(r.pid.field(18).text())
+	if e.Kind == clinical.Admit {
+		e.Stay = cmp.Or(e.Stay, r.account())
+		r.noteAccount(r.patient, r.account(), e.Stay)
 	}
 	if e.Kind == clinical.Discharge {
-		e.Value = clinical.Word(string(r.outcome(e.Time)))
+		e.Value, e.Ward = clinical.Word(string(r.outcome(e.Time))), strings.Clone(r.pv1.field(3).text())
 	} else {
 		r.place(&e)
 	}

@@ -26,7 +26,7 @@ func (r *reader) readAdministration([]segment) {
 	}
 	e.ID += "/" + stamp(e.Time)
 	dose := rxa.field(6).text()
-	e.Retracted = notGiven || action == "D" || r.isCancelled()
+	e.Retracted = notGiven || action == "D" || isCancellation(r.orc.field(1).text())
 	if e.Retracted {
 		e.Issued, dose = feed.Withdrawn.At(e.Issued), ""
 	}
@@ -64,7 +64,7 @@ func (r *reader) readOrder(following []segment) {
 	}
 	control := r.orc.field(1).text()
 	end, err := r.parse(cmp.Or(timing.field(8).text(), rxe.field(1).part(5), r.orc.field(7).part(5)))
-	e.Retracted = r.isCancelled()
+	e.Retracted = isCancellation(r.orc.field(1).text())
 	if e.Retracted {
 		e.Issued = feed.Withdrawn.At(e.Issued)
 	} else if (control == "DC" || control == "OD" || control == "DR") && e.Time.After(e.Issued) {
@@ -78,16 +78,11 @@ func (r *reader) readOrder(following []segment) {
 	}
 }
 
-func (r *reader) isCancelled() bool {
-	control := r.orc.field(1).text()
-	return control == "CA" || control == "OC" || control == "CR"
-}
-
 // drug starts the event for the first of some codes that is explained. If it is
 // not ok, the segment has been dealt with.
 func (r *reader) drug(codes []field, times ...string) (e clinical.Event, entry feed.Code, ok bool) {
 	for _, code := range codes {
-		entry, ok = r.Explain(clinical.Drug, []string{code.text(), code.part(4)}, []string{code.part(2), code.part(5), code.part(9)})
+		entry, ok = r.ExplainDrug([]string{code.text(), code.part(4)}, []string{code.part(2), code.part(5), code.part(9)})
 		if ok {
 			break
 		}

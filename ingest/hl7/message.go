@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/ianaindex"
 )
 
 // message is a list of segments, of which the first is MSH.
@@ -81,23 +81,37 @@ func cutLine(text string) (line, rest string) {
 	return text, ""
 }
 
-// decode turns a message in the character set of MSH-18 into UTF-8.
+// decode turns a message into UTF-8, if MSH-18 names a part of ISO 8859.
 func (m *message) decode(charset string) {
-	var from *charmap.Charmap
-	switch charset {
-	case "8859/1":
-		from = charmap.ISO8859_1
-	case "8859/2":
-		from = charmap.ISO8859_2
-	case "8859/15":
-		from = charmap.ISO8859_15
-	default:
+	_, part, _ := strings.Cut(charset, "8859")
+	if part == "" {
+		return
+	}
+	from, err := ianaindex.IANA.Encoding("ISO-8859-" + strings.TrimLeft(part, "/-_"))
+	if err != nil || from == nil {
 		return
 	}
 	for i := range m.segments {
-		m.segments[i].text, _ = from.NewDecoder().String(m.segments[i].text) // every byte is a character
+		m.segments[i].text, _ = from.NewDecoder().String(m.segments[i].text) // an undefined byte becomes U+FFFD
 	}
-	m.segments[0].text = strings.Replace(m.segments[0].text, charset, "UNICODE UTF-8", 1)
+	m.segments[0] = m.header().with(17, "UNICODE UTF-8") // MSH-18, as MSH-1 is the separator
+}
+
+// sender returns MSH-3 and MSH-4 as "APP@FACILITY", or "" if the message names neither.
+func (m *message) sender() string {
+	name := strings.TrimSuffix(m.header().field(3).text()+"@"+m.header().field(4).text(), "@")
+	return strings.Clone(strings.ToValidUTF8(name[:min(len(name), 200)], ""))
+}
+
+// with returns the segment with other text after its nth separator.
+func (s segment) with(n int, text string) segment {
+	bar := string(rune(s.marks.field))
+	fields := strings.Split(s.text, bar)
+	if n < len(fields) {
+		fields[n] = text
+	}
+	s.text = strings.Join(fields, bar)
+	return s
 }
 
 func (m *message) header() segment { return m.segments[0] }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/ingest/feed"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // MaxMessage is the most bytes in one message.
@@ -101,11 +102,12 @@ type reader struct {
 	evn, pid, pv1, orc, obr, spm, at segment
 
 	patient string
-	results map[string]bool // the IDs of the results so far
+	subID   string         // OBX-4 of the result at hand, with its number if it repeats another
+	results map[string]int // how often each key of a result has come so far
 }
 
 func readMessage(text string, line int, out *feed.Output) {
-	r := &reader{Output: out}
+	r := &reader{Output: out, results: map[string]int{}}
 	r.Line, r.Raw = line, func() string { return text }
 	var err error
 	r.message, err = parse(text, line)
@@ -116,24 +118,44 @@ func readMessage(text string, line int, out *feed.Output) {
 	msh := r.header()
 	app, facility := msh.field(3).text(), msh.field(4).text()
 	r.Sender = r.Site.Sender(app+"@"+facility, app, r.Source)
-	r.clock = newClock(msh.field(7).text(), r.Sender.Dates.Zone)
+	r.Plain = sheet.Respeller(r.Sender.Decimal, r.Sender.Decimal != ",")
+	r.SenderName = cmp.Or(r.message.sender(), r.Source)
+	r.clock = newClock(msh.field(7).text(), r.Dates(), r.Sender.OwnZone)
 
+	var read func()
 	switch kind := msh.field(9).text(); kind {
 	case "ADT":
-		r.readADT()
-	case "ORU", "OUL":
-		r.walk(r.readResults)
+		read = r.readADT
+	case "ORU", "OUL", "ORF":
+		read = func() { r.walk(r.readResults) }
+	case "ORM", "OML", "ORL", "ORR":
+		read = func() { r.walk(r.readCancellation) }
+		r.Pass("HL7 " + countedAs(kind))
+		if !slices.ContainsFunc(r.segments, cancels) {
+			return
+		}
 	case "RAS":
-		r.walk(r.readAdministration)
+		read = func() { r.walk(r.readAdministration) }
 	case "RDE":
-		r.walk(r.readOrder)
+		read = func() { r.walk(r.readOrder) }
 	default:
 		if !isType(kind) {
 			r.Unreadable("", fmt.Errorf("MSH-9 is a message type such as ORU^R01, not %q", kind))
 		} else {
 			r.Pass("HL7 " + countedAs(kind))
 		}
+		return
 	}
+	if mode := strings.ToUpper(msh.field(11).text()); mode == "T" || mode == "D" {
+		pid := next(r.segments, "PID", "")
+		if r.SetAsideTest(r.identify(pid.field(3), pid.field(2)), "MSH-11 "+mode) {
+			return
+		}
+	}
+	if !isDate(r.sent) {
+		r.Sent(r.issued(""))
+	}
+	read()
 }
 
 func isType(text string) bool {
@@ -163,6 +185,9 @@ func (r *reader) walk(visit func(following []segment)) {
 		case "ORC":
 			r.orc = s
 		case "OBR":
+			if r.obr.line > r.orc.line && r.orc.field(3).text() != s.field(3).text() {
+				r.orc = segment{} // it belongs to the order before
+			}
 			r.obr = s
 			if r.header().field(9).text() == "ORU" || r.header().field(9).part(2) == "R24" {
 				r.spm = next(r.segments[i+1:], "SPM", "OBR") // here the specimen follows its order
@@ -189,7 +214,11 @@ func next(segments []segment, name, stop string) segment {
 // excerpt is a message that holds only the segment at hand, and those that govern it.
 func (r *reader) excerpt() string {
 	var text strings.Builder
-	for _, s := range [...]segment{r.header(), r.evn, r.pid, r.pv1, r.orc, r.obr, r.spm, r.at} {
+	at := r.at
+	if at.name() == "OBX" && r.subID != at.field(4).text() { // read alone, it must not replace the result that it repeats
+		at = at.with(4, r.quote(r.subID))
+	}
+	for _, s := range [...]segment{r.header(), r.evn, r.pid, r.pv1, r.orc, r.obr, r.spm, at} {
 		if s.text != "" {
 			text.WriteString(s.text[:min(len(s.text), feed.MaxRaw/8)] + "\r")
 		}

@@ -2,109 +2,218 @@ package hl7
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
 )
 
-// readResults reads the segment at hand if it is an OBX.
-func (r *reader) readResults([]segment) {
+// readResults reads the segment at hand if it is an OBX, or cancels an order.
+func (r *reader) readResults(following []segment) {
 	if r.at.name() != "OBX" {
+		r.readCancellation(following)
 		return
 	}
 	r.Raw = r.excerpt
-	if err := r.readResult(r.at); err != nil {
-		r.Unreadable(r.patient, err)
+	r.readResult(r.at)
+}
+
+// cancels reports whether a segment says that its order is cancelled.
+func cancels(s segment) bool {
+	switch s.name() {
+	case "ORC":
+		return isCancellation(s.field(1).text()) || s.field(5).text() == "CA"
+	case "OBR":
+		return s.field(25).text() == "X"
+	}
+	return false
+}
+
+func isCancellation(control string) bool {
+	return control == "CA" || control == "OC" || control == "CR"
+}
+
+// readCancellation withdraws every result of the order at hand, if that is cancelled.
+func (r *reader) readCancellation(following []segment) {
+	if !cancels(r.at) && (r.at.name() != "OBR" || !cancels(r.orc)) {
+		return
+	}
+	order := r.order()
+	if r.at.name() == "ORC" {
+		if next(following, "OBR", "ORC").text != "" {
+			return // it is read at the OBR
+		}
+		order = cmp.Or(r.orc.field(3).text(), r.orc.field(2).text())
+	}
+	if sent := r.issued(""); order != "" && r.patient != "" {
+		r.Emit(&clinical.Event{Time: sent, Patient: r.patient, ID: order + "/" + clinical.WholeOrder, Issued: feed.Withdrawn.At(sent), Retracted: true})
 	}
 }
 
-func (r *reader) readResult(obx segment) (err error) {
-	code, value, status := obx.field(3), obx.field(5), strings.ToUpper(obx.field(11).text())
-	empty := strings.Trim(value.raw, ` "^`) == ""
-	withdrawn := status == "D" || status == "W" || empty && (status == "C" || value.raw == null)
-	if !withdrawn && (empty || status == "X" || status == "I" || status == "N" || status == "O") {
-		r.Pass("no value")
-		return nil
+func (r *reader) order() string {
+	return cmp.Or(r.obr.field(3).text(), r.orc.field(3).text(), r.obr.field(2).text())
+}
+
+// flags returns the codes in OBX-8.
+func flags(obx segment) (all []string) {
+	for _, flag := range obx.field(8).repeats() {
+		all = append(all, strings.ToUpper(flag.text()))
 	}
-	entry, ok := r.explainResult(obx)
-	if !ok {
-		return nil
-	}
-	rank := feed.Final
+	return all
+}
+
+// rankOf reads OBX-11.
+func rankOf(status string) (feed.Rank, error) {
 	switch status {
-	case "P", "R", "S":
-		rank = feed.Preliminary
-	case "C", "A", "D", "W":
-		rank = feed.Corrected
+	case "P", "R", "S", "I":
+		return feed.Preliminary, nil
 	case "F", "U", "V", "B", "":
-	default:
-		return fmt.Errorf("OBX-11 is a result status such as F, C or D, not %q", status)
+		return feed.Final, nil
+	case "C", "A":
+		return feed.Corrected, nil
+	case "D", "W", "X":
+		return feed.Withdrawn, nil
 	}
-	if withdrawn {
+	return feed.Final, fmt.Errorf("OBX-11 is a result status such as F, C or D, not %q", status)
+}
+
+func (r *reader) readResult(obx segment) {
+	code, value, status, flagged := obx.field(3), obx.field(5), strings.ToUpper(obx.field(11).text()), flags(obx)
+	flaggedAs := func(any ...string) bool {
+		return slices.ContainsFunc(flagged, func(flag string) bool { return slices.Contains(any, flag) })
+	}
+	name := cmp.Or(code.text(), code.part(2))
+	r.numberRepeat(obx, name)
+
+	rank, statusErr := rankOf(status)
+	empty := strings.Trim(value.raw, ` "^`) == ""
+	offScale := empty && flaggedAs("<", ">", "HH", "LL", "AA")
+	if empty && !offScale && (status == "C" || value.raw == null) || cancels(r.obr) || cancels(r.orc) {
 		rank = feed.Withdrawn
 	}
+	entry, ok := r.Explain(r.describe(obx))
+	needless := empty && !offScale && !flaggedAs("INV") && rank != feed.Withdrawn
+	if needless || status == "N" || status == "O" || status == "X" && !ok {
+		r.Pass("no value")
+		return
+	}
+	if !ok {
+		if entry, ok = r.other(obx); !ok {
+			return
+		}
+	}
 	if r.patient == "" {
-		return errNoPatient
+		r.Unreadable("", errNoPatient)
+		return
 	}
-	e := clinical.Event{Patient: r.patient, Stay: r.stay(), Kind: clinical.Observation, Retracted: withdrawn}
-	if e.Time, err = r.time(obx.field(14).text(), r.obr.field(7).text(), r.spm.field(17).text(), r.evn.field(6).text()); err != nil {
-		return err
+	if flaggedAs("DEMO", "TEST") && r.SetAsideTest(r.patient, "OBX-8") {
+		return
 	}
-	e.Issued = r.issued(r.obr.field(22).text())
-	if rank >= feed.Corrected && r.issued("").After(e.Issued) {
-		e.Issued = r.issued("") // some senders leave OBR-22 as it was
+
+	e := clinical.Event{Patient: r.patient, Stay: r.stay(), Kind: clinical.Observation, Unit: r.unit(&entry, obx.field(6))}
+	taken := r.choose(obx.field(14).text(), r.obr.field(7).text(), r.spm.field(17).text(), r.evn.field(6).text())
+	var timeErr error
+	e.Time, timeErr = r.parse(taken)
+	r.DateOnly = isDate(taken)
+	text := r.value(&entry, obx.field(2).text(), value)
+	if timeErr == nil {
+		r.version(&e, rank)
+		e.ID = r.resultID(&e, entry.Name, name, rank)
 	}
-	e.Issued, e.ID = rank.At(e.Issued), r.resultID(&e, entry.Name, cmp.Or(code.text(), code.part(2)), rank)
-	if withdrawn {
-		r.Reading(&e, &entry, "")
-		return nil
+	switch low, high, isRange := rangeOf(obx); {
+	case timeErr != nil || statusErr != nil:
+		e.Retracted = rank == feed.Withdrawn
+		r.Unusable(e, &entry, text, cmp.Or(statusErr, timeErr))
+	case rank == feed.Withdrawn:
+		withdrawn := e
+		withdrawn.Retracted, withdrawn.Unit = true, ""
+		r.Reading(&withdrawn, &entry, "")
+		if status == "X" && (!empty || flaggedAs("INV")) && !cancels(r.obr) && !cancels(r.orc) { // such as "haemolysed"
+			e.ID = ""
+			r.Mark(e, &entry, text)
+		}
+	case flaggedAs("INV"):
+		r.Unusable(e, &entry, text, feed.ErrInvalid)
+	case offScale:
+		r.Unusable(e, &entry, "flagged "+flagged[0], errors.New("OBX-8 flags the result as extreme, but it has no value"))
+	case isRange:
+		r.Range(e, &entry, low, high)
+	default:
+		r.Reading(&e, &entry, feed.OffScale(text, flagged))
 	}
-	e.Unit = r.unit(&entry, obx.field(6))
-	r.Reading(&e, &entry, r.value(&entry, obx.field(2).text(), value))
-	return nil
 }
 
-// explainResult finds what an OBX measures. If nothing explains it, it has been dealt with.
-func (r *reader) explainResult(obx segment) (entry feed.Code, ok bool) {
-	code := obx.field(3)
-	codes, labels := []string{code.text(), code.part(4)}, []string{code.part(2), code.part(5)}
-	if code.part(3) == "MDC" {
-		codes = append(codes, "mdc:"+code.text(), code.part(2))
+// numberRepeat sets subID. A result that shares its order, code, sub-id and time
+// with an earlier one in the message gets a number, so that both are kept.
+func (r *reader) numberRepeat(obx segment, code string) {
+	r.subID = obx.field(4).text()
+	key := strings.Join([]string{r.patient, r.order(), code, r.subID, cmp.Or(obx.field(14).text(), r.obr.field(7).text())}, "\x00")
+	r.results[key]++
+	if n := r.results[key]; n > 1 {
+		r.subID += "#" + strconv.Itoa(n)
 	}
-	if mapped := r.Mapped(append(codes, labels...)...); mapped != nil {
-		return *mapped, true
+}
+
+// version sets Issued to the result's own report time, or failing that to the message's.
+func (r *reader) version(e *clinical.Event, rank feed.Rank) {
+	sent := r.issued("")
+	var reported time.Time
+	for _, text := range [...]string{r.obr.field(22).text(), r.at.field(19).text()} {
+		if t, err := r.parse(text); err == nil && !isDate(text) && reported.IsZero() {
+			reported = t
+		}
 	}
-	if entry, ok = r.Explain(clinical.Observation, codes, nil); ok && (code.part(3) == "LN" || r.isUsualSpecimen(entry.Name)) {
-		return entry, true
+	e.Issued = reported
+	if reported.IsZero() || rank >= feed.Corrected && sent.After(reported) { // in a correction, some senders leave OBR-22 as it was
+		e.Issued, e.Relayed = sent, feed.IsRelayed(reported, sent)
 	}
+	e.Issued = rank.At(e.Issued)
+}
+
+// describe gathers what a message says about the thing that an OBX measures.
+func (r *reader) describe(obx segment) feed.Result {
+	code, specimen := obx.field(3), r.spm.field(4)
+	if specimen.raw == "" {
+		specimen = r.obr.field(15)
+	}
+	result := feed.Result{
+		Specimen: []string{specimen.text(), specimen.part(2), specimen.subpart(1, 2)},
+		Order:    r.obr.field(4).part(2),
+		Detail:   obx.field(6).text() + " " + obx.field(20).part(2),
+	}
+	for _, first := range [...]int{1, 4} {
+		c := feed.Unstated(code.part(first), code.part(first+1))
+		switch strings.ToUpper(code.part(first + 2)) {
+		case "LN", "LOINC":
+			c.System = feed.LOINC
+		case "SCT", "SNM", "SNOMED":
+			c.System = feed.SNOMED
+		case "MDC":
+			c.System = feed.MDC
+		}
+		if c.Code+c.Label != "" {
+			result.Codings = append(result.Codings, c)
+		}
+	}
+	return result
+}
+
+// other deals with a result that nothing explains. It is ok if the mapping keeps such results.
+func (r *reader) other(obx segment) (entry feed.Code, ok bool) {
+	code, label := obx.field(3).text(), obx.field(3).part(2)
 	switch obx.field(2).text() {
 	case "NM", "SN", "ST", "CE", "CWE", "CNE", "":
-		if isNote := r.header().field(9).text() == "ADT" || code.text()+labels[0] == ""; !isNote || obx.field(2).text() == "NM" {
-			return r.Other(feed.Reject, r.patient, cmp.Or(code.text(), labels[0]), labels[0])
+		if isNote := r.header().field(9).text() == "ADT" || code+label == ""; !isNote || obx.field(2).text() == "NM" {
+			return r.Other(feed.Reject, r.patient, cmp.Or(code, label), label)
 		}
 	}
 	r.Pass("HL7 text or document")
 	return entry, false
-}
-
-// isUsualSpecimen guards a local code that looks like one of ours: "K" in urine is not the potassium of blood.
-func (r *reader) isUsualSpecimen(variable string) bool {
-	specimen := r.spm.field(4)
-	if specimen.raw == "" {
-		specimen = r.obr.field(15)
-	}
-	for _, name := range [...]string{specimen.text(), specimen.part(2), specimen.subpart(1, 2)} {
-		name = strings.ToLower(name)
-		switch {
-		case name == "ur" || name == "csf" || strings.Contains(name, "urine") || strings.Contains(name, "fluid"):
-			return false
-		case name == "bldv" || strings.Contains(name, "venous"):
-			return variable != "ph" && variable != "pao2" && variable != "paco2"
-		}
-	}
-	return true
 }
 
 // resultID names a result so that its corrections find it: by order, code,
@@ -112,71 +221,23 @@ func (r *reader) isUsualSpecimen(variable string) bool {
 // the time is the specimen's, unless the message repeats the code. It may correct
 // that time too, so it also amends an order's only result.
 func (r *reader) resultID(e *clinical.Event, variable, code string, rank feed.Rank) string {
-	order := cmp.Or(r.obr.field(3).text(), r.orc.field(3).text(), r.obr.field(2).text())
-	id := order + "/" + code + "/" + r.at.field(4).text() + "/"
+	order := r.order()
+	id := order + "/" + code + "/" + r.subID + "/"
 	if v := r.Site.Catalogue.Find(variable); v != nil && v.Group == clinical.LabGroup && order != "" {
 		taken, err := r.parse(r.obr.field(7).text())
 		if err != nil {
 			taken = e.Time
 		}
-		if bySpecimen := id + stamp(taken); !r.results[r.patient+bySpecimen] {
-			if r.results == nil {
-				r.results = map[string]bool{}
-			}
-			r.results[r.patient+bySpecimen] = true
-			if rank >= feed.Corrected {
-				return bySpecimen + clinical.Amends
-			}
+		bySpecimen := id + stamp(taken)
+		r.results[r.patient+bySpecimen]++
+		switch first := r.results[r.patient+bySpecimen] == 1; {
+		case first && rank >= feed.Corrected:
+			return bySpecimen + clinical.Amends
+		case first:
 			return bySpecimen
+		case taken.Equal(e.Time):
+			return bySpecimen + "+" // the first has taken this time
 		}
 	}
 	return id + stamp(e.Time)
-}
-
-func (r *reader) value(entry *feed.Code, kind string, value field) string {
-	switch kind {
-	case "SN": // comparator, number, separator, number
-		return value.part(1) + value.part(2) + value.part(3) + value.part(4)
-	case "CE", "CWE", "CNE":
-		return r.Choose(entry, false, value.text(), value.part(2), value.part(4), value.part(5), value.part(9))
-	case "NM": // a list of numbers is rejected, not cut short
-		return strings.TrimSpace(value.marks.unescape(value.raw))
-	}
-	return value.text()
-}
-
-func (r *reader) unit(entry *feed.Code, unit field) string {
-	if unit.raw == "" {
-		return ""
-	}
-	if unit.part(3) == "MDC" || strings.HasPrefix(unit.text(), "MDC_DIM_") {
-		if ucum := cmp.Or(deviceUnit(unit.text()), deviceUnit(unit.part(2))); ucum != "" {
-			return ucum
-		}
-	}
-	// The last is for "10^9/L" whose ^ was not escaped.
-	return r.Choose(entry, true, unit.text(), unit.part(2), unit.part(4), unit.text()+"^"+unit.part(2))
-}
-
-// deviceUnit returns the UCUM for a unit of IEEE 11073, by its number or name.
-func deviceUnit(code string) string {
-	switch strings.TrimPrefix(code, "MDC_DIM_") {
-	case "266016", "MMHG":
-		return "mm[Hg]"
-	case "262688", "PERCENT":
-		return "%"
-	case "264864", "BEAT_PER_MIN", "264896", "PULS_PER_MIN", "264928", "RESP_PER_MIN", "PER_MIN":
-		return "/min"
-	case "268192", "DEGC":
-		return "Cel"
-	case "266560", "FAHR":
-		return "[degF]"
-	case "263875", "KILO_G":
-		return "kg"
-	case "263441", "CENTI_M":
-		return "cm"
-	case "X_L_PER_MIN":
-		return "L/min"
-	}
-	return ""
 }

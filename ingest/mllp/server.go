@@ -118,8 +118,14 @@ func (s *Server) converse(ctx context.Context, connected *peers, p *peer) {
 			}
 			return
 		}
-		if ack := hl7.Ack(message, batch.Rejections, err); ack != nil && in.write(ack) != nil {
-			return
+		acks := hl7.Acks(message, batch.Rejections, err)
+		if len(acks) == 0 {
+			s.Reader.Unanswered(batch.Rejections)
+		}
+		for _, ack := range acks {
+			if in.write(ack) != nil {
+				return
+			}
 		}
 	}
 }

@@ -187,9 +187,11 @@ func TestClientCertificates(t *testing.T) {
 func FuzzAck(f *testing.F) {
 	f.Add(pulse("1", "80", "AL|NE"), `a|b^c\`+"\r")
 	f.Fuzz(func(t *testing.T, message, reason string) {
-		ack := string(hl7.Ack([]byte(message), nil, errors.New(reason)))
-		if ack != "" && (!strings.HasPrefix(ack, "MSH") || strings.Count(ack, "\r") != 3) {
-			t.Fatalf("%q is not MSH, MSA and ERR", ack)
+		for _, reply := range hl7.Acks([]byte(message), nil, errors.New(reason)) {
+			ack := string(reply)
+			if isBatch := strings.HasPrefix(ack[1:], "HS"); !isBatch && (!strings.HasPrefix(ack, "MSH") || strings.Count(ack, "\r") != 3) {
+				t.Fatalf("%q is not MSH, MSA and ERR", ack)
+			}
 		}
 	})
 }

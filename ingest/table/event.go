@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,17 +26,18 @@ type events struct {
 
 	last     clinical.Event // rows in a run often share their patient and time
 	lastText string
+	dateOnly bool // lastText has no time of day
 }
 
 // emit makes the row's event.
 func (b *events) emit(f *fields) {
 	e := clinical.Event{Kind: kindOf(f[kind])}
-	err := b.identify(&e, f)
-	if err == nil {
-		err = b.version(&e, f)
+	if e.Kind == clinical.Observation && slices.Contains([]string{"test", "demo", "training"}, strings.ToLower(f[status])) &&
+		b.out.SetAsideTest(f[patient], "its status") {
+		return
 	}
-	if err != nil {
-		b.out.Unreadable(f[patient], err)
+	if err := cmp.Or(b.identify(&e, f), b.version(&e, f)); err != nil {
+		b.reject(e, f, err)
 		return
 	}
 	if b.isOutside(e.Time) && f[until] == "" && e.Kind != clinical.Discharge {
@@ -49,12 +50,29 @@ func (b *events) emit(f *fields) {
 		return
 	case clinical.Admit, clinical.Transfer:
 		b.place(&e, f)
+		if e.Kind == clinical.Transfer && f[value] == clinical.Left.Word() {
+			e.Value = clinical.Left
+		}
 	case clinical.Discharge:
+		e.Ward = strings.Clone(f[ward])
 		e.Value = clinical.Word(cmp.Or(string(b.out.Sender.Outcome(f[value])), f[value]))
 	default:
 		e.Code, e.Value = strings.Clone(f[code]), clinical.Word(f[value])
 	}
 	b.out.Emit(&e)
+}
+
+// reject reports a row whose time or status is at fault. A reading is also marked,
+// unless the fault lies in a setting, which would mark every row of a file of history.
+func (b *events) reject(e clinical.Event, f *fields, err error) {
+	b.out.Unreadable(f[patient], err)
+	if e.Kind != clinical.Observation || errors.Is(err, sheet.ErrNoZone) || errors.Is(err, sheet.ErrAmbiguous) {
+		return
+	}
+	e.Unit = f[unit]
+	if entry, ok := b.out.Explain(resultOf(f)); ok {
+		b.out.Mark(e, &entry, f[value])
+	}
 }
 
 func (b *events) isOutside(t time.Time) bool {
@@ -71,30 +89,17 @@ func kindOf(text string) clinical.Kind {
 // identify fills in whose event it is, and when.
 func (b *events) identify(e *clinical.Event, f *fields) error {
 	if f[patient] != b.last.Patient || f[stay] != b.last.Stay || f[name] != b.last.Name {
-		if err := cmp.Or(checkID(f[patient]), checkID(f[stay])); err != nil {
-			return err
-		}
 		b.last.Patient, b.last.Stay, b.last.Name = strings.Clone(f[patient]), strings.Clone(f[stay]), strings.Clone(f[name])
 	}
+	e.Patient, e.Stay, e.Name = b.last.Patient, b.last.Stay, b.last.Name
 	if text := f[when]; text != b.lastText {
 		t, err := b.time(text)
 		if err != nil {
 			return err
 		}
-		b.lastText, b.last.Time = text, t
+		b.lastText, b.last.Time, b.dateOnly = text, t, b.dates.IsDate(text, t)
 	}
-	e.Patient, e.Stay, e.Name, e.Time = b.last.Patient, b.last.Stay, b.last.Name, b.last.Time
-	return nil
-}
-
-// rounded matches a long number as a spreadsheet shows it, and saves it in CSV.
-var rounded = regexp.MustCompile(`^\d([.,]\d{1,5})?E\+\d\d$`)
-
-// checkID refuses an id that has lost its last digits, as it may now stand for several people.
-func checkID(id string) error {
-	if rounded.MatchString(id) {
-		return fmt.Errorf("the id %q has been rounded by a spreadsheet: export it again, with that column as text", id)
-	}
+	e.Time, b.out.DateOnly = b.last.Time, b.dateOnly
 	return nil
 }
 
@@ -109,16 +114,23 @@ func (b *events) time(text string) (time.Time, error) {
 	return t, err
 }
 
+// version reads which version of which fact a row is. In an export, a status that is not known counts as final.
 func (b *events) version(e *clinical.Event, f *fields) (err error) {
 	e.ID = strings.Clone(f[id])
 	switch strings.ToLower(f[status]) {
-	case "", "final", "preliminary", "corrected", "amended":
-	case "retracted", "entered-in-error":
+	case "", "final", "preliminary", "corrected", "amended", "invalid", "test", "demo", "training":
+	case "retracted", "entered-in-error", "entered in error", "cancelled", "canceled", "deleted", "withdrawn":
 		e.Retracted = true
 	default:
-		return fmt.Errorf("status is empty or retracted, not %q", f[status])
+		if b.out.Native {
+			return fmt.Errorf("status is empty or retracted, not %q", f[status])
+		}
 	}
 	e.Issued, err = b.time(f[issued])
+	e.Relayed = f[relayed] == "true"
+	if err != nil && e.ID == "" && !b.out.Native { // an export's report time is not worth its reading
+		return nil
+	}
 	return err
 }
 
@@ -133,13 +145,17 @@ func (b *events) place(e *clinical.Event, f *fields) {
 func (b *events) reading(e *clinical.Event, f *fields) {
 	e.Unit = f[unit]
 	entry := &feed.Code{Name: f[code]} // Check finds it in the catalogue, or keeps it
-	if !b.out.Native || b.out.Sender.HasCodes || strings.IndexByte(f[value], '/') >= 0 {
+	if !b.out.Native || b.out.Sender.HasCodes || strings.IndexByte(f[value], '/') >= 0 || f[specimen] != "" || f[label] != "" || f[loinc] != "" {
 		var ok bool
-		if *entry, ok = b.explain(e, f[code]); !ok {
+		if *entry, ok = b.explain(e, f); !ok {
 			return
 		}
 	}
-	if f[until] == "" || e.Kind != clinical.Drug {
+	if strings.EqualFold(f[status], "invalid") {
+		b.out.Unusable(*e, entry, f[value], feed.ErrInvalid)
+	} else if e.Retracted && e.ID == "" && f[value] == "" && !b.out.Native {
+		b.out.Pass("no value")
+	} else if f[until] == "" || e.Kind != clinical.Drug {
 		b.out.Reading(e, entry, f[value])
 	} else if end, err := b.time(f[until]); err != nil {
 		b.out.Unreadable(f[patient], err)
@@ -155,18 +171,37 @@ func (b *events) reading(e *clinical.Event, f *fields) {
 	}
 }
 
-func (b *events) explain(e *clinical.Event, code string) (feed.Code, bool) {
-	if entry := b.out.Mapped(code); entry != nil {
-		return *entry, true
-	} else if code == "" {
-		return feed.Code{}, true
+func resultOf(f *fields) feed.Result {
+	result := feed.Result{Codings: []feed.Coding{feed.Unstated(f[code], "")}, Specimen: []string{f[specimen]}, Detail: f[label] + " " + f[unit]}
+	if standard := feed.Unstated(f[loinc], f[label]); standard.System == feed.LOINC {
+		result.Codings = append(result.Codings, standard)
 	}
-	if known := b.out.Known(e.Kind, code); known != "" && (!b.out.Native || e.Kind != clinical.Drug || b.out.Site.Catalogue.Find(code) != nil) {
+	return result
+}
+
+// explain finds the entry for a row's code. If it is not ok, the row has been dealt with.
+func (b *events) explain(e *clinical.Event, f *fields) (feed.Code, bool) {
+	text := f[code]
+	mapped, known := b.out.Mapped(text), b.out.Known(e.Kind, text)
+	switch {
+	case text == "" && f[loinc] == "":
+		return feed.Code{}, true
+	case e.Kind == clinical.Observation:
+		if entry, ok := b.out.Explain(resultOf(f)); ok {
+			return entry, true
+		}
+		if mapped != nil || known != "" { // kept under this code, it would be taken for the variable
+			b.out.NotTheVariable(e.Patient, text, strings.TrimSpace(f[label]+" "+f[specimen]))
+			return feed.Code{}, false
+		}
+	case mapped != nil:
+		return *mapped, true
+	case known != "" && (!b.out.Native || b.out.Site.Catalogue.Find(text) != nil):
 		return feed.Code{Name: known}, true
 	}
 	usual := feed.Keep
 	if !b.out.Native && len(b.out.Sender.Codes) > 0 {
 		usual = feed.Reject
 	}
-	return b.out.Other(usual, e.Patient, code, "")
+	return b.out.Other(usual, e.Patient, text, "")
 }

@@ -23,7 +23,7 @@ type join struct {
 
 // extend appends the matching row's cells, or empty ones.
 func (j *join) extend(cells []string) []string {
-	if row, ok := j.rows[whole(cells[j.column])]; ok {
+	if row, ok := j.rows[joinKey(cells[j.column])]; ok {
 		return append(cells, row...)
 	}
 	return append(cells, j.absent...)
@@ -69,7 +69,7 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		held := rows[whole(cells[key])]
+		held := rows[joinKey(cells[key])]
 		switch {
 		case cells[key] == "" || !filters.keep(cells) || slices.Equal(held, cells):
 			continue
@@ -83,7 +83,7 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 				continue
 			}
 		}
-		rows[whole(cells[key])] = slices.Clone(cells)
+		rows[joinKey(cells[key])] = slices.Clone(cells)
 	}
 }
 
@@ -112,4 +112,10 @@ func IsPassedOver(path string, sender *feed.Sender) (joined bool) {
 		joined = joined || slices.ContainsFunc(t.Join, func(j feed.Join) bool { return feed.Fits(j.File, name) })
 	}
 	return joined
+}
+
+// joinKey lets an id match however a spreadsheet has written it.
+func joinKey(cell string) string {
+	key, _ := sheet.ID(cell) // one that is rounded is refused when it becomes an event's
+	return key
 }

@@ -16,7 +16,7 @@ import (
 // ReadJSON reads events as JSON Lines.
 func ReadJSON(content *bufio.Reader, out *feed.Output) error {
 	out.Native = true
-	rows, decoder := events{out: out, dates: out.Sender.Dates}, new(jsontext.Decoder)
+	rows, decoder := events{out: out, dates: out.Dates()}, new(jsontext.Decoder)
 	return out.ReadJSON(content, func(object []byte) {
 		var f fields
 		if err := f.decode(object, decoder); err != nil {

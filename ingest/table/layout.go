@@ -41,7 +41,7 @@ type filler struct {
 
 func newLayout(rows *sheet.Reader, spec feed.Table, out *feed.Output) (*layout, error) {
 	l := &layout{columns: columnsOf(rows), clock: -1}
-	l.events = events{out: out, dates: rows.Dates(out.Sender.Dates)}
+	l.events = events{out: out, dates: rows.Dates(out.Dates())}
 	own := len(l.header)
 	for _, j := range spec.Join {
 		if err := l.join(j, out.Folder); err != nil {
@@ -74,10 +74,10 @@ func Check(spec feed.Table) error {
 		}
 	}
 	switch spec.Kind {
-	case "", clinical.Admit, clinical.Transfer, clinical.Discharge, clinical.Observation, clinical.Drug, clinical.Merge:
+	case "", clinical.Admit, clinical.Transfer, clinical.Discharge, clinical.Observation, clinical.Drug, clinical.OutcomeEvent, clinical.Merge:
 		return nil
 	}
-	return fmt.Errorf("tables: kind is admit, transfer, discharge, observation, drug or merge, not %q", spec.Kind)
+	return fmt.Errorf("tables: kind is admit, transfer, discharge, observation, drug, outcome or merge, not %q", spec.Kind)
 }
 
 // bind finds each role's column: the one that the mapping names, or else one of
@@ -103,10 +103,14 @@ func (l *layout) bind(spec feed.Table, own int) error {
 		l.fixed[r] = cmp.Or(spec.Set[r.String()], l.fixed[r])
 		_, named := spec.Columns[r.String()]
 		// Elsewhere than in event files, these words mean too many things.
-		if vague := r == id || r == status || r == name; named || l.fixed[r] != "" || vague && !isEvents || isEvents && r > issued {
+		if vague := r == id || r == name || r == status && !slices.Contains(free, "resultstatus"); named || l.fixed[r] != "" || vague && !isEvents || isEvents && r > issued {
 			continue
 		}
-		if column := columnFor(r, free); column >= 0 {
+		column := columnFor(r, free)
+		if r == status && !isEvents {
+			column = slices.Index(free, "resultstatus")
+		}
+		if column >= 0 && (r == code || column != l.columnOf(code)) {
 			if slices.Contains(free[column+1:], free[column]) {
 				return fmt.Errorf("two columns are named %q", l.header[column])
 			}

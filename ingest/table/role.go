@@ -7,7 +7,7 @@ import "github.com/wardcast/wardcast/internal/sheet"
 // role is what a column, or a key of JSON Lines, says about its row.
 type role int
 
-// The roles. Those up to issued are the fields of an event.
+// The roles. Those up to issued are read in the event format.
 const (
 	when role = iota
 	patient
@@ -22,6 +22,10 @@ const (
 	status
 	bed
 	name
+	specimen
+	label // the name of the test, beside its code
+	loinc // its LOINC code, beside a local one
+	relayed
 	issued
 	admitted   // the row also tells of an admission at this time
 	discharged // and of a discharge
@@ -45,10 +49,14 @@ var spellings = [roles][]string{
 	ward:       {"ward", "careunit"},
 	level:      {"level", "levelofcare"},
 	id:         {"id"},
-	status:     {"status"},
+	status:     {"status", "resultstatus"},
 	bed:        {"bed"},
 	name:       {"name", "patientname"},
-	issued:     {"issued"},
+	specimen:   {"specimen", "specimentype", "sampletype", "fluid"},
+	label:      {"label", "testname", "testdescription"},
+	loinc:      {"loinc", "loinccode"},
+	relayed:    {"relayed"},
+	issued:     {"issued", "issuedat", "reported", "reportedat", "reporttime", "resulted", "resultedat", "resulttime"},
 	admitted:   {"admitted", "admissiontime", "admissiondate", "admittime", "admitdate", "admittedat"},
 	discharged: {"discharged", "dischargetime", "dischargedate", "dischtime", "dischargedat"},
 	outcome:    {"outcome"},

@@ -90,6 +90,8 @@ func (l *layout) measureFor(header string) measure {
 	}
 	if entry := l.out.Mapped(title); entry != nil {
 		m.entry = *entry
+	} else if known := l.known(title); known != "" && (feed.Result{Detail: m.unit}).RulesOut(known) { // as in "pH (urine)"
+		m.unit = ""
 	} else if share := l.known(title + "_pct"); share != "" && m.unit == "%" {
 		m.entry.Name = share
 	} else if known := l.known(title); known != "" {
@@ -130,7 +132,7 @@ func (l *layout) readExport(f *fields, cells []string) {
 			f[r] = ""
 		}
 	}
-	for _, r := range [...]role{patient, stay, code, outcome, ageYear} {
+	for _, r := range [...]role{code, outcome, ageYear} {
 		f[r] = whole(f[r])
 	}
 	if l.clock >= 0 {
@@ -216,7 +218,14 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 		if m.personal || !l.has(when) {
 			l.person[i], at = cell, cmp.Or(f[admitted], at)
 		}
+		if f[specimen] != "" && (feed.Result{Specimen: []string{f[specimen]}}).RulesOut(m.entry.Name) {
+			l.out.NotTheVariable(f[patient], l.header[m.column], f[specimen])
+			continue
+		}
 		e := clinical.Event{Kind: m.kind, Unit: m.unit}
+		if !m.personal {
+			_ = l.version(&e, &fields{status: f[status], issued: f[issued]}) // it finds no fault in an export
+		}
 		if err := l.identify(&e, &fields{when: at, patient: f[patient], stay: f[stay]}); err != nil {
 			if at != failed {
 				l.out.Unreadable(f[patient], err)

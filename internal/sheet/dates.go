@@ -27,6 +27,8 @@ var ErrNoZone = errors.New("has no UTC offset")
 type Dates struct {
 	Zone  *time.Location // for a time without an offset
 	Order Order
+	// Received, if set, is when the times arrived. It settles the hour that a clock change repeats.
+	Received time.Time
 
 	from1904 bool
 }
@@ -64,8 +66,7 @@ var spelling = regexp.MustCompile(`(?i)^(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d\d?|[a-
 	`(?:(?:T|,? +)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)?)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
 
 // Parse reads one time. A date alone is its midnight. In the hour that a clock
-// change repeats it takes the first, and in the hour that one skips it takes the
-// clock as not yet changed.
+// change repeats or skips, it does as InZone says.
 func (d Dates) Parse(cell string) (time.Time, error) {
 	if t, err := time.Parse(time.RFC3339, cell); err == nil {
 		return t, nil
@@ -200,22 +201,35 @@ func (d Dates) place(wall time.Time, cell string) (time.Time, error) {
 	if d.Zone == nil {
 		return time.Time{}, fmt.Errorf("the time %q %w", cell, ErrNoZone)
 	}
-	return InZone(wall, d.Zone), nil
+	return d.InZone(wall), nil
 }
 
-// InZone returns the moment at which clocks in zone show what wall shows in
-// UTC. Around a clock change, the offset from before the change comes first.
-func InZone(wall time.Time, zone *time.Location) time.Time {
+// InZone returns the moment at which clocks in d.Zone show what wall shows in UTC.
+// In an hour that is skipped, it takes the clocks as not yet changed. Of a time that
+// comes twice it takes the first, unless it was received in the six hours after the second.
+func (d Dates) InZone(wall time.Time) time.Time {
 	offsetAt := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
+		_, seconds := t.In(d.Zone).Zone()
 		return time.Duration(seconds) * time.Second
 	}
-	before := offsetAt(wall.Add(-24 * time.Hour))
-	t := wall.Add(-before)
-	if after := offsetAt(t); after != before && offsetAt(wall.Add(-after)) == after {
-		t = wall.Add(-after)
+	before, after := offsetAt(wall.Add(-24*time.Hour)), offsetAt(wall.Add(24*time.Hour))
+	first, second := wall.Add(-before), wall.Add(-after)
+	if before != after && offsetAt(second) == after {
+		since := d.Received.Sub(second)
+		if offsetAt(first) != before || -5*time.Minute < since && since < 6*time.Hour {
+			return second.In(d.Zone)
+		}
 	}
-	return t.In(zone)
+	return first.In(d.Zone)
+}
+
+// IsDate reports whether a cell, which Parse read as t, has no time of day.
+func (d Dates) IsDate(cell string, t time.Time) bool {
+	if strings.Contains(cell, ":") || isPlain(cell) && (d.Order == Unix || len(cell) > len("20060102")) {
+		return false
+	}
+	hour, minute, second := t.Clock()
+	return hour+minute+second == 0
 }
 
 func notTime(cell string) error {

@@ -44,6 +44,16 @@ func (r *Reader) Count(cell string, column int) (float64, error) {
 	return n, err
 }
 
+// Respeller returns a function like Reader.Plain for text from outside a table. The
+// decimal mark is ".", "," or unknown. With keepPoints, "1.234" is never in thousands.
+func Respeller(decimal string, keepPoints bool) func(string) (string, error) {
+	r := &Reader{commas: keepPoints, shown: new(marks)}
+	if decimal != "" {
+		r.decimal = decimal[0]
+	}
+	return r.Plain
+}
+
 // Plain is like Number, but returns the number in Go's spelling.
 func (r *Reader) Plain(cell string) (string, error) {
 	if isPlain(cell) && (!EndsLikeThousands(cell) || r.pointIsDecimal()) {

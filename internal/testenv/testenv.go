@@ -52,6 +52,17 @@ func ChDB(tb testing.TB) string {
 	return found[0]
 }
 
+// NodePackage returns the folder of an npm package that was installed beside chdb.
+func NodePackage(tb testing.TB, name string) string {
+	tb.Helper()
+	Slow(tb)
+	path := filepath.Join(os.Getenv("WARDCAST_CHDB"), "node_modules", name)
+	if _, err := os.Stat(path); err != nil {
+		lacks(tb, err)
+	}
+	return path
+}
+
 // Root returns the top folder of the checkout.
 func Root() string { return root }
 

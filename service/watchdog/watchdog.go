@@ -28,6 +28,7 @@ type Watchdog struct {
 	Wards     func(context.Context) (monitor.Wards, error)
 	Occupancy func(context.Context, planning.Query) (*planning.Result, error)
 	Capacity  planning.Capacity
+	Senders   *Senders // may be nil
 	// Report raises or ends an alert, and Note sends rows to the store.
 	Report func(context.Context, alerts.Condition) error
 	Note   func(context.Context, store.Batch) error
@@ -58,6 +59,11 @@ func (w *Watchdog) Run(ctx context.Context) error {
 	all.Go(func() { Every(ctx, 5*time.Second, "beds", w.watchBeds) })
 	all.Go(func() { Every(ctx, 5*time.Second, "model", w.watchModel) })
 	all.Go(func() { Every(ctx, 6*time.Hour, "history", w.expireHistory) })
+	if w.Senders != nil {
+		all.Go(func() {
+			Every(ctx, 30*time.Second, "senders", func(ctx context.Context) error { return w.Senders.clear(ctx, time.Now()) })
+		})
+	}
 	all.Wait()
 	return nil
 }

@@ -1,0 +1,25 @@
+package clinical
+
+import "slices"
+
+// Left is the value of a transfer which says only that the patient has left its ward.
+var Left = Word("left")
+
+func (e *Event) leaves() bool { return e.Kind == Transfer && e.Value == Left }
+
+// leave returns a patient who is still in e's ward to the ward before it. If there
+// was none outside intensive care, they keep the ward's name at the level of a ward.
+func leave(moves []Move, e *Event) []Move {
+	last := moves[len(moves)-1]
+	if last.Ward != e.Ward || !last.Time.Before(e.Time) {
+		return moves
+	}
+	place := Place{Ward: last.Ward, Level: WardLevel}
+	for _, earlier := range slices.Backward(moves) {
+		if earlier.Ward != e.Ward && earlier.Level != ICU {
+			place = earlier.Place
+			break
+		}
+	}
+	return append(moves, Move{e.Time.UTC(), place})
+}

@@ -1,0 +1,190 @@
+package feed
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/wardcast/wardcast/clinical"
+)
+
+// System is a standard system of codes, as the prefix that its codes have in the catalogue.
+type System string
+
+// The systems.
+const (
+	Local  System = "local"
+	LOINC  System = ""
+	SNOMED System = "sct:"
+	MDC    System = "mdc:"
+)
+
+// Coding is one of the codes under which a result was sent.
+type Coding struct {
+	System      System
+	Code, Label string
+}
+
+var loincForm = regexp.MustCompile(`^\d{3,6}-\d$`)
+
+// Unstated returns the coding of a code whose system is not given: LOINC if it has that form.
+func Unstated(code, label string) Coding {
+	if loincForm.MatchString(code) {
+		return Coding{LOINC, code, label}
+	}
+	return Coding{Local, code, label}
+}
+
+// Result is all that a sender says about what was measured.
+type Result struct {
+	Codings []Coding
+	// Specimen holds the codes and names of the specimen.
+	Specimen []string
+	// Order is the name of the order or panel, which hints at the specimen where none is given.
+	Order string
+	// Detail is any other text about the result, such as its unit or body site.
+	Detail string
+}
+
+// Explain returns the entry for a result. The mapping's entry for one of its codes
+// comes first, then a standard code of the catalogue, the mapping's entry for a
+// label, and last a local code that is a name in the catalogue. None of them holds
+// if the result plainly measures something else: "K" in urine is not the potassium of blood.
+func (o *Output) Explain(r Result) (entry Code, ok bool) {
+	var byCode, byLabel *Code
+	var standard, local string
+	var standardLabels, labels []string
+	hasStandard := false
+	for _, c := range r.Codings {
+		byLabel, labels = cmp.Or(byLabel, o.Mapped(c.Label)), append(labels, c.Label)
+		if c.System == Local {
+			byCode, local = cmp.Or(byCode, o.Mapped(c.Code)), cmp.Or(local, o.Known(clinical.Observation, c.Code))
+			continue
+		}
+		if mapped := o.Mapped(c.Code, string(c.System)+c.Code); mapped != nil {
+			return *mapped, true
+		}
+		standard = cmp.Or(standard, o.Known(clinical.Observation, string(c.System)+c.Code))
+		if c.System == MDC && strings.HasPrefix(c.Label, "MDC_") {
+			standard = cmp.Or(standard, o.Known(clinical.Observation, c.Label))
+		}
+		if local == "" && !strings.ContainsAny(c.Code, "0123456789") { // a local code under a standard's name
+			local = o.Known(clinical.Observation, c.Code)
+			continue
+		}
+		hasStandard, standardLabels = true, append(standardLabels, c.Label)
+	}
+	if byCode == nil && byLabel != nil && (standard == "" || byLabel.Name == standard || byLabel.Name == Ignore) {
+		byCode = byLabel
+	}
+	switch {
+	case standard != "" && (byCode == nil || byCode.Name == standard):
+		return *cmp.Or(byCode, &Code{Name: standard}), !r.contradicts(standard, labels)
+	case byCode != nil:
+		return *byCode, !Result{Specimen: r.Specimen}.RulesOut(byCode.Name, standardLabels...)
+	case local == "" || hasStandard && !namesInBlood(standardLabels, local):
+		return Code{}, false
+	}
+	return Code{Name: local}, !r.RulesOut(local, labels...)
+}
+
+// namesInBlood reports whether a label, such as "Potassium [Moles/volume] in Serum", names a variable in blood.
+func namesInBlood(labels []string, variable string) bool {
+	return slices.ContainsFunc(labels, func(label string) bool {
+		said := tokens(label)
+		if len(said) == 0 {
+			return false
+		}
+		v := clinical.Standard().Find(said[0])
+		return v != nil && v.Name == variable && blood.hasAny(said) && !strings.Contains(strings.Fields(label)[0], "/")
+	})
+}
+
+// contradicts reports whether a result is not what its standard code says. Only two things
+// can be left open by such a code: whose the reading is, and whether blood is arterial.
+func (r Result) contradicts(variable string, labels []string) bool {
+	said := tokens(slices.Concat(labels, r.Specimen, []string{r.Detail})...)
+	return ofFetus.hasAny(said) || variable != "ph" && arterialOnly[variable] && venous.hasAny(said)
+}
+
+// RulesOut reports whether the specimen, the labels or the order show that a result
+// is not the standard variable of this name. It is false for a site's own variable.
+func (r Result) RulesOut(variable string, labels ...string) bool {
+	v := clinical.Standard().Find(strings.Replace(variable, BloodPressure, "systolic_bp", 1))
+	if v == nil {
+		return false
+	}
+	specimen, own := tokens(r.Specimen...), tokens(append(slices.Clip(labels), r.Detail)...)
+	said := slices.Concat(specimen, own)
+	if len(specimen) == 0 && !blood.hasAny(own) {
+		if order := tokens(r.Order); arterialOnly[v.Name] && venous.hasAny(order) || v.Group == clinical.LabGroup && otherFluid.hasAny(order) && !blood.hasAny(order) {
+			return true
+		}
+	}
+	isOtherFluid := otherFluid.hasAny(said) || otherSpecimen.hasAny(specimen) || slices.Contains(own, "fluid")
+	switch {
+	case ofFetus.hasAny(said), otherMeaning[v.Name].hasAny(own), arterialOnly[v.Name] && venous.hasAny(said):
+		return true
+	case v.Group == clinical.LabGroup:
+		return isOtherFluid
+	case v.Name == "temperature":
+		return blood.hasAny(specimen) || otherFluid.hasAny(specimen) || otherSpecimen.hasAny(specimen)
+	}
+	return v.Group == clinical.VitalGroup && notMeasured.hasAny(own)
+}
+
+// tokens returns the words of some texts in lower case. Digits and plus signs belong to words, as in "svo2" and "ca++".
+func tokens(texts ...string) []string {
+	return strings.FieldsFunc(strings.ToLower(strings.Join(texts, " ")), func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '+'
+	})
+}
+
+type wordSet map[string]bool
+
+func newWordSet(words string) wordSet {
+	set := wordSet{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+func (s wordSet) hasAny(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return s[word] })
+}
+
+// The short words are codes of HL7's tables 0070 and 0487, and the numbers are of SNOMED CT.
+var (
+	blood      = newWordSet("blood serum plasma bld blda bldv bldc ser plas serpl wb")
+	otherFluid = newWordSet(`urine urinary urinalysis csf cerebrospinal spinal pleural ascites ascitic peritoneal pericardial synovial
+		dialysate amniotic stool faeces feces faecal fecal sweat saliva gastric vaginal sputum marrow hpf lpf`)
+	otherSpecimen = newWordSet(`ur urc urt urns randu urinc urinm urinn fluid flu fld plr prt pcfl snv jntfld dia diaf amn stl swt sal
+		gast spt mar drn drain bifl bile pafl 122575003 258450006 309051001 119339001 119342007 168139001 122571007 119332005`)
+	ofFetus      = newWordSet("fetal foetal fetus foetus fhr cord umbilical bldco umb fblood 122556008")
+	venous       = newWordSet("venous ven bldv vbg svo2 scvo2 pvo2 pvco2 122555007")
+	arterialOnly = newWordSet("ph pao2 paco2 spo2")
+	notMeasured  = newWordSet("target goal alarm limit")
+
+	// otherMeaning holds, for a variable, the words that name some other measurement.
+	otherMeaning = map[string]wordSet{
+		"age":          newWordSet("gestational gestation"),
+		"weight":       newWordSet("ideal birth specimen sample"),
+		"resp_rate":    newWordSet("set setting"),
+		"spo2":         newWordSet("cerebral regional"),
+		"systolic_bp":  newWordSet("pulmonary"),
+		"diastolic_bp": newWordSet("pulmonary"),
+		"mean_bp":      newWordSet("pulmonary airway"),
+		"temperature":  newWordSet("specimen sample room ambient storage transport incubator humidifier dialysate"),
+		"hemoglobin":   newWordSet("a1c hba1c a2 glycated free corpuscular electrophoresis"),
+		"potassium":    newWordSet("vitamin kell antigen"),
+		"calcium":      newWordSet("ionised ionized ionisiert ionisé ionic ion free ica ca++ ca2+ antigen"),
+		"magnesium":    newWordSet("ionised ionized"),
+		"chloride":     newWordSet("clearance"),
+		"creatinine":   newWordSet("clearance ratio kinase"),
+		"cholesterol":  newWordSet("hdl ldl"),
+		"bilirubin":    newWordSet("direct indirect conjugated unconjugated"),
+	}
+)
