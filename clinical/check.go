@@ -17,6 +17,9 @@ const firstYear, lastYear = 1970, 2250
 
 var firstTime, endTime = time.Date(firstYear, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(lastYear+1, 1, 1, 0, 0, 0, 0, time.UTC)
 
+// InYears reports whether an event may have this time.
+func InYears(t time.Time) bool { return !t.Before(firstTime) && t.Before(endTime) }
+
 // Check validates an event and rewrites it in the catalogue's names, units and
 // spellings. A code that the catalogue lacks is a site's own, and is kept as it
 // came. The error wraps ErrImplausible if all that is wrong is an impossible value.
@@ -68,7 +71,7 @@ func (e *Event) checkFields() error {
 		}
 	}
 	for _, t := range [...]time.Time{e.Time, e.Issued} {
-		if !t.IsZero() && (t.Before(firstTime) || !t.Before(endTime)) {
+		if !t.IsZero() && !InYears(t) {
 			return fmt.Errorf("time %s is not between the years %d and %d", t.Format(time.RFC3339), firstYear, lastYear)
 		}
 	}

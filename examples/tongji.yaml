@@ -30,7 +30,11 @@ units:
   glucose: mmol/L
   hematocrit: "%"
   hemoglobin: g/L
+  lymphocytes: 10*9/L
+  neutrophils: 10*9/L
+  platelets: 10*9/L
   urea: mmol/L
+  wbc: 10*9/L
 
 codes:
   gender: {name: sex, values: {"1": male, "2": female}}

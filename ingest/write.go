@@ -15,6 +15,9 @@ import (
 type Writer struct {
 	out  *bufio.Writer
 	json bool
+
+	last  clinical.Event // events in a run often share their time, patient and stay
+	start []byte         // those cells of last
 }
 
 // NewWriter returns a Writer of JSONLines, or else of event CSV. It must be flushed.
@@ -32,7 +35,7 @@ func (w *Writer) Event(e clinical.Event) {
 	if w.json {
 		b = AppendJSON(b, &e)
 	} else {
-		b = appendCSV(b, &e)
+		b = w.appendCSV(b, &e)
 	}
 	w.out.Write(b) //nolint:errcheck // Flush reports it
 }
@@ -40,15 +43,30 @@ func (w *Writer) Event(e clinical.Event) {
 // Flush writes what is buffered, and returns the first error of any write.
 func (w *Writer) Flush() error { return w.out.Flush() }
 
-func appendCSV(b []byte, e *clinical.Event) []byte {
-	b = appendTime(b, e.Time)
-	for _, cell := range [...]string{e.Patient, e.Stay, string(e.Kind), e.Code, e.Value.String(), e.Unit, e.Ward, string(e.Level), e.ID, status(e), e.Bed, e.Name} {
-		b = append(b, ',')
-		if cell != "" {
-			b = sheet.AppendCell(b, cell)
-		}
+func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
+	if w.start == nil || e.Time != w.last.Time || e.Patient != w.last.Patient || e.Stay != w.last.Stay { // not Equal, as the offset is written too
+		w.last.Time, w.last.Patient, w.last.Stay = e.Time, e.Patient, e.Stay
+		w.start = appendCell(appendCell(appendTime(w.start[:0], e.Time), e.Patient), e.Stay)
+	}
+	b = append(append(append(b, w.start...), ','), e.Kind...)
+	b = appendCell(b, e.Code)
+	if _, isNumber := e.Value.Float(); isNumber {
+		b = e.Value.Append(append(b, ','))
+	} else {
+		b = appendCell(b, e.Value.Word())
+	}
+	for _, cell := range [...]string{e.Unit, e.Ward, string(e.Level), e.ID, status(e), e.Bed, e.Name} {
+		b = appendCell(b, cell)
 	}
 	return append(appendTime(append(b, ','), e.Issued), '\n')
+}
+
+// appendCell appends a comma and a cell.
+func appendCell(b []byte, cell string) []byte {
+	if cell == "" {
+		return append(b, ',')
+	}
+	return sheet.AppendCell(append(b, ','), cell)
 }
 
 // AppendJSON appends an event as a line of JSON Lines.

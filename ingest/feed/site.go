@@ -37,8 +37,8 @@ type Sender struct {
 	OwnZone bool
 	// Respell writes a number from JSON text as Go does.
 	Respell func(string) (string, error)
-	// HasCodes is false if the mapping leaves every code as it comes.
-	HasCodes bool
+	// Rewrites is false if the mapping leaves every code, value and unit as it comes.
+	Rewrites bool
 
 	codes lookup[*Code]
 	wards lookup[Ward]
@@ -104,7 +104,7 @@ func (s *Site) compile(m Mapping) (*Sender, error) {
 		err = cmp.Or(err, s.checkCode("units", &code))
 		sender.Units[code.Name] = unit
 	}
-	sender.HasCodes = len(m.Codes)+len(m.Units) > 0 || m.OtherCodes != ""
+	sender.Rewrites = len(m.Codes)+len(m.Units)+len(m.UnitNames)+len(m.NoValue) > 0 || m.OtherCodes != ""
 	sender.codes, sender.wards = newLookup(codes), newLookup(m.Wards)
 	return sender, err
 }

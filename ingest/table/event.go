@@ -16,6 +16,16 @@ import (
 // fields is the text of one row, by role.
 type fields [roles]string
 
+// isPlainReading reports whether a row is an observation that says nothing but whose, when, what and how much.
+func (f *fields) isPlainReading() bool {
+	for _, text := range f[id : issued+1] {
+		if text != "" {
+			return false
+		}
+	}
+	return f[kind] == string(clinical.Observation)
+}
+
 // events makes events from rows that hold one each. It clones the text that an
 // event keeps, which would otherwise keep a reader's whole buffer alive.
 type events struct {
@@ -31,6 +41,10 @@ type events struct {
 
 // emit makes the row's event.
 func (b *events) emit(f *fields) {
+	if b.out.Native && b.from.IsZero() && f.isPlainReading() && b.readTime(f[when]) == nil &&
+		b.out.EmitPlain(f[patient], f[stay], b.last.Time, f[code], f[value], f[unit]) {
+		return
+	}
 	e := clinical.Event{Kind: kindOf(f[kind])}
 	if e.Kind == clinical.Observation && slices.Contains([]string{"test", "demo", "training"}, strings.ToLower(f[status])) &&
 		b.out.SetAsideTest(f[patient], "its status") {
@@ -92,14 +106,23 @@ func (b *events) identify(e *clinical.Event, f *fields) error {
 		b.last.Patient, b.last.Stay, b.last.Name = strings.Clone(f[patient]), strings.Clone(f[stay]), strings.Clone(f[name])
 	}
 	e.Patient, e.Stay, e.Name = b.last.Patient, b.last.Stay, b.last.Name
-	if text := f[when]; text != b.lastText {
+	if err := b.readTime(f[when]); err != nil {
+		return err
+	}
+	e.Time = b.last.Time
+	return nil
+}
+
+// readTime sets the time of the row at hand.
+func (b *events) readTime(text string) error {
+	if text != b.lastText {
 		t, err := b.time(text)
 		if err != nil {
 			return err
 		}
 		b.lastText, b.last.Time, b.dateOnly = text, t, b.dates.IsDate(text, t)
 	}
-	e.Time, b.out.DateOnly = b.last.Time, b.dateOnly
+	b.out.DateOnly = b.dateOnly
 	return nil
 }
 
@@ -145,7 +168,7 @@ func (b *events) place(e *clinical.Event, f *fields) {
 func (b *events) reading(e *clinical.Event, f *fields) {
 	e.Unit = f[unit]
 	entry := &feed.Code{Name: f[code]} // Check finds it in the catalogue, or keeps it
-	if !b.out.Native || b.out.Sender.HasCodes || strings.IndexByte(f[value], '/') >= 0 || f[specimen] != "" || f[label] != "" || f[loinc] != "" {
+	if !b.out.Native || b.out.Sender.Rewrites || strings.IndexByte(f[value], '/') >= 0 || f[specimen] != "" || f[label] != "" || f[loinc] != "" {
 		var ok bool
 		if *entry, ok = b.explain(e, f); !ok {
 			return

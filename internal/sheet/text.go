@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -19,8 +20,9 @@ const MaxRow = 1 << 20
 // of the file.
 type text struct {
 	src   io.Reader
-	err   error  // why src has ended
-	rest  string // read, and not yet split
+	err   error        // why src has ended
+	block bytes.Buffer // for reading
+	rest  string       // read, and not yet split
 	sep   byte
 	line  int
 	cells []string
@@ -66,10 +68,10 @@ func separator(start string, isHeader func([]string) bool) byte {
 
 // fill appends the next block of src to rest.
 func (t *text) fill() {
-	var more strings.Builder
-	more.WriteString(t.rest)
-	_, t.err = io.CopyN(&more, t.src, 32<<10)
-	t.rest = more.String()
+	t.block.Reset()
+	t.block.WriteString(t.rest)
+	_, t.err = io.CopyN(&t.block, t.src, 32<<10)
+	t.rest = t.block.String()
 }
 
 var (
