@@ -13,7 +13,8 @@ func (r *Record) Find(stay string) *Chart {
 	if stay != number && (c == nil || c.Stay != stay) && !slices.ContainsFunc(r.Known(), qualifiedFor) {
 		return nil
 	}
-	if c = r.Chart(cmp.Or(r.numbers[number], number)); c == nil || c.reassigned {
+	c = r.Chart(cmp.Or(r.numbers[number], number))
+	if c == nil || c.reassigned {
 		return nil
 	}
 	return c

@@ -144,7 +144,8 @@ func (o *Output) ID(text string) (id string, err error) {
 	if !o.Sender.ExactIDs {
 		number, _, _ := strings.Cut(text, "@")
 		var plain string
-		if plain, err = sheet.ID(number); plain != number {
+		plain, err = sheet.ID(number)
+		if plain != number {
 			id = plain + text[len(number):]
 		}
 	}

@@ -76,11 +76,16 @@ func (b *events) emit(f *fields) {
 	b.out.Emit(&e)
 }
 
-// reject reports a row whose time or status is at fault. A reading is also marked,
-// unless the fault lies in a setting, which would mark every row of a file of history.
+// isForSetting reports whether a setting would mend a time. Such a fault marks no
+// chart, as it is found in every row of a file of history.
+func isForSetting(err error) bool {
+	return errors.Is(err, sheet.ErrNoZone) || errors.Is(err, sheet.ErrAmbiguous)
+}
+
+// reject reports a row whose time or status is at fault, and marks its reading.
 func (b *events) reject(e clinical.Event, f *fields, err error) {
 	b.out.Unreadable(f[patient], err)
-	if e.Kind != clinical.Observation || errors.Is(err, sheet.ErrNoZone) || errors.Is(err, sheet.ErrAmbiguous) {
+	if e.Kind != clinical.Observation || isForSetting(err) {
 		return
 	}
 	e.Unit = f[unit]

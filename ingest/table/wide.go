@@ -230,6 +230,9 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 			if at != failed {
 				l.out.Unreadable(f[patient], err)
 			}
+			if !isForSetting(err) {
+				l.out.Mark(e, &m.entry, cell)
+			}
 			failed = at
 			continue
 		}
