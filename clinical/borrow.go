@@ -40,6 +40,9 @@ func (r *Record) Watching(c *Chart) *Chart {
 // amendReading changes the support for a reading on the chart that it names, and on those that borrow it.
 func (r *Record) amendReading(e *Event, by support) (fresh bool) {
 	source := r.ChartOrNew(e.Stay)
+	if source.past {
+		r.past.end = max(r.past.end, e.Time.UnixMicro())
+	}
 	before, after := source.amend(e, by)
 	if (before.own() > 0) == (after.own() > 0) {
 		return before != after
@@ -58,7 +61,7 @@ func (r *Record) amendReading(e *Event, by support) (fresh bool) {
 	if withdrawn {
 		by = -loan
 	}
-	for _, c := range r.charts {
+	for _, c := range r.chartsFrom(e.Time.UnixMicro()) {
 		if c == source || !c.borrows(e.Kind).has(e.Time.UnixMicro()) {
 			continue
 		}
@@ -106,8 +109,8 @@ func (r *Record) reborrow(c *Chart, before itinerary) {
 		if old == now {
 			continue
 		}
-		for source := range r.allCharts {
-			if source == c || source.reassigned {
+		for _, source := range append(slices.Clip(r.chartsFrom(min(old.from, now.from))), r.stayless) {
+			if source == nil || source == c || source.reassigned {
 				continue
 			}
 			for _, lost := range old.without(now) {

@@ -30,6 +30,7 @@ type Chart struct {
 	observed, given, outcomes, unusable seriesList
 	readings                            int
 	reassigned                          bool  // to another patient
+	past                                bool  // see the type past
 	newest                              int64 // the time of the last reading, if there is any
 }
 

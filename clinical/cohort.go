@@ -10,21 +10,20 @@ type Cohort struct {
 	records map[string]*Record // under every id that the patient has had
 }
 
-// Add applies a checked event to its patient's record, and returns what Record.Apply does.
-func (c *Cohort) Add(e Event) (changes []Change, fresh bool) {
+// Add applies a checked event to its patient's record. What was read from the cohort before must be asked for again.
+func (c *Cohort) Add(e Event) {
 	record := c.recordOrNew(e.Patient)
 	if e.Kind != Merge {
-		changes, fresh = record.Apply(e)
-		if fresh {
+		if _, fresh := record.Apply(e); fresh {
 			for _, theirs := range record.ForOwner(e) {
 				c.Add(theirs)
 			}
 		}
-		return changes, fresh
+		return
 	}
 	survivor := c.recordOrNew(e.Value.Word())
 	if survivor == record {
-		return nil, false
+		return
 	}
 	for _, id := range record.Known() {
 		c.records[id] = survivor
@@ -32,14 +31,18 @@ func (c *Cohort) Add(e Event) (changes []Change, fresh bool) {
 	e.Patient = record.Patient
 	survivor.Apply(e)
 	for e := range record.Events {
-		more, _ := survivor.Apply(e)
-		changes = append(changes, more...)
+		survivor.Apply(e)
 	}
-	return changes, true
 }
 
 // Record returns the record that an id leads to, through any merges, or nil.
-func (c *Cohort) Record(patient string) *Record { return c.records[patient] }
+func (c *Cohort) Record(patient string) *Record {
+	record := c.records[patient]
+	if record != nil {
+		record.End()
+	}
+	return record
+}
 
 // Charts returns every stay that has an admission, in order of admission.
 // Of patients who have the same stay number, all but the first admitted get a qualified id.
@@ -65,6 +68,7 @@ func (c *Cohort) Unadmitted() []*Chart {
 func (c *Cohort) charts(wanted func(*Chart) bool) []*Chart {
 	var charts []*Chart
 	for id, record := range c.records {
+		record.End()
 		for _, chart := range record.charts {
 			if id == record.Patient && wanted(chart) {
 				charts = append(charts, chart)
@@ -86,5 +90,6 @@ func (c *Cohort) recordOrNew(patient string) *Record {
 		record = NewRecord(patient)
 		c.records[patient] = record
 	}
+	record.Begin()
 	return record
 }

@@ -32,6 +32,9 @@ func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
 		}
 	}
 	i := 0
+	if len(c.moves) > 0 && len(other.moves) > 0 && &c.moves[0] == &other.moves[0] { // one has grown from the other
+		i = min(len(c.moves), len(other.moves))
+	}
 	for i < min(len(c.moves), len(other.moves)) && c.moves[i] == other.moves[i] {
 		i++
 	}
@@ -48,11 +51,11 @@ func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
 
 // A plotter works out the itineraries of a patient's stays from moves that are given in the order of compareMoves.
 type plotter struct {
-	stays      []*plot
-	open       []*plot // in order of admission
-	superseded *plot   // the stay that the latest admission ended, until a move of its own comes
-	early      []Event // discharges of stays that had no admission yet
-	touched    []*plot // since the caller last emptied it
+	stays      map[string]*plot // by number
+	open       []*plot          // in order of admission
+	superseded *plot            // the stay that the latest admission ended, until a move of its own comes
+	early      []Event          // discharges of stays that had no admission yet
+	touched    []*plot          // since the caller last emptied it
 }
 
 // A plot is a stay that has an admission.
@@ -71,7 +74,10 @@ func (p *plotter) add(e *Event) {
 	switch {
 	case stay == nil && e.Kind == Admit:
 		stay = &plot{id: e.Stay}
-		p.stays = append(p.stays, stay)
+		if p.stays == nil {
+			p.stays = map[string]*plot{}
+		}
+		p.stays[StayNumber(e.Stay)] = stay
 		p.arrive(stay, e)
 	case stay == nil && e.Kind == Discharge:
 		p.early = append(p.early, *e)
@@ -84,14 +90,7 @@ func (p *plotter) add(e *Event) {
 	}
 }
 
-func (p *plotter) find(id string) *plot {
-	for _, stay := range slices.Backward(p.stays) {
-		if StayNumber(stay.id) == StayNumber(id) {
-			return stay
-		}
-	}
-	return nil
-}
+func (p *plotter) find(id string) *plot { return p.stays[StayNumber(id)] }
 
 // stayOf returns the stay that a move names or else, as a rule, the one last admitted. A discharge
 // that names none just after an admission is of the stay before, unless it names the new ward.

@@ -8,34 +8,45 @@ import (
 
 // amendMoves adds a move to the record or, with negative support, takes it out. It reports false for a duplicate.
 func (r *Record) amendMoves(e *Event, by support) bool {
-	if by > 0 && r.inOrder && e.isPlainMove() && (len(r.moves) == 0 || compareMoves(*e, r.moves[len(r.moves)-1]) > 0) {
-		r.moves = append(r.moves, *e)
-		r.plotter.add(e)
-		r.settle(e.Kind)
-		return true
+	i, _ := slices.BinarySearchFunc(r.moves, *e, compareMoves)
+	for i < len(r.moves) && compareMoves(r.moves[i], *e) == 0 && !e.same(&r.moves[i]) {
+		i++
 	}
-	i := slices.IndexFunc(r.moves, func(held Event) bool { return e.same(&held) })
-	switch {
+	switch held := i < len(r.moves) && e.same(&r.moves[i]); {
 	case by < 0:
 		r.moves = slices.Delete(r.moves, i, i+1)
-	case i < 0:
-		r.moves = append(r.moves, *e)
-	default:
+	case held:
 		return false
+	default:
+		r.moves = slices.Insert(r.moves, i, *e)
 	}
-	r.replot(e.Kind)
+	switch {
+	case by > 0 && i == len(r.moves)-1 && r.continues(e):
+		r.plotter.add(e)
+		r.settle(e.Kind)
+	case e.renames() || !r.batch.postpone():
+		r.replot(e.Kind)
+	}
 	return true
 }
 
-// isPlainMove reports a move that changes none before it.
-func (e *Event) isPlainMove() bool { return !e.Retracted && !e.renames() }
+// continues reports whether the plotter can take the latest move as it comes: it changes no other, and no other changes it.
+func (r *Record) continues(e *Event) bool {
+	return !e.Retracted && !e.renames() && !r.renamed && !r.batch.stale && e.Time.After(r.cancelled) && e.known().After(r.cancelled)
+}
 
 func (e *Event) renames() bool { return e.Kind == Renumber || e.Kind == Reassign }
 
 // replot works out every itinerary afresh.
 func (r *Record) replot(cause Kind) {
-	slices.SortFunc(r.moves, compareMoves)
-	r.inOrder = !slices.ContainsFunc(r.moves, func(e Event) bool { return !e.isPlainMove() })
+	r.renamed, r.cancelled, r.batch.stale = false, time.Time{}, false
+	for i := range r.moves {
+		e := &r.moves[i]
+		r.renamed = r.renamed || e.renames()
+		if e.Retracted {
+			r.cancelled = slices.MaxFunc([]time.Time{r.cancelled, e.Time, e.Issued}, time.Time.Compare)
+		}
+	}
 	moves := uncancelled(r.renamedMoves())
 	slices.SortFunc(moves, compareMoves)
 	r.plotter = plotter{}
@@ -91,15 +102,35 @@ func (r *Record) settle(cause Kind) {
 			it.discharged, it.outcome = time.Time{}, ""
 		}
 		if c.Stay != stay.id {
-			c.Stay = stay.id
+			r.revive(c)
+			c.Stay, r.unsorted = stay.id, true
 			r.changes = append(r.changes, Change{Chart: c, Since: it.moves[0].Time, Kind: Renumber})
 		}
 		r.setItinerary(c, it, cause)
 	}
 	p.touched = nil
-	slices.SortFunc(r.charts, func(a, b *Chart) int {
-		return cmp.Or(a.Admitted().Compare(b.Admitted()), cmp.Compare(a.Stay, b.Stay))
-	})
+	r.sortCharts()
+}
+
+func (r *Record) sortCharts() {
+	if !r.unsorted {
+		return
+	}
+	r.unsorted = false
+	byAdmission := func(a, b *Chart) int {
+		if order := a.Admitted().Compare(b.Admitted()); order != 0 {
+			return order
+		}
+		return cmp.Compare(a.Stay, b.Stay)
+	}
+	slices.SortFunc(r.past.recent, byAdmission)
+	// The past charts have not changed, so they are still in order, and the others are put back among them.
+	r.charts = slices.DeleteFunc(r.charts, func(c *Chart) bool { return !c.past })
+	for _, c := range r.past.recent {
+		i, _ := slices.BinarySearchFunc(r.charts, c, byAdmission)
+		r.charts = slices.Insert(r.charts, i, c)
+	}
+	r.past.retire()
 }
 
 // outlasted reports whether a superseded stay went on after the stay that superseded it, as around a day
@@ -128,41 +159,65 @@ func (r *Record) setItinerary(c *Chart, it itinerary, cause Kind) {
 		return
 	}
 	before := c.itinerary
+	admitted := c.Admitted()
+	r.revive(c)
 	c.itinerary = it
+	r.unsorted = r.unsorted || !admitted.Equal(c.Admitted())
 	r.changes = append(r.changes, Change{Chart: c, Since: since, Kind: cause})
 	r.reborrow(c, before)
 }
 
-// uncancelled returns a copy of the moves without the cancellations and what they
-// cancel: of the moves reported before it, those at the cancellation's own time,
-// or else the latest; and if there are none, the next one reported for that time.
+// uncancelled returns the moves without the cancellations and what they cancel, in the order of
+// reporting. A cancellation takes, of the moves reported before it, those at its own time, or
+// else the latest; and if there are none, the next one reported for that time.
 func uncancelled(events []Event) []Event {
-	events = slices.SortedFunc(slices.Values(events), func(a, b Event) int {
-		return cmp.Or(a.known().Compare(b.known()), compareBools(a.Retracted, b.Retracted), compareMoves(a, b))
+	slices.SortFunc(events, func(a, b Event) int {
+		if order := cmp.Or(a.known().Compare(b.known()), compareBools(a.Retracted, b.Retracted)); order != 0 {
+			return order
+		}
+		return compareMoves(a, b)
 	})
-	var kept []Event
-	for ; len(events) > 0; events = events[1:] {
-		e := events[0]
+	if !slices.ContainsFunc(events, func(e Event) bool { return e.Retracted }) {
+		return events
+	}
+	at, cancelled := map[int64][]int{}, make([]bool, len(events))
+	for i := range events {
+		at[events[i].Time.UnixMicro()] = append(at[events[i].Time.UnixMicro()], i)
+	}
+	for i, e := range events {
 		if !e.Retracted {
-			kept = append(kept, e)
 			continue
 		}
-		fits := func(m Event) bool {
-			return !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || StayNumber(m.Stay) == StayNumber(e.Stay))
+		fits := func(j int) bool {
+			m := &events[j]
+			return !cancelled[j] && !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || StayNumber(m.Stay) == StayNumber(e.Stay))
 		}
-		named := func(m Event) bool { return fits(m) && m.Time.Equal(e.Time) }
-		if !slices.ContainsFunc(kept, named) {
-			for _, m := range slices.Backward(kept) {
-				if fits(m) {
-					e.Time, e.Stay = m.Time, cmp.Or(e.Stay, m.Stay)
-					break
+		cancelEarlier := func() (found bool) {
+			for _, j := range at[e.Time.UnixMicro()] {
+				if j < i && fits(j) {
+					cancelled[j], found = true, true
 				}
 			}
+			return found
 		}
-		if slices.ContainsFunc(kept, named) {
-			kept = slices.DeleteFunc(kept, named)
-		} else if i := slices.IndexFunc(events, named); i >= 0 {
-			events = slices.Delete(events, i, i+1)
+		if cancelEarlier() {
+			continue
+		}
+		latest := i - 1
+		for latest >= 0 && !fits(latest) {
+			latest--
+		}
+		if latest >= 0 {
+			e.Time, e.Stay = events[latest].Time, cmp.Or(e.Stay, events[latest].Stay)
+			cancelEarlier()
+		} else if next := slices.IndexFunc(at[e.Time.UnixMicro()], fits); next >= 0 {
+			cancelled[at[e.Time.UnixMicro()][next]] = true
+		}
+	}
+	kept := events[:0]
+	for i, e := range events {
+		if !e.Retracted && !cancelled[i] {
+			kept = append(kept, e)
 		}
 	}
 	return kept
@@ -180,8 +235,10 @@ var moveOrder = map[Kind]int{Admit: 0, Transfer: 1, Discharge: 2, Renumber: 3, R
 
 // compareMoves is a total order, so that the order of arrival cannot matter.
 func compareMoves(a, b Event) int {
+	if order := a.Time.Compare(b.Time); order != 0 {
+		return order
+	}
 	return cmp.Or(
-		a.Time.Compare(b.Time),
 		cmp.Compare(moveOrder[a.Kind], moveOrder[b.Kind]),
 		compareBools(a.leaves(), b.leaves()),
 		a.Issued.Compare(b.Issued),

@@ -30,23 +30,28 @@ type Change struct {
 type Record struct {
 	Patient string
 
-	charts   []*Chart // in order of admission
-	stayless *Chart   // holds the readings that name no stay, if there are any
-	moves    []Event  // in the order of compareMoves
-	inOrder  bool     // no move cancels or renames another, so the plotter can take a later one as it comes
-	plotter  plotter
-	owners   map[string]string // by stay number, the patient to whom a stay was reassigned
-	numbers  map[string]string // by a stay's former number, its present one
-	merges   []Event           // of other patients into this one
-	identity Event
-	struck   []Event // readings that may never be in force
-	facts    map[factKey]*fact
-	amended  map[string]bool // the families of facts that hold an amendment
-	changes  []Change
+	charts    []*Chart // in order of admission
+	past      past
+	unsorted  bool              // charts may be out of order
+	numbered  map[string]*Chart // charts by stay number
+	stayless  *Chart            // holds the readings that name no stay, if there are any
+	moves     []Event           // in the order of compareMoves
+	renamed   bool              // a move renumbers or reassigns a stay
+	cancelled time.Time         // the latest time in any cancellation of a move
+	batch     batch
+	plotter   plotter
+	owners    map[string]string // by stay number, the patient to whom a stay was reassigned
+	numbers   map[string]string // by a stay's former number, its present one
+	merges    []Event           // of other patients into this one
+	identity  Event
+	struck    []Event // readings that may never be in force
+	facts     map[factKey]*fact
+	amended   map[string]bool // the families of facts that hold an amendment
+	changes   []Change
 }
 
 // NewRecord returns a patient's empty record.
-func NewRecord(patient string) *Record { return &Record{Patient: patient, inOrder: true} }
+func NewRecord(patient string) *Record { return &Record{Patient: patient} }
 
 // Name returns the patient's latest name, if any event gave one.
 func (r *Record) Name() string { return r.identity.Name }
@@ -57,10 +62,11 @@ func (r *Record) Charts() []*Chart { return r.charts }
 
 // Chart returns the chart that has an id, or nil. The readings that name no stay have a chart with an id of its own.
 func (r *Record) Chart(stay string) *Chart {
-	for _, c := range slices.Backward(r.charts) {
-		if c.Stay == stay || StayNumber(c.Stay) == StayNumber(stay) {
-			return c
-		}
+	if last := len(r.charts) - 1; last >= 0 && r.charts[last].Stay == stay {
+		return r.charts[last]
+	}
+	if c := r.numbered[StayNumber(stay)]; c != nil {
+		return c
 	}
 	if r.stayless != nil && r.stayless.Stay == StayNumber(stay) {
 		return r.stayless
@@ -207,9 +213,13 @@ func (r *Record) ChartOrNew(stay string) *Chart {
 	c := r.Chart(stay)
 	if c == nil {
 		c = &Chart{Stay: stay, Patient: r.Patient, reassigned: r.Owner(stay) != ""}
-		r.charts = slices.Insert(r.charts, 0, c)
+		if r.numbered == nil {
+			r.numbered = map[string]*Chart{}
+		}
+		r.charts, r.numbered[StayNumber(stay)], r.unsorted = slices.Insert(r.charts, 0, c), c, true
+		r.past.recent = slices.Insert(r.past.recent, 0, c)
 	} else if len(c.moves) == 0 && len(stay) > len(c.Stay) {
-		c.Stay = stay
+		c.Stay, r.unsorted = stay, true
 	}
 	return c
 }

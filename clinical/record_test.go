@@ -2,6 +2,7 @@ package clinical
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -204,6 +205,74 @@ func TestOrderAndRepeatsMakeNoDifference(t *testing.T) {
 		shuffled := recordOf(rapid.Permutation(slices.Concat(events, events)).Draw(t, "order"))
 		if got := describe(shuffled.Charts()); got != want {
 			t.Fatalf("shuffled:\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestABatchEndsInTheSameRecord(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events, batched := slices.Concat(anyEvents(t), anyEvents(t), anyEvents(t)), NewRecord("p")
+		batched.Begin()
+		for _, e := range events {
+			batched.Apply(e)
+		}
+		batched.End()
+		if got, want := describe(batched.Charts()), describe(recordOf(events).Charts()); got != want {
+			t.Fatalf("in a batch:\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestMovesInOrderPlotAsAllAtOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		events := anyEvents(t)
+		slices.SortStableFunc(events, compareMoves)
+		record := recordOf(events)
+		got := describe(record.Charts())
+		record.replot(Transfer)
+		if want := describe(record.Charts()); got != want {
+			t.Fatalf("one at a time:\n got %s\nwant %s", got, want)
+		}
+	})
+}
+
+// TestEveryStayBorrowsAllThatItCovers uses enough stays for some to be past.
+func TestEveryStayBorrowsAllThatItCovers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var events []Event
+		for i := range 20 {
+			for _, e := range append(anyEvents(t)[:1], event("0 admit"), event("9 observation x=2"), event("20 discharge value=alive")) {
+				e.Time, e.ID = e.Time.Add(time.Duration(30*i)*time.Hour), ""
+				if e.Stay != "" {
+					e.Stay = fmt.Sprint("s", rapid.SampledFrom([]int{i, i, i, i, i / 2}).Draw(t, "stay"))
+				}
+				events = append(events, e)
+			}
+		}
+		for range 5 {
+			i, j := rapid.IntRange(0, len(events)-1).Draw(t, "i"), rapid.IntRange(0, len(events)-1).Draw(t, "j")
+			events[i], events[j] = events[j], events[i]
+		}
+		record := recordOf(events)
+		if !slices.IsSortedFunc(record.charts, func(a, b *Chart) int { return a.Admitted().Compare(b.Admitted()) }) {
+			t.Fatal("the charts are out of order")
+		}
+		for _, c := range record.charts {
+			want := map[string]bool{}
+			for source := range record.allCharts {
+				for e, held := range source.events {
+					if held.own() > 0 && (source == c || !source.reassigned && c.Borrows(&e)) {
+						want[fmt.Sprint(e.Kind, e.Code, e.Value, e.Time)] = true
+					}
+				}
+			}
+			got := map[string]bool{}
+			for e := range c.events {
+				got[fmt.Sprint(e.Kind, e.Code, e.Value, e.Time)] = true
+			}
+			if !maps.Equal(got, want) {
+				t.Fatalf("%s has %v, want %v", c.Stay, got, want)
+			}
 		}
 	})
 }

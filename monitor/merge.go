@@ -33,6 +33,7 @@ func (m *Monitor) merge(p *patient, e clinical.Event) {
 	if slices.Contains(p.Known(), survivor) {
 		return
 	}
+	m.endBatches()
 	m.reviewGathered()
 	e.Patient = p.Patient
 	m.out.Events = append(m.out.Events, e)
@@ -85,6 +86,7 @@ func (m *Monitor) receive(handoff Handoff) {
 			m.take(p, &events[i], handoff.Trail)
 		}
 	}
+	m.endBatches()
 	for _, id := range slices.Sorted(maps.Keys(handoff.Stays)) {
 		m.inherit(p, id, handoff.Stays[id])
 	}
@@ -92,7 +94,7 @@ func (m *Monitor) receive(handoff Handoff) {
 
 // absorb applies an event from a merged patient's record. The rules have seen it there, so it is not news.
 func (m *Monitor) absorb(p *patient, e *clinical.Event) {
-	changes, fresh := p.Apply(*e)
+	changes, fresh := m.apply(p, e)
 	for i := range changes {
 		changes[i].Reported = time.Time{}
 	}

@@ -21,8 +21,9 @@ type Monitor struct {
 	hospital *stay // holds the alerts that are about no patient
 	timers   timers
 
-	gathering []*stay // have changes that the rules have not seen
-	touched   []*stay // have changes that no forecast has shown
+	batching  []*patient // have had events from the input in hand
+	gathering []*stay    // have changes that the rules have not seen
+	touched   []*stay    // have changes that no forecast has shown
 	out       Output
 }
 
@@ -68,6 +69,7 @@ func (m *Monitor) Step(in *Input) {
 			m.take(p, e, nil)
 		}
 	}
+	m.endBatches()
 	m.advance(in.Now)
 	switch {
 	case in.Action != nil:
@@ -139,7 +141,7 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 			m.review(s)
 		}
 	}
-	changes, fresh := p.Apply(*e)
+	changes, fresh := m.apply(p, e)
 	if !fresh {
 		return
 	}

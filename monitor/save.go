@@ -155,9 +155,11 @@ func (m *Monitor) Restore(data []byte) error {
 func unpackRecord(patient string, packed []byte) (*clinical.Record, error) {
 	events, err := clinical.Unpack(nil, packed)
 	record := clinical.NewRecord(patient)
+	record.Begin()
 	for _, e := range events {
 		record.Apply(e)
 	}
+	record.End()
 	return record, err
 }
 

@@ -61,7 +61,12 @@ func (m *Monitor) review(s *stay) {
 
 // passAlerts moves a patient's alerts to the stay that now watches them.
 func (m *Monitor) passAlerts(p *patient) {
-	busy := slices.DeleteFunc(slices.Clone(p.stays), func(s *stay) bool { return s.Watch.Idle() })
+	var busy []*stay
+	for _, s := range p.stays {
+		if !s.Watch.Idle() {
+			busy = append(busy, s)
+		}
+	}
 	slices.SortFunc(busy, func(a, b *stay) int { return cmp.Compare(a.chart.Stay, b.chart.Stay) })
 	for _, from := range busy {
 		if watching := p.Watching(from.chart); watching != nil && watching != from.chart {
