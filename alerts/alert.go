@@ -46,7 +46,7 @@ type Alert struct {
 	Ward    string `json:"ward"`
 	Bed     string `json:"bed,omitempty"`
 
-	// The texts never identify the patient.
+	// The texts never identify the patient, and name no reading but those in Inputs. See [Notice.Public].
 	Summary string `json:"summary"`          // why: "NEWS2 7: resp_rate 26 (+3), …"
 	Trend   string `json:"trend,omitempty"`  // what changed: "Up from 2, 4h earlier"
 	Advice  string `json:"advice,omitempty"` // what to do next
@@ -136,12 +136,6 @@ func (n Notice) Audiences() []Audience {
 		return n.Paged
 	}
 	return nil
-}
-
-// Holds reports whether the notice may still be sent, given its alert as it now
-// stands. A page does not hold once the alert is answered, muted or paged afresh.
-func (n Notice) Holds(now Alert) bool {
-	return n.State == now.State && n.Round == now.Round && (!n.Page || now.Muted == "")
 }
 
 func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step} }

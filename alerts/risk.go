@@ -159,7 +159,7 @@ func odds(p float64) float64 {
 }
 
 // nameFactors adds the readings that raise the risk most. Those that describe
-// the person stay out of the summary, which may leave the hospital.
+// the person are left out, as nobody can act on them.
 func nameFactors(a *Alert, factors []forecast.Factor) {
 	var names []string
 	for _, factor := range factors {
@@ -172,6 +172,6 @@ func nameFactors(a *Alert, factors []forecast.Factor) {
 		}
 	}
 	if len(names) > 0 {
-		a.Summary += ", raised by " + strings.Join(names, ", ")
+		a.Summary += raisedBy + strings.Join(names, ", ")
 	}
 }

@@ -29,7 +29,7 @@ func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Han
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if !g.Health.Ready(r.Context()) {
 			w.Header().Set("Retry-After", "1")
-			access.Refuse(w, http.StatusServiceUnavailable, "the service cannot take events at the moment")
+			access.Refuse(w, http.StatusServiceUnavailable, "an event would not page at the moment")
 			return
 		}
 		fmt.Fprintln(w, "ready")

@@ -10,6 +10,20 @@ groups:
         annotations:
           summary: No wardcast process answers, so no patient is being watched. Tell the wards.
 
+      - alert: WardcastNotPaging
+        expr: max(wardcast_ready) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: No event would page, so no patient is being watched. Tell the wards, and check NATS and the service's log.
+
+      - alert: WardcastProcessNotReady
+        expr: wardcast_ready == 0 and on () max(wardcast_ready) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An event sent to {{ $labels.instance }} would not page.
+
       - alert: WardcastProcessDown
         expr: up{job="wardcast"} == 0
         for: 5m
@@ -57,7 +71,7 @@ groups:
           summary: Channel {{ $labels.channel }} has given up on a notice.
 
       - alert: WardcastStoreDown
-        expr: max(wardcast_store_up) == 0
+        expr: max(wardcast_store_up) == 0 and max(wardcast_ready) == 1
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -48,14 +48,16 @@ func (t *tracker) riskOf(at time.Time) forecast.Risk {
 	return t.risk
 }
 
-// trackers returns a stay's tracker for each model that does not panic on it, or none before the admission.
+// trackers returns a stay's tracker for each loaded model that does not panic on it, or none before the admission.
 func (m *Monitor) trackers(s *stay) []*tracker {
 	if s.chart.Admitted().IsZero() {
 		return nil
 	}
 	if s.trackers == nil {
 		for _, model := range m.settings.Models {
-			m.startTracker(s, model)
+			if model.Loaded != nil {
+				m.startTracker(s, model)
+			}
 		}
 	}
 	return s.trackers

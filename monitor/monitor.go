@@ -229,7 +229,9 @@ func (m *Monitor) unindex(s *stay) {
 
 // adopt puts new settings in force, and forecasts every stay again. Changed rules apply from its next reading.
 func (m *Monitor) adopt(settings Settings) {
-	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool { return a.ID == b.ID && a.Role == b.Role })
+	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool {
+		return a.ID == b.ID && a.Role == b.Role && (a.Loaded == nil) == (b.Loaded == nil)
+	})
 	m.settings = settings
 	for _, id := range slices.Sorted(maps.Keys(m.patients)) {
 		p := m.patients[id]

@@ -23,7 +23,7 @@ type Settings struct {
 type Model struct {
 	ID   string `json:"id"`
 	Role Role   `json:"role"`
-	// Loaded is the model that ID names. Whoever reads the log supplies it.
+	// Loaded is the model that ID names. Whoever reads the log supplies it, or leaves it nil if it cannot be loaded.
 	Loaded *forecast.Model `json:"-"`
 }
 

@@ -36,7 +36,22 @@ func (s *Service) connect(ctx context.Context) (conn *nats.Conn, embedded *strea
 		return nil, nil, fmt.Errorf("NATS: %w", err)
 	}
 	s.closers = append(s.closers, conn.Close)
+	s.jobs = append(s.jobs, func(ctx context.Context) error { return awaitLoss(ctx, conn) })
 	return conn, embedded, nil
+}
+
+// awaitLoss fails if the client closes a connection for good, as it does on a server's
+// error that it does not know. The process then ends, and its supervisor can start it again.
+func awaitLoss(ctx context.Context, conn *nats.Conn) error {
+	closed := conn.StatusChanged(nats.CLOSED)
+	if !conn.IsClosed() {
+		select {
+		case <-closed:
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return errors.Join(errors.New("NATS has closed the connection for good"), conn.LastError())
 }
 
 func (s *Service) embed() (*stream.Server, error) {

@@ -56,6 +56,8 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 	s.jobs = append(s.jobs, func(ctx context.Context) error {
 		close(running)
 		return stream.Answer(ctx, conn, stream.OccupancySubject, s.answerOccupancy)
+	}, func(ctx context.Context) error {
+		return watchdog.Heartbeat(ctx, s.Stream.Health.Ready, cfg.HeartbeatURL)
 	})
 
 	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket("access"), AdminToken: s.options.AdminToken})

@@ -200,7 +200,12 @@ func (s *Service) Welcome(ctx context.Context) (string, error) {
 	if s.MLLPAddress != "" {
 		text += fmt.Sprintf("MLLP is at %s\n", s.MLLPAddress)
 	}
-	if s.Stream.Config.Settings().InForce().Loaded == nil {
+	if !s.Stream.Outbox.HasChannels() {
+		text += "There is no channel, so nobody is paged: alerts show only on the pages and on NATS. See --config and --webhook.\n"
+	}
+	if model := s.Stream.Config.Settings().InForce(); model.ID != "" && model.Loaded == nil {
+		text += fmt.Sprintf("Model %s cannot be loaded, so there are no forecasts. Load it again, roll back, or unload it.\n", model.ID)
+	} else if model.Loaded == nil {
 		text += "There is no model, so no forecasts: NEWS2, the other rules and the census run. See --model.\n"
 	}
 	token, err := s.Guard.FirstToken(ctx)

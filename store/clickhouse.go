@@ -20,15 +20,19 @@ import (
 	"github.com/wardcast/wardcast/internal/retry"
 )
 
-// Some of ClickHouse's error codes.
-const (
-	unknownDatabase = 81
-	timedOut        = 159
-	tooManyQueries  = 202
-	outOfMemory     = 241
-	outOfSpace      = 243
-	tooManyParts    = 252
-)
+const unknownDatabase = 81
+
+// refusals are ClickHouse's error codes for a login or a right that the operator must mend. Any other error may pass.
+var refusals = []int32{
+	164, // READONLY
+	192, // UNKNOWN_USER
+	193, // WRONG_PASSWORD
+	194, // REQUIRED_PASSWORD
+	195, // IP_ADDRESS_NOT_ALLOWED
+	291, // DATABASE_ACCESS_DENIED
+	497, // ACCESS_DENIED
+	516, // AUTHENTICATION_FAILED
+}
 
 // modernClickHouse is the major version from which we use settings that 18.16 lacks.
 const modernClickHouse = 22
@@ -59,7 +63,7 @@ func (e *clickHouse) close() error { return e.conn.Close() }
 // markUnavailable wraps an error in ErrUnavailable if a later attempt may succeed.
 func markUnavailable(err error) error {
 	_, network := errors.AsType[net.Error](err)
-	if network || overloaded(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+	if network || mayPass(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err
@@ -71,12 +75,12 @@ func hasCode(err error, codes ...int32) bool {
 	return ok && slices.Contains(codes, refusal.Code)
 }
 
-func overloaded(err error) bool {
-	if hasCode(err, timedOut, tooManyQueries, outOfMemory, outOfSpace, tooManyParts) {
-		return true
+func mayPass(err error) bool {
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return !slices.Contains(refusals, refusal.Code)
 	}
 	proxy, ok := errors.AsType[*clickhouse.HTTPError](err)
-	return ok && proxy.StatusCode >= http.StatusBadGateway || errors.Is(err, clickhouse.ErrAcquireConnTimeout)
+	return ok && proxy.StatusCode >= http.StatusInternalServerError || errors.Is(err, clickhouse.ErrAcquireConnTimeout)
 }
 
 func (e *clickHouse) insert(ctx context.Context, blocks ...block) error {

@@ -65,7 +65,7 @@ type DeliveryFilter struct {
 	Page
 }
 
-// Deliveries lists the latest outcome of each notice on each channel.
+// Deliveries lists the latest outcome of each notice for each recipient.
 func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter) (found []deliver.Delivery, next string, err error) {
 	wanted := all(optional("alert", f.Alert), optional("channel", f.Channel), optional("state", f.State))
 	return list[deliver.Delivery](ctx, s, &deliveries.schema, wanted, f.Page)

@@ -142,7 +142,7 @@ func newNoticeTable(s schema) *table[noticeRow] {
 }
 
 var deliveries = newTable(schema{name: "deliveries", key: "id", indexes: []string{"time_us, id", "alert"}}, lastWins,
-	text("id", func(r *deliveryRow) string { return r.v.Key + "/" + r.v.Channel }),
+	text("id", func(r *deliveryRow) string { return r.v.ID() }),
 	instant("time_us", func(r *deliveryRow) time.Time { return r.v.Time }),
 	text("alert", func(r *deliveryRow) string { return r.v.Alert }),
 	text("channel", func(r *deliveryRow) string { return r.v.Channel }),

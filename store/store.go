@@ -27,7 +27,7 @@ var (
 )
 
 // Batch is what one Append stores. Of two forecasts that agree in stay, moment, model and Silent,
-// two deliveries of a notice on a channel, or two rejections with one ID, the later is kept.
+// two deliveries of a notice to a recipient, or two rejections with one ID, the later is kept.
 // Of two equal events, the earlier is kept, with its Received.
 type Batch struct {
 	Events     []clinical.Event     `json:"events,omitempty"`

@@ -70,7 +70,13 @@ func newBroker(conn *nats.Conn) (*broker, error) {
 
 // join opens the log for a service, making or upgrading it if need be. Zero partitions accepts any number.
 func (b *broker) join(ctx context.Context, partitions int) error {
+	if err := checkServer(b.conn.ConnectedServerVersion()); err != nil {
+		return err
+	}
 	if err := b.open(ctx, newLog(partitions)); err != nil {
+		return err
+	}
+	if err := b.equip(ctx); err != nil {
 		return err
 	}
 	if partitions != 0 && partitions != b.partitions {
@@ -107,16 +113,21 @@ func (b *broker) open(ctx context.Context, m manifest) (err error) {
 		{&b.log, jetstream.StreamConfig{Name: logStream, Subjects: []string{logPrefix + "*"}, Duplicates: repeatWindow, Metadata: m.Log}},
 		{&b.inbox, jetstream.StreamConfig{Name: inboxStream, Subjects: []string{InSubjects}, MaxBytes: inboxBytes, Discard: jetstream.DiscardNew}},
 		{&b.outputs, jetstream.StreamConfig{Name: outputStream, Subjects: []string{outPrefix + "*"}}},
-		{&b.alerts, jetstream.StreamConfig{Name: alertStream, Subjects: []string{alertPrefix + ">"}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
+		{&b.alerts, jetstream.StreamConfig{Name: alertStream, Subjects: []string{alertPrefix + ">", probeSubject}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
 		{&b.state, jetstream.StreamConfig{Name: stateStream, Subjects: []string{statePrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true, AllowMsgTTL: true}},
 	} {
 		want.Replicas, want.FirstSeq = replicas, m.First[want.Name]
 		if *want.stream, err = b.js.Stream(ctx, want.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
 			*want.stream, err = b.js.CreateStream(ctx, want.StreamConfig)
 		}
+		if standsAlone(err) {
+			want.Replicas = 1
+			*want.stream, err = b.js.CreateStream(ctx, want.StreamConfig)
+		}
 		if err != nil {
 			return fmt.Errorf("stream %s: %w", want.Name, err)
 		}
+		replicas = b.log.CachedInfo().Config.Replicas // the log is first, and the others follow it
 	}
 	if b.shared, err = b.js.KeyValue(ctx, bucketName); errors.Is(err, jetstream.ErrBucketNotFound) {
 		b.shared, err = b.js.CreateKeyValue(ctx, jetstream.KeyValueConfig{Bucket: bucketName, Replicas: replicas})

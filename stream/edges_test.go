@@ -130,13 +130,13 @@ func TestADeadChannelDelaysNoOtherAndLosesNothing(t *testing.T) {
 	good.expect(t, alerts.Taken)
 	r.eventually("the failure can be seen", func() bool {
 		failing, _, _ := r.store.Deliveries(t.Context(), store.DeliveryFilter{State: deliver.Retrying})
-		return len(failing) == 1 && failing[0].Channel == "dead"
+		return len(failing) == 1 && failing[0].Channel == "dead" && failing[0].Change == alerts.Taken && must(s.broker.position(t.Context(), "dead")).Held == 2
 	})
 
 	crash(s)
 	dead.working.Store(true)
 	r.start()
-	dead.expect(t, alerts.Raised, alerts.Taken)
+	dead.expect(t, alerts.Taken) // which has superseded the page
 }
 
 func TestTimersSurviveACrash(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/planning"
 )
@@ -23,6 +24,7 @@ var errorCodes = []struct {
 }{
 	{"not_yet", errNotYet}, {"busy", monitor.ErrBusy}, {"not_found", monitor.ErrNotFound}, {"invalid_query", planning.ErrQuery},
 	{"unknown_alert", alerts.ErrUnknown}, {"resolved", alerts.ErrResolved}, {"invalid_action", alerts.ErrInvalid},
+	{"not_reached", deliver.ErrNotReached},
 }
 
 func codeOf(err error) string {

@@ -44,6 +44,15 @@ func (b *broker) follow(ctx context.Context, stream jetstream.Stream, after uint
 	return c
 }
 
+// followKeys reads the values in the shared bucket under a key or a wildcard, and then each new one.
+func (b *broker) followKeys(ctx context.Context, keys string) (*cursor, error) {
+	bucket, err := b.js.Stream(ctx, sharedStream)
+	if err != nil {
+		return nil, err
+	}
+	return b.follow(ctx, bucket, 0, "$KV."+bucketName+"."+keys), nil
+}
+
 // waiting returns the next batch if there is one already.
 func (c *cursor) waiting() []delivery {
 	select {

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/wardcast/wardcast/monitor"
@@ -14,13 +13,25 @@ type Health struct {
 	asker   *asker
 	roster  *roster
 	store   Store
+	prober  *prober
 	metrics *metrics
 }
 
-// Ready reports whether events can be taken.
+// Ready returns nil if an event would be taken and would page, and otherwise why not. It does not depend on the store.
 func (h *Health) Ready(ctx context.Context) error {
-	_, err := h.broker.extent(ctx, h.broker.log)
-	return cmp.Or(h.log.refused(), busy(err))
+	err := h.log.refused()
+	if err == nil {
+		_, err = h.broker.extent(ctx, h.broker.log)
+	}
+	if err == nil {
+		err = h.prober.check(ctx)
+	}
+	if err != nil {
+		h.metrics.ready.Set(0)
+		return busy(err)
+	}
+	h.metrics.ready.Set(1)
+	return nil
 }
 
 // Status says how far behind each stage is, and updates the gauges that show it.

@@ -25,6 +25,7 @@ const (
 type beat struct {
 	ID      string    `json:"id"` // sorts by age
 	Now     time.Time `json:"now,omitzero"`
+	Rules   string    `json:"rules,omitempty"` // the id of those that it was started with
 	Leaving bool      `json:"leaving,omitempty"`
 }
 
@@ -33,10 +34,11 @@ type roster struct {
 	mu    sync.Mutex
 	self  string
 	heard map[string]time.Time
+	rules map[string]string // of each process that is in heard
 }
 
 func newRoster() *roster {
-	return &roster{self: fmt.Sprint(time.Now().UnixMilli(), "-", rand.Text()[:6]), heard: map[string]time.Time{}}
+	return &roster{self: fmt.Sprint(time.Now().UnixMilli(), "-", rand.Text()[:6]), heard: map[string]time.Time{}, rules: map[string]string{}}
 }
 
 // hear notes a beat, and reports whether its process was not among the living.
@@ -44,7 +46,7 @@ func (r *roster) hear(b beat) (joined bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	joined = time.Since(r.heard[b.ID]) > beatTimeout
-	r.heard[b.ID] = time.Now()
+	r.heard[b.ID], r.rules[b.ID] = time.Now(), b.Rules
 	if b.Leaving {
 		delete(r.heard, b.ID)
 	}
@@ -56,7 +58,19 @@ func (r *roster) living() []string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.heard, func(_ string, at time.Time) bool { return time.Since(at) > beatTimeout })
+	maps.DeleteFunc(r.rules, func(id, _ string) bool { return r.heard[id].IsZero() })
 	return slices.Sorted(maps.Keys(r.heard))
+}
+
+// rulesBrought returns the id of the rules that each living process was started with.
+func (r *roster) rulesBrought() (ids []string) {
+	living := r.living()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, id := range living {
+		ids = append(ids, r.rules[id])
+	}
+	return ids
 }
 
 // membership decides which partitions this process owns, and whether it leads.
@@ -65,6 +79,7 @@ type membership struct {
 	clock      *Clock
 	roster     *roster
 	partitions int
+	rules      string // the id of this process's
 	// own and lead run until their context ends.
 	own  func(context.Context, partition)
 	lead func(context.Context)
@@ -119,7 +134,7 @@ func (m *membership) shareWork(ctx context.Context) error {
 }
 
 func (m *membership) beat(leaving bool) {
-	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), leaving})
+	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), m.rules, leaving})
 	_ = m.conn.Publish(membersSubject, data) // the next beat follows shortly
 }
 
@@ -131,11 +146,19 @@ func ownerOf(p partition, living []string) string {
 	return living[(int(p)+1)%len(living)]
 }
 
+// leaderOf returns the oldest process.
+func leaderOf(living []string) string {
+	if len(living) == 0 {
+		return "nobody"
+	}
+	return living[0]
+}
+
 func (m *membership) assign(ctx context.Context, duties []duty, living []string) {
 	for p := range partition(m.partitions) {
 		duties[p].set(ctx, ownerOf(p, living) == m.roster.self, func(ctx context.Context) { m.own(ctx, p) })
 	}
-	duties[m.partitions].set(ctx, len(living) > 0 && living[0] == m.roster.self, m.lead)
+	duties[m.partitions].set(ctx, leaderOf(living) == m.roster.self, m.lead)
 }
 
 // duty is a job that runs while it is this process's.

@@ -6,11 +6,11 @@ import (
 )
 
 type metrics struct {
-	eventsAccepted, eventsProcessed prometheus.Counter
-	rejections, notices, restarts   *prometheus.CounterVec
-	backlog                         *prometheus.GaugeVec
-	openStays, storeUp              prometheus.Gauge
-	processingDelay                 prometheus.Histogram
+	eventsAccepted, eventsProcessed   prometheus.Counter
+	rejections, notices, restarts     *prometheus.CounterVec
+	backlog                           *prometheus.GaugeVec
+	openStays, storeUp, ready, probed prometheus.Gauge
+	processingDelay                   prometheus.Histogram
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -30,6 +30,8 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		backlog:         gauge("backlog_messages", "Messages that wait for the router or the store.", "stage"),
 		openStays:       gauge("open_stays", "Patients in beds, in the whole service.").WithLabelValues(),
 		storeUp:         gauge("store_up", "1 while the store answers.").WithLabelValues(),
+		ready:           gauge("ready", "1 while an event sent to this process would page.").WithLabelValues(),
+		probed:          gauge("probe_passed_timestamp_seconds", "When a probe last went from the log to the outbox.").WithLabelValues(),
 		processingDelay: with.NewHistogram(prometheus.HistogramOpts{
 			Namespace: "wardcast", Name: "processing_delay_seconds", Help: "From an entry of the log to its outputs.",
 			Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),

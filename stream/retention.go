@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -140,7 +139,7 @@ func (b *broker) doneWith(ctx context.Context, channels []string) (checkpointed,
 		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
 			return 0, 0, err
 		}
-		delivered = min(delivered, slices.Min(append(q.Unsent, q.Read+1))-1)
+		delivered = min(delivered, q.Done())
 	}
 	return checkpointed, delivered, nil
 }

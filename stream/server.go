@@ -114,7 +114,8 @@ func connect(url string, options ...nats.Option) (*nats.Conn, error) {
 	return nats.Connect(url, append([]nats.Option{
 		nats.Name("wardcast"), nats.CustomInboxPrefix("_WARDCAST"),
 		nats.MaxReconnects(-1), nats.ReconnectWait(retryPause), nats.PingInterval(2 * time.Second),
-		nats.ReconnectBufSize(-1), // messages buffered while disconnected would be stale when sent
+		nats.IgnoreAuthErrorAbort(), // a server that refuses the login may be mended
+		nats.ReconnectBufSize(-1),   // messages buffered while disconnected would be stale when sent
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { slog.Warn("NATS", "error", err) }),
 	}, options...)...)
 }

@@ -27,6 +27,7 @@ const settingsKey = "settings"
 type Config struct {
 	broker   *broker
 	appender *appender
+	asker    *asker
 	models   *modelStore
 	replay   bool
 	settle   func(context.Context) error
@@ -41,6 +42,10 @@ type sharedSettings struct {
 	Previous string `json:"previous,omitempty"`
 	// Given is the model of the last start that had one.
 	Given string `json:"given,omitempty"`
+	// Loads counts the requests to load a model, so that each makes a revision, for which workers try again.
+	Loads int `json:"loads,omitempty"`
+	// Brought lists the ids of the rules that processes were started with, oldest first.
+	Brought []string `json:"brought,omitempty"`
 }
 
 func decodeSettings(data []byte) (s sharedSettings, err error) {
@@ -84,6 +89,7 @@ func (c *Config) LoadModel(ctx context.Context, model *forecast.Model) error {
 	}
 	return c.change(ctx, func(s *sharedSettings) error {
 		s.putInForce(model)
+		s.Loads++
 		return nil
 	})
 }
@@ -106,7 +112,8 @@ func (c *Config) start(ctx context.Context, rules alerts.Rules, model *forecast.
 		return err
 	}
 	return c.update(ctx, func(s *sharedSettings) error {
-		s.Settings.Rules, s.Settings.Replay = rules, c.replay
+		s.offerRules(rules, nil)
+		s.Settings.Replay = c.replay
 		if model != nil && (model.ID() != s.Given || s.Settings.InForce().ID == "") {
 			s.Given = model.ID()
 			s.putInForce(model)
@@ -139,9 +146,6 @@ func (c *Config) update(ctx context.Context, edit func(*sharedSettings) error) e
 	if err := edit(&s); err != nil {
 		return err
 	}
-	if err := c.models.loadAll(ctx, &s.Settings); err != nil {
-		return err
-	}
 	if data, _ := json.Marshal(s); !bytes.Equal(data, held) {
 		s.Settings.Revision = max(s.Settings.Revision+1, uint64(time.Now().UnixMilli())) // so that it still rises after a restore
 		data, _ = json.Marshal(s)
@@ -160,11 +164,10 @@ func (c *Config) update(ctx context.Context, edit func(*sharedSettings) error) e
 // copyToLog is the only writer of settings to the log. Every process runs it, so a change
 // arrives even if the process that made it stops. Workers ignore the repeats.
 func (c *Config) copyToLog(ctx context.Context) error {
-	bucket, err := c.broker.js.Stream(ctx, sharedStream)
+	values, err := c.broker.followKeys(ctx, settingsKey)
 	if err != nil {
 		return err
 	}
-	values := c.broker.follow(ctx, bucket, 0, "$KV."+bucketName+"."+settingsKey)
 	for batch := range values.batches {
 		s, err := decodeSettings(batch[len(batch)-1].data)
 		if err != nil {

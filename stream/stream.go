@@ -35,6 +35,7 @@ type Options struct {
 	// EventClock takes the present from the newest event, and not from the wall.
 	EventClock bool
 
+	// Rules are put in force, unless other processes are running with later ones.
 	Rules alerts.Rules
 	// Model, if nil, leaves the one in force. So does the one that was last given
 	// here, if any is in force, so that a restart does not undo LoadModel.
@@ -63,7 +64,7 @@ type Stream struct {
 	Config  *Config
 	Outputs *Outputs
 	Notices *Notices
-	Outbox  *deliver.Outbox
+	Outbox  *Outbox
 	Health  *Health
 
 	broker *broker
@@ -92,7 +93,10 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 
 	// The settings are in the log before this process adds any event, or runs any worker.
 	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
-	err = starting.Do(ctx, func() error { return errors.Join(s.Notices.addChannels(ctx), s.Config.start(ctx, o.Rules, o.Model)) })
+	err = starting.Do(ctx, func() error {
+		_, err := s.Outbox.storage.Positions(ctx) // so that a new recipient misses no notice
+		return errors.Join(err, s.Config.start(ctx, o.Rules, o.Model))
+	})
 	if err != nil {
 		s.Close()
 		return nil, fmt.Errorf("JetStream: %w", err)
@@ -100,7 +104,11 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 	s.jobs.Go(func() { duties.supervise(running, "membership", members.shareWork) })
 	s.jobs.Go(func() { duties.superviseAll(running, duties.everywhere) })
 	starting.Limit = time.Hour
-	if err := starting.Do(ctx, func() error { return s.Log.registerHeldStays(ctx) }); err != nil {
+	err = starting.Do(ctx, func() error { return s.Config.agree(ctx, o.Rules) })
+	if err == nil {
+		err = starting.Do(ctx, func() error { return s.Log.registerHeldStays(ctx) })
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -110,12 +118,13 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 
 // assemble makes the parts, and starts none.
 func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membership, *supervisor) {
-	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b}, newRoster()
+	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b, failed: map[string]uint64{}}, newRoster()
 	entries := &appender{broker: b, clock: clock}
 	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
+	recipients := deliver.Recipients(o.Channels)
 	var channels []string
-	for _, channel := range o.Channels {
-		channels = append(channels, channel.Name)
+	for _, to := range recipients {
+		channels = append(channels, to.ID())
 	}
 
 	s := &Stream{broker: b, Clock: clock}
@@ -123,10 +132,12 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	s.Log = &Log{broker: b, appender: entries, register: newRegister(b), clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
 	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader}
 	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
-	s.Config = &Config{broker: b, appender: entries, models: models, replay: o.EventClock, settle: s.Log.Settle}
-	s.Notices = &Notices{broker: b, outputs: s.Outputs, channels: channels, replay: o.EventClock}
-	s.Outbox = deliver.NewOutbox(o.Channels, s.Notices, o.Metrics)
-	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, store: o.Store, metrics: meters}
+	s.Config = &Config{broker: b, appender: entries, asker: owners, models: models, replay: o.EventClock, settle: s.Log.Settle}
+	s.Notices = &Notices{broker: b}
+	storage := &outboxStorage{Notices: s.Notices, outputs: s.Outputs, recipients: recipients, replay: o.EventClock}
+	s.Outbox = &Outbox{local: deliver.NewOutbox(recipients, storage, o.Metrics), storage: storage, asker: owners, positions: map[string]deliver.Position{}}
+	probes := &prober{log: s.Log, outbox: s.Outbox, passed: meters.probed, result: errUnproven}
+	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, store: o.Store, prober: probes, metrics: meters}
 
 	duties := &supervisor{restarts: meters.restarts, everywhere: map[string]job{}, leader: map[string]job{
 		"router":    s.Inbox.route,
@@ -140,11 +151,10 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	if o.Lead != nil {
 		duties.leader["watchdog"] = o.Lead
 	}
-	for _, channel := range o.Channels {
-		duties.leader["channel "+channel.Name] = func(ctx context.Context) error { return s.Outbox.Run(ctx, channel) }
-	}
+	duties.leader["outbox"] = func(ctx context.Context) error { return s.Outbox.run(ctx, duties) }
+	duties.everywhere["positions"] = s.Outbox.watch
 	return s, &membership{
-		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions,
+		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions, rules: rulesID(o.Rules),
 		lead: func(ctx context.Context) { duties.superviseAll(ctx, duties.leader) },
 		own: func(ctx context.Context, p partition) {
 			duties.supervise(ctx, "partition "+p.String(), func(ctx context.Context) error {

@@ -31,6 +31,7 @@ const (
 	outNotes       = outPrefix + "notes" // for what no worker wrote
 	statePrefix    = "wardcast.state."
 	askPrefix      = "wardcast.ask."
+	probeSubject   = "wardcast.probe" // among the notices, but not on their subjects
 	membersSubject = "wardcast.members"
 	changesSubject = "wardcast.changes"
 )

@@ -153,8 +153,13 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 		if err := w.commit(ctx, &out, &next); err != nil {
 			return fmt.Errorf("committing: %w", err)
 		}
-		next.Delay = time.Since(batch[0].stored)
-		w.metrics.processingDelay.Observe(next.Delay.Seconds())
+		if err := w.answerProbes(ctx, batch); err != nil {
+			return fmt.Errorf("answering a probe: %w", err)
+		}
+		if len(batch) > 1 || !batch[0].isProbe() {
+			next.Delay = time.Since(batch[0].stored)
+			w.metrics.processingDelay.Observe(next.Delay.Seconds())
+		}
 	}
 	if err := w.purgeErased(ctx, &out); err != nil {
 		return err

@@ -135,14 +135,10 @@ func TestTestPageReportsEachChannel(t *testing.T) {
 		"north": {"", "no channel was tried"},
 	} {
 		var out bytes.Buffer
-		var err error
-		for wait := time.Second; wait < time.Minute; wait *= 3 { // a busy machine needs longer
-			out.Reset()
-			err = console.Console{Service: service, Out: &out}.Test(t.Context(), alerts.Audience{Ward: ward, Priority: alerts.High}, wait)
-			if strings.HasSuffix(out.String(), want[0]) {
-				break
-			}
-		}
+		// It must end with the last answer, long before the wait does.
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		err := console.Console{Service: service, Out: &out}.Test(ctx, alerts.Audience{Ward: ward, Priority: alerts.High}, time.Hour)
+		cancel()
 		if !strings.HasSuffix(out.String(), want[0]) || !strings.Contains(fmt.Sprint(err), want[1]) {
 			t.Errorf("ward %s: %q, %v", ward, out.String(), err)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 )
 
-// attemptTime bounds one attempt.
+// attemptTime bounds one attempt, unless its sink is [slow].
 const attemptTime = 10 * time.Second
 
 // A Sink is a way out of the hospital. To add a kind, implement Sink and give it a field in [Target].
@@ -20,6 +20,12 @@ type Sink interface {
 	// Send makes one attempt, and is called concurrently. An [*Error] can say whether and when to try again.
 	Send(context.Context, Message) error
 }
+
+// An addressList is a Sink with several addresses. Each is a [Recipient], and is named in [Message.To].
+type addressList interface{ addresses() []string }
+
+// A slow Sink needs longer for an attempt than ten seconds.
+type slow interface{ timeLimit() time.Duration }
 
 // A Channel is one way of reaching people. It is safe for concurrent use.
 type Channel struct {
@@ -48,15 +54,19 @@ func (c *Channel) Wants(n alerts.Notice) bool {
 	})
 }
 
-// Send makes one attempt, of at most ten seconds. A failure is an [*Error].
+// Send makes one attempt, to one address if the channel has several. A failure is an [*Error].
 // Send an alert's notices in order, or a late page may follow its own resolution.
-func (c *Channel) Send(ctx context.Context, n alerts.Notice) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptTime)
+func (c *Channel) Send(ctx context.Context, address string, n alerts.Notice) error {
+	limit := attemptTime
+	if sink, ok := c.sink.(slow); ok {
+		limit = sink.timeLimit()
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	if !c.identify {
-		n.Patient, n.Reason = "", ""
+		n = n.Public()
 	}
-	m := Message{Notice: n}
+	m := Message{Notice: n, To: address}
 	if c.site != "" {
 		m.Link = strings.TrimRight(c.site, "/") + "/alerts/" + n.ID
 	}
@@ -67,6 +77,7 @@ func (c *Channel) Send(ctx context.Context, n alerts.Notice) error {
 type Message struct {
 	alerts.Notice
 	Link string `json:"link,omitempty"`
+	To   string `json:"-"`
 }
 
 func (m Message) place() string {

@@ -27,7 +27,7 @@ type Target struct {
 	PagerDuty *PagerDuty `json:"pagerduty"`
 	Slack     *Slack     `json:"slack"`
 	Ntfy      *Ntfy      `json:"ntfy"`
-	// Identify lets the patient's id, and what staff typed, into the messages.
+	// Identify lets into the messages what [alerts.Notice.Public] keeps out.
 	Identify bool `json:"identify"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -48,7 +49,7 @@ func open(t *testing.T, target Target) *Channel {
 func send(t *testing.T, c *Channel, notices ...alerts.Notice) {
 	t.Helper()
 	for _, n := range notices {
-		if err := c.Send(t.Context(), n); err != nil {
+		if err := c.Send(t.Context(), "", n); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -92,6 +93,33 @@ func TestMessagesNameThePlaceButNotThePatient(t *testing.T) {
 	}
 }
 
+func TestOnlyVitalsAndStandardTestsLeave(t *testing.T) {
+	var last string
+	url := standIn(t, func(_ *http.Request, body []byte, _ any) int { last = string(body); return 200 })
+	inputs := []alerts.Input{{Code: "hiv_status", Value: "positive"}, {Code: "potassium", Value: "7.1"}, {Code: "pregnant", Value: "yes"}, {Code: "morphine", Value: "10"}}
+	risk, critical := page(), page()
+	risk.Rule, risk.Inputs, risk.Summary = alerts.Risk, inputs, "12% risk of death within 24 hours, raised by hiv_status positive, Potassium 7.1, morphine 10"
+	critical.Rule, critical.Inputs, critical.Summary, critical.Trend = alerts.CriticalLab, inputs, "Critical result: hiv_status positive", "hiv_status was negative"
+	critical.Missing = []string{"hiv_status"}
+	muted := sequel(critical, alerts.Corrected, alerts.Open)
+	muted.Muted = string(alerts.Palliative)
+	private := regexp.MustCompile(`(?i)hiv|positive|negative|pregnan|morphine|palliative`)
+	for _, target := range []Target{
+		{Slack: &Slack{url}}, {Ntfy: &Ntfy{URL: url, Topic: "t"}}, {Webhook: &Webhook{URL: url}}, {PagerDuty: &PagerDuty{strings.Repeat("k", 32), url}},
+	} {
+		for _, n := range []alerts.Notice{risk, critical, muted} {
+			send(t, open(t, target), n)
+			if private.MatchString(last) || !strings.Contains(last, "Potassium 7.1, 3 values") || n.Rule == alerts.Risk && !strings.Contains(last, "12% risk") {
+				t.Errorf("message: %s", last)
+			}
+		}
+		target.Identify = true
+		if send(t, open(t, target), risk); !strings.Contains(last, "hiv_status positive") {
+			t.Errorf("with identify: %s", last)
+		}
+	}
+}
+
 func TestFailuresSayWhetherToRetry(t *testing.T) {
 	status := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -107,7 +135,7 @@ func TestFailuresSayWhetherToRetry(t *testing.T) {
 	channel := open(t, Target{Slack: &Slack{server.URL + "/SECRET"}})
 	check := func(wantWait time.Duration) {
 		t.Helper()
-		err := channel.Send(t.Context(), page())
+		err := channel.Send(t.Context(), "", page())
 		if wait := firstWait(t, err); err == nil || strings.Contains(err.Error(), "SECRET") || wait != wantWait {
 			t.Errorf("status %d: %v; wait %v", status, err, wait)
 		}
@@ -199,7 +227,7 @@ func TestARetryLeavesADeadConnection(t *testing.T) {
 	c := open(t, Target{Webhook: &Webhook{URL: server.URL}})
 	send(t, c, page())
 	last.Load().cut.Store(true)
-	if c.Send(t.Context(), page()) != nil {
+	if c.Send(t.Context(), "", page()) != nil {
 		send(t, c, page())
 	}
 }

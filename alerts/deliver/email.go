@@ -3,11 +3,13 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
 	"strconv"
-	"sync"
+	"time"
 
 	"github.com/wneessen/go-mail"
 
@@ -24,11 +26,19 @@ type Email struct {
 	From     string   `json:"from"`
 	To       []string `json:"to"`
 
-	unsent sync.Map // by a notice's key, the addresses still to reach after a partial failure
+	roots *x509.CertPool // nil for the system's
 }
 
+// mailTime is the longest wait that RFC 5321 (4.5.3.2) asks of a client: that for the answer to a whole
+// message. A client that gives up sooner sends again what the server may go on to deliver.
+const mailTime = 10 * time.Minute
+
+func (e *Email) addresses() []string { return e.To }
+
+func (e *Email) timeLimit() time.Duration { return 2 * mailTime }
+
 func (e *Email) check() error {
-	if _, err := e.client(); err != nil {
+	if _, err := e.client(context.Background()); err != nil {
 		return err
 	}
 	if e.Username != "" && e.TLS == "none" {
@@ -45,7 +55,8 @@ func (e *Email) check() error {
 	return nil
 }
 
-func (e *Email) client() (*mail.Client, error) {
+// client returns a client whose connection is closed when the context ends.
+func (e *Email) client(ctx context.Context) (*mail.Client, error) {
 	host, number, _ := net.SplitHostPort(e.Server)
 	port, err := strconv.Atoi(number)
 	if err != nil {
@@ -53,13 +64,25 @@ func (e *Email) client() (*mail.Client, error) {
 	}
 	security, known := map[string]mail.Option{
 		"starttls": mail.WithTLSPolicy(mail.TLSMandatory),
-		"implicit": mail.WithSSL(),
+		"implicit": mail.WithTLSPolicy(mail.TLSOpportunistic), // dial has begun TLS already
 		"none":     mail.WithTLSPolicy(mail.NoTLS),
 	}[cmp.Or(e.TLS, "starttls")]
 	if !known {
 		return nil, fmt.Errorf("tls is %q, and must be starttls, implicit or none", e.TLS)
 	}
-	options := []mail.Option{security, mail.WithPort(port), mail.WithTimeout(attemptTime)}
+	secure := &tls.Config{ServerName: host, RootCAs: e.roots, MinVersion: tls.VersionTLS12}
+	dial := func(_ context.Context, network, address string) (net.Conn, error) {
+		conn, err := (&net.Dialer{Timeout: attemptTime}).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		context.AfterFunc(ctx, func() { conn.Close() })
+		if e.TLS == "implicit" {
+			return tls.Client(conn, secure), nil
+		}
+		return conn, nil
+	}
+	options := []mail.Option{security, mail.WithPort(port), mail.WithTimeout(mailTime), mail.WithTLSConfig(secure), mail.WithDialContextFunc(dial)}
 	if e.Username != "" {
 		options = append(options, mail.WithSMTPAuth(mail.SMTPAuthAutoDiscover), mail.WithUsername(e.Username), mail.WithPassword(e.Password))
 	}
@@ -78,8 +101,8 @@ func (e *Email) envelope(to string) (*mail.Msg, error) {
 }
 
 // letter keeps the Message-ID from one attempt to the next, so that mailboxes can drop a repeat.
-func (e *Email) letter(to string, m Message) *mail.Msg {
-	letter, _ := e.envelope(to) // it passed check
+func (e *Email) letter(m Message) *mail.Msg {
+	letter, _ := e.envelope(m.To) // it passed check
 	letter.Subject(m.title())
 	letter.SetMessageIDWithValue(m.Key + "@wardcast.invalid")
 	letter.SetGenHeader(mail.HeaderReferences, "<"+m.ID+"@wardcast.invalid>")
@@ -91,32 +114,14 @@ func (e *Email) letter(to string, m Message) *mail.Msg {
 	return letter
 }
 
-// Send writes to each address apart, so that a dead mailbox keeps the page from nobody else.
+// Send writes to the message's one address.
 func (e *Email) Send(ctx context.Context, m Message) error {
-	addresses := e.To
-	if left, ok := e.unsent.LoadAndDelete(m.Key); ok {
-		addresses = left.([]string)
-	}
-	var letters []*mail.Msg
-	for _, to := range addresses {
-		letters = append(letters, e.letter(to, m))
-	}
-	client, _ := e.client() // it passed check
-	err := client.DialAndSendWithContext(ctx, letters...)
-
-	var left []string
-	permanent := true
-	for i, letter := range letters {
-		if !letter.IsDelivered() {
-			refusal, refused := errors.AsType[*mail.SendError](letter.SendError())
-			left, permanent = append(left, addresses[i]), permanent && refused && refusal.ErrorCode() >= 500
-		}
-	}
-	if left == nil {
+	client, _ := e.client(ctx) // it passed check
+	letter := e.letter(m)
+	err := client.DialAndSendWithContext(ctx, letter)
+	if letter.IsDelivered() {
 		return nil
 	}
-	if !permanent && len(left) < len(e.To) {
-		e.unsent.Store(m.Key, left)
-	}
-	return &Error{Cause: fmt.Sprint(err), Permanent: permanent}
+	refusal, refused := errors.AsType[*mail.SendError](letter.SendError())
+	return &Error{Cause: fmt.Sprint(err), Permanent: refused && refusal.ErrorCode() >= 500}
 }

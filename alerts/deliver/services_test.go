@@ -1,14 +1,15 @@
 package deliver
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"io"
 	"mime"
 	"mime/quotedprintable"
-	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/mail"
-	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver/delivertest"
 )
 
 // The vector is the one that the Standard Webhooks libraries test with.
@@ -128,47 +130,16 @@ func TestNtfyPriorities(t *testing.T) {
 	}
 }
 
-// mailServer speaks plain SMTP. It answers a recipient such as 550@example.org with that code.
-func mailServer(t *testing.T) (address string, letters <-chan []byte) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+func TestEmail(t *testing.T) {
+	server := delivertest.NewMail(t, nil)
+	write := func(security, address string) error {
+		channel := open(t, Target{Email: &Email{Server: server.Address, TLS: security, From: "wardcast@example.org", To: []string{address}}})
+		return channel.Send(t.Context(), address, page())
+	}
+	if err := write("none", "ward@example.org"); err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { listener.Close() })
-	taken := make(chan []byte, 10)
-	converse := func(c *textproto.Conn) {
-		defer c.Close()
-		for reply := "220 ready"; c.PrintfLine("%s", reply) == nil; {
-			line, err := c.ReadLine()
-			switch reply = "250 ok"; {
-			case err != nil:
-				return
-			case line == "QUIT":
-				reply = "221 bye"
-			case strings.HasPrefix(line, "RCPT TO:<4"), strings.HasPrefix(line, "RCPT TO:<5"):
-				reply = line[9:12] + " no"
-			case line == "DATA":
-				_ = c.PrintfLine("354 go on")
-				letter, _ := c.ReadDotBytes()
-				taken <- letter
-			}
-		}
-	}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go converse(textproto.NewConn(conn))
-		}
-	}()
-	return listener.Addr().String(), taken
-}
-
-func TestEmail(t *testing.T) {
-	server, letters := mailServer(t)
-	to := func(security string, addresses ...string) *Channel {
-		return open(t, Target{Email: &Email{Server: server, TLS: security, From: "wardcast@example.org", To: addresses}})
-	}
-	send(t, to("none", "ward@example.org"), page())
-	raw := string(<-letters)
+	raw := server.Taken("ward@example.org")[0]
 	letter, err := mail.ReadMessage(strings.NewReader(raw))
 	if err != nil {
 		t.Fatal(err)
@@ -181,20 +152,31 @@ func TestEmail(t *testing.T) {
 		t.Errorf("subject %q, body %q in:\n%s", subject, body, raw)
 	}
 
-	for address, want := range map[string]bool{"450@example.org": true, "550@example.org": false} {
-		err := to("none", address).Send(t.Context(), page())
+	for code, want := range map[int]bool{452: true, 550: false} {
+		server.Answer("ward@example.org", code)
+		err := write("none", "ward@example.org")
 		if again := firstWait(t, err) > 0; err == nil || again != want {
-			t.Errorf("to %s: %v, again %v", address, err, again)
+			t.Errorf("after %d: %v, again %v", code, err, again)
 		}
 	}
-	if err := to("", "ward@example.org").Send(t.Context(), page()); err == nil || len(letters) > 0 {
+	if err := write("", "other@example.org"); err == nil || len(server.Taken("other@example.org")) > 0 {
 		t.Errorf("a page went unencrypted to a server without STARTTLS")
 	}
-	partly := to("none", "450@example.org", "ward@example.org")
-	for range 2 {
-		if err := partly.Send(t.Context(), page()); err == nil || len(letters) != 1 {
-			t.Errorf("one full mailbox should be reported, and the others get one letter: %v, %d letters", err, len(letters))
-		}
+}
+
+func TestEmailLogsInOverImplicitTLS(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // of a certificate
+	defer lender.Close()
+	server := delivertest.NewMail(t, &tls.Config{Certificates: lender.TLS.Certificates})
+	email := &Email{Server: server.Address, TLS: "implicit", Username: "u", Password: "p", From: "a@example.org", To: []string{"b@example.org"}}
+	channel := open(t, Target{Email: email})
+	if channel.Send(t.Context(), "b@example.org", page()) == nil {
+		t.Error("an unknown certificate was trusted")
+	}
+	email.roots = x509.NewCertPool()
+	email.roots.AddCert(lender.Certificate())
+	if err := channel.Send(t.Context(), "b@example.org", page()); err != nil || len(server.Taken("b@example.org")) != 1 {
+		t.Error(err)
 	}
 }
 

@@ -36,6 +36,8 @@ type Evidence struct {
 	Drifted bool
 	Stays   []Stay         // every open one
 	Alerts  []alerts.Alert // at least the Risk alerts opened within Window
+	// Since, if not zero, is when the record of alerts begins.
+	Since time.Time
 }
 
 // A Stay is an open stay, with the latest reading of each variable where that is a number.
@@ -94,10 +96,13 @@ func (e Evidence) limit(usual float64) float64 {
 	return usual
 }
 
-// flooding takes the present census to have held all week. It counts only
+// span is how much of Window the alerts cover. It is at least a day, as alerts come in bursts with the ward's rounds.
+func (e Evidence) span() time.Duration { return min(max(e.Now.Sub(e.Since), clinical.Day), Window) }
+
+// flooding takes the present census to have held for the whole span. It counts only
 // alerts that reach the model's own threshold, whatever a ward has set.
 func (v *Verdict) flooding(thresholds forecast.Thresholds, e Evidence) string {
-	raised, days := 0.0, float64(len(e.Stays))*Window.Hours()/24
+	raised, days := 0.0, float64(len(e.Stays))*e.span().Hours()/24
 	for _, a := range e.Alerts {
 		if a.Rule == alerts.Risk && a.Model == e.Model && a.Score >= thresholds.Warning &&
 			a.Muted != alerts.MutedHistory && e.Now.Sub(a.Opened) <= Window {

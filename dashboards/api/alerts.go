@@ -150,16 +150,23 @@ type audience struct {
 	Step     int             `json:"step,omitempty" minimum:"0" doc:"The step of escalation"`
 }
 
-func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (alerts.Alert, error) {
+// TestPage is the alert of a test page, and where that goes.
+type TestPage struct {
+	alerts.Alert
+	gateway.Reach
+}
+
+func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (TestPage, error) {
 	to := alerts.Audience(*cmp.Or(in.Body, &audience{}))
 	to.Priority = cmp.Or(to.Priority, alerts.High)
-	return s.gateway.Alerts.TestPage(ctx, to)
+	alert, err := s.gateway.Alerts.TestPage(ctx, to)
+	return TestPage{alert, s.gateway.Deliveries.Reach(alert)}, err
 }
 
 type deliveriesInput struct {
 	Alert   string        `query:"alert"`
 	Channel string        `query:"channel"`
-	State   deliver.State `query:"state" enum:"delivered,retrying,failed,outdated"`
+	State   deliver.State `query:"state" enum:"waiting,delivered,retrying,failed,outdated"`
 	Paging
 }
 

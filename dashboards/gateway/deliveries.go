@@ -16,8 +16,7 @@ import (
 type Deliveries struct {
 	audit    *Audit
 	alerts   *Alerts
-	sender   sender
-	recorder recorder
+	outbox   outbox
 	progress progress
 	store    interface {
 		Deliveries(context.Context, store.DeliveryFilter) ([]deliver.Delivery, string, error)
@@ -25,14 +24,41 @@ type Deliveries struct {
 	}
 }
 
-type sender interface {
-	// Redeliver tries a failed delivery once more.
-	Redeliver(context.Context, deliver.Delivery, alerts.Notice) deliver.Delivery
+type outbox interface {
+	// Replay tries a failed delivery once more, however often it is asked to.
+	Replay(context.Context, deliver.Replay) (deliver.State, error)
+	HasChannels() bool
+	Channels(alerts.Notice) (names []string, recipients int)
+	// Failing names the channels on which an alert's latest page has not got through.
+	Failing(alert string) []string
 }
 
-type recorder interface {
-	// Note sends rows to the store.
-	Note(context.Context, store.Batch) error
+// HasChannels reports whether the service has any way to page. It needs no right.
+func (d *Deliveries) HasChannels() bool { return d.outbox.HasChannels() }
+
+// Reach is how far an alert's page goes.
+type Reach struct {
+	Channels   []string `json:"channels" doc:"Those that the routes choose"`
+	Recipients int      `json:"recipients" doc:"One for each channel, or for each of its addresses"`
+	Failing    []string `json:"-"` // the channels on which the page has not got through
+}
+
+// Reach takes an alert that the caller has been shown. It does not need the store.
+func (d *Deliveries) Reach(a alerts.Alert) Reach {
+	channels, recipients := d.outbox.Channels(alerts.Notice{Alert: a, Page: true})
+	return Reach{append([]string{}, channels...), recipients, d.outbox.Failing(a.ID)}
+}
+
+// Undelivered returns for an administrator the deliveries that are owed or have failed, newest first within each state.
+func (d *Deliveries) Undelivered(ctx context.Context) (all []deliver.Delivery, err error) {
+	for _, state := range []deliver.State{deliver.Retrying, deliver.Waiting, deliver.Failed} {
+		found, _, err := d.List(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: store.MaxLimit}})
+		if err != nil {
+			return all, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
 }
 
 // List returns the outcomes of paging: those of one alert for anyone whom it concerns, and all for an administrator.
@@ -54,6 +80,7 @@ type Redelivered struct {
 	Delivered int `json:"delivered"`
 	Outdated  int `json:"outdated" doc:"Not sent, as the alert has since been answered, resolved, muted or paged afresh"`
 	Failed    int `json:"failed" doc:"Failed again"`
+	Waiting   int `json:"waiting" doc:"Still being tried"`
 }
 
 // Redeliver tries once more, oldest first, the failed deliveries of an alert and a channel. Empty is all.
@@ -64,30 +91,34 @@ func (d *Deliveries) Redeliver(ctx context.Context, alert, channel string) (Rede
 	failures, _, err := d.List(ctx, store.DeliveryFilter{Alert: alert, Channel: channel, State: deliver.Failed, Page: store.Page{Limit: store.MaxLimit}})
 	count := map[deliver.State]int{}
 	for _, delivery := range slices.Backward(failures) {
-		if delivery, err = d.redeliver(ctx, delivery); err != nil {
+		var state deliver.State
+		if state, err = d.redeliver(ctx, delivery); err != nil {
 			break
 		}
-		count[delivery.State]++
+		count[state]++
 	}
-	done := Redelivered{count[deliver.Delivered], count[deliver.Outdated], count[deliver.Failed]}
+	done := Redelivered{count[deliver.Delivered], count[deliver.Outdated], count[deliver.Failed], count[deliver.Waiting]}
 	detail := fmt.Sprintf("%d delivered, %d outdated, %d failed", done.Delivered, done.Outdated, done.Failed)
 	return done, d.audit.changed(ctx, store.Access{Action: "replay deliveries", Detail: detail}, err)
 }
 
-// redeliver sends a notice again if it still holds, and records the outcome.
-func (d *Deliveries) redeliver(ctx context.Context, delivery deliver.Delivery) (deliver.Delivery, error) {
-	history, err := d.store.History(ctx, delivery.Alert)
-	var alert alerts.Alert
-	if err == nil {
-		alert, err = d.alerts.find(ctx, delivery.Alert)
-	}
+// redeliver gives the outbox a failed delivery, with its notice and what has become of its alert.
+func (d *Deliveries) redeliver(ctx context.Context, failed deliver.Delivery) (deliver.State, error) {
+	const latest = 50
+	request := deliver.Replay{Failed: failed}
+	history, err := d.store.History(ctx, failed.Alert)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return delivery, err
+		return "", err
 	}
-	if i := slices.IndexFunc(history, func(n alerts.Notice) bool { return n.Key == delivery.Key }); i >= 0 && history[i].Holds(alert) {
-		delivery = d.sender.Redeliver(ctx, delivery, history[i])
-	} else {
-		delivery.State = deliver.Outdated
+	if i := slices.IndexFunc(history, func(n alerts.Notice) bool { return n.Key == failed.Key }); i >= 0 {
+		alert, err := d.alerts.find(ctx, failed.Alert) // the store may lag
+		if err != nil {
+			return "", err
+		}
+		request.Notice, request.Later = history[i], history[max(i+1, len(history)-latest):]
+		if alert.Revision > history[len(history)-1].Revision {
+			request.Later = append(request.Later, alerts.Notice{Alert: alert})
+		}
 	}
-	return delivery, d.recorder.Note(ctx, store.Batch{Deliveries: []deliver.Delivery{delivery}})
+	return d.outbox.Replay(ctx, request)
 }

@@ -49,11 +49,10 @@ type Options struct {
 	}
 	Outputs interface {
 		auditLog
-		recorder
 		storeWaiter
 	}
 	Health  statusSource
-	Outbox  sender
+	Outbox  outbox
 	Judge   judge
 	Planner planner
 	Store   *store.Store // lags behind Queries, and may be down
@@ -77,7 +76,7 @@ func New(o Options) *Gateway {
 		Hospital: hospital, Audit: audit, Stays: stays, Alerts: alerts,
 		Charting:   &Charting{audit: audit, hospital: hospital, stays: stays, log: o.Log, progress: progress},
 		Wards:      &Wards{audit: audit, hospital: hospital, live: o.Queries},
-		Deliveries: &Deliveries{audit: audit, alerts: alerts, sender: o.Outbox, recorder: o.Outputs, store: o.Store, progress: progress},
+		Deliveries: &Deliveries{audit: audit, alerts: alerts, outbox: o.Outbox, store: o.Store, progress: progress},
 		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},
 		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, store: o.Store, progress: progress},
 		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"time"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/monitor"
@@ -18,7 +19,7 @@ type statusSource interface {
 	Status(context.Context) (monitor.Status, error)
 }
 
-// Ready reports whether events can be taken. Anyone may ask.
+// Ready reports whether an event would be taken, and would page. Anyone may ask.
 func (h *Health) Ready(ctx context.Context) bool { return h.pipeline.Ready(ctx) == nil }
 
 // Status says how far behind each stage of the service is.
@@ -34,6 +35,10 @@ func (h *Health) UpdateMetrics(ctx context.Context) error {
 	if err := h.audit.Need(ctx, access.ViewTotals); err != nil {
 		return err
 	}
-	_, _ = h.pipeline.Status(ctx) // the counters are of use even if this fails
+	// Both set gauges. The metrics matter most when these fail, and must come within a scrape's usual ten seconds.
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	_ = h.pipeline.Ready(ctx)
+	_, _ = h.pipeline.Status(ctx)
 	return nil
 }

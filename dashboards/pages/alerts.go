@@ -95,7 +95,7 @@ func (s *Site) alert(r *http.Request) (view, error) {
 	// An alert must be answerable while the store is down, so it may come without these.
 	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
 	defer cancel()
-	deliveries, _, _ := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{Alert: alert.ID})
+	deliveries, _, _ := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{Alert: alert.ID, Page: store.Page{Limit: store.MaxLimit}})
 	subjects, err := s.gateway.Wards.Subjects(r.Context(), alert)
 	if err != nil {
 		return view{}, err

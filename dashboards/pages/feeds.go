@@ -82,13 +82,10 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 		p.Rejected += t.Count
 	}
 	p.Rejections, p.Tallies = rejections, tallies[:min(len(tallies), 4*rows)]
-	err = cmp.Or(err, tallyErr)
-	for _, state := range []deliver.State{deliver.Retrying, deliver.Failed} {
-		found, _, listErr := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{State: state, Page: store.Page{Limit: rows}})
-		p.Undelivered, err = append(p.Undelivered, found...), cmp.Or(err, listErr)
-		p.Redeliver = state == deliver.Failed && len(found) > 0
-	}
-	return err
+	undelivered, deliveryErr := s.gateway.Deliveries.Undelivered(ctx)
+	p.Undelivered = undelivered
+	p.Redeliver = slices.ContainsFunc(undelivered, func(d deliver.Delivery) bool { return d.State == deliver.Failed })
+	return cmp.Or(err, tallyErr, deliveryErr)
 }
 
 func (s *Site) replay(r *http.Request) (view, error) {

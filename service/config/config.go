@@ -26,7 +26,10 @@ type Config struct {
 	Rules alerts.Rules   `yaml:"-"`
 
 	// PublicURL is where people reach the service; pages sent to them link to it.
-	PublicURL string            `yaml:"public_url"`
+	PublicURL string `yaml:"public_url"`
+	// HeartbeatURL is fetched regularly, for as long as an event would page.
+	HeartbeatURL string `yaml:"heartbeat_url"`
+
 	Feeds     ingest.Config     `yaml:"feeds"`
 	MLLP      mllp.Config       `yaml:"mllp"`
 	Delivery  deliver.Config    `yaml:",inline"`
@@ -70,7 +73,7 @@ func Check(path string) (*Config, error) { return load(path, true) }
 // LoadOffline is [Load] for commands that serve nothing and page nobody. It
 // passes over the sections that hold secrets, so that those need not be set.
 func LoadOffline(path string) (*Config, error) {
-	return load(path, false, "channels", "routes", "access", "mllp")
+	return load(path, false, "channels", "routes", "heartbeat_url", "access", "mllp")
 }
 
 func load(path string, strict bool, skip ...string) (*Config, error) {

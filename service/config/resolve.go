@@ -31,8 +31,10 @@ func (d *document) resolve(f *file) {
 	} else if f.Zone != "" {
 		f.Config.Zone, f.Feeds.Zone = zone, cmp.Or(f.Feeds.Zone, f.Zone)
 	}
-	if u, err := url.Parse(f.PublicURL); f.PublicURL != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {
-		d.report("must be an address such as https://wardcast.example.org", "public_url")
+	for key, address := range map[string]string{"public_url": f.PublicURL, "heartbeat_url": f.HeartbeatURL} {
+		if u, err := url.Parse(address); address != "" && (err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http") {
+			d.report("must be an address such as https://wardcast.example.org", key)
+		}
 	}
 	reader, err := f.Feeds.Reader()
 	d.check(err, "feeds")

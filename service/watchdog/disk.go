@@ -17,7 +17,7 @@ const diskReserve = 512 << 20
 func Disk(ctx context.Context, dir string, refuse func(context.Context, error) error, writeFailure func() error) (broken error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	Every(ctx, time.Second, "disk", func(ctx context.Context) error {
+	guard(ctx, time.Second, "disk", func(ctx context.Context) error {
 		usage, err := disk.UsageWithContext(ctx, dir)
 		if err != nil {
 			return err

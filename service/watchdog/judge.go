@@ -24,6 +24,9 @@ type Judge struct {
 	mu   sync.Mutex
 	read uint64                  // the last notice that was taken
 	risk map[string]alerts.Alert // by id: the latest revision of each recent Risk alert
+	// partial is set if the stream has lost its first notices, and since is then the time of the first that it has.
+	partial bool
+	since   time.Time
 }
 
 // Judge returns the verdict on the model in force, which is empty if there is none.
@@ -39,26 +42,31 @@ func (j *Judge) judge(ctx context.Context, model monitor.Model) (_ oversight.Ver
 	if evidence.Stays, err = j.Readings(ctx); err != nil {
 		return oversight.Verdict{}, err
 	}
-	if evidence.Alerts, err = j.riskAlerts(ctx, evidence.Now.Add(-oversight.Window)); err != nil {
+	if evidence.Alerts, evidence.Since, err = j.riskAlerts(ctx, evidence.Now.Add(-oversight.Window)); err != nil {
 		return oversight.Verdict{}, err
 	}
 	return oversight.Judge(model.Loaded.Card, evidence), nil
 }
 
-// riskAlerts reads the new notices, and returns the Risk alerts opened since a time.
+// riskAlerts reads the new notices, and returns the Risk alerts opened since a time,
+// and when its record begins if that is not at the service's beginning.
 // It holds only the fields that the verdict uses, so none that identifies a patient.
-func (j *Judge) riskAlerts(ctx context.Context, since time.Time) ([]alerts.Alert, error) {
+func (j *Judge) riskAlerts(ctx context.Context, since time.Time) (_ []alerts.Alert, begins time.Time, _ error) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.risk == nil {
 		j.risk = map[string]alerts.Alert{}
 	}
 	err := j.Notices(ctx, j.read, func(seq uint64, n alerts.Notice) {
+		j.partial = j.partial || j.read == 0 && seq > 1
 		j.read = seq
-		if n.Rule == alerts.Risk && !n.Opened.Before(since) {
+		if j.partial && j.since.IsZero() {
+			j.since = n.Updated
+		}
+		if n.Rule == alerts.Risk && !n.Opened.Before(since) && !n.Opened.Before(j.since) {
 			j.risk[n.ID] = alerts.Alert{Rule: n.Rule, Model: n.Model, Score: n.Score, Muted: n.Muted, Opened: n.Opened}
 		}
 	})
 	maps.DeleteFunc(j.risk, func(_ string, a alerts.Alert) bool { return a.Opened.Before(since) })
-	return slices.Collect(maps.Values(j.risk)), err
+	return slices.Collect(maps.Values(j.risk)), j.since, err
 }

@@ -4,7 +4,7 @@ package watchdog
 import (
 	"context"
 	"errors"
-	"log/slog"
+	"fmt"
 	"sync"
 	"time"
 
@@ -18,6 +18,10 @@ import (
 type Config interface {
 	Settings() monitor.Settings
 	SetRole(ctx context.Context, model string, role monitor.Role) error
+	// Unloaded lists the models that some worker could not load.
+	Unloaded(context.Context) ([]string, error)
+	// Reload has the workers try a model again, or says why that is of no use.
+	Reload(ctx context.Context, model string) error
 }
 
 // A Watchdog makes regular checks of the hospital. Only one should run at a time.
@@ -39,6 +43,7 @@ type Watchdog struct {
 	mu              sync.Mutex
 	reported        map[problem]report
 	occupancyStored time.Time
+	reloaded        time.Time
 }
 
 type problem struct {
@@ -55,9 +60,10 @@ type report struct {
 func (w *Watchdog) Run(ctx context.Context) error {
 	w.reported, w.occupancyStored = map[problem]report{}, time.Time{}
 	var all sync.WaitGroup
-	all.Go(func() { Every(ctx, 5*time.Second, "feeds", w.watchFeeds) })
+	all.Go(func() { guard(ctx, 5*time.Second, "feeds", w.watchFeeds) })
 	all.Go(func() { Every(ctx, 5*time.Second, "beds", w.watchBeds) })
 	all.Go(func() { Every(ctx, 5*time.Second, "model", w.watchModel) })
+	all.Go(func() { Every(ctx, 5*time.Second, "loading", w.watchLoading) })
 	all.Go(func() { Every(ctx, 6*time.Hour, "history", w.expireHistory) })
 	if w.Senders != nil {
 		all.Go(func() {
@@ -66,28 +72,6 @@ func (w *Watchdog) Run(ctx context.Context) error {
 	}
 	all.Wait()
 	return nil
-}
-
-// Every repeats a check: less often in a hospital so large that it would take over a fiftieth of a core.
-func Every(ctx context.Context, interval time.Duration, name string, check func(context.Context) error) {
-	const longest = 10 * time.Minute
-	for failing := false; ; {
-		began := time.Now()
-		err := check(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			slog.Warn("a periodic check failed", "check", name, "error", err)
-		}
-		pause := interval
-		failing = err != nil
-		if !failing {
-			pause = max(interval, min(50*time.Since(began), longest))
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // covers reports whether a condition needs no new report. One that goes on is
@@ -187,6 +171,27 @@ func (w *Watchdog) watchModel(ctx context.Context) error {
 		}
 	}
 	return w.report(ctx, verdict.Announcement())
+}
+
+// watchLoading announces a model that cannot be loaded, and tries it again each minute.
+func (w *Watchdog) watchLoading(ctx context.Context) error {
+	unloaded, err := w.Config.Unloaded(ctx)
+	if err != nil {
+		return err
+	}
+	c := alerts.Condition{Rule: alerts.Shadow, Subject: "unloaded", Priority: alerts.Medium, Active: len(unloaded) > 0}
+	if !c.Active {
+		return w.report(ctx, c)
+	}
+	if time.Since(w.reloaded) >= time.Minute {
+		w.reloaded = time.Now()
+		if w.Config.Reload(ctx, unloaded[0]) == nil {
+			return nil // the next check shows whether that has helped
+		}
+	}
+	c.Summary = fmt.Sprintf("Model %s cannot be loaded, so it makes no forecasts", unloaded[0])
+	c.Advice = "NEWS2 and the other rules still page. Load the model's file again, roll back, or unload it. The service's log gives the cause."
+	return w.report(ctx, c)
 }
 
 func (w *Watchdog) expireHistory(ctx context.Context) error {

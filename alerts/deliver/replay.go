@@ -1,0 +1,94 @@
+package deliver
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts"
+)
+
+// replayPatience is how long a replay's outcome is waited for.
+const replayPatience = attemptTime + 5*time.Second
+
+// A Replay asks for one more attempt at a delivery that has failed.
+type Replay struct {
+	Failed Delivery      `json:"failed"`
+	Notice alerts.Notice `json:"notice"` // empty if it is no longer known
+	// Later are its alert's latest notices, in order.
+	Later []alerts.Notice `json:"later"`
+}
+
+// Replay queues one more attempt unless the notice is superseded, and returns the state that it comes to,
+// once that is recorded, or Waiting if it takes long. A request that is repeated sends nothing more.
+// If the recipient has gone, the notice goes to those that the routes now choose.
+func (o *Outbox) Replay(ctx context.Context, r Replay) (State, error) {
+	if r.Notice.ID == "" {
+		return Outdated, o.storage.Record(ctx, []Delivery{r.Failed.outdated("the notice is no longer on record")})
+	}
+	same := slices.IndexFunc(o.recipients, func(to Recipient) bool { return to.Name == r.Failed.Channel && to.Address == r.Failed.Address })
+	if same >= 0 {
+		return o.replayTo(ctx, r, o.recipients[same:same+1])
+	}
+	heirs := o.heirs(r.Notice, func(to Recipient) bool { return to.Name == r.Failed.Channel })
+	state, err := o.replayTo(ctx, r, heirs)
+	if err != nil {
+		return state, err
+	}
+	return state, o.storage.Record(ctx, []Delivery{r.Failed.passedTo(heirs)})
+}
+
+// replayTo returns the worst state that any of the recipients comes to, and Failed if there is none.
+func (o *Outbox) replayTo(ctx context.Context, r Replay, recipients []Recipient) (State, error) {
+	patient, cancel := context.WithTimeout(ctx, replayPatience)
+	defer cancel()
+	var states []State
+	for _, to := range recipients {
+		q, err := o.queueOf(to)
+		if err != nil {
+			return Failed, err
+		}
+		item, err := q.replay(r)
+		if err != nil {
+			return Failed, err
+		}
+		select {
+		case <-item.done:
+			states = append(states, item.outcome.State)
+		case <-patient.Done():
+			states = append(states, Waiting)
+		}
+		if err := q.save(ctx); err != nil {
+			return Failed, err
+		}
+	}
+	for _, state := range []State{Failed, Waiting, Delivered, Outdated} {
+		if slices.Contains(states, state) {
+			return state, nil
+		}
+	}
+	return Failed, nil
+}
+
+// replay returns the item that a request has been given, now or before.
+func (q *queue) replay(r Replay) (*item, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	request := fmt.Sprint(r.Failed.ID(), " ", r.Failed.Attempts, " ", r.Failed.Time.UnixNano())
+	if known := q.replays[request]; known != nil {
+		return known, nil
+	}
+	if q.ctx.Err() != nil {
+		return nil, ErrNotReached
+	}
+	it := q.newItem(Stored{Notice: r.Notice})
+	it.outcome.Attempts, it.lastAttempt = r.Failed.Attempts, r.Failed.Attempts+1
+	// The queue may have seen a notice that the sender of the request had not.
+	for _, later := range slices.Concat(r.Later, q.recent[r.Notice.ID]) {
+		it.superseded = it.superseded || q.to.supersedes(later, r.Notice)
+	}
+	q.replays[request] = it
+	q.enqueue(it)
+	return it, nil
+}

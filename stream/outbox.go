@@ -1,0 +1,125 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/internal/retry"
+)
+
+// Outbox runs the [deliver.Outbox] in the leading process, and lets every process reach it.
+type Outbox struct {
+	local   *deliver.Outbox
+	storage *outboxStorage
+	asker   *asker
+
+	mu        sync.Mutex
+	positions map[string]deliver.Position // by subject, as last saved; Failing is sorted
+}
+
+// outboxRequest asks for a replay or, without one, whether the notices have been read up to a place.
+type outboxRequest struct {
+	Replay  *deliver.Replay `json:"replay,omitempty"`
+	Reached uint64          `json:"reached,omitempty"`
+}
+
+func outboxSubject(leader string) string { return askPrefix + leader + ".outbox" }
+
+// run delivers until the context ends.
+func (o *Outbox) run(ctx context.Context, duties *supervisor) error {
+	if err := o.local.HandOver(ctx); err != nil {
+		return err
+	}
+	sub, err := o.asker.conn.Subscribe(outboxSubject(o.asker.roster.self), func(msg *nats.Msg) {
+		go reply(msg, func() ([]byte, error) { return o.answer(ctx, msg.Data) })
+	})
+	if err != nil {
+		return err
+	}
+	queues := map[string]job{}
+	for _, to := range o.storage.recipients {
+		queues["channel "+to.ID()] = func(ctx context.Context) error { return o.local.Run(ctx, to) }
+	}
+	duties.superviseAll(ctx, queues)
+	<-ctx.Done()
+	return sub.Unsubscribe()
+}
+
+func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
+	var request outboxRequest
+	var state deliver.State
+	err := json.Unmarshal(data, &request)
+	if err == nil && request.Replay != nil {
+		state, err = o.local.Replay(ctx, *request.Replay)
+	} else if err == nil {
+		err = o.local.Reached(request.Reached)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(state)
+}
+
+// ask waits for the outbox if it is changing hands.
+func (o *Outbox) ask(ctx context.Context, request outboxRequest) (state deliver.State, err error) {
+	again := func(err error) bool { return errors.Is(err, errNotYet) || errors.Is(err, deliver.ErrNotReached) }
+	err = retry.Policy{First: 5 * time.Millisecond, Longest: retryPause, Limit: patience, If: again}.Do(ctx, func() error {
+		return o.asker.request(ctx, outboxSubject(leaderOf(o.asker.roster.living())), request, &state)
+	})
+	if errors.Is(err, errNotYet) {
+		err = deliver.ErrNotReached
+	}
+	return state, busy(err)
+}
+
+// Replay is [deliver.Outbox.Replay], in whichever process delivers.
+func (o *Outbox) Replay(ctx context.Context, r deliver.Replay) (deliver.State, error) {
+	return o.ask(ctx, outboxRequest{Replay: &r})
+}
+
+// Channels is [deliver.Outbox.Channels].
+func (o *Outbox) Channels(n alerts.Notice) (names []string, recipients int) {
+	return o.local.Channels(n)
+}
+
+// HasChannels is [deliver.Outbox.HasChannels].
+func (o *Outbox) HasChannels() bool { return o.local.HasChannels() }
+
+// Failing names the channels on which an open alert's latest page has not got through. It does not need the store.
+func (o *Outbox) Failing(alert string) (channels []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, at := range o.positions {
+		if _, failing := slices.BinarySearch(at.Failing, alert); failing {
+			channels = append(channels, at.Channel)
+		}
+	}
+	slices.Sort(channels)
+	return slices.Compact(channels)
+}
+
+// watch keeps a copy of every position, for Failing.
+func (o *Outbox) watch(ctx context.Context) error {
+	values, err := o.storage.broker.followKeys(ctx, positionPrefix+">")
+	if err != nil {
+		return err
+	}
+	for batch := range values.batches {
+		o.mu.Lock()
+		for _, d := range batch {
+			var at deliver.Position
+			_ = json.Unmarshal(d.data, &at) // a key that was deleted has no value
+			o.positions[d.subject] = at
+		}
+		o.mu.Unlock()
+	}
+	return values.err
+}

@@ -1,0 +1,116 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/alerts/deliver"
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/store"
+)
+
+// positionPrefix begins the key of each recipient's position.
+const positionPrefix = "queue."
+
+// position is a recipient's value in the bucket.
+type position struct {
+	deliver.Position
+	// Replay says that it was saved under the event clock.
+	Replay bool `json:"replay,omitempty"`
+	saved  time.Time
+}
+
+func (b *broker) position(ctx context.Context, id string) (at position, err error) {
+	entry, err := b.shared.Get(ctx, positionPrefix+id)
+	if err == nil {
+		at.saved, err = entry.Created(), json.Unmarshal(entry.Value(), &at)
+	}
+	return at, err
+}
+
+// outboxStorage is the outbox's [deliver.Storage].
+type outboxStorage struct {
+	*Notices
+	outputs    *Outputs
+	recipients []deliver.Recipient
+	replay     bool
+}
+
+// Position makes a recipient a new position if it has lost its own.
+func (s *outboxStorage) Position(ctx context.Context, id string) (deliver.Position, error) {
+	at, err := s.broker.position(ctx, id)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		all, err := s.Positions(ctx)
+		return all[id], err
+	}
+	return at.Position, err
+}
+
+// Positions first gives each new recipient a position. That is at the next notice,
+// or where a recipient that was in use until now stopped reading.
+func (s *outboxStorage) Positions(ctx context.Context) (map[string]deliver.Position, error) {
+	start, err := s.Last(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := Bucket{s.broker.shared, positionPrefix}.Keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]deliver.Position{}
+	for _, id := range ids {
+		at, err := s.broker.position(ctx, id)
+		gone := !slices.ContainsFunc(s.recipients, func(r deliver.Recipient) bool { return r.ID() == id })
+		switch {
+		case err != nil:
+			return nil, err
+		case gone && (s.replay || at.Replay): // a replay's pages go to nobody who was left out of it
+			if err := s.Remove(ctx, id); err != nil {
+				return nil, err
+			}
+			continue
+		case gone && time.Since(at.saved) < clinical.Day:
+			start = min(start, at.Read)
+		}
+		all[id] = at.Position
+	}
+	for _, to := range s.recipients {
+		if _, known := all[to.ID()]; known {
+			continue
+		}
+		all[to.ID()] = deliver.Position{Channel: to.Name, Address: to.Address, Read: start, New: true}
+		if _, err := s.broker.shared.Create(ctx, positionPrefix+to.ID(), s.encode(all[to.ID()])); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func (s *outboxStorage) encode(at deliver.Position) []byte {
+	data, _ := json.Marshal(position{Position: at, Replay: s.replay}) // it always encodes
+	return data
+}
+
+func (s *outboxStorage) Save(ctx context.Context, id string, at deliver.Position) error {
+	_, err := s.broker.shared.Put(ctx, positionPrefix+id, s.encode(at))
+	return err
+}
+
+func (s *outboxStorage) Remove(ctx context.Context, id string) error {
+	if err := s.broker.shared.Delete(ctx, positionPrefix+id); !errors.Is(err, jetstream.ErrKeyNotFound) {
+		return err
+	}
+	return nil
+}
+
+func (s *outboxStorage) Record(ctx context.Context, outcomes []deliver.Delivery) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	return s.outputs.Note(ctx, store.Batch{Deliveries: outcomes})
+}
