@@ -87,7 +87,8 @@ func (c claims) claim(ctx context.Context, u use) (owner string, err error) {
 	if refused == nil {
 		return u.token(), nil
 	}
-	if owner, err = c.read(ctx, u.stay); owner == "" {
+	owner, err = c.read(ctx, u.stay)
+	if owner == "" {
 		return "", errors.Join(refused, err)
 	}
 	return owner, nil

@@ -160,7 +160,7 @@ func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (Te
 	to := alerts.Audience(*cmp.Or(in.Body, &audience{}))
 	to.Priority = cmp.Or(to.Priority, alerts.High)
 	alert, err := s.gateway.Alerts.TestPage(ctx, to)
-	return TestPage{alert, s.gateway.Deliveries.Reach(alert)}, err
+	return TestPage{alert, s.gateway.Hospital.Reach(alert)}, err
 }
 
 type deliveriesInput struct {

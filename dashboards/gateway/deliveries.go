@@ -33,8 +33,8 @@ type outbox interface {
 	Failing(alert string) []string
 }
 
-// HasChannels reports whether the service has any way to page. It needs no right.
-func (d *Deliveries) HasChannels() bool { return d.outbox.HasChannels() }
+// HasChannels reports whether the service has any way to page.
+func (h *Hospital) HasChannels() bool { return h.outbox.HasChannels() }
 
 // Reach is how far an alert's page goes.
 type Reach struct {
@@ -44,9 +44,9 @@ type Reach struct {
 }
 
 // Reach takes an alert that the caller has been shown. It does not need the store.
-func (d *Deliveries) Reach(a alerts.Alert) Reach {
-	channels, recipients := d.outbox.Channels(alerts.Notice{Alert: a, Page: true})
-	return Reach{append([]string{}, channels...), recipients, d.outbox.Failing(a.ID)}
+func (h *Hospital) Reach(a alerts.Alert) Reach {
+	channels, recipients := h.outbox.Channels(alerts.Notice{Alert: a, Page: true})
+	return Reach{append([]string{}, channels...), recipients, h.outbox.Failing(a.ID)}
 }
 
 // Undelivered returns for an administrator the deliveries that are owed or have failed, newest first within each state.

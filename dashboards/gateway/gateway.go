@@ -68,7 +68,7 @@ type Options struct {
 // New gives each subject the parts that it uses.
 func New(o Options) *Gateway {
 	progress := progress{o.Log, o.Outputs}
-	hospital := &Hospital{o.Reader.Catalogue, o.Capacity, o.Zone, o.Simulated, o.Clock, o.Config}
+	hospital := &Hospital{o.Reader.Catalogue, o.Capacity, o.Zone, o.Simulated, o.Clock, o.Config, o.Outbox}
 	audit := &Audit{log: o.Outputs, store: o.Store, progress: progress}
 	stays := &Stays{audit: audit, hospital: hospital, live: o.Queries, store: o.Store, progress: progress}
 	alerts := &Alerts{audit: audit, stays: stays, live: o.Queries, commands: o.Log, store: o.Store, progress: progress}
@@ -95,6 +95,7 @@ type Hospital struct {
 
 	clock    clock
 	settings settings
+	outbox   outbox
 }
 
 type clock interface{ Now() time.Time }

@@ -60,7 +60,7 @@ func (s *Site) parseTemplates() *template.Template {
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
 		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": gateway.Quiet,
-		"reach": s.gateway.Deliveries.Reach, "hasChannels": s.gateway.Deliveries.HasChannels, "pageOutcome": pageOutcome,
+		"reach": s.hospital.Reach, "hasChannels": s.hospital.HasChannels, "pageOutcome": pageOutcome,
 		"brief":      func(text string) string { return value(clinical.ParseValue(text)) },
 		"vitalCodes": func() []string { return vitalCodes[:] },
 		"vital":      func(i int) string { return vitalNames[i] },
