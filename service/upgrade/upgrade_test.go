@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/store/storetest"
 )
 
@@ -67,6 +68,7 @@ func goesOn(t *testing.T, dir string, pager *pager, flags string) {
 	s := serve(t, dir, pager, onEventClock+" "+flags)
 	timersGoOn(t, s, pager)
 	recordsGoOn(t, s, pager)
+	numbersStayTaken(t, s)
 	erasureGoesOn(t, s, releaseRecord(t, dir))
 	s.do("POST /model/rollback", "")
 	if got, want := s.model(), releaseRecord(t, dir).PreviousModel; got != want {
@@ -117,6 +119,21 @@ func recordsGoOn(t *testing.T, s *service, pager *pager) {
 	}) {
 		if now[name] != want {
 			t.Errorf("after new events, %s is %v, want %v", name, now[name], want)
+		}
+	}
+}
+
+// numbersStayTaken admits other patients under the numbers of an open and an ended stay.
+func numbersStayTaken(t *testing.T, s *service) {
+	for _, stay := range []string{"well", "died"} {
+		newcomer := "new-" + stay
+		s.send(at("12:33") + "," + newcomer + "," + stay + ",admit,,,,west,ward,,\n")
+		for id, want := range map[string]string{stay: "p-" + stay, clinical.QualifyStay(stay, newcomer): newcomer} {
+			var opened struct{ Stay, Patient string }
+			check(t, json.Unmarshal(s.do("GET /stays/"+id, ""), &opened))
+			if opened.Stay != id || opened.Patient != want {
+				t.Errorf("%s opens %+v, want patient %s", id, opened, want)
+			}
 		}
 	}
 }
