@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service/config"
@@ -43,8 +44,42 @@ var troubles = map[string]func(*trial){
 		}
 		c.shows(beds[0].Stay, "potassium", "")
 	},
-	"two-open-stays.hl7": func(c *trial) { c.beds("W2") },
-	"slower-result.csv":  func(c *trial) { c.pages("W1", alerts.CriticalLab, "7.5", "4.2") },
+	"two-open-stays.hl7":        func(c *trial) { c.beds("W2") },
+	"completed-location.ndjson": func(c *trial) { c.beds("W2"); c.pages("W2", alerts.NEWS2) },
+	"slower-result.csv":         func(c *trial) { c.pages("W1", alerts.CriticalLab, "7.5", "4.2") },
+	"date-only.hl7":             func(c *trial) { c.pages("W1", alerts.CriticalLab, "7.1") },
+	"two-obx.hl7": func(c *trial) {
+		var chart struct{ Observations map[string][]clinical.Reading }
+		call(c.T, c.service, http.MethodGet, "/api/v1/stays/"+c.pages("W1", alerts.CriticalLab, "7.1").Stay+"/chart", "", &chart)
+		if len(chart.Observations["potassium"]) != 2 {
+			c.Errorf("the chart has %+v", chart)
+		}
+	},
+	"training-message.hl7": func(c *trial) {
+		if standing := c.beds("W1")[0].Alerts; !slices.ContainsFunc(standing, func(a alerts.Alert) bool { return a.Rule == alerts.CriticalLab }) {
+			c.Errorf("the alerts are %+v", standing)
+		}
+	},
+	"urine-ph.hl7":        func(c *trial) { c.shows("V1", "ph", ""); c.raisesNo(alerts.CriticalLab) },
+	"ionised-calcium.hl7": func(c *trial) { c.shows("V1", "calcium", ""); c.raisesNo(alerts.CriticalLab) },
+	"units.hl7": func(c *trial) {
+		for code, value := range map[string]string{"neutrophils": "0.08", "platelets": "8", "systolic_bp": "80", "ph": "7"} {
+			c.shows("V1", code, value)
+		}
+	},
+	"unreadable-values.csv": func(c *trial) {
+		c.pages("W1", alerts.CriticalLab, ">10")
+		c.pages("W1", alerts.Repeat)
+		stay := c.shows("V1", "systolic_bp", "")
+		if !strings.HasPrefix(stay.Unusable["systolic_bp"].Value.String(), "0") || !strings.HasPrefix(stay.Latest["glucose"].Value.Comparator(), "<") {
+			c.Errorf("the chart has %+v, and as unusable %+v", stay.Latest, stay.Unusable)
+		}
+	},
+	"fio2-without-flow.csv": func(c *trial) {
+		if score := c.beds("W1")[0].NEWS2.Total; score != 6 {
+			c.Errorf("NEWS2 is %d", score)
+		}
+	},
 }
 
 func TestTroublesOfRealFeeds(t *testing.T) {
@@ -146,4 +181,13 @@ func (c *trial) shows(stay, code, value string) (summary monitor.Summary) {
 		c.Errorf("%s of stay %s is %q, want %q", code, stay, got, value)
 	}
 	return summary
+}
+
+func (c *trial) raisesNo(rule alerts.Rule) {
+	c.Helper()
+	for _, a := range must(c.service.Stream.Queries.Alerts(c.Context())) {
+		if a.Rule == rule {
+			c.Errorf("a false alert: %s", a.Summary)
+		}
+	}
 }
