@@ -138,7 +138,10 @@ func newTrial(t *testing.T) *trial {
 func (c *trial) send(message string) {
 	request := must(http.NewRequestWithContext(c.Context(), http.MethodPost, c.service.URL+"/api/v1/events?wait=true", strings.NewReader(message)))
 	request.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		c.Fatal(err)
+	}
 	defer response.Body.Close()
 	receipt := must(io.ReadAll(response.Body))
 	c.Logf("%s", receipt)
