@@ -102,7 +102,8 @@ func (r *Reader) Read(src io.Reader, name string, format Format, sink Sink) erro
 
 // ReadReceived is Read for input that has waited since it was received. A zero time stands for now.
 func (r *Reader) ReadReceived(src io.Reader, name string, format Format, received time.Time, sink Sink) error {
-	out, err := r.output(name, sink)
+	ration := &rationed{Sink: sink}
+	out, err := r.output(name, ration)
 	if err != nil {
 		return err
 	}
@@ -113,7 +114,8 @@ func (r *Reader) ReadReceived(src io.Reader, name string, format Format, receive
 	if err != nil {
 		return err
 	}
-	return read(content, format, out)
+	err = read(content, format, out)
+	return cmp.Or(err, ration.err())
 }
 
 // ReadBytes is Read for input that is all at hand.

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/retry"
 )
@@ -20,6 +22,7 @@ type Inbox struct {
 	broker *broker
 	log    *Log
 	reader *ingest.Reader
+	bucket Bucket
 	routed atomic.Uint64 // the last message that this process moved to the log
 }
 
@@ -27,27 +30,52 @@ type Inbox struct {
 // log. What is still in the inbox after a failure is routed
 // again, and the charts drop the duplicates.
 func (in *Inbox) route(ctx context.Context) error {
+	waiting, err := in.broker.extent(ctx, in.broker.inbox)
+	if err != nil {
+		return err
+	}
+	relay := &ingest.Relay{Submit: func(b ingest.Batch) error {
+		err := in.log.submit(ctx, b.Events, b.Rejections)
+		if err == nil {
+			in.reader.Unanswered(b.Rejections)
+		}
+		return err
+	}}
+	suspects := quarantine{
+		bucket: in.bucket, process: thisProcess,
+		route: func(batch []delivery) error {
+			for _, d := range batch {
+				if err := in.read(d, relay); err != nil {
+					relay.Reject(unreadMessage(d, err))
+				}
+			}
+			return relay.Flush()
+		},
+		setAside: func(d delivery) error {
+			slog.Error("a message on NATS was set aside: see the rejections", "sender", senderOf(d), "cause", errPoison)
+			relay.Reject(unreadMessage(d, errPoison))
+			return relay.Flush()
+		},
+	}
+	if err := suspects.open(ctx); err != nil {
+		return err
+	}
 	inbox, sweep := in.broker.follow(ctx, in.broker.inbox, 0), time.NewTicker(time.Second)
 	defer sweep.Stop()
-	var read ingest.Batch
 	for routed, swept := uint64(0), uint64(0); ; {
 		select {
 		case batch, ok := <-inbox.batches:
 			if !ok {
 				return inbox.err
 			}
-			read.Events, read.Rejections = read.Events[:0], read.Rejections[:0]
-			for _, d := range batch {
-				if err := in.read(d, &read); err != nil {
-					rejection := damagedMessage(senderOf(d), d, err)
-					rejection.Raw = strings.ToValidUTF8(string(d.data), "\uFFFD")
-					read.Reject(rejection)
-				}
+			if batch[0].seq <= waiting.LastSeq { // it may be what ended the last process
+				err = suspects.read(ctx, batch)
+			} else {
+				err = suspects.route(batch)
 			}
-			if err := in.log.submit(ctx, read.Events, read.Rejections); err != nil {
+			if err != nil {
 				return err
 			}
-			in.reader.Unanswered(read.Rejections)
 			routed = batch[len(batch)-1].seq
 			in.routed.Store(routed)
 		case <-sweep.C:
@@ -76,9 +104,15 @@ func (in *Inbox) Routed(ctx context.Context) error {
 	}))
 }
 
+func unreadMessage(d delivery, why error) clinical.Rejection {
+	rejection := damagedMessage(senderOf(d), d, why)
+	rejection.Raw = strings.ToValidUTF8(string(d.data), "\uFFFD")
+	return rejection
+}
+
 func senderOf(d delivery) string { return cmp.Or(d.header.Get(SenderHeader), "nats") }
 
-func (in *Inbox) read(d delivery, into *ingest.Batch) (err error) {
+func (in *Inbox) read(d delivery, into ingest.Sink) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil { // one message must not stop all the others
 			err = fmt.Errorf("internal error: %v", fault)

@@ -130,7 +130,7 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	s := &Stream{broker: b, Clock: clock}
 	s.Outputs = &Outputs{broker: b, store: o.Store}
 	s.Log = &Log{broker: b, appender: entries, register: newRegister(b), clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
-	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader}
+	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader, bucket: s.Bucket("inbox")}
 	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
 	s.Config = &Config{broker: b, appender: entries, asker: owners, models: models, replay: o.EventClock, settle: s.Log.Settle}
 	s.Notices = &Notices{broker: b}

@@ -31,12 +31,8 @@ type eventLog interface {
 	Submit(context.Context, []clinical.Event, []clinical.Rejection) error
 }
 
-const (
-	// maxListed is the most rejections that one Receipt lists. All are kept.
-	maxListed = 100_000
-	// submitEvery bounds how much of a large input is held at once.
-	submitEvery = 8192
-)
+// maxListed is the most rejections that one Receipt lists.
+const maxListed = 100_000
 
 // Receipt says what became of some input.
 type Receipt struct {
@@ -61,7 +57,7 @@ func (s *Feeds) Receive(ctx context.Context, data []byte, source string, format 
 	}
 	in := s.newIntake(ctx)
 	unread := s.reader.ReadBytes(data, source, format, in)
-	if err := in.flush(); err != nil {
+	if err := in.Flush(); err != nil {
 		return Receipt{}, err
 	}
 	if in.Accepted > 0 {
@@ -98,15 +94,13 @@ func submit(ctx context.Context, log eventLog, events []clinical.Event, rejectio
 // intake is a sink that submits as it goes, and keeps the receipt.
 type intake struct {
 	Receipt
-	waiting ingest.Batch
-	submit  func(ingest.Batch) error
-	err     error // the first that submit returned
+	ingest.Relay
 }
 
 func (s *Feeds) newIntake(ctx context.Context) *intake {
 	return &intake{
 		Receipt: Receipt{Rejected: []Rejected{}},
-		submit:  func(b ingest.Batch) error { return submit(ctx, s.log, b.Events, b.Rejections) },
+		Relay:   ingest.Relay{Submit: func(b ingest.Batch) error { return submit(ctx, s.log, b.Events, b.Rejections) }},
 	}
 }
 
@@ -114,10 +108,7 @@ func (in *intake) Event(e clinical.Event) {
 	if e.Kind != clinical.Unusable { // it stands beside a rejection
 		in.Accepted++
 	}
-	in.waiting.Event(e)
-	if len(in.waiting.Events) == submitEvery {
-		_ = in.flush() // the last flush reports it
-	}
+	in.Relay.Event(e)
 }
 
 func (in *intake) Reject(r clinical.Rejection) {
@@ -127,18 +118,7 @@ func (in *intake) Reject(r clinical.Rejection) {
 			in.Rejected = append(in.Rejected, Rejected{r.Line, r.Reason, r.Cause, r.Code})
 		}
 	}
-	in.waiting.Reject(r)
-	if len(in.waiting.Rejections) == submitEvery {
-		_ = in.flush() // the last flush reports it
-	}
-}
-
-func (in *intake) flush() error {
-	if in.err == nil && len(in.waiting.Events)+len(in.waiting.Rejections) > 0 {
-		in.err = in.submit(in.waiting)
-	}
-	in.waiting = ingest.Batch{Events: in.waiting.Events[:0], Rejections: in.waiting.Rejections[:0]}
-	return in.err
+	in.Relay.Reject(r)
 }
 
 // Rejections lists the input that was set aside and has not been replayed.
@@ -182,7 +162,7 @@ func (s *Feeds) Replay(ctx context.Context, f store.RejectionFilter) (done Repla
 				done.Cleared++
 			}
 		}
-		err = errors.Join(err, in.flush())
+		err = errors.Join(err, in.Flush())
 	}
 	if err == nil {
 		err = s.progress.Settle(ctx)

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -69,23 +67,27 @@ func (r *reader) readValue(data []byte) {
 // lenient keeps a fault in an element that is not used from costing the resource.
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+const wrongForm = "does not have the form that FHIR R4 gives it"
+
 // decode returns a resource of a type that is needed. Any other input has been dealt with.
 func (r *reader) decode(data []byte) (*resource, bool) {
 	res := new(resource)
-	err := json.Unmarshal(data, res, lenient)
+	whole, err := unmarshal(data, res)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		res.Type = typeOf(data)
-		err = fmt.Errorf("%s%s does not have the form that FHIR R4 gives it", cmp.Or(res.Type, "the resource"), wrong.JSONPointer)
+		err = fmt.Errorf("%s%s %s", cmp.Or(res.Type, "the resource"), wrong.JSONPointer, wrongForm)
 	} else if err != nil {
 		r.Unreadable("", feed.JSONError(err))
 		return nil, false
+	} else if !whole {
+		err = fmt.Errorf("%s has more than %d values", res.Type, MaxValues)
 	}
 	switch res.Type {
 	case "":
 		err = errors.New("resourceType is missing")
 	case "Bundle", "Patient", "Encounter", "Location", "Observation", "Medication", "MedicationAdministration", "MedicationRequest":
 	case "DiagnosticReport", "ServiceRequest", "Specimen":
-		if err == nil && (res.Type == "Specimen" || res.Type == "DiagnosticReport" && len(res.Contained) > 0 || res.isWithdrawn()) {
+		if !whole || err == nil && (res.Type == "Specimen" || res.Type == "DiagnosticReport" && len(res.Contained) > 0 || res.isWithdrawn()) {
 			break
 		}
 		fallthrough
@@ -149,12 +151,6 @@ func (r *reader) read(res *resource, data []byte, depth int) {
 
 func (res *resource) key() string { return res.Type + "/" + res.ID }
 
-type entry struct {
-	res  *resource
-	data []byte
-	line int
-}
-
 // readReport reads the results that a report contains, and withdraws those of one that is cancelled.
 func (r *reader) readReport(report *resource, data []byte, depth int) error {
 	_, labels := report.Code.names()
@@ -185,50 +181,6 @@ func (res *resource) inherit(report *resource, local map[string]string) {
 	if report.isWithdrawn() {
 		res.Status = "cancelled"
 	}
-}
-
-// readBundle reads a Bundle's entries, or the results that a report contains.
-func (r *reader) readBundle(bundle *resource, data []byte, depth int) error {
-	if depth == MaxDepth {
-		return fmt.Errorf("Bundles nest more than %d deep", MaxDepth) //nolint:staticcheck // FHIR's name
-	}
-	if r.local == nil {
-		r.local = map[string]string{}
-	}
-	outer, line := r.Raw, r.Line
-	defer func(line int) { r.Raw, r.Line = outer, line }(line)
-	var entries []entry
-	add := func(raw []byte) *resource {
-		if at := bytes.Index(data, raw); at >= 0 {
-			line, data = line+bytes.Count(data[:at], []byte("\n")), data[at:]
-		}
-		r.Line, r.Raw = line, func() string { return string(raw) }
-		res, ok := r.decode(raw)
-		if !ok {
-			return new(resource)
-		}
-		entries = append(entries, entry{res, raw, line})
-		return res
-	}
-	for _, e := range bundle.Entry {
-		if len(e.Resource) > 0 {
-			r.name(add(e.Resource), e.FullURL)
-		} else if e.Request.Method == http.MethodDelete {
-			r.Unsupported("", "DELETE", "a DELETE does not name its patient: send the resource with the status entered-in-error")
-		}
-	}
-	for _, raw := range bundle.Contained {
-		add(raw).inherit(bundle, r.local)
-	}
-	slices.SortStableFunc(entries, func(a, b entry) int { return rank(a.res) - rank(b.res) })
-	for _, e := range entries {
-		r.Line, r.Raw = e.line, func() string { return r.standalone(e) }
-		if bundle.Type == "DiagnosticReport" { // its results need what they inherit
-			r.Raw = outer
-		}
-		r.read(e.res, e.data, depth+1)
-	}
-	return nil
 }
 
 // name lets the other entries of a Bundle refer to a resource by its fullUrl.

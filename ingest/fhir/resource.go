@@ -28,14 +28,7 @@ type resource struct {
 	Contained  []jsontext.Value `json:"contained"`
 
 	// Bundle
-	Entry []struct {
-		FullURL  string         `json:"fullUrl"`
-		Resource jsontext.Value `json:"resource"`
-		Request  struct {
-			Method string `json:"method"`
-			URL    string `json:"url"`
-		} `json:"request"`
-	} `json:"entry"`
+	Entry span `json:"entry"`
 
 	// Patient and Location
 	Name         jsontext.Value `json:"name"` // a list of names, or a string

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/internal/retry"
@@ -104,11 +105,11 @@ func (s *Server) converse(ctx context.Context, connected *peers, p *peer) {
 	defer context.AfterFunc(ctx, in.interrupt)()
 	for ctx.Err() == nil {
 		message, err := in.next()
-		var batch ingest.Batch
+		var rejections []clinical.Rejection
 		switch {
 		case err == nil:
 			connected.setBusy(p, true)
-			err = s.take(ctx, message, &batch)
+			rejections, err = s.take(ctx, message)
 			connected.setBusy(p, false)
 		case errors.Is(err, hl7.ErrTooLong):
 			s.warn("MLLP refused a message", "from", conn.RemoteAddr(), "error", err)
@@ -118,9 +119,9 @@ func (s *Server) converse(ctx context.Context, connected *peers, p *peer) {
 			}
 			return
 		}
-		acks := hl7.Acks(message, batch.Rejections, err)
+		acks := hl7.Acks(message, rejections, err)
 		if len(acks) == 0 {
-			s.Reader.Unanswered(batch.Rejections)
+			s.Reader.Unanswered(rejections)
 		}
 		for _, ack := range acks {
 			if in.write(ack) != nil {
@@ -132,23 +133,28 @@ func (s *Server) converse(ctx context.Context, connected *peers, p *peer) {
 
 var errNotStored = errors.New("the message could not be stored: send it again")
 
-// take reads a message and makes it durable. It waits out a busy service, since
-// many engines treat any refusal as final.
-func (s *Server) take(ctx context.Context, message []byte, batch *ingest.Batch) error {
-	if err := s.Reader.ReadBytes(message, cmp.Or(hl7.Sender(message), "mllp"), ingest.HL7, batch); err != nil {
-		return err
+// take reads a message, makes it durable, and returns its rejections without their input.
+func (s *Server) take(ctx context.Context, message []byte) (rejections []clinical.Rejection, err error) {
+	relay := ingest.Relay{Submit: func(b ingest.Batch) error {
+		for _, r := range b.Rejections {
+			r.Raw = ""
+			rejections = append(rejections, r)
+		}
+		return s.store(ctx, b)
+	}}
+	unread := s.Reader.ReadBytes(message, cmp.Or(hl7.Sender(message), "mllp"), ingest.HL7, &relay)
+	if err := relay.Flush(); err != nil {
+		s.warn("MLLP could not store a message", "error", err)
+		return rejections, errNotStored
 	}
-	if len(batch.Events)+len(batch.Rejections) == 0 {
-		return nil
-	}
+	return rejections, unread
+}
+
+// store waits out a busy service, since many engines treat any refusal as final.
+func (s *Server) store(ctx context.Context, b ingest.Batch) error {
 	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.patience())
 	defer cancel()
-	err := retry.Policy{First: 10 * time.Millisecond, Longest: time.Second, Limit: s.patience()}.Do(ctx, func() error {
-		return s.Submit(storing, batch.Events, batch.Rejections)
+	return retry.Policy{First: 10 * time.Millisecond, Longest: time.Second, Limit: s.patience()}.Do(ctx, func() error {
+		return s.Submit(storing, b.Events, b.Rejections)
 	})
-	if err != nil {
-		s.warn("MLLP could not store a message", "error", err)
-		return errNotStored
-	}
-	return nil
 }

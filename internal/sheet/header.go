@@ -30,9 +30,12 @@ func Key(name string) string {
 	}, norm.NFKC.String(name))
 }
 
-// sample reads up to n rows that are not empty.
+// sampleCells bounds the memory of a sample of very wide rows.
+const sampleCells = 1 << 20
+
+// sample reads up to n rows that are not empty, or fewer if they reach sampleCells.
 func sample(rows source, n int, keepEmpty bool) (head []row, err error) {
-	for len(head) < n {
+	for cells := 0; len(head) < n && cells < sampleCells; {
 		row, err := nextFilled(rows, keepEmpty && len(head) > 0)
 		if errors.Is(err, io.EOF) {
 			break
@@ -40,7 +43,7 @@ func sample(rows source, n int, keepEmpty bool) (head []row, err error) {
 			return head, err
 		}
 		row.cells = slices.Clone(row.cells)
-		head = append(head, row)
+		head, cells = append(head, row), cells+len(row.cells)
 	}
 	return head, nil
 }

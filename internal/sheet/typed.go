@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/xuri/excelize/v2"
@@ -21,9 +22,12 @@ func (r *Reader) separateText(w *worksheet) error {
 	if countMarks(head).commas == 0 && r.decimal != ',' {
 		return nil
 	}
+	if err := w.checkDense(); err != nil {
+		return err
+	}
 	for _, row := range head {
 		for i := range row.cells {
-			if !w.isText(row.line, i) {
+			if row.cells[i] != "" && !w.isText(row.line, i) {
 				row.cells[i] = ""
 			}
 		}
@@ -33,6 +37,25 @@ func (r *Reader) separateText(w *worksheet) error {
 		r.decimal = cmp.Or(r.decimal, '?')
 	}
 	r.shown, r.commas, w.mixed = &typed, false, true
+	return nil
+}
+
+// checkDense refuses a sheet that is too sparse to hold in memory, where each empty cell left of a filled one takes room.
+func (w *worksheet) checkDense() error {
+	const allowed, perFilled = 200_000, 20
+	rows, err := w.book.Rows(w.name)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	all, empty, used := &worksheet{rows: rows}, 0, 0
+	for row, err := all.next(); err == nil; row, err = all.next() { // damage is reported when its row is read
+		n := filled(row.cells)
+		empty, used = empty+len(row.cells)-n, used+n
+		if empty > allowed+perFilled*used {
+			return fmt.Errorf("row %d has cells far to the right of the rest, in a workbook with decimal commas: delete them, or save it as CSV", row.line)
+		}
+	}
 	return nil
 }
 

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -24,8 +25,12 @@ type worksheet struct {
 }
 
 func (r *Reader) openWorkbook(content *bufio.Reader, o Options) error {
-	book, err := excelize.OpenReader(io.LimitReader(content, MaxWorkbook),
-		excelize.Options{UnzipSizeLimit: MaxWorkbook, RawCellValue: true})
+	zipped, err := io.ReadAll(io.LimitReader(content, MaxWorkbook))
+	if err != nil {
+		return err
+	}
+	book, err := excelize.OpenReader(bytes.NewReader(zipped),
+		excelize.Options{UnzipSizeLimit: min(MaxWorkbook, MaxUnzip(int64(len(zipped)))), RawCellValue: true})
 	if err != nil {
 		return fmt.Errorf("not a readable xlsx workbook: %w", err)
 	}
