@@ -14,11 +14,16 @@ import (
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/alerts/deliver/delivertest"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/simulate"
+	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/store/storetest"
@@ -80,7 +85,10 @@ func natsCluster(t *testing.T) string {
 func visit(t *testing.T, s *Service, path string) (int, string) {
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+path, nil))
 	request.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }
@@ -217,4 +225,45 @@ func TestWithNoChannelNothingSaysPaged(t *testing.T) {
 			t.Errorf("want %q, and no Paged, in:\n%s", text, page)
 		}
 	}
+}
+
+func TestAModelThatCannotBeLoadedIsAnnouncedAndCanBeUnloaded(t *testing.T) {
+	testenv.Slow(t)
+	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+	var past clinical.Cohort
+	for e := range must(simulate.New(simulate.Options{Seed: 1, Beds: 60, Start: opening, Full: true})).Until(opening.AddDate(0, 0, 30)) {
+		past.Add(e)
+	}
+	model, web := must(train.Fit(t.Context(), past.Charts(), train.Options{Quick: true})), delivertest.NewWeb(t)
+	options := local(t, Options{Model: model, Webhook: web.URL + "/hook"})
+	s, stop := stoppable(t, options)
+	conn := must(nats.Connect(s.NATSURL, nats.Token(token)))
+	must(must(must(jetstream.New(conn)).ObjectStore(t.Context(), "wardcast")).PutString(t.Context(), "model/"+model.ID(), "damaged"))
+	conn.Close()
+	stop()
+
+	options.Model = nil
+	s, _ = stoppable(t, options)
+	if welcome := must(s.Welcome(t.Context())); !strings.Contains(welcome, model.ID()+" cannot be loaded") {
+		t.Error(welcome)
+	}
+	hears := func(text string, state alerts.State) {
+		t.Helper()
+		eventually(t, "the pager hears: "+text, func() bool {
+			return slices.ContainsFunc(web.Taken("/hook"), func(n alerts.Notice) bool { return strings.Contains(n.Summary, text) && n.State == state })
+		})
+	}
+	hears("cannot be loaded", alerts.Open)
+	report(t, s, "p", "potassium", 7.5)
+	hears("Potassium", alerts.Open)
+	for _, path := range []string{"/readyz", "/model", "/board", "/stays/p", "/planner"} {
+		if status, text := visit(t, s, path); status != http.StatusOK {
+			t.Errorf("%s: %d %s", path, status, text)
+		}
+	}
+	t.Setenv(client.TokenVariable, token)
+	if err := (client.Client{To: s.URL}).Do(t.Context(), http.MethodDelete, "/model", "", nil, nil); err != nil {
+		t.Fatal(err)
+	}
+	hears("cannot be loaded", alerts.Resolved)
 }

@@ -106,11 +106,8 @@ func (c *Config) RollBack(ctx context.Context) error {
 	})
 }
 
-// start stores the rules and the model that this process was started with. See [Options.Model].
+// start offers the rules and the stored model that this process was started with. See [Options.Model].
 func (c *Config) start(ctx context.Context, rules alerts.Rules, model *forecast.Model) error {
-	if err := c.models.save(ctx, model); err != nil {
-		return err
-	}
 	return c.update(ctx, func(s *sharedSettings) error {
 		s.offerRules(rules, nil)
 		s.Settings.Replay = c.replay

@@ -91,6 +91,11 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 	s.stop = stop
 	o.Reader.KeepOn(s.Bucket("ingest"))
 
+	// The model is stored, or its damaged copy mended, before anything loads it.
+	if err := starting.Do(ctx, func() error { return s.Config.models.save(ctx, o.Model) }); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("JetStream: %w", err)
+	}
 	// The settings are in the log before this process adds any event, or runs any worker.
 	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
 	err = starting.Do(ctx, func() error {

@@ -134,10 +134,11 @@ type cluster struct {
 	nodes, workers []*process
 	clickhouse     *storetest.Server
 	pager          *pager
+	recipients     *recipients
 }
 
 func newCluster(t *testing.T, wardcast, model string) *cluster {
-	c := &cluster{clickhouse: storetest.ClickHouse(t), pager: newPager(t)}
+	c := &cluster{clickhouse: storetest.ClickHouse(t), pager: newPager(t), recipients: newRecipients(t)}
 	addresses := freeAddresses(12)
 	clients, routes, monitors, sites := addresses[:3], addresses[3:6], addresses[6:9], addresses[9:]
 	for i := range 3 {
@@ -152,7 +153,8 @@ func newCluster(t *testing.T, wardcast, model string) *cluster {
 	for i, site := range sites {
 		c.workers = append(c.workers, newProcess(t, fmt.Sprint("wardcast ", i), "http://"+site, nil,
 			wardcast, "serve", "--data", t.TempDir(), "--listen", site, "--nats", strings.Join(clients, ","),
-			"--clickhouse", c.clickhouse.DSN("wardcast"), "--model", model, "--webhook", c.pager.url, "--clock", "events"))
+			"--clickhouse", c.clickhouse.DSN("wardcast"), "--model", model, "--webhook", c.pager.url, "--clock", "events",
+			"--config", c.recipients.config, "--page-replay"))
 	}
 	return c
 }

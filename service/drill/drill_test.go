@@ -42,7 +42,9 @@ type fault struct {
 	inject func(d *drill, which int) (mend func())
 }
 
-var faults = []fault{
+var faults = slices.Concat(processFaults, pagingFaults)
+
+var processFaults = []fault{
 	{"kill -9 a wardcast process", func(d *drill, which int) func() {
 		d.workers[which].kill()
 		return d.workers[which].start

@@ -17,7 +17,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 )
 
-// Hang, given to Answer, takes the message and never answers.
+// Hang is the code for Answer that has a recipient take the message and never answer.
 const Hang = -1
 
 // boxes holds what each recipient has been given, and how it answers.
