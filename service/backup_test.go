@@ -2,6 +2,7 @@ package service
 
 import (
 	"encoding/json"
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
@@ -78,8 +79,9 @@ func TestBackupAndRestore(t *testing.T) {
 		s := running(t, must(Open(t.Context(), options)))
 		conn := must(nats.Connect(s.NATSURL, nats.Token(token)))
 		defer conn.Close()
-		if notices := must(must(jetstream.New(conn)).Stream(t.Context(), "WARDCAST_ALERTS")).CachedInfo().State; notices.Msgs > 0 || notices.LastSeq == 0 {
-			t.Errorf("old notices went out again: %+v", notices)
+		notices := must(must(jetstream.New(conn)).Stream(t.Context(), "WARDCAST_ALERTS")) // which may hold probes too
+		if last, err := notices.GetLastMsgForSubject(t.Context(), "wardcast.alerts.>"); !errors.Is(err, jetstream.ErrMsgNotFound) || notices.CachedInfo().State.FirstSeq <= 1 {
+			t.Errorf("old notices went out again: %+v, %v, in %+v", last, err, notices.CachedInfo().State)
 		}
 		send(t, s, events[4:]...)
 		if diff := cmp.Diff(want, contents(t, s)); diff != "" {
