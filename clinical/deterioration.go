@@ -1,6 +1,9 @@
 package clinical
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Escalations returns the times of the stay's moves from ward to intensive care, in order.
 func (c *Chart) Escalations() []time.Time {
@@ -13,11 +16,46 @@ func (c *Chart) Escalations() []time.Time {
 	return times
 }
 
-// Deteriorations returns the times of each escalation and of death, in order.
-func (c *Chart) Deteriorations() []time.Time {
+// Setbacks returns the times of the deteriorations other than death, in order:
+// each escalation, and each of the named outcomes that a site counts as one.
+func (c *Chart) Setbacks(counted ...string) []time.Time {
 	times := c.Escalations()
+	for _, outcome := range counted {
+		times = append(times, c.Happened(outcome).Times()...)
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return slices.CompactFunc(times, time.Time.Equal)
+}
+
+// Deteriorations returns the times of the setbacks, and then of death.
+func (c *Chart) Deteriorations(counted ...string) []time.Time {
+	times := c.Setbacks(counted...)
 	if at, outcome, _ := c.Discharged(); outcome == Died {
 		times = append(times, at)
+	}
+	return times
+}
+
+// Ended returns when the stay ended, if it is known to have. A stay that a
+// readmission closed has no known end, and is only followed up to [Chart.Last].
+func (c *Chart) Ended() (time.Time, bool) {
+	at, outcome, discharged := c.Discharged()
+	return at, discharged && outcome != Readmitted
+}
+
+// Followed returns the last moment that the chart speaks of: its known end, or else its last event.
+func (c *Chart) Followed() time.Time {
+	if end, ended := c.Ended(); ended {
+		return end
+	}
+	return c.Last()
+}
+
+// Times returns the time of each reading.
+func (s *Series) Times() []time.Time {
+	times := make([]time.Time, s.Len())
+	for i := range times {
+		times[i] = s.At(i).Time
 	}
 	return times
 }

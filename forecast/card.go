@@ -1,6 +1,11 @@
 package forecast
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"github.com/wardcast/wardcast/forecast/gate"
+)
 
 // Card says what a model was trained on and how well it validated.
 type Card struct {
@@ -9,12 +14,36 @@ type Card struct {
 	Data       Data       `json:"data"`
 	Validation Validation `json:"validation"`
 	Thresholds Thresholds `json:"thresholds"`
+	// Deterioration names the outcomes that count as deterioration, besides death and a move to intensive care.
+	Deterioration []string      `json:"deterioration,omitempty"`
+	Outcomes      []OutcomeCard `json:"outcomes,omitempty"`
 	// BaseRates names the forecasts, such as p_death, that had too few outcomes
-	// to learn from. They are smoothed rates that ignore the patient's readings.
+	// to learn from. They are smoothed rates that only the prior on the readings moves.
 	BaseRates []string `json:"base_rates"`
 	// Predictors ranks the variables behind "death" and "stay", strongest first.
 	Predictors map[string][]string `json:"predictors"`
 	Inputs     []Input             `json:"inputs"`
+}
+
+// OutcomeCard says how the forecasts of a named outcome validated.
+type OutcomeCard struct {
+	Name  string `json:"name"`
+	Stays int    `json:"stays"` // training stays that had it
+	// Passed says that these forecasts may page; Reason says why not.
+	Passed    bool   `json:"passed"`
+	Reason    string `json:"reason,omitempty"`
+	Within24h Skill  `json:"within_24h"`
+	// Thresholds are limits on OutcomeChance.Within24h.
+	Thresholds Thresholds `json:"thresholds"`
+}
+
+// Outcome returns the card of a named outcome, if the model forecasts it.
+func (c *Card) Outcome(name string) (OutcomeCard, bool) {
+	i := slices.IndexFunc(c.Outcomes, func(o OutcomeCard) bool { return o.Name == name })
+	if i < 0 {
+		return OutcomeCard{}, false
+	}
+	return c.Outcomes[i], true
 }
 
 // Data describes the training stays.
@@ -30,7 +59,7 @@ type Data struct {
 
 // Validation scores forecasts for training patients, each made by learners that had not seen that patient.
 type Validation struct {
-	// Passed says that the model may page; Reason says why not.
+	// Passed says that the forecasts of deterioration may page; Reason says why not.
 	Passed bool   `json:"passed"`
 	Reason string `json:"reason,omitempty"`
 
@@ -41,7 +70,7 @@ type Validation struct {
 	StayCover80    float64 `json:"stay_cover_80"`
 }
 
-// Skill scores the chances given to one kind of event.
+// Skill scores the chances given to one kind of event. With no Events, its other figures mean nothing.
 type Skill struct {
 	Events    int     `json:"events"` // stays that had it
 	Rate      float64 `json:"rate"`   // share of forecasts that it followed
@@ -49,6 +78,9 @@ type Skill struct {
 	Brier     float64 `json:"brier"`
 	BaseBrier float64 `json:"base_brier"` // of always forecasting Rate
 	Slope     float64 `json:"calibration_slope"`
+	// The rivals that the gate compared it with.
+	Baseline *gate.Rival `json:"baseline,omitempty"`
+	NEWS2    *gate.Rival `json:"news2,omitempty"`
 }
 
 // Thresholds are default alert limits on Risk.Deteriorate24h. Zero means that none could be set.

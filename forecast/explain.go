@@ -17,8 +17,10 @@ const Caveat = "Associations among past patients, not effects of treatment. Drug
 type Explanation struct {
 	AsOf time.Time `json:"as_of"`
 	Risk Risk      `json:"risk"`
+	// Outcomes repeats the risk's, which its JSON leaves out.
+	Outcomes []OutcomeChance `json:"outcomes,omitempty"`
 	// Factors are the variables that raise or lower the risk, strongest first.
-	// Each effect is measured against a typical patient's readings of that variable.
+	// An abnormal reading is measured against a normal one, and any other against a typical patient's.
 	Factors []Factor `json:"factors"`
 	// Change compares with the forecast at the set of observations before the
 	// newest. It is nil if there has been no earlier set.
@@ -33,6 +35,8 @@ type Effect struct {
 	Death          float64 `json:"p_death"`
 	Deteriorate24h float64 `json:"p_deteriorate_24h"`
 	Deteriorate7d  float64 `json:"p_deteriorate_7d"`
+	// Outcomes holds, by name, the difference in each outcome's chance within 24 hours.
+	Outcomes map[string]float64 `json:"outcomes,omitempty"`
 }
 
 // Factor is one variable's part in a risk, with its latest reading.
@@ -73,7 +77,15 @@ const negligible = 1e-4
 // not add up.
 func (t *Tracker) Explain(at time.Time) Explanation {
 	risk := t.Risk(at)
-	return Explanation{at.UTC(), risk, t.Factors(at), t.change(at, risk), t.gaps(at), Caveat}
+	return Explanation{at.UTC(), risk, risk.Outcomes, t.Factors(at), t.change(at, risk), t.gaps(at), Caveat}
+}
+
+// FactorsOf returns the factors that bear on a named outcome, strongest first.
+func (e *Explanation) FactorsOf(outcome string) []Factor {
+	size := func(f Factor) float64 { return math.Abs(f.Effect.Outcomes[outcome]) }
+	factors := slices.DeleteFunc(slices.Clone(e.Factors), func(f Factor) bool { return size(f) < negligible })
+	slices.SortStableFunc(factors, func(a, b Factor) int { return cmp.Compare(size(b), size(a)) })
+	return factors
 }
 
 // riskWith is the risk if a variable had other readings, which are the same before since.
@@ -87,16 +99,15 @@ func (t *Tracker) Factors(at time.Time) []Factor {
 	w := m.plot(t.reader, at, 7)
 	defer m.release(w)
 	factors, risk, actual := []Factor{}, m.risk(w), slices.Clone(w.row)
-	for i := range layout.Variables {
-		code := layout.Variables[i].Code
+	for _, code := range layout.Codes() {
 		if latest, measured := t.chart.Observed(code).Latest(at); measured {
 			copy(w.row, actual)
-			layout.MakeTypical(w.row, i)
+			layout.Neutralise(w.row, code)
 			m.replot(w, 7)
 			factors = append(factors, newFactor(code, latest, risk, m.risk(w)))
 		}
 	}
-	return strongestFirst(slices.DeleteFunc(factors, func(f Factor) bool { return f.Effect.size() < negligible }))
+	return strongestFirst(slices.DeleteFunc(factors, func(f Factor) bool { return f.Effect.isNegligible() }))
 }
 
 func (t *Tracker) change(at time.Time, risk Risk) *Change {
@@ -104,12 +115,12 @@ func (t *Tracker) change(at time.Time, risk Risk) *Change {
 	if since.IsZero() {
 		return nil
 	}
-	change := &Change{Since: since, Before: t.model.riskOf(t.reader.Swap(nil, since), since), Factors: []Factor{}}
-	for _, v := range t.model.parts.Inputs.Variables {
-		series := t.chart.Observed(v.Code)
+	change := &Change{Since: since, Before: t.graded(t.model.riskOf(t.reader.Swap(nil, since), since), since), Factors: []Factor{}}
+	for _, code := range t.model.parts.Inputs.Codes() {
+		series := t.chart.Observed(code)
 		if latest, ok := series.Latest(at); ok && latest.Time.After(since) {
 			earlier := readingsOf(series, since)
-			factor := newFactor(v.Code, latest, risk, t.riskWith(v.Code, earlier, since, at))
+			factor := newFactor(code, latest, risk, t.riskWith(code, earlier, since, at))
 			if len(earlier) > 0 {
 				factor.Was = earlier[len(earlier)-1].Value.String()
 			}
@@ -122,8 +133,8 @@ func (t *Tracker) change(at time.Time, risk Risk) *Change {
 
 // lastReading returns the time of the newest reading that the model uses, or the zero time.
 func (t *Tracker) lastReading(until time.Time) (last time.Time) {
-	for _, v := range t.model.parts.Inputs.Variables {
-		if r, ok := t.chart.Observed(v.Code).Latest(until); ok && r.Time.After(last) {
+	for _, code := range t.model.parts.Inputs.Codes() {
+		if r, ok := t.chart.Observed(code).Latest(until); ok && r.Time.After(last) {
 			last = r.Time
 		}
 	}
@@ -154,11 +165,26 @@ func (t *Tracker) gap(v *inputs.Variable, now inputs.Estimate, last, at time.Tim
 }
 
 func newFactor(code string, latest clinical.Reading, with, without Risk) Factor {
-	return Factor{Code: code, Value: latest.Value.String(), Unit: latest.Unit, Time: latest.Time, Effect: Effect{
+	f := Factor{Code: code, Value: latest.Value.String(), Unit: latest.Unit, Time: latest.Time, Effect: Effect{
 		Death:          with.Death - without.Death,
 		Deteriorate24h: with.Deteriorate24h - without.Deteriorate24h,
 		Deteriorate7d:  with.Deteriorate7d - without.Deteriorate7d,
 	}}
+	if len(with.Outcomes) > 0 {
+		f.Effect.Outcomes = map[string]float64{}
+	}
+	for i, o := range with.Outcomes {
+		f.Effect.Outcomes[o.Name] = o.Within24h - without.Outcomes[i].Within24h
+	}
+	return f
+}
+
+func (e Effect) isNegligible() bool {
+	size := e.size()
+	for _, change := range e.Outcomes {
+		size = max(size, math.Abs(change))
+	}
+	return size < negligible
 }
 
 func (e Effect) size() float64 { return math.Abs(e.Death) + math.Abs(e.Deteriorate7d) }

@@ -22,7 +22,7 @@ func TestExplain(t *testing.T) {
 	if effect("resp_rate") <= 0 || effect("heart_rate") >= 0 {
 		t.Errorf("fast breathing should raise the risk, and a calm pulse lower it: %+v", e.Factors)
 	}
-	if c := e.Change; !c.Since.Equal(hour(49)) || c.Before != tracker.Risk(hour(49)) || len(c.Factors) != 1 ||
+	if c := e.Change; !c.Since.Equal(hour(49)) || !cmp.Equal(c.Before, tracker.Risk(hour(49))) || len(c.Factors) != 1 ||
 		c.Factors[0].Value != "36" || c.Factors[0].Was != "15" || c.Factors[0].Effect.Deteriorate24h <= 0 {
 		t.Errorf("only the breathing rate has changed, for the worse: %+v", c)
 	}
@@ -34,7 +34,7 @@ func TestExplain(t *testing.T) {
 	if err != nil || both.Supposed.Death != gap.DeathIfHigh || gap.DeathIfHigh == gap.DeathIfLow {
 		t.Errorf("%+v disagrees with a what-if: %v, %v", gap, both.Supposed.Death, err)
 	}
-	if e.Risk != risk || tracker.Risk(hour(57)) != risk {
+	if !cmp.Equal(e.Risk, risk) || !cmp.Equal(tracker.Risk(hour(57)), risk) {
 		t.Error("explaining altered the risk")
 	}
 }
@@ -60,7 +60,7 @@ func TestWhatIfIsTheForecastOfTheSupposedChart(t *testing.T) {
 func TestWhatIfRefusesWhatTheModelCannotRead(t *testing.T) {
 	tracker := model(t).Track(chartOf(steady(48, 0)))
 	for want, e := range map[string]clinical.Event{
-		"not trained on il6":     observe(48, "il6", 80),
+		"not trained on zinc":    observe(48, "zinc", 80),
 		"not trained on aspirin": {Kind: clinical.Drug, Code: "aspirin"},
 		"after the moment":       observe(49, "spo2", 80),
 		`has not met "dozing"`:   {Kind: clinical.Observation, Code: "consciousness", Value: clinical.Word("dozing")},

@@ -14,13 +14,10 @@ import (
 	"github.com/wardcast/wardcast/internal/modelfile"
 )
 
-const (
-	fileFormat  = "wardcast model"
-	fileVersion = 1 // that Save writes
-)
+const fileFormat = "wardcast model"
 
-// Most model files are a hundredth of the limit.
-var files = modelfile.Kind[*Model]{Name: "model", Format: fileFormat, MaxBytes: 128 << 20, Versions: []func([]byte) (*Model, error){decode}}
+// Both versions have the same envelope, and [Parts] says how they differ. Most files are a hundredth of the limit.
+var files = modelfile.Kind[*Model]{Name: "model", Format: fileFormat, MaxBytes: 128 << 20, Versions: []func([]byte) (*Model, error){decode, decode}}
 
 type file struct {
 	modelfile.Header
@@ -71,7 +68,7 @@ func (m *Model) Save(w io.Writer) error {
 }
 
 func (m *Model) encode(id string, options ...jsontext.Options) ([]byte, error) {
-	header := modelfile.Header{Format: fileFormat, Version: fileVersion}
+	header := modelfile.Header{Format: fileFormat, Version: m.format()}
 	return json.Marshal(file{header, id, m.Card, m.parts}, append(options, json.Deterministic(true))...)
 }
 

@@ -22,26 +22,55 @@ type Model struct {
 	Slice clinical.Slicing
 
 	parts      Parts
+	outcomes   []string
+	scorers    []*score.Scorer
 	id         func() string
 	workspaces sync.Pool
 }
 
 // Parts are what package train assembles a model from, in the order that a forecast passes through them.
 type Parts struct {
-	Inputs     *inputs.Layout  `json:"inputs"`
-	Scores     score.Scorer    `json:"scores"`
+	Inputs *inputs.Layout `json:"inputs"`
+	// A model of format 2 has Scorers. One of format 1 has only Scores.
+	Scorers    []*score.Scorer `json:"scorers,omitempty"`
+	Scores     *score.Scorer   `json:"scores,omitempty"`
 	Future     future.Model    `json:"course"`
+	Outcomes   []Outcome       `json:"outcomes,omitempty"`
 	Demand     demand.Model    `json:"demand"`
 	Indicators indicator.Model `json:"indicators"`
 	// Grades are the values of Risk.Deteriorate7d at which severity 2, 3 and 4 begin.
 	Grades [3]float64 `json:"grades"`
 }
 
+// Outcome is the hazard of a named outcome, by 12 hours and by 24.
+type Outcome struct {
+	Name  string       `json:"name"`
+	Onset future.Onset `json:"onset"`
+}
+
 // New checks that the parts, whose inputs must be compiled, fit together.
 func New(card Card, parts Parts) (*Model, error) {
 	m := &Model{Card: card, Slice: clinical.Slicing(parts.Inputs.Slice), parts: parts}
+	for _, outcome := range parts.Outcomes {
+		if err := outcome.Onset.Check(); err != nil {
+			return nil, err
+		}
+		m.outcomes = append(m.outcomes, outcome.Name)
+	}
+	m.scorers = parts.Scorers
+	if m.format() == 1 {
+		m.scorers = []*score.Scorer{parts.Scores}
+	}
+	for _, scorer := range m.scorers {
+		if scorer == nil {
+			return nil, errors.New("a scorer is empty")
+		}
+		if err := scorer.Bind(parts.Inputs.Width(), score.Names(m.outcomes)); err != nil {
+			return nil, err
+		}
+	}
 	length := m.rowLength()
-	err := errors.Join(parts.Scores.Check(length), parts.Future.Check(length),
+	err := errors.Join(parts.Future.Check(length),
 		parts.Demand.Check(len(m.Drugs()), length), parts.Indicators.Check(len(parts.Inputs.Variables)))
 	if err != nil {
 		return nil, err
@@ -73,7 +102,25 @@ func (m *Model) ID() string { return m.id() }
 // Drugs returns the names of the drugs that the model forecasts, in order. Do not change the result.
 func (m *Model) Drugs() []string { return m.parts.Inputs.Drugs }
 
+// Outcomes returns the names of the outcomes that the model forecasts, in order. Do not change the result.
+func (m *Model) Outcomes() []string { return m.outcomes }
+
+// ReadsMeasurements reports whether the model was trained on any variable that changes during a stay.
+func (m *Model) ReadsMeasurements() bool {
+	return slices.ContainsFunc(m.parts.Inputs.Variables, func(v inputs.Variable) bool { return !v.Steady })
+}
+
 // Network returns the dynamic network. Its continuous nodes are on a standard normal scale.
 func (m *Model) Network() *dbn.Template { return m.parts.Inputs.Network }
 
-func (m *Model) rowLength() int { return m.parts.Inputs.Width() + score.Columns }
+func (m *Model) rowLength() int {
+	return m.parts.Inputs.Width() + int(score.FirstOutcome) + len(m.outcomes)
+}
+
+// format is the version of the model's file.
+func (m *Model) format() int {
+	if m.parts.Scores != nil {
+		return 1
+	}
+	return 2
+}

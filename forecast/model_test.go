@@ -51,6 +51,10 @@ func TestVersion1StillOpens(t *testing.T) {
 	if diff := cmp.Diff(want, m.Track(chartOf(steady(200, 0.4))).Forecast(hour(200)), cmpopts.EquateApprox(1e-4, 0)); diff != "" {
 		t.Error(diff)
 	}
+	var saved bytes.Buffer
+	if err := m.Save(&saved); err != nil || !bytes.Equal(saved.Bytes(), golden(t, "model-v1.json")) {
+		t.Errorf("it is saved differently (%v)", err)
+	}
 }
 
 func TestDamagedModelIsRefused(t *testing.T) {
@@ -61,7 +65,7 @@ func TestDamagedModelIsRefused(t *testing.T) {
 		{`{"format":"wardcast model","version":1}`, "no inputs"},
 		{sound[:len(sound)/2], "cut short"},
 		{strings.Replace(sound, `"seed": 0`, `"seed": 1`, 1), "no longer matches its id"},
-		{strings.Replace(sound, `"version": 1`, `"version": 2`, 1), "needs a newer wardcast"},
+		{strings.Replace(sound, `"version": 1`, `"version": 3`, 1), "needs a newer wardcast"},
 		{strings.Replace(sound, `"step": "1d"`, `"step": "0s"`, 1), "does not fit a slice"},
 		{strings.Replace(sound, `"fate":`, `"products": [[0,99]], "fate":`, 1), "do not fit its spans and terms"},
 		{strings.Replace(sound, `"bias":`, `"bais":`, 1), "bais"},
@@ -91,12 +95,14 @@ func FuzzLoad(f *testing.F) {
 }
 
 func TestForecastJSONIsFlat(t *testing.T) {
-	f := forecast.Forecast{Stay: "s", AsOf: start, Risk: forecast.Risk{Death: 0.25}, Drugs: map[string]float64{"insulin": 0.5}}
+	f := forecast.Forecast{Stay: "s", AsOf: start, Risk: forecast.Risk{Death: 0.25, Outcomes: []forecast.OutcomeChance{
+		{Name: "a_12h", Within12h: 0.1, Within24h: 0.2}, {Name: "sepsis", Within12h: 0.3, Within24h: 0.4},
+	}}, Drugs: map[string]float64{"insulin": 0.5}}
 	text, err := json.Marshal(f)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`"p_death":0.25`, `"p_icu":null`, `"p_drug_insulin":0.5`} {
+	for _, want := range []string{`"p_death":0.25`, `"p_icu":null`, `"p_drug_insulin":0.5`, `"p_outcome_sepsis_12h":0.3`} {
 		if !strings.Contains(string(text), want) {
 			t.Errorf("%s lacks %s", text, want)
 		}

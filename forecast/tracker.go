@@ -7,6 +7,8 @@ import (
 	"github.com/wardcast/wardcast/forecast/internal/demand"
 	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
+	"github.com/wardcast/wardcast/forecast/internal/knowledge"
+	"github.com/wardcast/wardcast/forecast/internal/score"
 )
 
 // Tracker follows one chart. It caches beliefs, which never alters an answer.
@@ -29,6 +31,8 @@ func (t *Tracker) Rewind(since time.Time) { t.reader.Rewind(since) }
 // workspace is one pass from chart to course. Its memory is borrowed from the model.
 type workspace struct {
 	row, spare []float64
+	scores     []float64 // the end of row
+	known      inputs.Offsets
 	future     future.Distribution
 }
 
@@ -45,51 +49,79 @@ func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspa
 
 // replot is the part of the path that starts from the row.
 func (m *Model) replot(w *workspace, days float64) {
-	w.spare = m.parts.Scores.Fill(w.row, w.spare)
-	m.parts.Future.Plot(&w.future, w.row, w.inICU(), days)
+	layout := m.parts.Inputs
+	w.scores, w.known = w.row[layout.Width():], layout.Offsets(w.row)
+	for _, scorer := range m.scorers {
+		w.spare = scorer.Fill(w.scores, w.row, w.spare)
+	}
+	m.parts.Future.Plot(&w.future, w.row, w.inICU(), w.known, days)
 }
 
 func (m *Model) release(w *workspace) { m.workspaces.Put(w) }
 
 func (w *workspace) inICU() bool { return w.row[inputs.InICU] == 1 }
 
+// risk leaves the severity unset.
 func (m *Model) risk(w *workspace) Risk {
-	r := Risk{w.future.Death(), w.future.Deterioration(1), w.future.Deterioration(7), 1}
-	for _, limit := range m.parts.Grades {
-		if r.Deteriorate7d >= limit {
-			r.Severity++
-		}
+	r := Risk{Death: w.future.Death()}
+	if m.format() == 1 {
+		r.Deteriorate24h, r.Deteriorate7d = w.future.Deterioration(1), w.future.Deterioration(7)
+		return r
 	}
-	if w.inICU() {
-		r.Severity = max(r.Severity, 3)
+	var day, week float64
+	if setback := m.parts.Future.Setback; setback != nil {
+		day, week = setback.Chances(w.scores[score.Setback], w.inICU(), w.known.Odds)
+	}
+	r.Deteriorate24h, r.Deteriorate7d = future.Either(w.future.DeadBy(1), day), future.Either(w.future.DeadBy(7), week)
+	for i := range m.parts.Outcomes {
+		o := &m.parts.Outcomes[i]
+		soon, later := o.Onset.Chances(w.scores[int(score.FirstOutcome)+i], w.inICU(), 0)
+		r.Outcomes = append(r.Outcomes, OutcomeChance{o.Name, soon, later})
 	}
 	return r
 }
 
+// riskOf is the risk by any reader of a chart. It leaves the severity unset.
 func (m *Model) riskOf(reader *inputs.Reader, at time.Time) Risk {
 	w := m.plot(reader, at, 7)
 	defer m.release(w)
 	return m.risk(w)
 }
 
+// graded sets a risk's severity.
+func (t *Tracker) graded(r Risk, at time.Time) Risk {
+	r.Severity = 1
+	for _, limit := range t.model.parts.Grades {
+		if r.Deteriorate7d >= limit {
+			r.Severity++
+		}
+	}
+	r.Severity = max(r.Severity, knowledge.LeastSeverity(t.chart, at))
+	return r
+}
+
 // Risk returns the risks at a moment.
-func (t *Tracker) Risk(at time.Time) Risk { return t.model.riskOf(t.reader, at) }
+func (t *Tracker) Risk(at time.Time) Risk { return t.graded(t.model.riskOf(t.reader, at), at) }
 
 // Forecast returns the whole forecast at a moment.
 func (t *Tracker) Forecast(at time.Time) Forecast {
 	m, place := t.model, t.chart.PlaceAt(at)
 	w := m.plot(t.reader, at, future.Forever)
 	defer m.release(w)
+	remaining := func(quantile float64) float64 { return m.parts.Future.Rhythm.Days(at, w.future.Remaining(quantile)) }
 	f := Forecast{
 		Stay: t.chart.Stay, Patient: t.chart.Patient, Ward: place.Ward, Level: place.Level, AsOf: at.UTC(), Model: m.ID(),
-		Risk:         m.risk(w),
-		RemainingP10: w.future.Remaining(0.1),
-		RemainingP50: w.future.Remaining(0.5),
-		RemainingP90: w.future.Remaining(0.9),
+		Risk:         t.graded(m.risk(w), at),
+		RemainingP10: remaining(0.1),
+		RemainingP50: remaining(0.5),
+		RemainingP90: remaining(0.9),
 		Drugs:        t.drugs(w, at, 0, clinical.Week),
 	}
 	if len(m.parts.Future.Escalate) > 0 {
 		f.ICU = new(w.future.Escalation(future.Forever))
+		if len(m.Card.Deterioration) == 0 { // then a deterioration that is no death is such a move
+			*f.ICU = max(*f.ICU, f.Deteriorate7d-f.Death)
+		}
 	}
 	return f
 }

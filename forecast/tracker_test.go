@@ -71,7 +71,7 @@ func TestAnswersComeFromOneDistribution(t *testing.T) {
 		const slack = 1e-6
 		inBed := func(days float64) float64 { return outlook.Days[min(int(days), forecast.OutlookDays)].InBed() }
 		for claim, holds := range map[string]bool{
-			"Risk is the forecast's":              tracker.Risk(at) == f.Risk,
+			"Risk is the forecast's":              cmp.Equal(tracker.Risk(at), f.Risk),
 			"a week holds its first day":          0 < f.Deteriorate24h && f.Deteriorate24h <= f.Deteriorate7d,
 			"death is a deterioration":            outlook.Days[1].Dead <= f.Deteriorate24h+slack && outlook.Days[7].Dead <= f.Deteriorate7d+slack,
 			"a deterioration is death or a move":  f.Deteriorate7d <= f.Death+*f.ICU+slack,

@@ -20,50 +20,34 @@ type WhatIf struct {
 // any reading of its variable at the very same time. It is an error to suppose
 // what the model does not read.
 func (t *Tracker) WhatIf(at time.Time, events []clinical.Event) (WhatIf, error) {
-	var doses []clinical.Event
-	observed := map[string][]clinical.Reading{}
-	for _, e := range events {
+	events = slices.Clone(events)
+	for i := range events {
+		e := &events[i]
 		if e.Time.IsZero() {
 			e.Time = at
 		}
-		if err := t.model.checkSupposed(&e, at); err != nil {
+		if err := t.model.checkSupposed(e, at); err != nil {
 			return WhatIf{}, err
 		}
-		if e.Kind == clinical.Drug {
-			doses = append(doses, e)
-		} else {
-			observed[e.Code] = append(observed[e.Code], clinical.Reading{Time: e.Time, Value: e.Value})
-		}
 	}
-	swaps := map[string]*clinical.Series{}
-	for code, supposed := range observed {
-		kept := slices.DeleteFunc(readingsOf(t.chart.Observed(code), at), func(actual clinical.Reading) bool {
-			return slices.ContainsFunc(supposed, func(r clinical.Reading) bool { return r.Time.Equal(actual.Time) })
-		})
-		swaps[code] = seriesOf(append(kept, supposed...))
-	}
-	other := t.model.Track(t.chart.With(doses...))
-	other.reader = other.reader.Swap(swaps, time.Time{})
-	return WhatIf{t.Forecast(at), other.Forecast(at), Caveat}, nil
+	return WhatIf{t.Forecast(at), t.model.Track(t.chart.Supposing(events...)).Forecast(at), Caveat}, nil
 }
 
 func (m *Model) checkSupposed(e *clinical.Event, at time.Time) error {
 	layout := m.parts.Inputs
-	switch i := layout.Find(e.Code); {
+	switch {
 	case e.Time.After(at):
 		return fmt.Errorf("%s is supposed after the moment of the forecast", e.Code)
 	case e.Kind == clinical.Drug && slices.Contains(layout.Drugs, e.Code):
 		return nil
 	case e.Kind != clinical.Observation && e.Kind != clinical.Drug:
 		return fmt.Errorf("only an observation or a drug can be supposed, not %q", e.Kind)
-	case e.Kind == clinical.Drug || i < 0:
+	case e.Kind == clinical.Drug || !slices.Contains(layout.Codes(), e.Code):
 		return fmt.Errorf("the model was not trained on %s", e.Code)
-	default:
-		if _, ok := layout.Variables[i].Number(e.Value); !ok {
-			return fmt.Errorf("the model has not met %q as a value of %s", e.Value, e.Code)
-		}
-		return nil
+	case !layout.Reads(e.Code, e.Value):
+		return fmt.Errorf("the model has not met %q as a value of %s", e.Value, e.Code)
 	}
+	return nil
 }
 
 // readingsOf copies a series, up to and including a moment.

@@ -29,14 +29,15 @@ type scoring struct {
 	Draws int             `default:"400" help:"How often the bootstrap resamples the patients."`
 	Seed  uint64          `help:"The same seed and events give the same figures."`
 
-	Folds int      `group:"Training" placeholder:"5" help:"The folds of cross-validation."`
-	Panel []string `group:"Training" placeholder:"CODE" help:"Read only these variables, such as age,ldh,crp."`
-	Quick bool     `group:"Training" help:"Search little, on a sample: for a first look."`
+	Folds         int      `group:"Training" placeholder:"5" help:"The folds of cross-validation."`
+	Panel         []string `group:"Training" placeholder:"CODE" help:"Read only these variables, such as age,ldh,crp."`
+	Deterioration []string `group:"Training" placeholder:"OUTCOME" help:"Outcomes that count as deterioration too."`
+	Quick         bool     `group:"Training" help:"Search little, on a sample: for a first look."`
 }
 
 func (s *scoring) options() (o evaluate.Options, training train.Options, err error) {
 	o = evaluate.Options{Landmarks: s.At, Draws: s.Draws, Folds: s.Folds, Seed: s.Seed, Progress: trainingProgress()}
-	training = train.Options{Seed: s.Seed, Quick: s.Quick, Variables: s.Panel}
+	training = train.Options{Seed: s.Seed, Quick: s.Quick, Variables: s.Panel, Deterioration: s.Deterioration}
 	reader, err := s.reader()
 	if err == nil {
 		training.Respell(reader.Catalogue)
@@ -95,8 +96,8 @@ func (c *evaluateCommand) evaluate(ctx context.Context) (*evaluate.Report, error
 	case c.Model == "" && c.Slice != 0:
 		training.Slice, err = clinical.NewSlicing(c.Slice.Duration())
 	case c.Model == "":
-	case c.Folds != 0 || c.Panel != nil || c.Quick || c.Slice != 0 || c.Stage != train.Hybrid:
-		err = errors.New("--model is scored as it is; leave it out to cross-validate with --folds, --panel, --quick, --slice or --stage")
+	case c.Folds != 0 || c.Panel != nil || c.Deterioration != nil || c.Quick || c.Slice != 0 || c.Stage != train.Hybrid:
+		err = errors.New("--model is scored as it is; leave it out to cross-validate with --folds, --panel, --deterioration, --quick, --slice or --stage")
 	default:
 		model, err = forecast.Open(c.Model)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,16 +44,25 @@ func (a *asking) load(ctx context.Context) (*forecast.Model, []*clinical.Chart, 
 
 type predictCommand struct {
 	asking
-	JSON bool `help:"Print JSON Lines, with the chances of each place for 28 days and the next four slices of indicators and drugs."`
+	Every *clinical.Span `placeholder:"SPAN" help:"Print a row for each stay at each such step after its admission, such as 1h, up to its last event."`
+	JSON  bool           `help:"Print JSON Lines, with the chances of each place for 28 days and the next four slices of indicators and drugs."`
 }
 
 func (c *predictCommand) Run(ctx context.Context) error {
+	switch {
+	case c.Every != nil && c.At != nil:
+		return errors.New("give --at or --every, not both")
+	case c.Every != nil && c.Every.Duration() < time.Minute:
+		return errors.New("--every takes a step of a minute or more")
+	}
 	model, charts, err := c.load(ctx)
 	if err != nil {
 		return err
 	}
 	questions := predict.Questions(charts, c.At)
-	if len(questions) == 0 && len(charts) > 0 && c.At == nil {
+	if c.Every != nil {
+		questions = predict.Steps(charts, c.Every.Duration())
+	} else if len(questions) == 0 && len(charts) > 0 && c.At == nil {
 		fmt.Fprintf(os.Stderr, "All %d stays have ended. To forecast them as they once stood, add --at 48h.\n", len(charts))
 	}
 	if rates := model.Card.BaseRates; len(rates) > 0 {

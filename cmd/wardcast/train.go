@@ -20,14 +20,15 @@ import (
 
 type trainCommand struct {
 	inputs
-	Out    string        `short:"o" required:"" placeholder:"FILE" help:"Where to write the model."`
-	Slice  clinical.Span `default:"7d" help:"The width of a slice, from 1h to 7d."`
-	Seed   uint64        `help:"The same seed and events give the same model."`
-	Panel  []string      `placeholder:"CODE" help:"Read only these variables, such as age,ldh,crp."`
-	Stage  train.Stage   `default:"hybrid" enum:"hybrid,network,learner" help:"hybrid; or the network alone, or the learner alone."`
-	Quick  bool          `help:"Search little, on a sample: for a first look."`
-	Budget float64       `default:"3" help:"The pages per 100 patient-days that the default alert threshold allows."`
-	Grades []float64     `default:"0.02,0.1,0.3" help:"The risks of deterioration in 7 days at which severity 2, 3 and 4 begin."`
+	Out           string        `short:"o" required:"" placeholder:"FILE" help:"Where to write the model."`
+	Slice         clinical.Span `default:"7d" help:"The width of a slice, from 1h to 7d."`
+	Seed          uint64        `help:"The same seed and events give the same model."`
+	Panel         []string      `placeholder:"CODE" help:"Read only these variables, such as age,ldh,crp."`
+	Stage         train.Stage   `default:"hybrid" enum:"hybrid,network,learner" help:"hybrid; or the network alone, or the learner alone."`
+	Quick         bool          `help:"Search little, on a sample: for a first look."`
+	Deterioration []string      `placeholder:"OUTCOME" help:"Outcomes that count as deterioration too, such as cardiac_arrest."`
+	Budget        float64       `default:"3" help:"The pages per 100 patient-days that the default alert threshold allows."`
+	Grades        []float64     `default:"0.02,0.1,0.3" help:"The risks of deterioration in 7 days at which severity 2, 3 and 4 begin."`
 
 	Method  structure.Method `group:"Network" default:"hill-climbing" help:"How to learn the arcs: hill-climbing, k2, chow-liu or pc."`
 	Score   structure.Score  `group:"Network" default:"bic" help:"What the search maximises: bic, aic, bdeu or k2."`
@@ -65,7 +66,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 
 func (c *trainCommand) options() (o train.Options, err error) {
 	o = train.Options{
-		Seed: c.Seed, Stage: c.Stage, Variables: c.Panel, Quick: c.Quick, Budget: c.Budget,
+		Seed: c.Seed, Stage: c.Stage, Variables: c.Panel, Quick: c.Quick, Budget: c.Budget, Deterioration: c.Deterioration,
 		Method: c.Method, Score: c.Score, Progress: trainingProgress(),
 	}
 	if o.Slice, err = clinical.NewSlicing(c.Slice.Duration()); err != nil {

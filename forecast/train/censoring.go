@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/parallel"
@@ -16,7 +15,7 @@ import (
 // stay borrows what remained of another at a moment when that one had a like
 // prognosis, and the prognosis is then refitted. The hazards use only the time
 // that was really seen.
-func (j *job) completeOpenStays() {
+func (j *job) completeOpenStays(parents *learn.Scaler) {
 	const rounds = 5
 	open := slices.DeleteFunc(slices.Clone(j.stays), func(s *stay) bool { return s.ended })
 	if len(open) == 0 {
@@ -25,17 +24,21 @@ func (j *job) completeOpenStays() {
 	for _, s := range open {
 		s.length = 1.5*s.seen + 1
 	}
-	lastRows := parallel.Map(len(open), func(i int) []float64 {
-		row := make([]float64, len(j.rows[0]))
+	if len(open) == len(j.stays) { // there is no ending to borrow
+		return
+	}
+	lasts := parallel.Map(len(open), func(i int) []float64 {
+		row := make([]float64, j.layout.Width())
 		j.layout.Read(open[i].chart).Fill(row, open[i].time(open[i].seen))
-		return row
+		return parents.Append(nil, row)
 	})
-	terms := j.termsOf(j.search.scorer.Parents.Append)
+	terms := j.termsOf(parents.Append)
+	data := learn.Terms(terms)
 	for range rounds {
-		prognosis, seed := j.roughPrognosis(), j.rng.Uint64()
-		known := parallel.Map(len(terms), func(i int) outlook { return prognosis(j.rows[i], terms[i]) })
+		prognosis, seed := j.roughPrognosis(data, parents.Len()), j.rng.Uint64()
+		known := parallel.Map(len(terms), func(i int) outlook { return prognosis(j.samples[i].at, terms[i]) })
 		endings := parallel.Map(len(open), func(i int) stay {
-			own := prognosis(lastRows[i], j.search.scorer.Parents.Append(nil, lastRows[i]))
+			own := prognosis(open[i].seen, lasts[i])
 			return j.borrowEnding(open[i], own, known, rand.New(rand.NewPCG(seed, uint64(i))))
 		})
 		for i, ending := range endings {
@@ -52,17 +55,18 @@ func (o outlook) distance(other outlook) float64 {
 }
 
 // roughPrognosis fits the network's nodes for death and stay to the endings as they stand.
-func (j *job) roughPrognosis() func(row, terms []float64) outlook {
+func (j *job) roughPrognosis(data *learn.Scaled, width int) func(days float64, terms []float64) outlook {
 	node := func(t score.Target) learn.Linear {
-		r := j.recipeFor(t)
-		if r.outcomes == 0 {
-			return learn.Linear{Weights: make([]float64, j.search.scorer.Parents.Len())}
+		target := j.target(t)
+		task := taskOf(t.Loss(), j.samples, target.label, nil)
+		if target.events == 0 || len(task.Rows) == 0 {
+			return learn.Linear{Weights: make([]float64, width)}
 		}
-		return learn.FitLinear(j.search.parents, r.task, 30*j.repeats())
+		return learn.FitLinear(data, task, 30*j.repeats(j.samples))
 	}
 	death, stay := node(score.Death), node(score.Stay)
-	return func(row, terms []float64) outlook {
-		return outlook{death.Score(terms), stay.Score(terms), math.Log1p(row[inputs.Elapsed])}
+	return func(days float64, terms []float64) outlook {
+		return outlook{death.Score(terms), stay.Score(terms), math.Log1p(days)}
 	}
 }
 

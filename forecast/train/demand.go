@@ -44,9 +44,8 @@ func (j *job) fitDemand() error {
 }
 
 func (j *job) demandScaler() learn.Scaler {
-	length := len(j.rows[0])
 	curves := []learn.Curve{
-		j.line(score.Death.Column(length), 0.2), j.line(score.Stay.Column(length), 1), j.line(inputs.DrugsRunning, 0.2),
+		j.line(j.column(score.Death), 0.2), j.line(j.column(score.Stay), 1), j.line(inputs.DrugsRunning, 0.2),
 	}
 	for drug := range j.layout.Drugs {
 		curves = append(curves, j.line(j.layout.DrugColumn(drug), 0.6))

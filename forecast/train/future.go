@@ -3,6 +3,9 @@ package train
 import (
 	"math"
 	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/wardcast/wardcast/forecast/internal/future"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
@@ -16,11 +19,11 @@ var spanStarts = []float64{0, 0.25, 0.5, 1, 2, 3, 4, 5, 7, 10, 14, 21, 28, 42, 7
 
 // fitFuture fits the fate and the hazards to the out-of-fold scores.
 func (j *job) fitFuture() error {
-	m, length := &j.parts.Future, len(j.rows[0])
+	m := &j.parts.Future
 	m.Starts = spanStarts
 	m.Scaler.Curves = []learn.Curve{
-		j.line(score.Death.Column(length), 1), j.line(score.Crash.Column(length), 2.5),
-		j.line(score.Stay.Column(length), 8), j.line(score.Dying.Column(length), 3),
+		j.line(j.column(score.Death), 1), j.line(j.column(score.Crash), 2.5),
+		j.line(j.column(score.Stay), 8), j.line(j.column(score.Dying), 3),
 		j.line(inputs.InICU, 1), j.line(inputs.Coverage, 2), j.logDays(inputs.Quiet, 0, 0.7),
 		j.logDays(inputs.Elapsed, 0, 1), j.logDays(inputs.Elapsed, 4, 1.5), j.logDays(inputs.Elapsed, 8, 1.5), j.logDays(inputs.Elapsed, 16, 1.5),
 		j.curve(inputs.Elapsed, func(days float64) float64 { return 2 * math.Exp(-days) }, 0, 0.25, 0.5, 1, 1.5, 2, 3, 5),
@@ -33,37 +36,77 @@ func (j *job) fitFuture() error {
 
 	hazards := []*future.Hazard{&m.Discharge, &m.Death, &m.Escalate, &m.StepDown}
 	parallel.For(len(hazards), func(i int) { *hazards[i] = j.fitHazard(transition(i), terms) })
-	if len(m.Discharge) == 0 {
-		m.Discharge = m.Death
+	seen := 0.0
+	for _, s := range j.stays {
+		seen += s.seen
 	}
-	if len(m.Discharge) == 0 { // no stay has ended: suppose that one is about to
-		m.Discharge = j.flatHazard(len(terms[0]))
+	if len(m.Death) == 0 { // none was seen: suppose that one comes after a stay of the usual length
+		m.Death = flatHazard(float64(len(j.stays))/(seen+1), len(terms[0]))
 	}
-	if len(m.Death) == 0 {
-		m.Death = m.Discharge
+	if len(m.Discharge) == 0 { // suppose that one is about to be seen
+		m.Discharge = flatHazard(1/(seen+1), len(terms[0]))
 	}
+	m.Rhythm = j.rhythm()
 	return nil
 }
 
-// The first terms of the course are the scores, by target.
-const scoreTerms = int(score.Targets)
+// The first terms of the course are the scores up to score.Dying, by target.
+const scoreTerms = int(score.Dying) + 1
 
 // fitFate calibrates the death score, which it leaves alone unless there is evidence against it.
 func (j *job) fitFate(terms [][]float64) learn.Linear {
-	r := &j.search.recipes[score.Death]
-	if r.outcomes == 0 {
-		deaths := float64(j.count(func(s *stay) bool { return s.died }))
-		return learn.Linear{Bias: rounded(learn.Logit((deaths + 0.5) / (float64(len(j.stays)) + 1))), Weights: make([]float64, len(terms[0]))}
+	offsets, meanOdds := make([]float64, len(terms)), 0.0
+	for i, row := range j.rows {
+		offsets[i] = j.layout.Offsets(row).Odds + terms[i][score.Death]
+		meanOdds += math.Exp(offsets[i]) / float64(len(terms))
 	}
-	task, kept := r.task, make([][]float64, len(terms))
-	for i, row := range terms {
-		task.Offset = append(task.Offset, row[score.Death])
-		kept[i] = slices.Clone(row)
-		clear(kept[i][score.Crash:scoreTerms])
+	if j.fitted[score.Death] == nil {
+		rate := (float64(j.count(func(s *stay) bool { return s.died })) + 0.5) / (float64(len(j.stays)) + 1)
+		return learn.Linear{Bias: rounded(learn.Logit(rate) - math.Log(meanOdds)), Weights: make([]float64, len(terms[0]))}
 	}
-	fate := learn.FitLinear(learn.Terms(kept), task, 25*j.repeats())
-	fate.Weights[score.Death] = rounded(fate.Weights[score.Death] + 1)
-	return fate
+	task := taskOf(learn.Logistic, j.samples, j.target(score.Death).label, offsets)
+	fit := func(keepSlope bool) learn.Linear {
+		kept := make([][]float64, len(terms))
+		for i, row := range terms {
+			kept[i] = slices.Clone(row)
+			clear(kept[i][score.Crash:scoreTerms])
+			if keepSlope {
+				kept[i][score.Death] = 0
+				clear(kept[i][j.parts.Future.Scaler.Len():])
+			}
+		}
+		fate := learn.FitLinear(learn.Terms(kept), task, 25*j.repeats(j.samples))
+		fate.Weights[score.Death] = rounded(fate.Weights[score.Death] + 1)
+		return fate
+	}
+	if fate := fit(false); j.leastSlope(fate) >= 0 {
+		return fate
+	}
+	return fit(true)
+}
+
+// leastSlope is the least that a fate can rise with the death score, whatever the terms that multiply it.
+func (j *job) leastSlope(fate learn.Linear) float64 {
+	m, slope := &j.parts.Future, fate.Weights[score.Death]
+	for i, pair := range m.Products {
+		weight, other := fate.Weights[m.Scaler.Len()+i], m.Scaler.Curves[pair[1]].To
+		slope += min(weight*slices.Min(other), weight*slices.Max(other))
+	}
+	return slope
+}
+
+// rhythm is the share of the endings in each part of the day, drawn towards an even spread.
+func (j *job) rhythm() future.Rhythm {
+	const even = 4 // endings supposed in each part
+	rhythm := slices.Repeat(future.Rhythm{even}, future.RhythmSteps)
+	for _, s := range j.stays {
+		if end, ended := s.chart.Ended(); ended { // one at the very end of a part lies in it
+			rhythm[int(future.RhythmPlace(end.Add(-time.Second)))]++
+		}
+	}
+	floats.Scale(1/floats.Sum(rhythm), rhythm)
+	roundAll(rhythm)
+	return rhythm
 }
 
 // plot calls visit, concurrently, with the out-of-fold course of each of the given samples.
@@ -71,7 +114,7 @@ func (j *job) plot(rows []int, visit func(n int, s sample, c *future.Distributio
 	parallel.For(len(rows), func(n int) {
 		var c future.Distribution
 		row := j.rows[rows[n]]
-		j.parts.Future.Plot(&c, row, row[inputs.InICU] == 1, future.Forever)
+		j.parts.Future.Plot(&c, row, row[inputs.InICU] == 1, j.layout.Offsets(row), future.Forever)
 		visit(n, j.samples[rows[n]], &c)
 	})
 }

@@ -56,7 +56,7 @@ func (t transition) exposures(s sample) []exposure {
 		if to <= s.at || t == escalation && inICU(move) || t == stepDown && !inICU(move) {
 			continue
 		}
-		shifted := t <= death && inICU(move) || t > death && s.died
+		shifted := t == discharge && inICU(move) || t > death && s.died
 		for span, start := range spanStarts {
 			end := math.Inf(1)
 			if span+1 < len(spanStarts) {
@@ -100,6 +100,9 @@ func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	if j.learnable(t.had) {
 		floats.AddConst(1, used)
 		used[score.Dying], used[score.Stay] = flag(t == death), flag(t != death)
+		if t == death { // the products, which could turn the death score's slope
+			clear(used[j.parts.Future.Scaler.Len():])
+		}
 	}
 	rows := thin(atRisk, mostSamples)
 	// The shift is centred, so that it stays zero if only one of its cases was seen.
@@ -110,14 +113,22 @@ func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	var x [][]float64
 	task := learn.Task{Loss: learn.Poisson}
 	for _, i := range rows {
+		pace := [...]float64{discharge: -1, death: 1, escalation: 1, stepDown: 0}[t] * j.layout.Offsets(j.rows[i]).Pace
 		for _, e := range t.exposures(j.samples[i]) {
 			effects := append(floats.MulTo(make([]float64, len(used)), used, terms[i]), shiftSpread*(flag(e.shifted)-usual), constantSpread)
 			x = append(x, hazardTerms(e.span, effects))
-			task.Y, task.Offset = append(task.Y, e.events), append(task.Offset, math.Log(max(e.days, 1e-3)))
+			task.Y, task.Offset = append(task.Y, e.events), append(task.Offset, math.Log(max(e.days, 1e-3))+pace)
 		}
 	}
-	repeats := max(j.repeats()*float64(len(rows))/float64(len(atRisk)), 1)
-	return bySpan(learn.FitLinear(learn.Terms(x), task, 5*repeats), len(used), usual)
+	repeats := max(j.repeats(j.samples)*float64(len(rows))/float64(len(atRisk)), 1)
+	data := learn.Terms(x)
+	if t == death { // the rate may only rise with the scores
+		rising := make([]float64, len(used)+2)
+		floats.AddConst(1, rising[:scoreTerms])
+		data.Signs = hazardTerms(0, rising)
+		data.Signs[0] = 0
+	}
+	return bySpan(learn.FitLinear(data, task, 5*repeats), len(used), usual)
 }
 
 // bySpan sums a regression's fades into a rate for each span.
@@ -146,12 +157,8 @@ func hazardTerms(span int, effects []float64) []float64 {
 	return terms
 }
 
-// flatHazard is one event in all the time that the stays were seen for.
-func (j *job) flatHazard(terms int) future.Hazard {
-	days := 0.0
-	for _, s := range j.stays {
-		days += s.seen
-	}
-	rate := future.Rate{Linear: learn.Linear{Bias: rounded(-math.Log(days + 1)), Weights: make([]float64, terms)}}
+// flatHazard is so many events a day, for everyone.
+func flatHazard(perDay float64, terms int) future.Hazard {
+	rate := future.Rate{Linear: learn.Linear{Bias: rounded(math.Log(perDay)), Weights: make([]float64, terms)}}
 	return slices.Repeat(future.Hazard{rate}, len(spanStarts))
 }

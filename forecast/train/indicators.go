@@ -23,7 +23,7 @@ type sequel struct {
 // fitIndicators corrects the rollouts in two levels, as for drugs: all variables together, and then each.
 func (j *job) fitIndicators() error {
 	l := j.layout
-	rows := thin(j.where(func(s sample) bool { return !s.thinned && s.time(s.at).Before(s.chart.Last()) }), j.moments/10)
+	rows := thin(j.where(func(s sample) bool { return !s.thinned && s.time(s.at).Before(s.chart.Last()) }), j.moments/7)
 	cases := parallel.Map(len(rows), func(n int) [][indicator.Slices]indicator.Case {
 		s := j.samples[rows[n]]
 		return indicator.Cases(l, l.Read(s.chart), j.rows[rows[n]], s.time(s.at))
@@ -66,10 +66,12 @@ func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
 	floats.Add(c.Shift.Weights, prior.Shift.Weights)
 	roundAll(c.Shift.Weights)
 
-	var misses [2][]float64 // in half-widths of the rollout's band
+	c.Widening = fitWidening(prior, c, sequels)
+	c.Spread = [2]float64{1, 1}
+
+	var misses [2][]float64 // in half-widths of the band so far
 	for _, s := range sequels {
-		miss := math.Abs(s.actual-c.Correct(s.Case).Mean) / (inputs.BandDeviations * max(s.Deviation, 0.01))
-		misses[s.Measured] = append(misses[s.Measured], miss)
+		misses[s.Measured] = append(misses[s.Measured], s.miss(&c))
 	}
 	for measured, own := range misses {
 		c.Spread[measured] = prior.Spread[measured]
@@ -81,6 +83,25 @@ func refine(prior indicator.Correction, sequels []sequel) indicator.Correction {
 	}
 	c.Spread[0] = max(c.Spread[0], c.Spread[1]) // knowing less never narrows a band
 	return c
+}
+
+// miss is how far the reading lay from its forecast, in half-widths of the band.
+func (s sequel) miss(c *indicator.Correction) float64 {
+	e := c.Correct(s.Case)
+	return math.Abs(s.actual-e.Mean) / (inputs.BandDeviations * max(e.Deviation, 0.01))
+}
+
+// fitWidening learns how the misses of a shifted forecast grow with illness, starting from the prior's widening.
+func fitWidening(prior, shifted indicator.Correction, sequels []sequel) [2]float64 {
+	const penalty = 20
+	shifted.Spread, shifted.Widening = prior.Spread, prior.Widening
+	var terms [][]float64
+	task := learn.Task{Loss: learn.Poisson} // for its log link
+	for _, s := range sequels {
+		terms, task.Y = append(terms, []float64{s.Illness[0], s.Illness[1], float64(s.Measured)}), append(task.Y, min(2*s.miss(&shifted), 10))
+	}
+	weights := learn.FitLinear(learn.Terms(terms), task, penalty).Weights
+	return [2]float64{rounded(prior.Widening[0] + weights[0]), rounded(prior.Widening[1] + weights[1])}
 }
 
 // fitMedian minimises absolute errors, by reweighted least squares. The penalty is

@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/wardcast/wardcast/dbn"
@@ -44,7 +45,17 @@ func (j *job) learnNetwork() error {
 	if err != nil {
 		return fmt.Errorf("learning the network: %w", err)
 	}
-	return j.layout.Compile()
+	if err := j.layout.Compile(); err != nil {
+		return err
+	}
+	for i := range j.layout.Variables {
+		kept := 0.8 // from one step to the next, for a variable that is no numeric node
+		if j.layout.Variables[i].Indicator() {
+			kept = min(max(j.layout.Persistence(i), 0.3), 0.98)
+		}
+		j.layout.Variables[i].Forgetting = rounded(-math.Log(kept) * 24 / j.layout.Step.Duration().Hours())
+	}
+	return nil
 }
 
 // nodes returns the network's variables, and the names of those that never change.

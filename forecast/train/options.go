@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
@@ -33,6 +34,8 @@ type Options struct {
 	Week      int      // for Static: the slice to learn from, counted from 0
 	Variables []string // if not empty, the only observations used
 	Quick     bool     // a small search on a sample, for demonstrations and tests
+	// Deterioration names the outcomes that count as deterioration, besides death and a move to intensive care.
+	Deterioration []string
 
 	// Method and Score choose the network's structure; hill climbing on BIC by default.
 	Method structure.Method
@@ -53,7 +56,7 @@ type Options struct {
 	Progress func(step string, done float64)
 }
 
-// Respell rewrites the panel and the arcs in a catalogue's own names, so that
+// Respell rewrites the panel, the outcomes and the arcs in a catalogue's own names, so that
 // people may give any name that it knows. A drug's name stands for its node.
 func (o *Options) Respell(catalogue *clinical.Catalogue) {
 	name := func(code string) string {
@@ -68,6 +71,12 @@ func (o *Options) Respell(catalogue *clinical.Catalogue) {
 	}
 	for i, code := range o.Variables {
 		o.Variables[i] = name(code)
+	}
+	for i, outcome := range o.Deterioration {
+		e := clinical.Event{Time: time.Now(), Patient: "any", Kind: clinical.OutcomeEvent, Code: outcome}
+		if catalogue.Check(&e) == nil {
+			o.Deterioration[i] = e.Code
+		}
 	}
 	for _, arcs := range [][]dbn.Arc{o.Required, o.Forbidden} {
 		for i, arc := range arcs {
@@ -93,21 +102,32 @@ func (o Options) withDefaults() (Options, error) {
 	return o, err
 }
 
-// effort bounds the work, so that a large cohort costs little more than reading it.
+// effort bounds the work.
 type effort struct {
-	folds        int
-	moments      int // samples that the scores learn from
-	networkSteps int // steps that the network learns from
-	networkEM    int // rounds
-	rounds       int // of boosting, at most
-	rate         float64
-	forestTrees  int
-	rehearsal    float64 // patient-days that set the alert thresholds
+	folds   int
+	moments int // samples whose rows are kept
+	// The scores learn from lessonSize samples, or from lessonPerStay of each stay if that is more.
+	lessonSize, lessonPerStay int
+	outcomeSize               int // the least that the outcomes learn from: they count every hour alike
+	linearSize                int // of those, the most that a linear model takes
+	networkSteps              int // steps that the network learns from
+	networkEM                 int // rounds
+	rounds                    int // of boosting, at most
+	rate                      float64
+	forestTrees               int
+	rehearsal                 float64 // patient-days that set the alert thresholds
 }
 
-func (o Options) effort() effort {
+func (o Options) effort(stays int) effort {
 	if o.Quick {
-		return effort{folds: 3, moments: 4000, networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500}
+		return effort{folds: 3, moments: 4000, lessonSize: 4000, linearSize: 4000, networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500}
 	}
-	return effort{folds: 5, moments: 30000, networkSteps: 8000, networkEM: 6, rounds: 600, rate: 0.06, forestTrees: 32, rehearsal: 6000}
+	e := effort{
+		folds: 5, moments: 16000, lessonSize: 26000, lessonPerStay: 2, outcomeSize: 100000, linearSize: 20000,
+		networkSteps: 8000, networkEM: 6, rounds: 800, rate: 0.06, forestTrees: 32, rehearsal: 6000,
+	}
+	if stays > 3000 { // two thirds of so many stays choose the settings as well as four fifths
+		e.folds, e.rate = 3, 0.08
+	}
+	return e
 }

@@ -1,138 +1,139 @@
 package train
 
 import (
-	"math"
 	"slices"
 
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
-// search holds the samples as the learners take them, and what cross-validation chose for each target.
-type search struct {
-	scorer             score.Scorer // without its heads
-	parents, summaries *learn.Scaled
-	binned             *learn.Binned
-	columns            []int // that trees may use
-	recipes            [score.Targets]recipe
+// lesson is samples as the learners take them: a byte for each column, and the terms of the linear models.
+type lesson struct {
+	view
+	samples          []sample
+	folds            learn.Folds
+	offsets          []float64 // what knowledge adds to each sample's log odds; nil for none
+	nodeTerms, terms *learn.Scaled
+	binned           *learn.Binned
 }
 
-// recipe is how to fit one target's head.
-type recipe struct {
-	task     learn.Task
-	outcomes int // stays that it has to learn from; zero for a base rate
-	shares   score.Shares
-
-	networkPenalty, linearPenalty float64
-	boosting                      learn.Boosting
-	bagging                       learn.Bagging
-	importance                    []float64 // by column
-}
-
-// crashWithin is the days ahead that [score.Crash] looks.
-const crashWithin = 2
-
-// fitScores chooses and fits the learners. It leaves out-of-fold scores in the rows.
+// fitScores learns three groups of scores, each from its own draw of the hours.
+// It leaves out-of-fold scores in the kept rows.
 func (j *job) fitScores() error {
-	s := &search{scorer: score.Scorer{Parents: j.parents()}}
-	j.search, s.parents = s, learn.Terms(j.termsOf(s.scorer.Parents.Append))
-	j.completeOpenStays()
-	parallel.For(int(score.Targets), func(t int) { j.tryNetwork(score.Target(t)) })
-
-	if j.Stage == Hybrid || j.Stage == Learner {
-		j.prepareSecondStage()
-		for t := range score.Targets {
-			done := searchFrom + (searchTo-searchFrom)*float64(t)/float64(score.Targets+1)
-			if err := j.report("searching learners for "+t.String(), done); err != nil {
-				return err
-			}
-			j.trySecondStage(t)
+	free := j.freeView()
+	j.completeOpenStays(&free.scorer.Parents)
+	guarded := j.guardedView()
+	if j.Stage == Static {
+		guarded = free
+	}
+	size := max(j.lessonSize, j.lessonPerStay*len(j.stays))
+	var outcomes []score.Target
+	for i := range j.outcomes {
+		outcomes = append(outcomes, score.FirstOutcome+score.Target(i))
+	}
+	groups := []struct {
+		name string
+		view
+		draw
+		targets []score.Target
+	}{
+		{"risks", guarded, draw{size: size, events: (*stay).deteriorations, thinned: thinnedShare}, []score.Target{score.Death, score.Crash, score.Dying, score.Setback}},
+		{"the length of stay", free, draw{size: size, thinned: thinnedShare}, []score.Target{score.Stay}},
+		{"outcomes", free, draw{size: max(size, j.outcomeSize), evenly: true, events: (*stay).onsets, thinned: thinnedShare / 6}, outcomes},
+	}
+	j.scorers, j.fitted = make([][]*score.Scorer, j.folds+1), map[score.Target]*fitted{}
+	for i, group := range groups {
+		if err := j.report("searching learners for "+group.name, searchFrom+(searchTo-searchFrom)*float64(i)/float64(len(groups))); err != nil {
+			return err
+		}
+		if err := j.teach(group.view, group.draw, group.targets); err != nil {
+			return err
 		}
 	}
-	j.parts.Scores = j.fitHeads(func(sample) bool { return true })
-	j.scoreTheRest()
+	j.parts.Scorers = j.scorers[j.folds]
+	parallel.For(len(j.rows), func(i int) {
+		for _, scorer := range j.scorers[j.samples[i].fold] {
+			scorer.Fill(j.rows[i][j.layout.Width():], j.rows[i], nil)
+		}
+	})
+	j.fitOnsets()
 	return nil
 }
 
-// recipeFor sets out a target's task.
-func (j *job) recipeFor(t score.Target) recipe {
-	r := recipe{task: learn.Task{Loss: t.Loss(), Rows: j.where(func(sample) bool { return true })}, shares: score.Shares{Network: 1}}
-	logDays := func(s sample) float64 { return math.Log1p(s.length - s.at) }
-	switch t {
-	case score.Death:
-		r.task.Y = j.labels(func(s sample) float64 { return flag(s.died) })
-		r.outcomes = min(j.count(died), j.count(survived))
-	case score.Crash:
-		r.task.Y = j.labels(func(s sample) float64 { return flag(s.deteriorates(s.at, s.at+crashWithin)) })
-		r.outcomes = j.count(deteriorated)
-	case score.Stay:
-		r.task.Y, r.task.Rows = j.labels(logDays), j.where(func(s sample) bool { return !s.died })
-		r.outcomes = j.count(survived)
-	default:
-		r.task.Y, r.task.Rows = j.labels(logDays), j.where(func(s sample) bool { return s.died })
-		r.outcomes = j.count(died)
+// teach adds a scorer of those targets that have enough to learn from, for each fold and for all the stays.
+func (j *job) teach(v view, d draw, targets []score.Target) error {
+	var l *lesson
+	heads := make([][]score.Head, j.folds+1)
+	for _, t := range targets {
+		target := j.target(t)
+		if target.events == 0 {
+			continue
+		}
+		if l == nil {
+			l = j.prepare(v, j.drawSamples(d))
+		}
+		if err := j.ctx.Err(); err != nil {
+			return err
+		}
+		if f := j.fitHeads(l, target); f != nil {
+			j.fitted[t] = f
+			for fold := range heads {
+				f.heads[fold].Target = score.Names(j.outcomes)[t]
+				heads[fold] = append(heads[fold], f.heads[fold])
+			}
+		}
 	}
-	if len(j.stays) < leastStays || r.outcomes < leastOutcomes || !j.spansFolds(r.task.Rows) {
-		r.outcomes = 0
+	for fold, own := range heads {
+		if len(own) == 0 {
+			break
+		}
+		scorer := v.scorer
+		scorer.Heads, j.scorers[fold] = own, append(j.scorers[fold], &scorer)
+		if err := scorer.Bind(j.layout.Width(), score.Names(j.outcomes)); err != nil {
+			return err
+		}
 	}
-	return r
+	return nil
 }
 
-func (j *job) spansFolds(rows []int) bool {
-	return slices.ContainsFunc(rows, func(i int) bool { return j.samples[i].fold != j.samples[rows[0]].fold })
-}
-
-// tryNetwork cross-validates a target's node in the network.
-func (j *job) tryNetwork(t score.Target) {
-	r := &j.search.recipes[t]
-	*r = j.recipeFor(t)
-	if r.outcomes == 0 {
-		return
+// prepare reads some samples into a lesson.
+func (j *job) prepare(v view, byStay [][]sample) *lesson {
+	l := &lesson{view: v, samples: slices.Concat(byStay...), folds: learn.Folds{Count: j.folds}}
+	n, parents := len(l.samples), v.scorer.Parents.Len()
+	l.nodeTerms, l.terms = learn.NewTerms(n, parents), learn.NewTerms(n, parents+v.scorer.Summaries.Len())
+	l.binned = learn.NewBinned(j.rows, v.columns, n)
+	if v.guarded {
+		l.offsets = make([]float64, n)
+		for term := range parents + v.scorer.Summaries.Len() {
+			l.terms.Signs = append(l.terms.Signs, v.termSign(term))
+		}
+		l.nodeTerms.Signs = l.terms.Signs[:parents]
 	}
-	trial := learn.CrossLinear(j.search.parents, r.task, j.folding)
-	r.networkPenalty = trial.Penalty
-	for _, i := range r.task.Rows {
-		j.rows[i][t.Column(len(j.rows[i]))] = trial.Scores[i]
+	for _, s := range l.samples {
+		l.folds.Of = append(l.folds.Of, s.fold)
 	}
-}
-
-// fitHeads follows the recipes, on the samples that pass a test.
-func (j *job) fitHeads(test func(sample) bool) score.Scorer {
-	s := j.search
-	scorer := s.scorer
-	parallel.For(int(score.Targets), func(t int) {
-		r, head := &s.recipes[t], &scorer.Heads[t]
-		*head = score.Head{Target: score.Target(t).String(), Shares: r.shares}
-		task := r.task.On(slices.DeleteFunc(slices.Clone(r.task.Rows), func(i int) bool { return !test(j.samples[i]) }))
-		if r.outcomes == 0 || len(task.Rows) == 0 {
-			head.Network.Weights = make([]float64, scorer.Parents.Len())
-			return
-		}
-		head.Network = learn.FitLinear(s.parents, task, r.networkPenalty)
-		if r.shares.Linear > 0 {
-			head.Linear = new(learn.FitLinear(s.summaries, task, r.linearPenalty))
-		}
-		if r.shares.Boosted > 0 {
-			head.Boosted = learn.Boost(s.binned, byMedian(task), r.boosting)
-		}
-		if r.shares.Forest > 0 {
-			head.Forest = j.forest(task, r.bagging)
+	j.read(byStay, func(n int, row []float64) {
+		var room [1024]float64
+		terms := v.scorer.Terms(room[:0], row)
+		l.nodeTerms.Set(n, terms[:parents])
+		l.terms.Set(n, terms)
+		l.binned.Set(n, row)
+		if v.guarded {
+			l.offsets[n] = j.layout.Offsets(row).Odds
 		}
 	})
-	return scorer
+	return l
 }
 
-// scoreTheRest gives each sample the score of time that it took no part in: a
-// survivor's days to death, or the reverse.
-func (j *job) scoreTheRest() {
-	parallel.For(len(j.rows), func(i int) {
-		row, t := j.rows[i], score.Dying
-		if j.samples[i].died {
-			t = score.Stay
-		}
-		scored := slices.Clone(row)
-		j.parts.Scores.Fill(scored, nil)
-		row[t.Column(len(row))] = scored[t.Column(len(row))]
-	})
+// fitOnsets calibrates the hazards of the setbacks and of each outcome.
+func (j *job) fitOnsets() {
+	if j.count(setBack) > 0 {
+		j.parts.Future.Setback = new(j.fitOnset(score.Setback, setbackLabel(0, 1), setbackLabel(1, 7)))
+	}
+	for i, name := range j.outcomes {
+		onset := j.fitOnset(score.FirstOutcome+score.Target(i), outcomeLabel(i, 0, 0.5), outcomeLabel(i, 0.5, 1))
+		j.parts.Outcomes = append(j.parts.Outcomes, forecast.Outcome{Name: name, Onset: onset})
+	}
 }

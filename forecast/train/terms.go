@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/parallel"
@@ -73,86 +71,15 @@ func (j *job) stateCurves(factor float64) (curves []learn.Curve) {
 	return curves
 }
 
-// parents are the terms of the network's outcome nodes.
-func (j *job) parents() learn.Scaler {
-	curves := j.careCurves()
-	if j.Stage != Static {
-		curves = append(curves, j.line(inputs.Burden, 5))
-		for i := range j.layout.Organs {
-			curves = append(curves, j.line(j.layout.OrganColumn(i), 2.5))
+// systemCurves take the burden, and each system that has been measured.
+func (j *job) systemCurves() []learn.Curve {
+	curves := []learn.Curve{j.line(inputs.Burden, 5)}
+	for i := range j.layout.Systems {
+		if c := j.line(j.layout.SystemColumn(i), 2.5); len(c.From) > 1 {
+			curves = append(curves, c)
 		}
 	}
-	if j.Stage != Learner {
-		curves = append(curves, j.stateCurves(0.9)...)
-	}
-	return learn.Scaler{Curves: curves}
-}
-
-// summaries are the further terms of the second stage's linear models: normal
-// scores of the statistics, and how far from the middle each variable's day has been.
-func (j *job) summaries(columns []int) learn.Scaler {
-	spreads := map[inputs.Statistic]float64{
-		inputs.Recent: 1.2, inputs.DayMin: 0.7, inputs.DayMax: 0.7, inputs.DayTotal: 0.7,
-		inputs.Mean: 0.7, inputs.Deviation: 0.7, inputs.Change: 0.7, inputs.Count: 0.7,
-	}
-	first, ranked := j.layout.Column(0, 0), []int{}
-	statistic := func(column int) inputs.Statistic { return inputs.Statistic(column-first) % inputs.Statistics }
-	for _, column := range columns {
-		if column >= first && column < j.layout.Width() && spreads[statistic(column)] > 0 {
-			ranked = append(ranked, column)
-		}
-	}
-	scaler := learn.NewScaler(j.rows, ranked, learn.Ranks)
-	scaler.Gaps = slices.DeleteFunc(scaler.Gaps, func(g learn.Gap) bool { return statistic(g.Column) != inputs.Recent })
-	for _, c := range scaler.Curves {
-		if statistic(c.Column) == inputs.Recent && len(c.From) > 4 {
-			far := learn.Curve{Column: c.Column, From: c.From}
-			for _, z := range c.To {
-				far.To = append(far.To, rounded(1.7*(math.Abs(z)-0.8)))
-			}
-			scaler.Curves = append(scaler.Curves, far)
-		}
-		floats.Scale(spreads[statistic(c.Column)], c.To)
-		roundAll(c.To)
-	}
-	for column := j.layout.WardColumn(0); column < first; column++ {
-		scaler.Curves = append(scaler.Curves, j.line(column, 4.5))
-	}
-	scaler.Curves = append(scaler.Curves, j.line(inputs.MeanBurden, 1), j.line(inputs.BurdenChange, 1))
-	return *scaler
-}
-
-// informative returns the columns worth giving to learners. It leaves out those
-// that hardly vary, and statistics that nearly always repeat the recent value,
-// as for a test that is done once a day.
-func (j *job) informative() (columns []int) {
-	rows := thin(j.where(func(sample) bool { return true }), 4000)
-	differs := func(column int, from func(row []float64) float64) float64 {
-		var different, known float64
-		for _, i := range rows {
-			if x := j.rows[i][column]; !math.IsNaN(x) {
-				different, known = different+flag(math.Abs(x-from(j.rows[i])) > 1e-6*math.Abs(x)), known+1
-			}
-		}
-		return different / max(known, 1)
-	}
-	for column := range j.layout.Column(0, 0) {
-		columns = append(columns, column)
-	}
-	for v := range j.layout.Variables {
-		recent := j.layout.Column(v, inputs.Recent)
-		for s := range inputs.Statistics {
-			column := j.layout.Column(v, s)
-			if s == inputs.State && j.Stage == Learner {
-				continue
-			}
-			if s == inputs.Recent || differs(column, func(row []float64) float64 { return row[recent] }) > 0.3 &&
-				(s != inputs.Count || !j.layout.Variables[v].Steady) {
-				columns = append(columns, column)
-			}
-		}
-	}
-	return columns
+	return curves
 }
 
 // termsOf applies a maker of terms to every sample's row.

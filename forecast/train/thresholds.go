@@ -10,40 +10,51 @@ import (
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
-// setThresholds passes out-of-fold risks to Options.Thresholds. It forecasts one
-// fold after another, under learners refitted without it, until it has enough days.
-func (j *job) setThresholds() error {
-	if j.Thresholds == nil || j.search.recipes[score.Crash].outcomes == 0 || j.Stage == Static {
+// setThresholds passes the out-of-fold risks of stays drawn at random to Options.Thresholds.
+func (j *job) setThresholds(models []*forecast.Model) error {
+	learnt := func(outcome int) bool { return j.fitted[score.FirstOutcome+score.Target(outcome)] != nil }
+	if j.Thresholds == nil || j.Stage == Static || !j.foreseesDeterioration() && len(j.outcomes) == 0 {
 		return nil
 	}
-	folds := map[*stay]int{}
-	for _, s := range j.samples {
-		folds[s.stay] = s.fold
-	}
 	var traces []forecast.RiskTrace
-	order, days := j.rng.Perm(len(j.stays)), 0.0
-	for fold := 0; fold < j.folding.Count && days < j.rehearsal/2; fold++ {
-		var charts []*clinical.Chart
-		for _, i := range order {
-			// A stay too short to be sampled was never learnt from, and may join any fold.
-			s := j.stays[i]
-			if own, sampled := folds[s]; days < j.rehearsal && (sampled && own == fold || !sampled && i%j.folding.Count == fold) {
-				charts, days = append(charts, s.chart), days+s.seen
-			}
+	days, forecasts := 0.0, 0
+	for batch := range slices.Chunk(j.rng.Perm(len(j.stays)), 64) {
+		if days >= j.rehearsal || float64(forecasts) >= forecastsADay*j.rehearsal || j.ctx.Err() != nil {
+			break
 		}
-		parts := j.parts
-		parts.Scores = j.fitHeads(func(s sample) bool { return s.fold != fold })
-		model, err := forecast.New(j.card, parts)
-		if err != nil {
-			return err
-		}
-		traces = append(traces, parallel.Map(len(charts), func(i int) forecast.RiskTrace { return follow(model, charts[i]) })...)
-		if err := j.ctx.Err(); err != nil {
-			return err
+		more := parallel.Map(len(batch), func(i int) forecast.RiskTrace {
+			s := j.stays[batch[i]]
+			return follow(models[s.fold], s.chart)
+		})
+		for i, trace := range more {
+			traces, days, forecasts = append(traces, trace), days+j.stays[batch[i]].seen, forecasts+len(trace.Times)
 		}
 	}
-	j.card.Thresholds = j.Thresholds(traces, j.Budget)
-	return nil
+	if j.foreseesDeterioration() {
+		j.card.Thresholds = j.Thresholds(traces, j.Budget)
+	}
+	for i := range j.card.Outcomes {
+		if learnt(i) {
+			j.card.Outcomes[i].Thresholds = j.Thresholds(asDeterioration(traces, i), j.Budget)
+		}
+	}
+	return j.ctx.Err()
+}
+
+// forecastsADay bounds the work where readings are frequent: the rehearsal then covers fewer days.
+const forecastsADay = 10
+
+// asDeterioration puts an outcome's chance where the alert rule reads that of deterioration.
+func asDeterioration(traces []forecast.RiskTrace, outcome int) []forecast.RiskTrace {
+	traces = slices.Clone(traces)
+	for i := range traces {
+		risks := make([]forecast.Risk, len(traces[i].Risks))
+		for k, risk := range traces[i].Risks {
+			risks[k].Deteriorate24h = risk.Outcomes[outcome].Within24h
+		}
+		traces[i].Risks = risks
+	}
+	return traces
 }
 
 // follow forecasts a stay whenever something is recorded. Of a monitor's
@@ -55,9 +66,7 @@ func follow(model *forecast.Model, chart *clinical.Chart) forecast.RiskTrace {
 		times = append(times, move.Time)
 	}
 	for _, series := range chart.Observations() {
-		for i := range series.Len() {
-			times = append(times, series.At(i).Time)
-		}
+		times = append(times, series.Times()...)
 	}
 	slices.SortFunc(times, time.Time.Compare)
 

@@ -1,9 +1,9 @@
 // Package train learns a forecast model from charts.
 //
-// It chooses the variables, learns the dynamic network, and reads each stay at
-// a spread of moments just as a live forecast would. On those samples it fits
+// It chooses the variables, learns the dynamic network, and reads a weighted
+// sample of every stay's hours just as a live forecast would. On those it fits
 // the scores by cross-validation, and then, from the out-of-fold scores, the
-// course of a stay, the drug nodes and the alert thresholds.
+// course of a stay, the hazards of the outcomes, the drug nodes and the alert thresholds.
 package train
 
 import (
@@ -15,7 +15,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/inputs"
-	"github.com/wardcast/wardcast/internal/learn"
+	"github.com/wardcast/wardcast/forecast/internal/score"
 )
 
 // ErrNoStays is returned when the charts hold nothing to learn from.
@@ -28,12 +28,13 @@ type job struct {
 	ctx context.Context
 	rng *rand.Rand
 
-	stays   []*stay
-	layout  *inputs.Layout
-	samples []sample
-	rows    [][]float64 // by sample
-	folding learn.Folds // by sample
-	search  *search
+	stays    []*stay
+	outcomes []string
+	layout   *inputs.Layout
+	samples  []sample                 // those whose rows are kept
+	rows     [][]float64              // by sample
+	fitted   map[score.Target]*fitted // nil for a target that had too little to learn from
+	scorers  [][]*score.Scorer        // by fold, each learnt without it; and last, those learnt from all
 
 	card  forecast.Card
 	parts forecast.Parts
@@ -81,11 +82,17 @@ func newJob(ctx context.Context, charts []*clinical.Chart, o Options) (*job, err
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Options: o, effort: o.effort(), ctx: ctx, rng: rand.New(rand.NewPCG(o.Seed, 0)), stays: staysOf(charts)}
+	outcomes, err := outcomesOf(charts, o.Deterioration)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{Options: o, ctx: ctx, rng: rand.New(rand.NewPCG(o.Seed, 0)), outcomes: outcomes, stays: staysOf(charts, outcomes, o.Deterioration)}
 	if len(j.stays) == 0 {
 		return nil, fmt.Errorf("%w: each needs an admission, and some later event", ErrNoStays)
 	}
-	j.card = forecast.Card{Stage: string(o.Stage), Seed: o.Seed, Data: describe(j.stays), BaseRates: []string{}}
+	j.effort = o.effort(len(j.stays))
+	j.folds = assignFolds(j.stays, j.folds, o.Seed)
+	j.card = forecast.Card{Deterioration: o.Deterioration, Stage: string(o.Stage), Seed: o.Seed, Data: describe(j.stays), BaseRates: []string{}}
 	j.parts.Grades = o.Grades
 	return j, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -154,7 +155,7 @@ func TestTooFewStaysGiveBaseRates(t *testing.T) {
 	for _, w := range []world{{stays: 1}, {stays: 2}, {stays: 12}, {stays: 12, censored: 50}} {
 		m := fit(t, w.charts(), train.Options{})
 		low, high := track(m, 0, 2).Forecast(day(2)), track(m, 1, 2).Forecast(day(2))
-		if low.Risk != high.Risk || low.RemainingP50 != high.RemainingP50 || !(low.Death > 0 && low.RemainingP50 > 0) {
+		if !reflect.DeepEqual(low.Risk, high.Risk) || low.RemainingP50 != high.RemainingP50 || !(low.Death > 0 && low.RemainingP50 > 0) {
 			t.Errorf("%+v: base rates differ: %+v and %+v", w, low, high)
 		}
 		if !slices.Contains(m.Card.BaseRates, "p_death") || !slices.Contains(m.Card.BaseRates, "remaining_p50") || m.Card.Validation.Passed {
@@ -211,6 +212,7 @@ func TestRefusals(t *testing.T) {
 		`no stay has a reading`: {Variables: []string{"ldh"}},
 		"nowhere":               {Required: []dbn.Arc{{From: "nowhere", To: "marker"}}},
 		"three rising chances":  {Grades: [3]float64{0.3, 0.2, 0.1}},
+		`the outcome "sepsis"`:  {Deterioration: []string{"sepsis"}},
 		"none lasted":           {Stage: train.Static, Week: 99},
 	} {
 		if _, err := study.Train(t.Context(), charts, o); err == nil || !strings.Contains(err.Error(), want) {

@@ -56,7 +56,7 @@ func (j *job) chooseInputs() error {
 	j.parts.Inputs = j.layout
 	j.layout.Variables = parallel.Map(len(codes), func(i int) inputs.Variable { return j.scale(codes[i], observed[codes[i]], step) })
 	j.layout.Variables = slices.DeleteFunc(j.layout.Variables, func(v inputs.Variable) bool { return len(v.Values)+len(v.Words) == 0 })
-	j.layout.Organs = organsOf(j.layout)
+	j.layout.Systems = j.chooseSigns()
 	j.card.Inputs = parallel.Map(len(j.layout.Variables), func(i int) forecast.Input { return j.describeInput(&j.layout.Variables[i]) })
 	return nil
 }
@@ -115,8 +115,14 @@ func (j *job) scale(code string, stays int, step time.Duration) inputs.Variable 
 	if numbers >= worded {
 		v.Unit = commonest(units, 1, 1)[0]
 		fitScale(&v, steps)
+		v.Fading = j.fading(&v, step)
 	} else if len(words) <= 4*maxWords {
 		v.Words = commonest(words, 1, maxWords)
+		for _, word := range knownWords(code) { // a word that no stay showed still counts as a reading
+			if !slices.Contains(v.Words, word) {
+				v.Words = append(v.Words, word)
+			}
+		}
 	}
 	return v
 }
@@ -145,6 +151,29 @@ func fitScale(v *inputs.Variable, steps [][]float64) {
 		v.Noise += stat.PopVariance(numbers, nil) / n
 	}
 	v.Noise = rounded(max(v.Noise, 0))
+}
+
+// fading is the rate, a day, at which a reading's departure from its step's mean dies away.
+// It compares how much neighbouring readings differ with how much any two in a step do.
+func (j *job) fading(v *inputs.Variable, step time.Duration) float64 {
+	const mostPairs, slowest, quickest = 20000, 1.0, 24.0
+	var pairs, squares, days float64
+	for i := len(j.stays) / 8; i < len(j.stays) && pairs < mostPairs; i++ { // the longest stays come first
+		series := j.stays[i].chart.Observed(v.Code)
+		for k := 1; k < series.Len(); k++ {
+			a, b := series.At(k-1), series.At(k)
+			x, first := v.Number(a.Value)
+			y, second := v.Number(b.Value)
+			if apart := b.Time.Sub(a.Time); first && second && apart > 0 && apart <= step/4 {
+				pairs, squares, days = pairs+1, squares+math.Pow(v.Score(y)-v.Score(x), 2), days+apart.Hours()/24
+			}
+		}
+	}
+	kept := 1 - squares/pairs/(2*v.Noise)
+	if pairs < 30 || !(kept > 0) { // the readings are too far apart to tell
+		return slowest + (quickest/6-slowest)*flag(pairs >= 30)
+	}
+	return rounded(min(max(-math.Log(kept)/(days/pairs), slowest), quickest))
 }
 
 func (j *job) describeInput(v *inputs.Variable) forecast.Input {

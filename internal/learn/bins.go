@@ -16,36 +16,61 @@ const (
 type Binned struct {
 	rows    int
 	columns []binnedColumn
+	held    []int // the columns that Set stores
 }
 
 type binnedColumn struct {
-	cuts []float64 // bin b holds the values above cuts[b-2], up to cuts[b-1]
-	bins []uint8   // by row
+	cuts   []float64          // bin b holds the values above cuts[b-2], up to cuts[b-1]
+	padded *[binCount]float64 // the cuts, then infinities
+	bins   []uint8            // by row
 }
 
 // Bin cuts each column of x into at most 63 bins of about equal counts.
 func Bin(x [][]float64) *Binned {
 	data := &Binned{rows: len(x), columns: make([]binnedColumn, width(x))}
 	eachColumn(x, upTo(width(x)), func(i int, values []float64) {
-		data.columns[i] = binColumn(values)
+		data.columns[i] = newColumn(values, len(values))
+		for row, v := range values {
+			data.columns[i].set(row, v)
+		}
 	})
 	return data
 }
 
-func binColumn(values []float64) binnedColumn {
-	column := binnedColumn{cuts: cutsOf(sortedSample(values)), bins: make([]uint8, len(values))}
-	var cuts [binCount]float64
-	for i := copy(cuts[:], column.cuts); i < binCount; i++ {
-		cuts[i] = math.Inf(1)
+// NewBinned makes room for so many rows, which [Binned.Set] then fills. It holds
+// only the given columns, and takes their cuts from a sample of like rows.
+func NewBinned(sample [][]float64, columns []int, rows int) *Binned {
+	data := &Binned{rows: rows, columns: make([]binnedColumn, width(sample)), held: columns}
+	eachColumn(sample, columns, func(i int, values []float64) {
+		data.columns[columns[i]] = newColumn(values, rows)
+	})
+	return data
+}
+
+// Set stores one row. Different rows may be set at the same time.
+func (data *Binned) Set(row int, x []float64) {
+	for _, column := range data.held {
+		data.columns[column].set(row, x[column])
 	}
-	for row, v := range values {
-		below := 0
-		for step := binCount / 2; step > 0; step /= 2 {
-			below += step * one(v > cuts[(below+step-1)&(binCount-1)])
-		}
-		column.bins[row] = uint8(below + one(!math.IsNaN(v)))
+}
+
+func newColumn(sample []float64, rows int) binnedColumn {
+	c := binnedColumn{cuts: cutsOf(sortedSample(sample)), padded: new([binCount]float64), bins: make([]uint8, rows)}
+	for i := copy(c.padded[:], c.cuts); i < binCount; i++ {
+		c.padded[i] = math.Inf(1)
 	}
-	return column
+	return c
+}
+
+func (c *binnedColumn) set(row int, v float64) {
+	if math.IsNaN(v) {
+		return
+	}
+	below := 0
+	for step := binCount / 2; step > 0; step /= 2 {
+		below += step * one(v > c.padded[(below+step-1)&(binCount-1)])
+	}
+	c.bins[row] = uint8(below + 1)
 }
 
 // cutsOf places cuts between distinct values: between all of them if they are

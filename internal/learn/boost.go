@@ -61,6 +61,7 @@ type BoostTrial struct {
 	Trial
 	Best       Boosting  // the settings with the best number of rounds, for [Boost]
 	Importance []float64 // each column's share of the gain, over all folds
+	Folds      []*Trees  // by fold: the model that did not see it
 }
 
 // CrossBoost boosts all folds in step, until their held-out loss stops falling.
@@ -75,13 +76,14 @@ func CrossBoost(data *Binned, task Task, folds Folds, o Boosting) BoostTrial {
 		return newBooster(data, task.On(fit), held, own)
 	})
 	best := BoostTrial{Trial: Trial{Scores: make([]float64, data.rows), Loss: math.Inf(1)}, Best: o}
+	grown := make([][]tree, folds.Count)
 	scores, gains := make([]float64, data.rows), make([][]float64, folds.Count)
 	for done, bestAt := 0, 0; done < o.Rounds && done-bestAt < o.Patience; {
 		rounds := min(stride, o.Rounds-done)
 		parallel.For(folds.Count, func(fold int) {
 			b := boosters[fold]
 			for range rounds {
-				b.round()
+				grown[fold] = append(grown[fold], b.round())
 			}
 			for _, row := range b.held {
 				scores[row] = b.scores[row]
@@ -93,6 +95,9 @@ func CrossBoost(data *Binned, task Task, folds Folds, o Boosting) BoostTrial {
 			bestAt, best.Best.Rounds, best.Loss, best.Importance = done, done, loss, shares(gains...)
 			copy(best.Scores, scores)
 		}
+	}
+	for fold, b := range boosters {
+		best.Folds = append(best.Folds, newTrees(b.base, grown[fold][:best.Best.Rounds], nil))
 	}
 	return best
 }

@@ -26,6 +26,8 @@ func (l Linear) Score(terms []float64) float64 { return l.Bias + floats.Dot(l.We
 // Scaled holds inputs as linear models need them.
 type Scaled struct {
 	Scaler *Scaler // nil after [Terms]
+	// Signs, if set, has for each term 1 or -1 if its weight may only be positive or negative, and else 0.
+	Signs []float64
 
 	rows, width int       // the last term is the constant 1
 	terms       []float32 // row by row
@@ -48,18 +50,36 @@ func Terms(x [][]float64) *Scaled {
 	return newScaled(x, width(x), func(terms, row []float64) []float64 { return append(terms, row...) })
 }
 
+// NewTerms makes room for so many rows of terms, which [Scaled.Set] then fills.
+func NewTerms(rows, terms int) *Scaled {
+	data := &Scaled{rows: rows, width: terms + 1, terms: make([]float32, rows*(terms+1))}
+	data.moments = sync.OnceValue(data.secondMoments)
+	return data
+}
+
+// Set stores the terms of one row. Different rows may be set at the same time.
+func (data *Scaled) Set(row int, terms []float64) {
+	stored := data.row(row)
+	for i, term := range terms {
+		stored[i] = float32(term)
+	}
+	stored[len(terms)] = 1
+}
+
+// Scorer returns a function that gives a model's score for a row, without any offset.
+func (data *Scaled) Scorer(l Linear) func(row int) float64 {
+	weights := single(l.Weights)
+	return func(row int) float64 { return l.Bias + float64(blas.Sdot(len(weights), weights, 1, data.row(row), 1)) }
+}
+
 func newScaled(x [][]float64, width int, appendTerms func(terms, row []float64) []float64) *Scaled {
 	const block = 512
-	data := &Scaled{rows: len(x), width: width + 1}
-	data.terms = make([]float32, data.rows*data.width)
-	data.moments = sync.OnceValue(data.secondMoments)
+	data := NewTerms(len(x), width)
 	parallel.For((len(x)+block-1)/block, func(i int) {
 		var terms []float64
 		for row := i * block; row < min(len(x), (i+1)*block); row++ {
-			terms = append(appendTerms(terms[:0], x[row]), 1)
-			for j, term := range terms {
-				data.terms[row*data.width+j] = float32(term)
-			}
+			terms = appendTerms(terms[:0], x[row])
+			data.Set(row, terms)
 		}
 	})
 	return data
@@ -93,17 +113,14 @@ func (data *Scaled) secondMoments() *mat.SymDense {
 func FitLinear(data *Scaled, task Task, penalty float64) Linear {
 	s := newSolver(data, task)
 	s.solve(penalty, s.steering(penalty))
-	weights := make([]float64, data.width)
-	for i, w := range s.weights {
-		weights[i] = short(w)
-	}
-	return Linear{Bias: weights[data.width-1], Weights: weights[:data.width-1]}
+	return s.model()
 }
 
 // LinearTrial is the result of [CrossLinear].
 type LinearTrial struct {
 	Trial
-	Penalty float64 // the best, for [FitLinear]
+	Penalty float64  // the best, for [FitLinear]
+	Folds   []Linear // by fold: the model that did not see it
 }
 
 // CrossLinear lowers the penalty step by step, until the held-out loss stops falling.
@@ -132,7 +149,10 @@ func CrossLinear(data *Scaled, task Task, folds Folds) LinearTrial {
 			break
 		}
 		settled := step > 3 && loss > best.Loss*(1-2e-4)
-		best = (LinearTrial{Trial{slices.Clone(scores), loss}, penalty})
+		best = LinearTrial{Trial: Trial{slices.Clone(scores), loss}, Penalty: penalty}
+		for _, s := range solvers {
+			best.Folds = append(best.Folds, s.model())
+		}
 		if settled {
 			break
 		}

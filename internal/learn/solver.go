@@ -30,6 +30,14 @@ func newSolver(data *Scaled, task Task) *solver {
 	return s
 }
 
+func (s *solver) model() Linear {
+	weights := make([]float64, len(s.weights))
+	for i, w := range s.weights {
+		weights[i] = short(w)
+	}
+	return Linear{Bias: weights[len(weights)-1], Weights: weights[:len(weights)-1]}
+}
+
 func single(weights []float64) []float32 {
 	narrow := make([]float32, len(weights))
 	for i, w := range weights {
@@ -101,9 +109,15 @@ func (s *solver) solve(penalty float64, steering *mat.Cholesky) {
 	const memory, tolerance = 12, 1e-6
 	floor := float64(one(s.task.Loss.kind != squared)) // one class alone has no finite best fit
 	var moves []move
+	direction := func(gradient []float64) []float64 { return descent(gradient, moves, steering) }
+	var bounded *boundedDescent
+	if s.data.Signs != nil {
+		bounded = newBoundedDescent(steering, s.data.Signs)
+		direction = func(gradient []float64) []float64 { return bounded.step(s.weights, gradient) }
+	}
 	loss, gradient := s.penalised(penalty)
 	for range 200 {
-		step := descent(gradient, moves, steering)
+		step := direction(gradient)
 		if slope := floats.Dot(step, gradient); !(slope < -tolerance*max(loss, floor)) {
 			return
 		}
@@ -124,6 +138,9 @@ func (s *solver) solve(penalty float64, steering *mat.Cholesky) {
 		loss, gradient = s.penalised(penalty)
 		if change := floats.SubTo(last, gradient, last); floats.Dot(step, change) > 0 {
 			moves = append(moves[max(0, len(moves)-memory+1):], move{step, change})
+			if bounded != nil {
+				bounded.update(move{step, change})
+			}
 		}
 	}
 }

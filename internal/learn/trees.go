@@ -52,6 +52,24 @@ func (t *Trees) Score(x []float64) float64 {
 	return sum
 }
 
+// ScoreBinned is Score for a row of the data that the trees were grown on.
+func (t *Trees) ScoreBinned(data *Binned, row int) float64 {
+	sum := t.base
+	for _, nodes := range t.trees {
+		n := &nodes[0]
+		for !n.isLeaf() {
+			column := &data.columns[n.column]
+			bin, next := column.bins[row], n.right
+			if bin == 0 && n.missingLeft || bin > 0 && min(column.padded[bin-1], math.MaxFloat64) <= n.value {
+				next = n.left
+			}
+			n = &nodes[next]
+		}
+		sum += n.value
+	}
+	return sum
+}
+
 // Len returns the number of trees.
 func (t *Trees) Len() int { return len(t.trees) }
 

@@ -2,45 +2,70 @@ package evaluate
 
 import (
 	"context"
+	"maps"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/gate"
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
-// The events whose chances are scored, as indices of eventKinds.
-const (
-	death = iota
-	deteriorate24h
-	deteriorate7d
-	intensiveCare
-)
-
-var eventKinds = [...]struct{ name, title string }{
-	{"p_death", "Death before the stay ends"},
-	{"p_deteriorate_24h", "Deterioration in 24 hours"},
-	{"p_deteriorate_7d", "Deterioration in 7 days"},
-	{"p_icu", "A move to intensive care"},
+// A kind is an event whose chance is scored.
+type kind struct {
+	name, title, short string
+	paging             string // the event in words, if its forecast can page
 }
 
-// leastNEWS2Parts is how many of its seven parameters NEWS2 needs to be a fair rival.
-const leastNEWS2Parts = 4
+var (
+	death          = kind{"p_death", "Death before the stay ends", "Death", ""}
+	deteriorate24h = kind{"p_deteriorate_24h", "Deterioration in 24 hours", "24 hours", "a deterioration within 24 hours"}
+	deteriorate7d  = kind{"p_deteriorate_7d", "Deterioration in 7 days", "7 days", ""}
+	intensiveCare  = kind{"p_icu", "A move to intensive care", "Intensive care", ""}
+)
+
+// kindsOf returns the four kinds above, and then two for each named outcome of the cases.
+func kindsOf(cases []*instance) []kind {
+	kinds, names := []kind{death, deteriorate24h, deteriorate7d, intensiveCare}, map[string]bool{}
+	for _, c := range cases {
+		for _, o := range c.outcomes {
+			names[o.Name] = true
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		kinds = append(kinds,
+			kind{forecast.OutcomeColumn(name, 12), "The outcome " + name + " in 12 hours", name + ", 12 hours", ""},
+			kind{forecast.OutcomeColumn(name, 24), "The outcome " + name + " in 24 hours", name + ", 24 hours", name + " within 24 hours"})
+	}
+	return kinds
+}
 
 // An instance is one forecast beside what happened. What is not known is NaN.
 type instance struct {
-	patient string
-	week    int // from 0
-	age     float64
-	sex     string
-	news2   float64
+	gate.Moment
+	week int // from 0
+	ward string
 
-	chance, happened [len(eventKinds)]float64
-	remaining        outcome
-	drugs            []outcome
-	indicators       []outcome
+	events     map[string]event // by the name of their kind; absent if it is not known what happened
+	outcomes   []forecast.OutcomeChance
+	remaining  outcome
+	drugs      []outcome
+	indicators []outcome
+}
+
+type event struct {
+	chance   float64
+	happened bool
+}
+
+// known keeps the cases in which it is known whether an event happened.
+func known(cases []*instance, k kind) []*instance {
+	return filter(cases, func(c *instance) bool {
+		_, ok := c.events[k.name]
+		return ok
+	})
 }
 
 // outcome is a forecast number, the guess that nothing changes, and the truth.
@@ -56,22 +81,28 @@ type tracker interface {
 	Trajectory(at time.Time) forecast.Trajectory
 }
 
-func tracking(model *forecast.Model) func(*clinical.Chart) tracker {
-	return func(chart *clinical.Chart) tracker { return model.Track(chart) }
+// A subject is a model as it is scored.
+type subject struct {
+	track   func(*clinical.Chart) tracker
+	counted []string // the outcomes that it counts as deterioration
+}
+
+func subjectOf(model *forecast.Model) subject {
+	return subject{func(chart *clinical.Chart) tracker { return model.Track(chart) }, model.Card.Deterioration}
 }
 
 // collect forecasts each stay at each landmark at which it is known to be open.
-func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical.Span, track func(*clinical.Chart) tracker, indicators bool) ([]*instance, error) {
+func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical.Span, model subject, indicators bool) ([]*instance, error) {
 	cases := make([][]*instance, len(charts))
 	err := parallel.Try(len(charts), func(i int) error {
 		chart := charts[i]
-		t, until := track(chart), followed(chart)
+		t, until := model.track(chart), chart.Followed()
 		for _, landmark := range landmarks {
 			at := chart.Admitted().Add(landmark.Duration())
 			if !chart.OpenAt(at) || at.After(until) {
 				break
 			}
-			c := newInstance(chart, at, t.Forecast(at))
+			c := newInstance(chart, at, t.Forecast(at), model.counted)
 			if indicators && observedAfter(chart, at) {
 				c.indicators = indicatorOutcomes(chart, t.Trajectory(at).Slices[0])
 			}
@@ -82,38 +113,39 @@ func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical
 	return slices.Concat(cases...), err
 }
 
-// followed returns the last moment that a chart speaks of.
-func followed(chart *clinical.Chart) time.Time {
-	if end, _, ended := chart.Discharged(); ended {
-		return end
-	}
-	return chart.Last()
-}
-
 // knownUntil reports whether all that befell the stay up to a moment is on its chart.
 func knownUntil(chart *clinical.Chart, t time.Time) bool {
-	return !chart.Open() || !chart.Last().Before(t)
+	_, ended := chart.Ended()
+	return ended || !chart.Last().Before(t)
 }
 
-func newInstance(chart *clinical.Chart, at time.Time, f forecast.Forecast) *instance {
-	unknown := math.NaN()
+func newInstance(chart *clinical.Chart, at time.Time, f forecast.Forecast, counted []string) *instance {
 	c := &instance{
-		patient: chart.Patient, week: clinical.Weekly.Index(chart.Admitted(), at),
-		age: latest(chart.Observed("age"), at), news2: unknown,
-		chance:    [...]float64{f.Death, f.Deteriorate24h, f.Deteriorate7d, unknown},
-		happened:  [...]float64{unknown, deteriorates(chart, at, clinical.Day), deteriorates(chart, at, clinical.Week), unknown},
-		remaining: outcome{Band: forecast.Band{P10: f.RemainingP10, P50: f.RemainingP50, P90: f.RemainingP90}, actual: unknown},
+		Moment: gate.MomentOf(chart, at), week: clinical.Weekly.Index(chart.Admitted(), at), ward: chart.PlaceAt(at).Ward,
+		events: map[string]event{}, outcomes: f.Outcomes,
+		remaining: outcome{Band: forecast.Band{P10: f.RemainingP10, P50: f.RemainingP50, P90: f.RemainingP90}, actual: math.NaN()},
 	}
-	if sex, ok := chart.Observed("sex").Latest(at); ok {
-		c.sex = sex.Value.Word()
+	// Where the chart stops within a window, an event that was seen counts. Its absence counts if
+	// half the window was seen, so that on average the windows count by the share that was.
+	within := func(name string, chance float64, times []time.Time, window time.Duration) {
+		if happened := clinical.AnyWithin(times, at, at.Add(window)); happened || knownUntil(chart, at.Add(window/2)) {
+			c.events[name] = event{chance, happened}
+		}
 	}
-	if score := clinical.NEWS2(chart, at, clinical.NEWS2Window); len(score.Parts) >= leastNEWS2Parts {
-		c.news2 = float64(score.Total)
+	within(deteriorate24h.name, f.Deteriorate24h, chart.Deteriorations(counted...), clinical.Day)
+	within(deteriorate7d.name, f.Deteriorate7d, chart.Deteriorations(counted...), clinical.Week)
+	for _, o := range f.Outcomes {
+		// In the day after an onset the patient has the outcome, and cannot yet get it again.
+		if onsets := chart.Happened(o.Name).Times(); !clinical.AnyWithin(onsets, at.Add(-clinical.Day), at) {
+			within(forecast.OutcomeColumn(o.Name, 12), o.Within12h, onsets, 12*time.Hour)
+			within(forecast.OutcomeColumn(o.Name, 24), o.Within24h, onsets, clinical.Day)
+		}
 	}
-	if end, how, ended := chart.Discharged(); ended {
-		c.happened[death], c.remaining.actual = truth(how == clinical.Died), end.Sub(at).Hours()/24
+	if end, ended := chart.Ended(); ended {
+		_, how, _ := chart.Discharged()
+		c.events[death.name], c.remaining.actual = event{f.Death, how == clinical.Died}, end.Sub(at).Hours()/24
 		if f.ICU != nil {
-			c.chance[intensiveCare], c.happened[intensiveCare] = *f.ICU, truth(clinical.AnyWithin(chart.Escalations(), at, end))
+			c.events[intensiveCare.name] = event{*f.ICU, clinical.AnyWithin(chart.Escalations(), at, end)}
 		}
 	}
 	if until := at.Add(clinical.Week); knownUntil(chart, until) {
@@ -127,14 +159,6 @@ func newInstance(chart *clinical.Chart, at time.Time, f forecast.Forecast) *inst
 		}
 	}
 	return c
-}
-
-func deteriorates(chart *clinical.Chart, at time.Time, within time.Duration) float64 {
-	until := at.Add(within)
-	if !knownUntil(chart, until) {
-		return math.NaN()
-	}
-	return truth(clinical.AnyWithin(chart.Deteriorations(), at, until))
 }
 
 func observedAfter(chart *clinical.Chart, at time.Time) bool {

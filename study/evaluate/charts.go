@@ -36,8 +36,8 @@ func rocChart(title string, lines ...plot.Layer) plot.Chart {
 }
 
 // eventCharts draws the ROC curve, the same beside NEWS2 or else by week, and the calibration curve.
-func (r *Report) eventCharts(kind int) []plot.Chart {
-	name := eventKinds[kind].name
+func (r *Report) eventCharts(k kind) []plot.Chart {
+	name := k.name
 	all := r.Groups[0].Events[name]
 	if all == nil || all.ROC == nil {
 		return nil

@@ -106,7 +106,7 @@ func Compare(ctx context.Context, charts, held []*clinical.Chart, training train
 	if len(cases[train.Hybrid]) == 0 {
 		return nil, ErrNoCases
 	}
-	c.score(cases, scorer{o.Draws, o.Seed})
+	c.score(cases, scorer{o.Draws, o.Seed, []kind{death, deteriorate24h}})
 	return c, ctx.Err()
 }
 
@@ -135,7 +135,7 @@ func (f *fitting) run(ctx context.Context, o train.Options, landmarks []clinical
 		f.network.Name = weekName(f.week)
 		landmarks = slices.DeleteFunc(slices.Clone(landmarks), func(s clinical.Span) bool { return weekOf(s) != f.week })
 	}
-	f.cases, err = collect(ctx, f.held, landmarks, tracking(model), false)
+	f.cases, err = collect(ctx, f.held, landmarks, subjectOf(model), false)
 	return err
 }
 

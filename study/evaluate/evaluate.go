@@ -2,7 +2,7 @@
 //
 // Each stay is forecast at a few landmarks, set times after its admission, by
 // the same code that runs live. The forecasts are scored together, by week of
-// the stay, by age and by sex, with intervals from resampling whole patients.
+// the stay, level of care, ward, age and sex, with intervals from resampling whole patients.
 // [HeldOut] and [CrossValidate] give that [Report] for one kind of model, and
 // [Compare] sets the kinds side by side.
 package evaluate
@@ -71,7 +71,7 @@ func HeldOut(ctx context.Context, model *forecast.Model, charts []*clinical.Char
 		return nil, err
 	}
 	o.Progress("forecasting", 0)
-	cases, err := collect(ctx, charts, o.Landmarks, tracking(model), true)
+	cases, err := collect(ctx, charts, o.Landmarks, subjectOf(model), true)
 	if err != nil {
 		return nil, err
 	}
@@ -81,10 +81,11 @@ func HeldOut(ctx context.Context, model *forecast.Model, charts []*clinical.Char
 		return nil, err
 	}
 	report.Model, report.Stage, report.BaseRates = model.ID(), model.Card.Stage, model.Card.BaseRates
+	report.veto(model.ReadsMeasurements())
 	trained := model.Card.Data
 	report.SawTraining = len(charts) >= trained.Stays &&
 		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return c.Admitted().Equal(trained.From) }) &&
-		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return followed(c).Equal(trained.To) })
+		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return c.Followed().Equal(trained.To) })
 	return report, nil
 }
 
@@ -100,6 +101,7 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 	}
 	var cases []*instance
 	var baseRates []string
+	readsMeasurements := true
 	for i, s := range splits {
 		step := fmt.Sprintf("fold %d of %d", i+1, len(splits))
 		training.Progress = func(_ string, done float64) { o.Progress(step, (float64(i)+done)/float64(len(splits))) }
@@ -107,16 +109,18 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", step, err)
 		}
-		more, err := collect(ctx, s.held, o.Landmarks, tracking(model), true)
+		more, err := collect(ctx, s.held, o.Landmarks, subjectOf(model), true)
 		if err != nil {
 			return nil, err
 		}
 		cases, baseRates = append(cases, more...), append(baseRates, model.Card.BaseRates...)
+		readsMeasurements = readsMeasurements && model.ReadsMeasurements()
 	}
 	report, err := newReport(ctx, charts, cases, o)
 	if err != nil {
 		return nil, err
 	}
+	report.veto(readsMeasurements)
 	slices.Sort(baseRates)
 	report.Folds, report.Stage, report.BaseRates = len(splits), string(cmp.Or(training.Stage, train.Hybrid)), slices.Compact(baseRates)
 	return report, nil

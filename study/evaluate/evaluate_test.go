@@ -96,7 +96,7 @@ func wardReport(t *testing.T) *Report {
 		t.Fatal(err)
 	}
 	all := charts(t, ward)
-	cases, err := collect(t.Context(), all, o.Landmarks, func(c *clinical.Chart) tracker { return seer{c} }, true)
+	cases, err := collect(t.Context(), all, o.Landmarks, subject{track: func(c *clinical.Chart) tracker { return seer{c} }}, true)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,7 +131,7 @@ func TestFiguresWorkedOutOnPaper(t *testing.T) {
 	for _, g := range r.Groups {
 		groups = append(groups, fmt.Sprint(g.Name, " ", g.Forecasts))
 	}
-	if got, want := strings.Join(groups, ", "), "All 4, Week 1 3, Week 2 1, Under 50 2, 80 and over 1, Female 1"; got != want || r.Open != 1 {
+	if got, want := strings.Join(groups, ", "), "All 4, Week 1 3, Week 2 1, On a ward 3, In intensive care 1, Ward i 1, Ward w 3, Under 50 2, 80 and over 1, Female 1"; got != want || r.Open != 1 {
 		t.Errorf("groups are %s, with %d open", got, r.Open)
 	}
 }
@@ -146,6 +146,9 @@ func TestEveryFormatCopesWithUndefinedFigures(t *testing.T) {
 	var back Report
 	if err := json.Unmarshal(data, &back); err != nil || !math.IsNaN(back.Groups[2].Events["p_death"].AUROC.Value) {
 		t.Errorf("week 2 has one class, but its AUROC read back as a number (%v)", err)
+	}
+	if !strings.HasSuffix(text.String(), "1 stays had a deterioration within 24 hours of a forecast, and it takes 10 to validate.\n") {
+		t.Errorf("the report does not end with its verdict:\n%s", &text)
 	}
 	for _, bad := range []string{"NaN", "Inf", "%!", "ZgotmplZ"} {
 		if strings.Contains(text.String()+page.String(), bad) {

@@ -18,10 +18,10 @@ var (
 )
 
 type page struct {
-	Style             template.CSS
-	Summary, Cautions []string
-	Headlines         []headline
-	Sections          []section
+	Style                       template.CSS
+	Summary, Cautions, Verdicts []string
+	Headlines                   []headline
+	Sections                    []section
 }
 
 type headline struct {
@@ -43,16 +43,16 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return t.Execute(w, page{template.CSS(plot.CSS + pageStyle), r.summary(), r.cautions(), r.headlines(), r.sections()})
+	return t.Execute(w, page{template.CSS(plot.CSS + pageStyle), r.summary(), r.cautions(), r.verdicts(), r.headlines(), r.sections()})
 }
 
 func (r *Report) headlines() []headline {
 	var lines []headline
 	all := r.Groups[0]
-	for kind, name := range []string{death: "Death, AUROC", deteriorate24h: "Next 24 hours, AUROC"} {
-		if e := all.Events[eventKinds[kind].name]; e != nil && e.AUROC.Defined() {
+	for _, k := range []kind{death, deteriorate24h} {
+		if e := all.Events[k.name]; e != nil && e.AUROC.Defined() {
 			beside := "calibration slope " + tabular.Figure(e.Slope, 2).Text
-			lines = append(lines, headline{name, tabular.Figure(e.AUROC, 3), beside})
+			lines = append(lines, headline{k.title + ", AUROC", tabular.Figure(e.AUROC, 3), beside})
 		}
 	}
 	if s := all.Stay; s != nil {
@@ -69,8 +69,8 @@ func (r *Report) headlines() []headline {
 
 func (r *Report) sections() []section {
 	var sections []section
-	for kind, short := range []string{"Death", "24 hours", "7 days", "Intensive care"} {
-		sections = append(sections, section{eventKinds[kind].name, short, r.eventCharts(kind), r.eventTable(kind), []tabular.Table{r.news2Table(kind)}})
+	for _, k := range r.kinds {
+		sections = append(sections, section{k.name, k.short, r.eventCharts(k), r.eventTable(k), []tabular.Table{r.news2Table(k)}})
 	}
 	drugs := section{ID: "drugs", Short: "Drugs", Table: r.drugMeans()}
 	indicators := section{ID: "indicators", Short: "Indicators", Charts: r.indicatorCharts(), Table: r.indicatorMeans()}
@@ -79,6 +79,7 @@ func (r *Report) sections() []section {
 			drugs.Folded, indicators.Folded = append(drugs.Folded, drugTable(g)), append(indicators.Folded, indicatorTable(g))
 		}
 	}
-	sections = append(sections, section{ID: "stay", Short: "Stay", Charts: r.stayCharts(), Table: r.stayTable()}, drugs, indicators)
+	sections = append(sections, section{ID: "stay", Short: "Stay", Charts: r.stayCharts(), Table: r.stayTable()}, drugs, indicators,
+		section{ID: "gate", Short: "Gate", Table: r.gateTable()})
 	return slices.DeleteFunc(sections, func(s section) bool { return len(s.Table.Rows) == 0 })
 }

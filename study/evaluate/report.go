@@ -26,15 +26,19 @@ type Report struct {
 	Landmarks []clinical.Span `json:"landmarks"`
 	Draws     int             `json:"bootstrap_draws"`
 
-	// Groups are all forecasts, and then those of each week, age and sex.
+	// Groups are all forecasts, and then those of each week, level of care, ward, age and sex.
 	Groups []Group `json:"groups"`
 
+	// Verdicts say whether the forecasts of deterioration, and of each outcome, may page.
+	Verdicts []Verdict `json:"verdicts"`
+
 	cases []*instance
+	kinds []kind
 }
 
 // Group scores some of the forecasts. A part with no known outcomes is absent.
 type Group struct {
-	By        string `json:"by"` // all, week, age or sex
+	By        string `json:"by"` // all, week, level, ward, age or sex
 	Name      string `json:"name"`
 	Patients  int    `json:"patients"`
 	Forecasts int    `json:"forecasts"`
@@ -50,8 +54,9 @@ type Group struct {
 // a half or more as a call.
 type Event struct {
 	Forecasts int     `json:"forecasts"`
-	Positives int     `json:"positives"`
-	Expected  float64 `json:"expected"` // the sum of the chances
+	Positives int     `json:"positives"` // forecasts that the event followed
+	Stays     int     `json:"stays"`     // in which it did
+	Expected  float64 `json:"expected"`  // the sum of the chances
 
 	AUROC    metrics.Estimate `json:"auroc"`
 	AUPRC    metrics.Estimate `json:"auprc"`
@@ -68,6 +73,8 @@ type Event struct {
 // Rival sets NEWS2 beside the model, on the forecasts for which it could be scored.
 type Rival struct {
 	Forecasts  int                 `json:"forecasts"`
+	Positives  int                 `json:"positives"`
+	Stays      int                 `json:"stays"`
 	AUROC      metrics.Estimate    `json:"auroc"`
 	AUPRC      metrics.Estimate    `json:"auprc"`
 	ModelAUROC metrics.Estimate    `json:"model_auroc"`
@@ -113,15 +120,17 @@ func newReport(ctx context.Context, charts []*clinical.Chart, cases []*instance,
 	if len(cases) == 0 {
 		return nil, ErrNoCases
 	}
-	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws, cases: cases}
+	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws, cases: cases, kinds: kindsOf(cases)}
+	r.judge(o.Seed)
 	for _, chart := range charts {
-		r.Open += int(truth(chart.Open()))
+		_, ended := chart.Ended()
+		r.Open += int(truth(!ended))
 	}
-	parts := slices.Concat([]part{{"all", "All", cases}}, byWeek(cases), byAge(cases), bySex(cases))
+	parts := slices.Concat([]part{{"all", "All", cases}}, byWeek(cases), byLevel(cases), byWard(cases), byAge(cases), bySex(cases))
 	parts = slices.DeleteFunc(parts, func(p part) bool { return len(p.cases) == 0 })
 	r.Groups = make([]Group, len(parts))
 	return r, parallel.Try(len(parts), func(i int) error {
-		r.Groups[i] = scorer{o.Draws, o.Seed}.group(parts[i])
+		r.Groups[i] = scorer{o.Draws, o.Seed, r.kinds}.group(parts[i])
 		return ctx.Err()
 	})
 }
@@ -146,18 +155,37 @@ func byWeek(cases []*instance) []part {
 	return parts
 }
 
+func byLevel(cases []*instance) []part {
+	return []part{
+		{"level", "On a ward", filter(cases, func(c *instance) bool { return c.Level != clinical.ICU })},
+		{"level", "In intensive care", filter(cases, func(c *instance) bool { return c.Level == clinical.ICU })},
+	}
+}
+
+func byWard(cases []*instance) []part {
+	wards := map[string][]*instance{}
+	for _, c := range cases {
+		wards[c.ward] = append(wards[c.ward], c)
+	}
+	var parts []part
+	for _, ward := range slices.Sorted(maps.Keys(wards)) {
+		parts = append(parts, part{"ward", "Ward " + ward, wards[ward]})
+	}
+	return parts
+}
+
 func byAge(cases []*instance) []part {
 	return []part{
-		{"age", "Under 50", filter(cases, func(c *instance) bool { return c.age < 50 })},
-		{"age", "50 to 64", filter(cases, func(c *instance) bool { return c.age >= 50 && c.age < 65 })},
-		{"age", "65 to 79", filter(cases, func(c *instance) bool { return c.age >= 65 && c.age < 80 })},
-		{"age", "80 and over", filter(cases, func(c *instance) bool { return c.age >= 80 })},
+		{"age", "Under 50", filter(cases, func(c *instance) bool { return c.Age < 50 })},
+		{"age", "50 to 64", filter(cases, func(c *instance) bool { return c.Age >= 50 && c.Age < 65 })},
+		{"age", "65 to 79", filter(cases, func(c *instance) bool { return c.Age >= 65 && c.Age < 80 })},
+		{"age", "80 and over", filter(cases, func(c *instance) bool { return c.Age >= 80 })},
 	}
 }
 
 func bySex(cases []*instance) []part {
 	return []part{
-		{"sex", "Female", filter(cases, func(c *instance) bool { return c.sex == "female" })},
-		{"sex", "Male", filter(cases, func(c *instance) bool { return c.sex == "male" })},
+		{"sex", "Female", filter(cases, func(c *instance) bool { return c.Sex == "female" })},
+		{"sex", "Male", filter(cases, func(c *instance) bool { return c.Sex == "male" })},
 	}
 }

@@ -19,6 +19,7 @@ const (
 type scorer struct {
 	draws int
 	seed  uint64
+	kinds []kind
 }
 
 // room is the memory of one bootstrap draw.
@@ -29,7 +30,7 @@ type room struct {
 
 var rooms = sync.Pool{New: func() any { return new(room) }}
 
-func patientOf(c *instance) string { return c.patient }
+func patientOf(c *instance) string { return c.Patient }
 
 // estimate fills into with the figures and their intervals.
 func (s scorer) estimate(cases []*instance, figures func(weights []float64) []float64, into ...*metrics.Estimate) {
@@ -44,27 +45,35 @@ func (s scorer) group(p part) Group {
 		By: p.by, Name: p.name, Patients: patients, Forecasts: len(p.cases),
 		Events: map[string]*Event{}, Stay: s.stay(p.cases), Drugs: s.drugs(p.cases), Indicators: s.indicators(p.cases),
 	}
-	for kind := range eventKinds {
-		if e := s.event(p.cases, kind); e != nil {
-			e.NEWS2, g.Events[eventKinds[kind].name] = s.news2(p.cases, kind), e
+	for _, k := range s.kinds {
+		if e := s.event(p.cases, k); e != nil {
+			e.NEWS2, g.Events[k.name] = s.news2(p.cases, k), e
 		}
 	}
 	return g
 }
 
-func rank(cases []*instance, kind int, score func(*instance) float64) metrics.Binary {
-	return metrics.NewBinary(column(cases, score), column(cases, func(c *instance) float64 { return c.happened[kind] }))
+func rank(cases []*instance, k kind, score func(*instance) float64) metrics.Binary {
+	return metrics.NewBinary(column(cases, score), column(cases, func(c *instance) float64 { return truth(c.events[k.name].happened) }))
 }
 
-func (s scorer) event(cases []*instance, kind int) *Event {
-	cases = filter(cases, func(c *instance) bool { return !math.IsNaN(c.happened[kind]) })
+// count returns how many of the forecasts an event followed, and in how many stays.
+func count(cases []*instance, k kind) (forecasts, stays int) {
+	followed := filter(cases, func(c *instance) bool { return c.events[k.name].happened })
+	_, stays = metrics.Number(column(followed, func(c *instance) [2]string { return [2]string{c.Patient, c.Stay} }))
+	return len(followed), stays
+}
+
+func (s scorer) event(cases []*instance, k kind) *Event {
+	cases = known(cases, k)
 	if len(cases) == 0 {
 		return nil
 	}
-	ranked := rank(cases, kind, func(c *instance) float64 { return c.chance[kind] })
+	ranked := rank(cases, k, func(c *instance) float64 { return c.events[k.name].chance })
 	e := &Event{Forecasts: len(cases), ROC: ranked.ROC(rocPoints), Calibration: ranked.Reliability(calibrationBins)}
+	e.Positives, e.Stays = count(cases, k)
 	for _, c := range cases {
-		e.Positives, e.Expected = e.Positives+int(c.happened[kind]), e.Expected+c.chance[kind]
+		e.Expected += c.events[k.name].chance
 	}
 	s.estimate(cases, func(weights []float64) []float64 {
 		room := rooms.Get().(*room)
@@ -77,11 +86,12 @@ func (s scorer) event(cases []*instance, kind int) *Event {
 	return e
 }
 
-func (s scorer) news2(cases []*instance, kind int) *Rival {
-	cases = filter(cases, func(c *instance) bool { return !math.IsNaN(c.happened[kind] + c.news2) })
-	news2 := rank(cases, kind, func(c *instance) float64 { return c.news2 })
-	model := rank(cases, kind, func(c *instance) float64 { return c.chance[kind] })
+func (s scorer) news2(cases []*instance, k kind) *Rival {
+	cases = filter(known(cases, k), func(c *instance) bool { return !math.IsNaN(c.NEWS2) })
+	news2 := rank(cases, k, func(c *instance) float64 { return c.NEWS2 })
+	model := rank(cases, k, func(c *instance) float64 { return c.events[k.name].chance })
 	r := &Rival{Forecasts: len(cases), ROC: news2.ROC(rocPoints), ModelROC: model.ROC(rocPoints)}
+	r.Positives, r.Stays = count(cases, k)
 	if r.ROC == nil {
 		return nil
 	}

@@ -7,21 +7,27 @@ import (
 	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast/gate"
 	"github.com/wardcast/wardcast/internal/metrics"
 	"github.com/wardcast/wardcast/internal/tabular"
 )
 
-// WriteText prints the report's tables.
+// WriteText prints the report's tables, and then its verdicts.
 func (r *Report) WriteText(w io.Writer) error {
 	if _, err := fmt.Fprintf(w, "%s\n\n", strings.Join(append(r.summary(), r.cautions()...), "\n")); err != nil {
 		return err
 	}
 	var tables []tabular.Table
-	for kind := range eventKinds {
-		tables = append(tables, r.eventTable(kind), r.news2Table(kind))
+	for _, k := range r.kinds {
+		tables = append(tables, r.eventTable(k), r.news2Table(k))
 	}
 	all := r.Groups[0]
-	return tabular.Write(w, append(tables, r.stayTable(), r.drugMeans(), drugTable(all), r.indicatorMeans(), indicatorTable(all))...)
+	tables = append(tables, r.stayTable(), r.drugMeans(), drugTable(all), r.indicatorMeans(), indicatorTable(all), r.gateTable())
+	if err := tabular.Write(w, tables...); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(w, "\n%s\n", strings.Join(r.verdicts(), "\n"))
+	return err
 }
 
 func (r *Report) summary() []string {
@@ -55,35 +61,35 @@ func (r *Report) cautions() []string {
 	if r.Open > 0 {
 		cautions = append(cautions, fmt.Sprintf("%d of the %d stays have not ended. They count for neither death nor length of stay, so long stays are under-represented there.", r.Open, r.Stays))
 	}
-	if e := r.Groups[0].Events[eventKinds[death].name]; e != nil && e.NEWS2 == nil {
-		cautions = append(cautions, fmt.Sprintf("NEWS2 is not compared: too few of these stays have %d or more of its 7 parameters.", leastNEWS2Parts))
+	if e := r.Groups[0].Events[death.name]; e != nil && e.NEWS2 == nil {
+		cautions = append(cautions, fmt.Sprintf("NEWS2 is not compared: too few of these stays have %d or more of its 7 parameters.", gate.LeastNEWS2Parts))
 	}
 	return cautions
 }
 
-func (r *Report) eventTable(kind int) tabular.Table {
+func (r *Report) eventTable(k kind) tabular.Table {
 	t := tabular.Table{
-		Title:  eventKinds[kind].title,
-		Header: []string{"", "Forecasts", "Happened", "Expected", "AUROC", "AUPRC", "Brier", "Accuracy", "F1", "Calibration slope"},
+		Title:  k.title,
+		Header: []string{"", "Forecasts", "Happened", "In stays", "Expected", "AUROC", "AUPRC", "Brier", "Accuracy", "F1", "Calibration slope"},
 	}
 	for _, g := range r.Groups {
-		if e := g.Events[eventKinds[kind].name]; e != nil {
-			t.Add(g.Name, e.Forecasts, e.Positives, int(math.Round(e.Expected)), e.AUROC, e.AUPRC, e.Brier, e.Accuracy, e.F1, tabular.Figure(e.Slope, 2))
+		if e := g.Events[k.name]; e != nil {
+			t.Add(g.Name, e.Forecasts, e.Positives, e.Stays, int(math.Round(e.Expected)), e.AUROC, e.AUPRC, e.Brier, e.Accuracy, e.F1, tabular.Figure(e.Slope, 2))
 		}
 	}
 	return t
 }
 
-func (r *Report) news2Table(kind int) tabular.Table {
+func (r *Report) news2Table(k kind) tabular.Table {
 	t := tabular.Table{
-		Title:  eventKinds[kind].title + ", beside NEWS2",
-		Note:   fmt.Sprintf("Both are scored on the forecasts that had %d or more of NEWS2's 7 parameters in the last 12 hours.", leastNEWS2Parts),
-		Header: []string{"", "Forecasts", "AUROC", "NEWS2 AUROC", "Difference", "AUPRC", "NEWS2 AUPRC"},
+		Title:  k.title + ", beside NEWS2",
+		Note:   fmt.Sprintf("Both are scored on the forecasts that had %d or more of NEWS2's 7 parameters in the last 12 hours.", gate.LeastNEWS2Parts),
+		Header: []string{"", "Forecasts", "Happened", "In stays", "AUROC", "NEWS2 AUROC", "Difference", "AUPRC", "NEWS2 AUPRC"},
 	}
 	for _, g := range r.Groups {
-		if e := g.Events[eventKinds[kind].name]; e != nil && e.NEWS2 != nil {
+		if e := g.Events[k.name]; e != nil && e.NEWS2 != nil {
 			n := e.NEWS2
-			t.Add(g.Name, n.Forecasts, n.ModelAUROC, n.AUROC, n.Lead, n.ModelAUPRC, n.AUPRC)
+			t.Add(g.Name, n.Forecasts, n.Positives, n.Stays, n.ModelAUROC, n.AUROC, n.Lead, n.ModelAUPRC, n.AUPRC)
 		}
 	}
 	return t

@@ -17,24 +17,27 @@ import (
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// Table writes a CSV row for each question.
+// Table writes a CSV row for each moment of each question.
 func Table(ctx context.Context, w io.Writer, m *forecast.Model, questions []Question) error {
 	header := []string{
 		"stay", "patient", "ward", "level", "as_of", "p_death", "p_icu", "p_deteriorate_24h", "p_deteriorate_7d",
 		"severity", "remaining_p10", "remaining_p50", "remaining_p90",
 	}
+	for _, outcome := range m.Outcomes() {
+		header = append(header, forecast.OutcomeColumn(outcome, 12), forecast.OutcomeColumn(outcome, 24))
+	}
 	for _, drug := range m.Drugs() {
 		header = append(header, forecast.DrugPrefix+drug)
 	}
-	if _, err := fmt.Fprintln(w, sheet.Join(header)); err != nil {
+	if _, err := fmt.Fprintln(w, sheet.Join(append(header, "hours"))); err != nil {
 		return err
 	}
-	return lines(ctx, w, questions, func(q Question) ([]byte, error) {
-		return []byte(sheet.Join(cells(m.Track(q.Chart).Forecast(q.At), m.Drugs()))), nil
+	return lines(ctx, w, m, questions, func(t *forecast.Tracker, at time.Time, hours float64) ([]byte, error) {
+		return []byte(sheet.Join(cells(t.Forecast(at), hours))), nil
 	})
 }
 
-func cells(f forecast.Forecast, drugs []string) []string {
+func cells(f forecast.Forecast, hours float64) []string {
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	icu := ""
 	if f.ICU != nil {
@@ -45,33 +48,43 @@ func cells(f forecast.Forecast, drugs []string) []string {
 		number(f.Death), icu, number(f.Deteriorate24h), number(f.Deteriorate7d),
 		strconv.Itoa(f.Severity), number(f.RemainingP10), number(f.RemainingP50), number(f.RemainingP90),
 	}
-	for _, drug := range drugs {
-		row = append(row, number(f.Drugs[drug]))
+	for _, chance := range f.Named {
+		row = append(row, number(chance))
 	}
-	return row
+	return append(row, number(hours))
 }
 
-// JSONLines writes, for each question, its forecast with the outlook and the trajectory.
+// JSONLines writes, for each moment of each question, its forecast with the outlook and the trajectory.
 func JSONLines(ctx context.Context, w io.Writer, m *forecast.Model, questions []Question) error {
 	type answer struct {
+		Hours      float64             `json:"hours"`
 		Forecast   forecast.Forecast   `json:"forecast"`
 		Outlook    forecast.Outlook    `json:"outlook"`
 		Trajectory forecast.Trajectory `json:"trajectory"`
 	}
-	return lines(ctx, w, questions, func(q Question) ([]byte, error) {
-		t := m.Track(q.Chart)
-		return json.Marshal(answer{t.Forecast(q.At), t.Outlook(q.At), t.Trajectory(q.At)}, json.Deterministic(true))
+	return lines(ctx, w, m, questions, func(t *forecast.Tracker, at time.Time, hours float64) ([]byte, error) {
+		return json.Marshal(answer{hours, t.Forecast(at), t.Outlook(at), t.Trajectory(at)}, json.Deterministic(true))
 	})
 }
 
 // lines answers the questions on all cores, and writes the answers in order.
-func lines(ctx context.Context, w io.Writer, questions []Question, answer func(Question) ([]byte, error)) error {
-	for batch := range slices.Chunk(questions, 512) {
+// One tracker follows a stay through all its moments, so the work is linear in them.
+func lines(ctx context.Context, w io.Writer, m *forecast.Model, questions []Question,
+	answer func(t *forecast.Tracker, at time.Time, hours float64) ([]byte, error),
+) error {
+	for batch := range slices.Chunk(questions, 128) {
 		answers := make([][]byte, len(batch))
 		err := parallel.Try(len(batch), func(i int) error {
-			line, err := answer(batch[i])
-			answers[i] = append(line, '\n')
-			return cmp.Or(err, ctx.Err())
+			chart := batch[i].Chart
+			tracker := m.Track(chart)
+			for at := range batch[i].moments {
+				line, err := answer(tracker, at, at.Sub(chart.Admitted()).Hours())
+				if err := cmp.Or(err, ctx.Err()); err != nil {
+					return err
+				}
+				answers[i] = append(append(answers[i], line...), '\n')
+			}
+			return nil
 		})
 		if err != nil {
 			return err

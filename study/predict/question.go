@@ -13,6 +13,8 @@ import (
 type Question struct {
 	Chart *clinical.Chart
 	At    time.Time
+	// Every, if not zero, asks for each such step from the admission, up to and including At.
+	Every time.Duration
 }
 
 // Questions picks the stays that are open so long after their admission or, if
@@ -22,12 +24,35 @@ func Questions(charts []*clinical.Chart, after *clinical.Span) []Question {
 	for _, chart := range charts {
 		switch {
 		case after == nil && chart.Open():
-			questions = append(questions, Question{chart, chart.Last()})
+			questions = append(questions, Question{Chart: chart, At: chart.Last()})
 		case after != nil && chart.OpenAt(chart.Admitted().Add(after.Duration())):
-			questions = append(questions, Question{chart, chart.Admitted().Add(after.Duration())})
+			questions = append(questions, Question{Chart: chart, At: chart.Admitted().Add(after.Duration())})
 		}
 	}
 	return questions
+}
+
+// Steps asks about every stay at each step after its admission, up to and including its last event.
+func Steps(charts []*clinical.Chart, every time.Duration) []Question {
+	var questions []Question
+	for _, chart := range charts {
+		if len(chart.Moves()) > 0 {
+			questions = append(questions, Question{chart, chart.Followed(), every})
+		}
+	}
+	return questions
+}
+
+// moments yields the moments that a question asks about, in order.
+func (q Question) moments(yield func(time.Time) bool) {
+	if q.Every == 0 {
+		yield(q.At)
+		return
+	}
+	at := q.Chart.Admitted().Add(q.Every)
+	for !at.After(q.At) && yield(at) {
+		at = at.Add(q.Every)
+	}
 }
 
 // QuestionOf is Questions for one stay, which may go unnamed if there is no
@@ -43,7 +68,7 @@ func QuestionOf(charts []*clinical.Chart, stay string, after *clinical.Span) (Qu
 	chart := charts[i]
 	end, _, ended := chart.Discharged()
 	if after == nil && ended {
-		return Question{chart, slices.MinFunc([]time.Time{chart.Last(), end.Add(-time.Second)}, time.Time.Compare)}, nil
+		return Question{Chart: chart, At: slices.MinFunc([]time.Time{chart.Last(), end.Add(-time.Second)}, time.Time.Compare)}, nil
 	}
 	if questions := Questions(charts[i:i+1], after); len(questions) > 0 {
 		return questions[0], nil

@@ -43,28 +43,49 @@ func Card(w io.Writer, m *forecast.Model) error {
 	p.line("Trained on\t%d stays of %d patients, %s to %s", data.Stays, data.Patients, data.From.Format(time.DateOnly), data.To.Format(time.DateOnly))
 	p.line("Outcomes\t%d deaths, %d moves to intensive care, %d stays still open", data.Deaths, data.ICUMoves, data.Open)
 	p.line("Reads\t%d variables, %d drugs; the network has %d arcs", len(card.Inputs), len(m.Drugs()), len(m.Network().Arcs()))
-	skill := func(name, forecast string, s forecast.Skill) {
-		if !slices.Contains(card.BaseRates, forecast) {
-			p.line("%s\tAUROC %.3f, Brier %.4f (base rate %.4f), calibration slope %.2f", name, s.AUROC, s.Brier, s.BaseBrier, s.Slope)
-		}
+	if len(card.Deterioration) > 0 {
+		p.line("Deterioration includes\t%s", strings.Join(card.Deterioration, ", "))
 	}
-	skill("Death", "p_death", v.Death)
-	skill("Deterioration in 24 h", "p_deteriorate_24h", v.Deteriorate24h)
+	p.skill("Death", v.Death, slices.Contains(card.BaseRates, "p_death"))
+	p.skill("Deterioration in 24 h", v.Deteriorate24h, slices.Contains(card.BaseRates, "p_deteriorate_24h"))
 	if v.StayMAE > 0 {
 		p.line("Remaining stay\tmean error %.2f days; the 80%% interval holds %s", v.StayMAE, percent.Share(v.StayCover80))
 	}
 	if len(card.BaseRates) > 0 {
 		p.line("Base rates only\t%s: too few outcomes to learn from", strings.Join(card.BaseRates, ", "))
 	}
-	if t := card.Thresholds; t.Warning > 0 {
-		p.line("Alert thresholds\twarning %s, urgent %s, for %g pages per 100 patient-days", percent.Chance(t.Warning), percent.Chance(t.Urgent), t.Budget)
-	}
-	if v.Passed {
-		p.line("Validation\tpassed, in %d folds by patient", v.Folds)
-	} else {
-		p.line("Validation\tnot passed, so it will run in shadow: %s", v.Reason)
+	p.paging("", card.Thresholds, v.Passed, v.Reason, v.Folds)
+	for _, o := range card.Outcomes {
+		p.skill("Outcome "+o.Name+" in 24 h", o.Within24h, slices.Contains(card.BaseRates, forecast.OutcomeColumn(o.Name, 24)))
+		p.paging("  ", o.Thresholds, o.Passed, o.Reason, v.Folds)
 	}
 	return p.Flush()
+}
+
+// skill writes how one kind of forecast validated. A base rate has no AUROC.
+func (p page) skill(name string, s forecast.Skill, baseRate bool) {
+	if baseRate || s.Events == 0 {
+		p.line("%s\t%d events, too few to score", name, s.Events)
+		return
+	}
+	p.line("%s\t%d events; AUROC %.3f, Brier %.4f (base rate %.4f), calibration slope %.2f", name, s.Events, s.AUROC, s.Brier, s.BaseBrier, s.Slope)
+	if b := s.Baseline; b != nil {
+		p.line("  beside the baseline\tits AUROC is %.3f, and the model's lead %v", b.AUROC.Value, b.Lead)
+	}
+	if n := s.NEWS2; n != nil {
+		p.line("  beside NEWS2\t%d events; its AUROC is %.3f, and the model's lead %v", n.Events, n.AUROC.Value, n.Lead)
+	}
+}
+
+func (p page) paging(indent string, t forecast.Thresholds, passed bool, reason string, folds int) {
+	if t.Warning > 0 {
+		p.line("%sAlert thresholds\twarning %s, urgent %s, for %g pages per 100 patient-days", indent, percent.Chance(t.Warning), percent.Chance(t.Urgent), t.Budget)
+	}
+	if passed {
+		p.line("%sValidation\tpassed, in %d folds by patient", indent, folds)
+	} else {
+		p.line("%sValidation\tnot passed, so it will run in shadow: %s", indent, reason)
+	}
 }
 
 // Explanation writes the chief points of a stay's explanation.
@@ -75,10 +96,18 @@ func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 	p.line("Deterioration\t%s in 24 hours, %s in 7 days", percent.Chance(e.Risk.Deteriorate24h), percent.Chance(e.Risk.Deteriorate7d))
 	p.line("Severity\t%d of 4", e.Risk.Severity)
 
-	lowers := func(f forecast.Factor) bool { return f.Effect.Death+f.Effect.Deteriorate7d < 0 }
-	raises := func(f forecast.Factor) bool { return !lowers(f) }
-	p.factors("Raises the risk", slices.DeleteFunc(slices.Clone(e.Factors), lowers))
-	p.factors("Lowers the risk", slices.DeleteFunc(slices.Clone(e.Factors), raises))
+	// A factor that bears only on an outcome is listed under that outcome.
+	const slight = 1e-5
+	overall := func(f forecast.Factor) float64 { return f.Effect.Death + f.Effect.Deteriorate7d }
+	p.factors("Raises the risk", slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) < slight }))
+	p.factors("Lowers the risk", slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) > -slight }))
+	for _, o := range e.Outcomes {
+		p.line("\n%s: %s in 12 hours, %s in 24\tlatest\t24 hours", o.Name, percent.Chance(o.Within12h), percent.Chance(o.Within24h))
+		factors := e.FactorsOf(o.Name)
+		for _, f := range factors[:min(len(factors), shown)] {
+			p.line("  %s\t%s\t%s points", f.Code, strings.TrimSpace(f.Value+" "+f.Unit), signed(100*f.Effect.Outcomes[o.Name]))
+		}
+	}
 	if c := e.Change; c != nil {
 		p.line("\nAt %s the risk of death was %s, and of deterioration in 24 hours %s.",
 			c.Since.Format(minute), percent.Chance(c.Before.Death), percent.Chance(c.Before.Deteriorate24h))
@@ -138,8 +167,9 @@ func WhatIf(w io.Writer, both forecast.WhatIf) error {
 	days("remaining_p10", a.RemainingP10, s.RemainingP10)
 	days("remaining_p50", a.RemainingP50, s.RemainingP50)
 	days("remaining_p90", a.RemainingP90, s.RemainingP90)
-	for _, drug := range slices.Sorted(maps.Keys(a.Drugs)) {
-		chances(forecast.DrugPrefix+drug, a.Drugs[drug], s.Drugs[drug])
+	supposed := maps.Collect(s.Named)
+	for name, actual := range a.Named {
+		chances(name, actual, supposed[name])
 	}
 	p.line("\n%s", both.Caveat)
 	return p.Flush()

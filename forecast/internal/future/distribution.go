@@ -81,6 +81,17 @@ func (c *Distribution) mix(lives, doomed float64) float64 {
 // Death is the chance of dying before the stay ends.
 func (c *Distribution) Death() float64 { return c.fates[dies] }
 
+// DeadBy is the chance of having died by then, in a model whose rate of death is the same in both places.
+// It reads only that rate and the fate, so it never falls when either rises.
+func (c *Distribution) DeadBy(days float64) float64 {
+	hazard := 0.0
+	for i, start := range slices.Backward(c.starts) {
+		hazard += c.spans[i][dies].leaveWard * max(days-start, 0)
+		days = min(days, start)
+	}
+	return -c.fates[dies] * math.Expm1(-hazard)
+}
+
 // Places returns the chances of where the patient will be.
 func (c *Distribution) Places(days float64) (ward, icu, discharged, dead float64) {
 	lives, doomed := c.at(days)
@@ -100,7 +111,7 @@ func (c *Distribution) Escalation(days float64) float64 {
 	return c.mix(lives.movedUp, doomed.movedUp)
 }
 
-// Deterioration is the chance of such a move, or of death, by then.
+// Deterioration is the chance of such a move, or of death, by then. Only format 1 reads it.
 func (c *Distribution) Deterioration(days float64) float64 {
 	lives, doomed := c.at(days)
 	return c.mix(lives.movedUp, 1-doomed.unmoved.sum())

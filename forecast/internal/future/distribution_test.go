@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/internal/learn"
 )
 
@@ -39,9 +40,9 @@ func integrate(m *Model, inICU bool, days float64) (ward, icu, dead, moved, dete
 				span++
 			}
 			var up, down [2]float64
-			leaveWard, leaveICU := []Hazard{m.Discharge, m.Death}[fate].at(span, nil)
-			up[0], up[1] = m.Escalate.at(span, nil)
-			down[0], down[1] = m.StepDown.at(span, nil)
+			leaveWard, leaveICU := []Hazard{m.Discharge, m.Death}[fate].at(span, nil, 1)
+			up[0], up[1] = m.Escalate.at(span, nil, 1)
+			down[0], down[1] = m.StepDown.at(span, nil, 1)
 			firstMoves, laterMoves := w[0]*up[fate]*dt, w[1]*up[fate]*dt
 			for k := range w {
 				left, back := (w[k]*leaveWard+c[k]*leaveICU)*dt, c[k]*down[fate]*dt
@@ -60,7 +61,7 @@ func TestClosedFormAgreesWithIntegration(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m, inICU, days := drawModel(t), rapid.Bool().Draw(t, "icu"), rapid.Float64Range(0.01, 9).Draw(t, "days")
 		var c Distribution
-		m.Plot(&c, nil, inICU, days)
+		m.Plot(&c, nil, inICU, inputs.Offsets{}, days)
 		ward, icu, discharged, dead := c.Places(days)
 		got := []float64{ward, icu, dead, c.Escalation(days), c.Deterioration(days), ward + icu + discharged + dead}
 		ward, icu, dead, moved, deteriorated := integrate(m, inICU, days)
@@ -75,7 +76,7 @@ func TestClosedFormAgreesWithIntegration(t *testing.T) {
 func TestRemainingInvertsInBed(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var c Distribution
-		drawModel(t).Plot(&c, nil, rapid.Bool().Draw(t, "icu"), Forever)
+		drawModel(t).Plot(&c, nil, rapid.Bool().Draw(t, "icu"), inputs.Offsets{}, Forever)
 		for _, quantile := range []float64{0.1, 0.5, 0.9} {
 			if gone := 1 - c.InBed(c.Remaining(quantile)); !(math.Abs(gone-quantile) < 1e-3) {
 				t.Fatalf("%v have left at quantile %v", gone, quantile)

@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/internal/learn"
 )
 
@@ -31,9 +32,14 @@ type Model struct {
 	Fate learn.Linear `json:"fate"`
 
 	Discharge Hazard `json:"discharge"` // of those who survive; shifted in intensive care
-	Death     Hazard `json:"death"`     // of those who do not; likewise
+	Death     Hazard `json:"death"`     // of those who do not; shifted only in format 1
 	Escalate  Hazard `json:"escalate"`  // from ward to intensive care; shifted for those who will die
 	StepDown  Hazard `json:"step_down"` // and back; likewise
+
+	// Setback gives the chances, by one day and by seven, of a deterioration other than
+	// death for one who is alive by then. It is nil if none was seen, and in format 1.
+	Setback *Onset `json:"setback,omitempty"`
+	Rhythm  Rhythm `json:"rhythm,omitempty"`
 }
 
 // Hazard has a rate for each span. It is empty for a move that was never seen.
@@ -45,12 +51,12 @@ type Rate struct {
 	Shift float64 `json:"shift"`
 }
 
-// at returns the events a day in both cases. They are kept between one in ten years and one an hour.
-func (h Hazard) at(span int, terms []float64) (plain, shifted float64) {
+// at returns the events a day in both cases. They are kept between one in ten years and one an hour, and then multiplied by a factor.
+func (h Hazard) at(span int, terms []float64, factor float64) (plain, shifted float64) {
 	if len(h) == 0 {
 		return 0, 0
 	}
-	bounded := func(logRate float64) float64 { return math.Exp(min(max(logRate, -8.2), 3.2)) }
+	bounded := func(logRate float64) float64 { return factor * math.Exp(min(max(logRate, -8.2), 3.2)) }
 	logRate := h[span].Score(terms)
 	return bounded(logRate), bounded(logRate + h[span].Shift)
 }
@@ -72,6 +78,12 @@ func (m *Model) Check(length int) error {
 	if !sound {
 		return errors.New("the rates of the course do not fit its spans and terms")
 	}
+	if len(m.Rhythm) > 0 && (len(m.Rhythm) != RhythmSteps || slices.Min(m.Rhythm) <= 0) {
+		return errors.New("the daily rhythm of the course is unsound")
+	}
+	if m.Setback != nil {
+		return errors.Join(m.Setback.Check(), m.Scaler.Check(length))
+	}
 	return m.Scaler.Check(length)
 }
 
@@ -86,9 +98,13 @@ func (m *Model) Terms(terms, row []float64) []float64 {
 
 // Plot sets c to the course of a patient with the given row and place. It can
 // be read up to so many days ahead, which may be [Forever].
-func (m *Model) Plot(c *Distribution, row []float64, inICU bool, days float64) {
+func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Offsets, days float64) {
 	terms := m.Terms(c.terms[:0], row)
 	death := min(max(learn.Sigmoid(m.Fate.Score(terms)), 1e-4), 0.999)
+	if known.Odds != 0 {
+		death = learn.Sigmoid(learn.Logit(death) + known.Odds)
+	}
+	pace := math.Exp(known.Pace)
 	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
 
 	var now [2]standing
@@ -106,10 +122,10 @@ func (m *Model) Plot(c *Distribution, row []float64, inICU bool, days float64) {
 		}
 		s := &c.spans[i]
 		lives, doomed := &s[survives].rates, &s[dies].rates
-		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms)
-		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms)
-		lives.up, doomed.up = m.Escalate.at(i, terms)
-		lives.down, doomed.down = m.StepDown.at(i, terms)
+		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms, 1/pace)
+		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms, pace)
+		lives.up, doomed.up = m.Escalate.at(i, terms, pace)
+		lives.down, doomed.down = m.StepDown.at(i, terms, 1)
 		for fate := range s {
 			if i > 0 {
 				now[fate] = c.spans[i-1][fate].after(start - m.Starts[i-1])

@@ -26,30 +26,37 @@ type Correction struct {
 	Shift learn.Linear `json:"shift"`
 	// Spread multiplies its deviation: for a variable that has not been measured, then for one that has.
 	Spread [2]float64 `json:"spread"`
+	// Widening weighs a case's illness. The exponent of the sum multiplies the deviation too.
+	Widening [2]float64 `json:"widening,omitzero"`
 }
 
 // Check reports whether the model is sound for so many variables.
 func (m Model) Check(variables int) error {
-	misfit := func(c Correction) bool { return len(c.Shift.Weights) != Terms || c.Spread[0] < 0 || c.Spread[1] < 0 }
+	misfit := func(c Correction) bool { return len(c.Shift.Weights) > Terms || c.Spread[0] < 0 || c.Spread[1] < 0 }
 	if len(m) != variables || slices.ContainsFunc(m, func(c [Slices]Correction) bool { return slices.ContainsFunc(c[:], misfit) }) {
 		return errors.New("the indicators' corrections do not fit the variables")
 	}
 	return nil
 }
 
-// Terms is the number of a Case's terms.
-const Terms = 5
+// Terms is the number of a Case's terms. A correction of format 1 weighs only the first five.
+const Terms = 8
 
 // Case is the rollout of one variable over one slice, with what its correction reads.
 type Case struct {
 	inputs.Estimate
 	Terms    [Terms]float64
 	Measured int // 0 or 1
+	// Illness is how ill the patient is, and how abnormal this variable is. Both run from 0 to about 2.
+	Illness [2]float64
 }
 
 // Correct returns the forecast of a case.
 func (c *Correction) Correct(of *Case) inputs.Estimate {
-	return inputs.Estimate{Mean: of.Mean + c.Shift.Score(of.Terms[:]), Deviation: of.Deviation * c.Spread[of.Measured]}
+	return inputs.Estimate{
+		Mean:      of.Mean + c.Shift.Score(of.Terms[:len(c.Shift.Weights)]),
+		Deviation: of.Deviation * c.Spread[of.Measured] * math.Exp(c.Widening[0]*of.Illness[0]+c.Widening[1]*of.Illness[1]),
+	}
 }
 
 // Cases rolls the network forward from a moment, whose row is given. The result
@@ -63,7 +70,16 @@ func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.
 			c.Mean, c.Deviation = c.Mean+e.Mean/float64(perSlice), c.Deviation+e.Deviation/float64(perSlice)
 		}
 	}
+	ill, grades := min(row[inputs.Burden]/6, 2), make([]float64, len(layout.Variables))
+	for _, s := range layout.Signs() {
+		if s.Variable >= 0 && row[s.Column(inputs.DayGrade)] > grades[s.Variable] {
+			grades[s.Variable] = row[s.Column(inputs.DayGrade)]
+		}
+	}
 	for i := range layout.Variables {
+		for slice := range Slices {
+			cases[i][slice].Illness, cases[i][slice].Terms[5] = [2]float64{ill, grades[i] / 2}, ill
+		}
 		v, of := &layout.Variables[i], row[layout.Column(i, 0):]
 		if !v.Indicator() || math.IsNaN(of[inputs.Last]) {
 			continue
@@ -72,7 +88,8 @@ func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.
 		for slice := range Slices {
 			c := &cases[i][slice]
 			c.Measured = 1
-			c.Terms = [Terms]float64{day - c.Mean, (day - c.Mean) * math.Exp(-of[inputs.Age]/3), last - day, stay - day, c.Mean}
+			apart := day - c.Mean
+			c.Terms = [Terms]float64{apart, apart * math.Exp(-of[inputs.Age]/3), last - day, stay - day, c.Mean, ill, apart * ill, apart * c.Illness[1]}
 		}
 	}
 	return cases

@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/kalman"
+	"github.com/wardcast/wardcast/forecast/internal/knowledge"
 )
 
 // Layout says what is read from a chart. Call Compile before using it.
@@ -21,17 +22,23 @@ type Layout struct {
 	// Step is the network's time step. It divides Slice.
 	Step      clinical.Span `json:"step"`
 	Variables []Variable    `json:"variables"`
-	Organs    []Organ       `json:"organs"`
-	Wards     []string      `json:"wards"`
-	Drugs     []string      `json:"drugs"`
-	Network   *dbn.Template `json:"network"`
+	// A layout of format 2 has Systems, and one of format 1 has Organs.
+	Systems []knowledge.System `json:"systems,omitempty"`
+	Organs  []Organ            `json:"organs,omitzero"`
+	Wards   []string           `json:"wards"`
+	Drugs   []string           `json:"drugs"`
+	Network *dbn.Template      `json:"network"`
 
-	filter     *kalman.Filter
-	positions  map[string]int // of the variables
-	nodes      int
-	levelNode  int // -1 if the network lacks it, as for the other nodes
-	drugNodes  []int
-	workspaces sync.Pool
+	filter          *kalman.Filter
+	codes           []string       // of the variables, and then of the signs that are no variable
+	positions       map[string]int // in codes
+	signs           []Sign
+	width           int
+	pulse, systolic int // positions among the variables, or -1
+	nodes           int
+	levelNode       int // -1 if the network lacks it, as for the other nodes
+	drugNodes       []int
+	workspaces      sync.Pool
 }
 
 // The columns that begin every row. Times are in days.
@@ -44,17 +51,16 @@ const (
 	Coverage            // how much of the usual panel has been measured, 0 to 1
 	Quiet               // since the newest reading
 	DrugsRunning        // drugs given in the last day
-	Burden              // the sum of the organs' points
+	Burden              // the sum of the systems' points
 	MeanBurden          // the same for the stay's mean readings
-	BurdenChange        // since the first readings
+	BurdenChange        // how far the recent readings lie above the stay's mean ones
 	ContextColumns
 )
 
-// OrganColumn holds an organ's points.
-func (l *Layout) OrganColumn(organ int) int { return ContextColumns + organ }
+func (l *Layout) organColumn(organ int) int { return ContextColumns + organ }
 
 // WardColumn is 1 while the patient lies in a ward.
-func (l *Layout) WardColumn(ward int) int { return l.OrganColumn(len(l.Organs)) + ward }
+func (l *Layout) WardColumn(ward int) int { return l.organColumn(len(l.Organs)) + ward }
 
 // DrugColumn is 1 if a drug was given in the last day.
 func (l *Layout) DrugColumn(drug int) int { return l.WardColumn(len(l.Wards)) + drug }
@@ -64,12 +70,44 @@ func (l *Layout) Column(variable int, s Statistic) int {
 	return l.DrugColumn(len(l.Drugs)) + variable*int(Statistics) + int(s)
 }
 
+// hourly reports whether the layout is of format 2, whose rows go on with the columns below.
+func (l *Layout) hourly() bool { return len(l.Systems) > 0 }
+
+// WholeColumn is the column of something about the whole chart.
+func (l *Layout) WholeColumn(w Whole) int { return l.Column(len(l.Variables), 0) + int(w) }
+
+// SystemColumn holds a system's points.
+func (l *Layout) SystemColumn(system int) int { return l.WholeColumn(Wholes) + system }
+
+// HourlyColumn is the column of one hourly statistic of a variable.
+func (l *Layout) HourlyColumn(variable int, h Hourly) int {
+	return l.SystemColumn(len(l.Systems)) + variable*int(HourlyStatistics) + int(h)
+}
+
+// Signs returns the signs of all systems. Their gradings end the row. Do not change the result.
+func (l *Layout) Signs() []Sign { return l.signs }
+
 // Width is the length of a row.
-func (l *Layout) Width() int { return l.Column(len(l.Variables), 0) }
+func (l *Layout) Width() int { return l.width }
+
+// Codes returns all that is read: the variables, and then the signs that are no variable. Do not change the result.
+func (l *Layout) Codes() []string { return l.codes }
 
 // Find returns the position of a variable, or -1.
 func (l *Layout) Find(code string) int {
 	return slices.IndexFunc(l.Variables, func(v Variable) bool { return v.Code == code })
+}
+
+// Reads reports whether a value of a variable counts as a reading.
+func (l *Layout) Reads(code string, value clinical.Value) bool {
+	if i := l.Find(code); i >= 0 {
+		_, ok := l.Variables[i].Number(value)
+		return ok
+	}
+	return slices.ContainsFunc(l.signs, func(s Sign) bool {
+		_, ok := s.Grade(value)
+		return ok && s.Code == code
+	})
 }
 
 // LevelNode names the network's node for the level of care, whose states are ward and icu.
@@ -101,13 +139,17 @@ func (l *Layout) Bind(nodes []dbn.Variable) error {
 	node := func(name string, states int) int {
 		return slices.IndexFunc(nodes, func(v dbn.Variable) bool { return v.Name == name && len(v.States) == states })
 	}
-	l.positions = map[string]int{}
+	l.codes, l.positions = nil, map[string]int{}
 	for i := range l.Variables {
 		v := &l.Variables[i]
 		if err := v.check(); err != nil {
 			return err
 		}
 		l.positions[v.Code], v.node = i, node(v.Code, len(v.Words))
+		l.codes = append(l.codes, v.Code)
+	}
+	if err := l.bindSigns(); err != nil {
+		return err
 	}
 	for i := range l.Organs {
 		if err := l.Organs[i].bind(l); err != nil {
@@ -117,6 +159,31 @@ func (l *Layout) Bind(nodes []dbn.Variable) error {
 	l.nodes, l.levelNode, l.drugNodes = len(nodes), node(LevelNode, 2), nil
 	for _, drug := range l.Drugs {
 		l.drugNodes = append(l.drugNodes, node(DrugNode(drug), 2))
+	}
+	return nil
+}
+
+func (l *Layout) bindSigns() error {
+	l.signs, l.width = nil, l.Column(len(l.Variables), 0)
+	l.pulse, l.systolic = l.Find("heart_rate"), l.Find("systolic_bp")
+	if l.hourly() {
+		l.width = l.HourlyColumn(len(l.Variables), 0)
+	}
+	for system := range l.Systems {
+		for i := range l.Systems[system].Signs {
+			known := &l.Systems[system].Signs[i]
+			if err := known.Check(); err != nil {
+				return err
+			}
+			if _, read := l.positions[known.Code]; !read {
+				l.positions[known.Code], l.codes = len(l.codes), append(l.codes, known.Code)
+			}
+			s := Sign{known, l.Find(known.Code), system, l.positions[known.Code], l.width}
+			if s.Variable >= 0 && len(s.Words) == 0 && len(l.Variables[s.Variable].Words) > 0 {
+				return fmt.Errorf("%q has words, but its sign takes numbers", s.Code)
+			}
+			l.signs, l.width = append(l.signs, s), l.width+int(s.gradings())
+		}
 	}
 	return nil
 }

@@ -34,7 +34,8 @@ type mark struct {
 	steps   int // closed so far
 	silence int // steps since the last that had a reading
 	belief  kalman.State
-	totals  []total // by variable; empty before the first step closes
+	totals  []total      // by variable; empty before the first step closes
+	grades  []gradeTally // by sign; likewise
 }
 
 // total summarises one variable's readings in the closed steps.
@@ -77,7 +78,7 @@ func (r *Reader) copyOf(m *mark) mark {
 	belief := r.layout.filter.Belief()
 	defer belief.Release()
 	belief.Restore(&m.belief)
-	copied := mark{steps: m.steps, silence: m.silence, totals: slices.Clone(m.totals)}
+	copied := mark{steps: m.steps, silence: m.silence, totals: slices.Clone(m.totals), grades: slices.Clone(m.grades)}
 	belief.Pack(&copied.belief)
 	return copied
 }
@@ -96,14 +97,20 @@ func (r *Reader) startOf(step int) time.Time {
 // workspace is memory that one reading of a chart borrows.
 type workspace struct {
 	evidence, noise []float64 // by node
-	variables       []opened
+	variables       []opened  // by position in the layout's codes
+	before          []moments // by variable: the belief at the end of the last closed step
+	unseen          float64   // the share of the open step that is still to come
 }
+
+type moments struct{ mean, variance float64 }
 
 // opened is a variable's readings in the open step.
 type opened struct {
 	series *clinical.Series
 	end    int
 	tally  tally
+	// Those of the 6 and the 24 hours up to the last reading, once the row has been summarised.
+	recent, day tally
 }
 
 // workspace returns one that holds each variable's series.
@@ -111,7 +118,10 @@ func (r *Reader) workspace() *workspace {
 	l := r.layout
 	w, ok := l.workspaces.Get().(*workspace)
 	if !ok {
-		w = &workspace{dbn.Unobserved(l.nodes), make([]float64, l.nodes), make([]opened, len(l.Variables))}
+		w = &workspace{
+			evidence: dbn.Unobserved(l.nodes), noise: make([]float64, l.nodes),
+			variables: make([]opened, len(l.codes)), before: make([]moments, len(l.Variables)),
+		}
 	}
 	clear(w.variables)
 	place := func(code string, series *clinical.Series) bool {
@@ -134,6 +144,11 @@ func (r *Reader) believe(at time.Time, belief *kalman.Belief, w *workspace) {
 	belief.Restore(&r.now.belief)
 	if steps := r.stepAt(at); r.now.steps < steps {
 		r.advance(steps, belief, w)
+	}
+	for i := range r.layout.Variables {
+		if v := &r.layout.Variables[i]; v.Indicator() {
+			w.before[i] = moments{belief.Mean(v.node), belief.Variance(v.node)}
+		}
 	}
 	r.gather(at, w)
 	belief.StepNoisy(w.evidence, w.noise)
@@ -163,10 +178,16 @@ func (r *Reader) advance(steps int, belief *kalman.Belief, w *workspace) {
 
 // close moves the open step's readings into the totals.
 func (r *Reader) close(w *workspace) {
+	l := r.layout
 	if len(r.now.totals) == 0 {
-		r.now.totals = make([]total, len(w.variables))
+		r.now.totals, r.now.grades = make([]total, len(l.Variables)), make([]gradeTally, len(l.signs))
 	}
-	for i, open := range w.variables {
+	for k := range l.signs {
+		if s := &l.signs[k]; s.Variable >= 0 {
+			r.now.grades[k].merge(s.tallyOpen(w.variables[s.Variable], int(r.now.totals[s.Variable].read)))
+		}
+	}
+	for i, open := range w.variables[:len(l.Variables)] {
 		t := &r.now.totals[i]
 		t.read = int32(open.end)
 		t.stay.merge(open.tally)
@@ -179,7 +200,7 @@ func (r *Reader) close(w *workspace) {
 // nextReading returns the step of the first reading after those in w.
 func (r *Reader) nextReading(w *workspace) int {
 	next := math.MaxInt
-	for _, open := range w.variables {
+	for _, open := range w.variables[:len(r.layout.Variables)] {
 		if open.end < open.series.Len() {
 			next = min(next, r.stepAt(open.series.At(open.end).Time))
 		}
@@ -192,7 +213,7 @@ func (r *Reader) startSlice(belief *kalman.Belief, keep bool) {
 		r.now.totals[i].slice = tally{}
 	}
 	if keep {
-		start := mark{steps: r.now.steps, silence: r.now.silence, totals: slices.Clone(r.now.totals)}
+		start := mark{steps: r.now.steps, silence: r.now.silence, totals: slices.Clone(r.now.totals), grades: slices.Clone(r.now.grades)}
 		belief.Pack(&start.belief)
 		r.starts = append(slices.Delete(r.starts, 0, max(0, len(r.starts)+1-keptSlices)), start)
 	}
@@ -216,11 +237,15 @@ func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 		v, read := &l.Variables[i], int(r.total(i).read)
 		series := w.variables[i].series
 		end := series.Search(until)
-		open := opened{series, end, v.tally(series, read, end)}
+		open := opened{series: series, end: end, tally: v.tally(series, read, end)}
 		w.variables[i], fresh = open, fresh || end > read
 		if v.node >= 0 {
 			w.evidence[v.node], w.noise[v.node] = v.evidence(open), v.Noise*unseen/float64(max(open.tally.count, 1))
 		}
+	}
+	w.unseen = unseen
+	for i := len(l.Variables); i < len(w.variables); i++ {
+		w.variables[i].end = w.variables[i].series.Search(until)
 	}
 	if l.levelNode >= 0 {
 		w.evidence[l.levelNode] = flag(r.chart.PlaceAt(until).Level == clinical.ICU)

@@ -26,8 +26,8 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 	var measured, usual float64
 	for i := range l.Variables {
 		v, of := &l.Variables[i], row[l.Column(i, 0):][:Statistics]
-		v.summarize(of, w.variables[i], r.total(i), at.UnixMicro())
-		of[State] = v.state(belief)
+		v.summarize(of, &w.variables[i], r.total(i), at.UnixMicro())
+		of[State] = r.state(i, belief, w, at.UnixMicro())
 		if v.Steady {
 			continue
 		}
@@ -37,7 +37,19 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 		}
 	}
 	row[Coverage] = measured / max(usual, 1e-9)
-	l.scoreOrgans(row)
+	if l.hourly() {
+		r.describeHours(row, w)
+		r.gradeSigns(row, w, at.UnixMicro())
+	}
+	l.scoreBurdens(row)
+}
+
+func (l *Layout) scoreBurdens(row []float64) {
+	if l.hourly() {
+		l.scoreSystems(row)
+	} else {
+		l.scoreOrgans(row)
+	}
 }
 
 func days(d time.Duration) float64 { return float64(max(d, 0)) / float64(clinical.Day) }
@@ -64,19 +76,20 @@ func (r *Reader) describeCare(row []float64, at time.Time) {
 	}
 }
 
-func (v *Variable) state(belief *kalman.Belief) float64 {
+func (r *Reader) state(variable int, belief *kalman.Belief, w *workspace, now int64) float64 {
+	v := &r.layout.Variables[variable]
 	switch {
 	case v.node < 0:
 		return math.NaN()
 	case len(v.Words) > 0:
 		return 1 - belief.Chances(v.node)[0]
 	}
-	return belief.Mean(v.node)
+	return r.estimate(variable, belief, w, now).Mean
 }
 
 // summarize writes a variable's statistics, but for its state. The work is
 // bounded by a day's readings, since the rest comes from the carried totals.
-func (v *Variable) summarize(of []float64, open opened, closed total, now int64) {
+func (v *Variable) summarize(of []float64, open *opened, closed total, now int64) {
 	for i := range of {
 		of[i] = math.NaN()
 	}
@@ -97,8 +110,9 @@ func (v *Variable) summarize(of []float64, open opened, closed total, now int64)
 	split := firstAfter(open.series, open.end, newest-recent)
 	begin := firstAfter(open.series, split, newest-oneDay)
 	day := v.tally(open.series, split, open.end)
-	of[Recent] = float64(day.mean)
+	of[Recent], open.recent = float64(day.mean), day
 	day.merge(v.tally(open.series, begin, split))
+	open.day = day
 	of[DayMean], of[DayMin], of[DayMax] = float64(day.mean), float64(day.min), float64(day.max)
 	of[DayTotal] = float64(day.mean) * float64(day.count)
 	of[Mean], of[Min], of[Max] = float64(stay.mean), float64(stay.min), float64(stay.max)
@@ -132,8 +146,18 @@ func (v *Variable) nearest(series *clinical.Series, i, direction int) (at int64,
 	}
 }
 
-// MakeTypical rewrites a row as if every reading of a variable had been the median, or the commonest word.
-func (l *Layout) MakeTypical(row []float64, variable int) {
+// Neutralise rewrites a row without what one variable's readings say. Its signs
+// become normal or, if they were, typical. Its other statistics become those of
+// the median reading, or of the commonest word.
+func (l *Layout) Neutralise(row []float64, code string) {
+	l.regrade(row, code)
+	if variable := l.Find(code); variable >= 0 {
+		l.makeTypical(row, variable)
+	}
+	l.scoreBurdens(row)
+}
+
+func (l *Layout) makeTypical(row []float64, variable int) {
 	v, of, typical := &l.Variables[variable], row[l.Column(variable, 0):], 0.0
 	if len(v.Words) == 0 {
 		typical = v.Value(0)
@@ -150,7 +174,11 @@ func (l *Layout) MakeTypical(row []float64, variable int) {
 			of[s] = typical
 		}
 	}
-	l.scoreOrgans(row)
+	for h := Own; h <= RecentMax && l.hourly(); h++ {
+		if x := &row[l.HourlyColumn(variable, h)]; !math.IsNaN(*x) {
+			*x = typical * flag(h >= RecentMin)
+		}
+	}
 }
 
 // Estimate is a normal distribution on the network's scale.
@@ -159,8 +187,8 @@ type Estimate struct{ Mean, Deviation float64 }
 // BandDeviations is how many deviations either side of the mean hold 80% of cases.
 const BandDeviations = 1.2816
 
-// Rollout returns the estimates of each indicator, by variable, in the open
-// step and in so many steps after it.
+// Rollout returns the estimates of each indicator, by variable, at a moment
+// and in so many steps after its own.
 func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 	l := r.layout
 	belief, w := l.filter.Belief(), r.workspace()
@@ -172,7 +200,9 @@ func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 	for step := range path {
 		path[step] = make([]Estimate, len(l.Variables))
 		for i := range l.Variables {
-			if v := &l.Variables[i]; v.Indicator() {
+			if v := &l.Variables[i]; v.Indicator() && step == 0 {
+				path[step][i] = r.estimate(i, belief, w, at.UnixMicro())
+			} else if v.Indicator() {
 				path[step][i] = Estimate{belief.Mean(v.node), math.Sqrt(max(belief.Variance(v.node), 0))}
 			}
 		}

@@ -26,7 +26,7 @@ func pulseLayout(t *testing.T) *Layout {
 	l := &Layout{
 		Slice: clinical.Span(clinical.Week), Step: clinical.Span(clinical.Day), Network: network,
 		Variables: []Variable{{Code: "pulse", Share: 1, Values: []float64{0, 200}, Scores: []float64{0, 20}}},
-		Organs:    []Organ{{Name: "heart", Signs: []Sign{{Code: "pulse", From: 100, To: 150, Points: 2}}, Unmeasured: 0.25}},
+		Organs:    []Organ{{Name: "heart", Signs: []OrganSign{{Code: "pulse", From: 100, To: 150, Points: 2}}, Unmeasured: 0.25}},
 	}
 	if err := l.Compile(); err != nil {
 		t.Fatal(err)

@@ -23,12 +23,16 @@ type Variable struct {
 	Scores []float64 `json:"scores,omitempty"`
 	// Noise is the variance, on that scale, of readings around their step's mean.
 	Noise float64 `json:"noise,omitzero"`
+	// Fading is the rate, a day, at which a reading's departure from its step's mean dies away.
+	Fading float64 `json:"fading,omitzero"`
+	// Forgetting is the rate, a day, at which the network's estimate returns to typical without a reading.
+	Forgetting float64 `json:"forgetting,omitzero"`
 
 	node int
 }
 
 func (v *Variable) check() error {
-	sound := len(v.Words)+len(v.Values) > 0 && len(v.Values) == len(v.Scores) && v.Noise >= 0 && v.Share > 0 &&
+	sound := len(v.Words)+len(v.Values) > 0 && len(v.Values) == len(v.Scores) && min(v.Noise, v.Fading, v.Forgetting) >= 0 && v.Share > 0 &&
 		slices.IsSorted(v.Values) && slices.IsSorted(v.Scores)
 	if !sound {
 		return fmt.Errorf("variable %q has no sound scale", v.Code)

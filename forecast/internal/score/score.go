@@ -1,49 +1,45 @@
 // Package score condenses a row of inputs into a few numbers that rank patients.
-// Each blends a regression on the network's belief with the second stage's learners.
+// Each blends a regression on the network's estimates with the second stage's learners.
 package score
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wardcast/wardcast/internal/learn"
 )
 
-// Target is what a score ranks patients by.
+// Target is what a score ranks patients by. The scores follow a row's inputs, in this order.
 type Target int
 
 // The targets. Chances are scored as log odds, and days d as log(1+d).
+// In format 1, Crash is any deterioration within two days, and Dying has the opposite sign.
 const (
-	Death Target = iota // before the stay ends
-	Crash               // death or a move to intensive care within two days
-	Stay                // days to discharge, for one who survives
-	Dying               // days to death, for one who does not
-	Targets
+	Death        Target = iota // before the stay ends
+	Crash                      // death within a day
+	Stay                       // days to discharge, for one who survives
+	Dying                      // minus the days to death, for one who does not
+	Setback                    // a deterioration other than death, within a day
+	FirstOutcome               // each named outcome within 12 hours, in order
 )
 
-func (t Target) String() string { return [...]string{"death", "crash", "stay", "dying"}[t] }
-
-// Loss is what a target's learners minimise.
-func (t Target) Loss() learn.Loss {
-	if t == Death || t == Crash {
-		return learn.Logistic
+// Names returns the name of each target, given those of the outcomes.
+func Names(outcomes []string) []string {
+	names := []string{"death", "crash", "stay", "dying", "setback"}
+	for _, outcome := range outcomes {
+		names = append(names, "outcome "+outcome)
 	}
-	return learn.Squared
+	return names
 }
 
-// Columns is how many columns the scores add to the end of a row.
-const Columns = int(Targets)
-
-// Column is where a row of the given length, scores included, has this one.
-func (t Target) Column(length int) int { return length - Columns + int(t) }
-
-// Scorer scores every target.
+// Scorer scores some targets whose linear models share their terms.
 type Scorer struct {
 	// Parents makes the terms of the network's outcome nodes.
 	Parents learn.Scaler `json:"parents"`
 	// Summaries makes further terms, which the second stage's linear models take after those.
-	Summaries learn.Scaler  `json:"summaries"`
-	Heads     [Targets]Head `json:"heads"`
+	Summaries learn.Scaler `json:"summaries"`
+	Heads     []Head       `json:"heads"`
 }
 
 // Head scores one target, as a blend of the learners that earned a share.
@@ -54,6 +50,8 @@ type Head struct {
 	Linear  *learn.Linear `json:"linear,omitempty"`
 	Boosted *learn.Trees  `json:"boosted,omitempty"`
 	Forest  *learn.Trees  `json:"forest,omitempty"`
+
+	target Target
 }
 
 // Shares weigh a head's learners, and add up to one.
@@ -64,16 +62,24 @@ type Shares struct {
 	Forest  float64 `json:"forest"`
 }
 
+// Loss is what a target's learners minimise.
+func (t Target) Loss() learn.Loss {
+	if t == Stay || t == Dying {
+		return learn.Squared
+	}
+	return learn.Logistic
+}
+
 // Terms appends the linear models' terms for a row.
 func (s *Scorer) Terms(terms, row []float64) []float64 {
 	return s.Summaries.Append(s.Parents.Append(terms, row), row)
 }
 
-// Fill works out the last [Columns] of a row from the others. It uses spare's memory, and returns it.
-func (s *Scorer) Fill(row, spare []float64) []float64 {
+// Fill sets the scores of its heads from a row. It uses spare's memory, and returns it.
+func (s *Scorer) Fill(scores, row, spare []float64) []float64 {
 	terms := s.Terms(spare[:0], row)
-	for t := range Targets {
-		h := &s.Heads[t]
+	for i := range s.Heads {
+		h := &s.Heads[i]
 		sum := h.Shares.Network * h.Network.Score(terms[:s.Parents.Len()])
 		if h.Linear != nil {
 			sum += h.Shares.Linear * h.Linear.Score(terms)
@@ -82,24 +88,25 @@ func (s *Scorer) Fill(row, spare []float64) []float64 {
 			sum += h.Shares.Boosted * h.Boosted.Score(row)
 		}
 		if h.Forest != nil {
-			sum += h.Shares.Forest * t.Loss().ForestScore(h.Forest.Score(row))
+			sum += h.Shares.Forest * h.target.Loss().ForestScore(h.Forest.Score(row))
 		}
-		row[t.Column(len(row))] = sum
+		scores[h.target] = sum
 	}
 	return terms
 }
 
-// Check reports whether the scorer is sound for rows of the given length.
-func (s *Scorer) Check(length int) error {
-	if err := errors.Join(s.Parents.Check(length-Columns), s.Summaries.Check(length-Columns)); err != nil {
+// Bind checks the scorer against rows of so many inputs, and finds each head's target among the [Names].
+func (s *Scorer) Bind(width int, names []string) error {
+	if err := errors.Join(s.Parents.Check(width), s.Summaries.Check(width)); err != nil {
 		return err
 	}
-	fits := func(trees *learn.Trees) bool { return trees == nil || trees.Width() <= length-Columns }
-	for t := range Targets {
-		h := &s.Heads[t]
-		if h.Target != t.String() || len(h.Network.Weights) != s.Parents.Len() || !fits(h.Boosted) || !fits(h.Forest) ||
+	fits := func(trees *learn.Trees) bool { return trees == nil || trees.Width() <= width }
+	for i := range s.Heads {
+		h := &s.Heads[i]
+		h.target = Target(slices.Index(names, h.Target))
+		if h.target < 0 || len(h.Network.Weights) != s.Parents.Len() || !fits(h.Boosted) || !fits(h.Forest) ||
 			h.Linear != nil && len(h.Linear.Weights) != s.Parents.Len()+s.Summaries.Len() {
-			return fmt.Errorf("the learners of the %v score do not fit the inputs", t)
+			return fmt.Errorf("the learners of the %s score do not fit the inputs", h.Target)
 		}
 	}
 	return nil

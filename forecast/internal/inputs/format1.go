@@ -5,16 +5,16 @@ import (
 	"math"
 )
 
-// Organ scores one kind of derangement by its worst sign, as bedside severity scores do.
+// Organ scores one kind of derangement by its worst sign. Only models of format 1 have organs.
 type Organ struct {
-	Name  string `json:"name"`
-	Signs []Sign `json:"signs"`
+	Name  string      `json:"name"`
+	Signs []OrganSign `json:"signs"`
 	// Unmeasured is what it adds to the burden while no sign of it has been measured.
 	Unmeasured float64 `json:"unmeasured"`
 }
 
-// Sign earns no points at From, and all of them from To onward, which may lie on either side.
-type Sign struct {
+// OrganSign earns no points at From, and all of them from To onward, which may lie on either side.
+type OrganSign struct {
 	Code string `json:"code"`
 	// Per, if set, makes the sign the ratio of Code to this variable.
 	Per    string  `json:"per,omitempty"`
@@ -67,7 +67,7 @@ func (o *Organ) points(row []float64, of Statistic) float64 {
 	return worst
 }
 
-func (s *Sign) share(x float64) float64 {
+func (s *OrganSign) share(x float64) float64 {
 	if s.Normal != "" {
 		return min(math.Abs(x-s.normal), 1)
 	}
@@ -89,7 +89,7 @@ func (l *Layout) scoreOrgans(row []float64) {
 	for i := range l.Organs {
 		o := &l.Organs[i]
 		now := o.points(row, Recent)
-		row[l.OrganColumn(i)] = now
+		row[l.organColumn(i)] = now
 		if math.IsNaN(now) {
 			row[Burden] += o.Unmeasured
 			row[MeanBurden] += o.Unmeasured
