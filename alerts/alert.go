@@ -106,6 +106,7 @@ const (
 	Closed     Change = "closed"    // resolved by a person
 	Discharged Change = "discharged"
 	Joined     Change = "joined"  // resolved, as the patient's present stay has an alert of the same rule
+	Erased     Change = "erased"  // resolved, as the patient's record was erased
 	Expired    Change = "expired" // resolved after a day on show, as no reading could clear it
 )
 

@@ -107,13 +107,13 @@ func anyEvent(t *rapid.T, now time.Time) clinical.Event {
 
 func TestRestartsChangeNoNoticeOfAnyHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		steady, restless, now, erased := newHost(), newHost(), opening, false
+		steady, restless, now := newHost(), newHost(), opening
 		for range rapid.IntRange(1, 40).Draw(t, "steps") {
 			now = now.Add(pick(t, "gap", time.Second, 20*time.Minute, 5*time.Hour))
 			in := monitor.Input{Now: now}
 			switch kind := rapid.IntRange(0, 9).Draw(t, "kind"); {
 			case kind == 9:
-				in.Handoff, erased = &monitor.Handoff{To: pick(t, "erased", patients...), Erase: true}, true
+				in.Handoff = &monitor.Handoff{To: pick(t, "erased", patients...), Erase: true}
 			case kind == 8 && len(steady.notices) > 0:
 				in.Action = &alerts.Action{Alert: steady.notices[len(steady.notices)-1].ID, Kind: pick(t, "action", alerts.Ack, alerts.Resolve)}
 			default:
@@ -134,7 +134,7 @@ func TestRestartsChangeNoNoticeOfAnyHistory(t *testing.T) {
 			latest[n.ID] = n
 		}
 		for _, n := range latest {
-			if _, held := steady.Alert(n.ID); !held && n.State != alerts.Resolved && !erased {
+			if _, held := steady.Alert(n.ID); !held && n.State != alerts.Resolved {
 				t.Fatalf("an alert vanished without a notice: %+v", n)
 			}
 		}

@@ -236,8 +236,14 @@ func TestErasureTakesTheRejectionsThatAreOnTheirWay(t *testing.T) {
 	m := monitor.New(monitor.Settings{Rules: alerts.Defaults(), Models: []monitor.Model{{ID: "broken", Role: monitor.Paging, Loaded: &forecast.Model{}}}})
 	m.Step(crash("p", opening, true))
 	m.Step(&monitor.Input{Handoff: &monitor.Handoff{To: "p", Erase: true}})
-	if out := m.Drain(); len(out.Events)+len(out.Notices)+len(out.Rejections) > 0 {
+	out := m.Drain()
+	if len(out.Events)+len(out.Rejections) > 0 || out.Notices[len(out.Notices)-1].State != alerts.Resolved {
 		t.Errorf("%+v", out)
+	}
+	for _, n := range out.Notices {
+		if n.Page || n.Patient+n.Stay != "" || n.Inputs != nil {
+			t.Errorf("%+v", n)
+		}
 	}
 }
 

@@ -2,19 +2,17 @@ package service
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/klauspost/compress/flate"
-	"github.com/nats-io/nats.go"
 
-	"github.com/wardcast/wardcast/service/config"
-	"github.com/wardcast/wardcast/store"
+	"github.com/wardcast/wardcast/internal/wholefile"
 	"github.com/wardcast/wardcast/stream"
 )
 
@@ -24,94 +22,109 @@ const (
 	streamEntry = "stream"
 )
 
-// Backup writes everything that a service keeps to a new file. The service may be running.
-func Backup(ctx context.Context, options Options, path string) (err error) {
+// Backup writes everything that a service keeps to a new file, unless it is damaged. The service may be running.
+func Backup(ctx context.Context, options Options, path string) error {
 	if _, err := os.Stat(options.Data); options.NATS == "" && err != nil {
 		return err
 	}
-	s, conn, err := maintain(ctx, options, true)
+	s, upkeep, err := maintain(ctx, options, alongside)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	backup, err := stream.BeginBackup(ctx, conn, s.Store)
+	backup, err := upkeep.BeginBackup(ctx)
 	if err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".wardcast-backup-") // readable by its owner alone
-	if err != nil {
-		return err
+	leftovers, _ := filepath.Glob(filepath.Join(filepath.Dir(path), ".wardcast-backup-*")) // of the first release's killed backups
+	for _, name := range leftovers {
+		_ = os.Remove(name) // it may be another user's
 	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	archive := zip.NewWriter(file)
-	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	add := func(name string, dump func(context.Context, io.Writer) error) error {
-		entry, err := archive.Create(name)
-		if err != nil {
+	return wholefile.Write(path, func(file io.Writer) error {
+		archive := zip.NewWriter(file)
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+		add := func(name string, dump func(context.Context, io.Writer) error) error {
+			entry, err := archive.Create(name)
+			if err != nil {
+				return err
+			}
+			return dump(ctx, entry)
+		}
+		if err := add(storeEntry, s.Store.Dump); err != nil {
 			return err
 		}
-		return dump(ctx, entry)
-	}
-	if err := add(storeEntry, s.Store.Dump); err != nil {
-		return err
-	}
-	if err := errors.Join(add(streamEntry, backup.Dump), archive.Close(), file.Sync()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+		return errors.Join(add(streamEntry, backup.Dump), archive.Close())
+	})
 }
 
-// Restore loads a backup while the service is stopped, and says what it did. Where
-// the log has survived, it loads only the store, which then catches up from the log.
-func Restore(ctx context.Context, options Options, path string) (string, error) {
-	archive, err := zip.OpenReader(path)
+// openBackup reads a backup from end to end, so that nothing is changed for one that is damaged.
+func openBackup(path string) (*stream.Archive, io.Closer, error) {
+	file, err := zip.OpenReader(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil, err
+	}
+	var backup *stream.Archive
+	if err == nil {
+		entry := func(name string) func() (io.ReadCloser, error) {
+			return func() (io.ReadCloser, error) { return file.Open(name) }
+		}
+		if backup, err = stream.OpenArchive(entry(streamEntry), entry(storeEntry)); err != nil {
+			file.Close()
+		}
+	}
 	if err != nil {
-		return "", fmt.Errorf("%s is not a whole backup: %w", path, err)
+		return nil, nil, fmt.Errorf("%s is not a whole backup (%w). Use an earlier one, and take a new one", path, err)
 	}
-	defer archive.Close()
-	history, err1 := archive.Open(storeEntry)
-	log, err2 := archive.Open(streamEntry)
-	if err := cmp.Or(err1, err2); err != nil {
-		return "", fmt.Errorf("%s is not a backup: %w", path, err)
+	return backup, file, nil
+}
+
+// CheckBackup verifies a backup, and describes it.
+func CheckBackup(path string) (string, error) {
+	backup, file, err := openBackup(path)
+	if err != nil {
+		return "", err
 	}
-	s, conn, err := maintain(ctx, options, false)
+	if backup.Taken().IsZero() {
+		return "The backup is whole.", file.Close()
+	}
+	return fmt.Sprintf("The backup is whole. It was taken at %s.", backup.Taken().Format(time.RFC3339)), file.Close()
+}
+
+// Restore takes from a backup what is missing or damaged, while the service is stopped, and says what it did.
+func Restore(ctx context.Context, options Options, path string) (string, error) {
+	backup, file, err := openBackup(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	s, upkeep, err := maintain(ctx, options, alone)
 	if err != nil {
 		return "", err
 	}
 	defer s.Close()
-	whole, err := stream.Restore(ctx, conn, log)
+	if options.ClickHouse == "" { // rows cannot be added to a malformed file
+		if err := s.Store.Verify(ctx); err != nil {
+			return "", err
+		}
+	}
+	var said reportLines
+	s.redoFromAudit(upkeep, &said)
+	done, err := upkeep.Restore(ctx, backup)
 	if err != nil {
 		return "", err
 	}
-	if !whole {
-		return "The log is already here, so only the store was restored. It catches up when the service starts.", s.Store.Load(ctx, history)
+	opening := "The log is already here, so only the store was restored. It catches up when the service starts."
+	if done.Whole {
+		opening = "The log and the store were restored."
+	} else if len(done.Mended) > 0 {
+		opening = "The store was restored, and this damage was mended:"
 	}
-	return "The log and the store were restored.", s.Store.Load(ctx, history)
-}
-
-// maintain opens a service's store and NATS, and no pipeline. If the service is
-// running and that is allowed, its embedded server is reached by the address that it left.
-func maintain(ctx context.Context, options Options, alongside bool) (s *Service, conn *nats.Conn, err error) {
-	options.Config, options.NATSListen = cmp.Or(options.Config, config.Default()), "127.0.0.1:0"
-	s = &Service{options: options}
-	if err = s.claimData(ctx); errors.Is(err, errInUse) && alongside {
-		err = nil
-		if options.NATS == "" {
-			var url []byte
-			url, err = os.ReadFile(filepath.Join(options.Data, addressFile))
-			s.options.NATS = string(url)
+	if !done.Newer {
+		since := "the backup"
+		if !backup.Taken().IsZero() {
+			since = backup.Taken().Format(time.RFC3339)
 		}
+		said.add("Nothing newer than the backup has survived. Tokens that were revoked since %s work again, and patients who were erased are back: revoke and erase them again.", since)
 	}
-	if err == nil {
-		s.Store, err = store.Open(ctx, cmp.Or(options.ClickHouse, options.Data))
-	}
-	if err == nil {
-		s.onClose(s.Store.Close)
-		conn, _, err = s.connect(ctx)
-	}
-	if err != nil {
-		s.Close()
-	}
-	return s, conn, err
+	return describe(opening, done, said), nil
 }

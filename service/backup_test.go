@@ -124,3 +124,25 @@ func TestFormat1Opens(t *testing.T) {
 		t.Errorf("open stays, their events, and NEWS2 alerts: %v", got)
 	}
 }
+
+func TestADamagedBackupIsRefusedBeforeAnythingChanges(t *testing.T) {
+	whole := must(os.ReadFile(filepath.Join("testdata", "backup-v1.zip")))
+	damaged := [][]byte{whole[:len(whole)/2], whole[:len(whole)-1]}
+	for _, at := range []int{100, len(whole) / 2, len(whole) - 300} {
+		damaged = append(damaged, slices.Clone(whole))
+		damaged[len(damaged)-1][at] ^= 4
+	}
+	for i, data := range damaged {
+		options, path := local(t, Options{}), filepath.Join(t.TempDir(), "backup.zip")
+		must(0, os.WriteFile(path, data, 0o600))
+		_, checked := CheckBackup(path)
+		_, restored := Restore(t.Context(), options, path)
+		if checked == nil || restored == nil || !strings.Contains(restored.Error(), "not a whole backup") || len(must(os.ReadDir(options.Data))) > 0 {
+			t.Errorf("damage %d: check gives %v, and restore %v", i, checked, restored)
+		}
+	}
+	must(CheckBackup(filepath.Join("testdata", "backup-v1.zip")))
+	if said := must(Restore(t.Context(), local(t, Options{}), filepath.Join("testdata", "backup-v1.zip"))); !strings.Contains(said, "revoke and erase them again") {
+		t.Errorf("with nothing newer, a restore says: %s", said)
+	}
+}

@@ -24,6 +24,9 @@ const addressFile = "nats.url"
 
 // connect reaches the outside NATS server, or starts the embedded one and returns that too.
 func (s *Service) connect(ctx context.Context) (conn *nats.Conn, embedded *stream.Server, err error) {
+	if s.folder, err = stream.OpenFolder(s.options.Data, s.options.NATS == ""); err != nil {
+		return nil, nil, err
+	}
 	if s.options.NATS != "" {
 		conn, err = stream.Connect(ctx, s.options.NATS, s.options.Config.NATS.Options()...)
 	} else if embedded, err = s.embed(); err == nil {
@@ -76,7 +79,7 @@ func (s *Service) embed() (*stream.Server, error) {
 	} else if !settings.Proxy && !at.IP.IsLoopback() {
 		return nil, fmt.Errorf("%s is open to the network: set access.tls in the configuration, or access.proxy if a proxy in front provides TLS", address)
 	}
-	return stream.StartServer(filepath.Join(s.options.Data, "nats"), address, secure)
+	return stream.StartServer(filepath.Join(s.options.Data, stream.ServerFolder), address, secure)
 }
 
 // grant gives a token the same rights over NATS that it has over HTTP.

@@ -19,6 +19,9 @@ import (
 	"github.com/wardcast/wardcast/stream"
 )
 
+// accessBucket holds tokens and sessions.
+const accessBucket = "access"
+
 func (s *Service) openStream(ctx context.Context) (err error) {
 	cfg := s.options.Config
 	if s.reader, err = s.newReader(); err != nil {
@@ -39,7 +42,7 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 		Rules: cfg.Rules, Model: s.options.Model, Reader: s.reader, Channels: channels,
 		Store: s.Store, PrivateStore: s.options.ClickHouse == "",
 		Retention: stream.Retention{Log: cfg.Retention.Log.Duration(), History: cfg.Retention.History.Duration()},
-		Metrics:   s.metrics,
+		Metrics:   s.metrics, Folder: s.folder,
 		Lead: func(ctx context.Context) error {
 			select {
 			case <-running:
@@ -53,14 +56,14 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 		return err
 	}
 	s.closers = append(s.closers, s.Stream.Close)
-	s.jobs = append(s.jobs, func(ctx context.Context) error {
+	s.jobs = append(s.jobs, s.Stream.Broken, func(ctx context.Context) error {
 		close(running)
 		return stream.Answer(ctx, conn, stream.OccupancySubject, s.answerOccupancy)
 	}, func(ctx context.Context) error {
 		return watchdog.Heartbeat(ctx, s.Stream.Health.Ready, cfg.HeartbeatURL)
 	})
 
-	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket("access"), AdminToken: s.options.AdminToken})
+	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket(accessBucket), AdminToken: s.options.AdminToken})
 	if embedded != nil {
 		embedded.Admit(s.grant)
 		s.jobs = append(s.jobs, func(ctx context.Context) error {

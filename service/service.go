@@ -73,6 +73,7 @@ type Service struct {
 	Guard  *access.Guard
 
 	options Options
+	folder  *stream.Folder
 	metrics *prometheus.Registry
 	gateway *gateway.Gateway
 	reader  *ingest.Reader
@@ -143,7 +144,7 @@ func (s *Service) claimData(context.Context) error {
 		return cmp.Or(err, fmt.Errorf("%s: %w", dir, errInUse))
 	}
 	s.onClose(lock.Unlock)
-	return nil
+	return os.RemoveAll(filepath.Join(dir, rehearsalFolder)) // left by a check that was killed
 }
 
 func (s *Service) openStore(ctx context.Context) (err error) {

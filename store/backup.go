@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/wardcast/wardcast/clinical"
 )
 
 // A dump is JSON Lines in one Zstandard frame: a header, then batches.
@@ -138,8 +140,40 @@ func (s *Store) dumpBodies(ctx context.Context, table *schema, wanted condition,
 	return flush()
 }
 
-// Load appends a dump to the store. If it is cut short, it can be repeated.
-func (s *Store) Load(ctx context.Context, r io.Reader) error {
+// Load appends a dump to the store, without some patients. If it is cut short, it can be repeated.
+func (s *Store) Load(ctx context.Context, r io.Reader, without ...string) error {
+	erased := map[string]bool{}
+	for _, id := range without {
+		erased[id] = true
+	}
+	return readDump(r, func(b Batch) error {
+		b.Drop(func(patient string) bool { return erased[patient] })
+		return s.Append(ctx, b)
+	})
+}
+
+// VerifyDump reads a dump to its end, and fails if Load would. It returns, for each id in a merge, those that it was joined to.
+func VerifyDump(r io.Reader) (joined map[string][]string, err error) {
+	joined = map[string][]string{}
+	return joined, readDump(r, func(b Batch) error {
+		for _, e := range b.Events {
+			if survivor := e.Value.Word(); e.Kind == clinical.Merge {
+				joined[e.Patient], joined[survivor] = append(joined[e.Patient], survivor), append(joined[survivor], e.Patient)
+			}
+		}
+		return nil
+	})
+}
+
+// Verify reads the whole store, and fails if any of it is unreadable.
+func (s *Store) Verify(ctx context.Context) error {
+	if err := s.engine.verify(ctx); err != nil {
+		return err
+	}
+	return s.Dump(ctx, io.Discard)
+}
+
+func readDump(r io.Reader, take func(Batch) error) error {
 	decompressor, err := zstd.NewReader(r)
 	if err != nil {
 		return err
@@ -166,7 +200,7 @@ func (s *Store) Load(ctx context.Context, r io.Reader) error {
 			}
 		}
 	}
-	return overlap(batches, func(b Batch) error { return s.Append(ctx, b) })
+	return overlap(batches, take)
 }
 
 // overlap consumes values in order, each while the next is produced, until either fails.

@@ -162,3 +162,9 @@ func (e *clickHouse) count(ctx context.Context, table string, where condition) (
 }
 
 func (e *clickHouse) snapshot(_ context.Context, read func(engine) error) error { return read(e) }
+
+// scrub leaves it to the server, which deletes the parts that a removal replaced within minutes.
+func (e *clickHouse) scrub(context.Context) error { return nil }
+
+// verify leaves it to the server, which checks each part as it loads or reads it.
+func (e *clickHouse) verify(context.Context) error { return nil }

@@ -56,17 +56,30 @@ func (b *Batch) dropReassigned(record *clinical.Record) {
 	b.Events = slices.DeleteFunc(b.Events, func(e event) bool { return e.Kind != clinical.Reassign && record.Owner(e.Stay) != "" })
 }
 
-// Erase deletes all that is stored under a patient's ids but the audit trail. It can be repeated.
-// What is appended about the patient afterwards is stored as usual.
-func (s *Store) Erase(ctx context.Context, patient string) error {
-	if patient == "" {
-		return nil // rows with no patient are about a ward or the hospital
+// Erase deletes all that is stored under some patients' ids but the audit trail, and leaves none of it in SQLite's
+// files. It can be repeated. What is appended about the patients afterwards is stored as usual.
+func (s *Store) Erase(ctx context.Context, patients ...string) error {
+	patients = slices.DeleteFunc(slices.Clone(patients), func(id string) bool { return id == "" }) // rows with no patient are about a ward or the hospital
+	if len(patients) == 0 {
+		return nil
 	}
-	ids, err := s.aliases(ctx, []string{patient})
+	ids, err := s.aliases(ctx, patients)
 	if err != nil {
 		return err
 	}
-	return s.erase(ctx, ids)
+	if err := s.erase(ctx, ids); err != nil {
+		return err
+	}
+	return s.engine.scrub(ctx)
+}
+
+// Drop removes from a batch what Erase would delete for some patients.
+func (b *Batch) Drop(erased func(patient string) bool) {
+	theirs := func(f forecast.Forecast) bool { return erased(f.Patient) }
+	b.Forecasts, b.Unshown = slices.DeleteFunc(b.Forecasts, theirs), slices.DeleteFunc(b.Unshown, theirs)
+	b.Events = slices.DeleteFunc(b.Events, func(e clinical.Event) bool { return erased(e.Patient) })
+	b.Notices = slices.DeleteFunc(b.Notices, func(n alerts.Notice) bool { return erased(n.Patient) })
+	b.Rejections = slices.DeleteFunc(b.Rejections, func(r clinical.Rejection) bool { return erased(r.Patient) })
 }
 
 // erase deletes events and links last, so that an erasure that was cut short still finds all the ids when repeated.

@@ -11,7 +11,8 @@ import (
 	"reflect"
 	"strings"
 
-	_ "modernc.org/sqlite" // registers the driver
+	driver "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 // sqliteFile is the database's name in its folder.
@@ -113,10 +114,10 @@ func (e *sqlite) query(ctx context.Context, query string, args []any, row func(s
 		run = e.tx.QueryContext
 	}
 	rows, err := run(ctx, strings.ReplaceAll(query, "{final}", ""), args...)
-	if err != nil {
-		return err
+	if err == nil {
+		err = eachRow(rows, row)
 	}
-	return eachRow(rows, row)
+	return e.explain(err)
 }
 
 func (e *sqlite) remove(ctx context.Context, where condition, tables ...*schema) error {
@@ -142,4 +143,37 @@ func (e *sqlite) snapshot(ctx context.Context, read func(engine) error) error {
 		return err
 	}
 	return errors.Join(read(&sqlite{tx: tx}), tx.Rollback())
+}
+
+// scrub writes the database anew. Even with secure_delete, a page keeps copies of rows that once moved out of it.
+func (e *sqlite) scrub(ctx context.Context) error {
+	if _, err := e.writer.ExecContext(ctx, "VACUUM"); err != nil {
+		return err
+	}
+	var blocked, frames, moved int
+	if err := e.writer.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&blocked, &frames, &moved); err != nil || blocked == 0 {
+		return err
+	}
+	return errors.New("a long read, such as a backup, keeps the journal from being emptied")
+}
+
+func (e *sqlite) verify(ctx context.Context) error {
+	faults, err := firstColumn(ctx, e, "PRAGMA integrity_check(1)")
+	if err == nil && faults[0] != "ok" {
+		return e.malformed(faults[0])
+	}
+	return err
+}
+
+// explain says what to do, if an error is about a damaged file.
+func (e *sqlite) explain(err error) error {
+	failure, ok := errors.AsType[*driver.Error](err)
+	if ok && (failure.Code()&0xff == codes.SQLITE_CORRUPT || failure.Code() == codes.SQLITE_NOTADB) {
+		return e.malformed(failure.Error())
+	}
+	return err
+}
+
+func (e *sqlite) malformed(cause string) error {
+	return fmt.Errorf("the store is damaged (%s). Move it out of the data folder, as %s with its -wal and -shm files, and run `wardcast check`", cause, sqliteFile)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,6 +87,10 @@ type engine interface {
 	query(ctx context.Context, sql string, args []any, row func(scanner) error) error
 	// remove deletes the matching rows of each table, and returns once they are gone.
 	remove(ctx context.Context, where condition, tables ...*schema) error
+	// scrub overwrites what removed rows have left in files, where that is ours to do.
+	scrub(ctx context.Context) error
+	// verify reads the files, and fails if they are damaged.
+	verify(ctx context.Context) error
 	// snapshot calls read with an engine whose queries see one moment, if it can offer that.
 	snapshot(ctx context.Context, read func(engine) error) error
 	// chunked reports whether events are stored in chunks, rather than one to a row.
@@ -100,6 +105,7 @@ type Store struct {
 	engine  engine
 	ready   atomic.Bool
 	derived atomic.Bool // derivedMark is known to be stored
+	refusal atomic.Pointer[error]
 }
 
 // Open opens the store at a ClickHouse DSN, such as clickhouse://host:9000/wardcast,
@@ -119,7 +125,7 @@ func Open(ctx context.Context, where string) (*Store, error) {
 	}
 	s := &Store{engine: e}
 	if err := s.prepare(ctx); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", e.path, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("%s: %w", e.path, e.explain(err)), s.Close())
 	}
 	return s, nil
 }
@@ -162,18 +168,37 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 }
 
 // Position returns the greatest position appended for a log, or 0.
-func (s *Store) Position(ctx context.Context, log string) (seq uint64, err error) {
-	err = s.query(ctx, "SELECT version FROM positions {final}", equal("log", log), "",
-		func(row scanner) error { return row.Scan(&seq) })
+func (s *Store) Position(ctx context.Context, log string) (uint64, error) {
+	if err := s.refused(); err != nil {
+		return 0, err
+	}
+	return s.Reached(ctx, log)
+}
+
+// Reached is Position for a store that may be refusing reads.
+func (s *Store) Reached(ctx context.Context, log string) (seq uint64, err error) {
+	if err = s.prepare(ctx); err == nil {
+		err = s.engine.query(ctx, "SELECT version FROM positions {final} WHERE log = ?", []any{log}, func(row scanner) error { return row.Scan(&seq) })
+	}
 	if err != nil {
 		s.ready.Store(false) // the server may come back empty
 	}
 	return seq, err
 }
 
+// Refuse has every read fail with ErrUnavailable and a reason, so that a part of history is not taken for all of it. Nil ends that.
+func (s *Store) Refuse(why error) { s.refusal.Store(&why) }
+
+func (s *Store) refused() error {
+	if why := s.refusal.Load(); why != nil && *why != nil {
+		return fmt.Errorf("%w: %w", ErrUnavailable, *why)
+	}
+	return nil
+}
+
 // query runs "head WHERE condition tail".
 func (s *Store) query(ctx context.Context, head string, where condition, tail string, row func(scanner) error) error {
-	if err := s.prepare(ctx); err != nil {
+	if err := cmp.Or(s.refused(), s.prepare(ctx)); err != nil {
 		return err
 	}
 	return s.engine.query(ctx, head+" WHERE "+where.String()+" "+tail, where.args, row)
@@ -181,7 +206,7 @@ func (s *Store) query(ctx context.Context, head string, where condition, tail st
 
 // texts runs a query whose answer is one column of text.
 func (s *Store) texts(ctx context.Context, head string, where condition, tail string) ([]string, error) {
-	if err := s.prepare(ctx); err != nil {
+	if err := cmp.Or(s.refused(), s.prepare(ctx)); err != nil {
 		return nil, err
 	}
 	return firstColumn(ctx, s.engine, head+" WHERE "+where.String()+" "+tail, where.args...)

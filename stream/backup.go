@@ -2,16 +2,20 @@ package stream
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/store"
 )
 
 // A dump is JSON Lines: a manifest, and then messages. It holds the checkpoints,
@@ -19,10 +23,12 @@ import (
 // JetStream's own snapshots will not do, as they lose any key that is overwritten meanwhile.
 
 type manifest struct {
-	Log   map[string]string `json:"log"`   // its metadata
-	First map[string]uint64 `json:"first"` // by stream, where the places of messages matter
+	Log   map[string]string `json:"log"`            // its metadata
+	First map[string]uint64 `json:"first"`          // by stream, where the places of messages matter
+	Taken time.Time         `json:"taken,omitzero"` // since format 2
 }
 
+// dumped is a message. One with no subject marks the end of a stream whose last message is gone.
 type dumped struct {
 	Stream  string      `json:"stream"`
 	Seq     uint64      `json:"seq"`
@@ -37,28 +43,20 @@ type Backup struct {
 	manifest manifest
 }
 
-// BeginBackup notes where the tails begin. Dump the store after this, and the Backup after that.
-func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, error) {
-	b, err := newBroker(conn)
+// BeginBackup refuses damaged data, and notes where the tails begin. Dump the store after this, and the Backup after that.
+func (u *Upkeep) BeginBackup(ctx context.Context) (*Backup, error) {
+	b, taken := u.broker, time.Now().UTC()
+	if findings, err := u.Check(ctx); err != nil {
+		return nil, err
+	} else if len(findings) > 0 {
+		return nil, damage(findings)
+	}
+	stored, err := b.stored(ctx, u.store)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := b.js.Stream(ctx, logStream); err != nil {
-		return nil, fmt.Errorf("there is no log to back up: %w", err)
-	}
-	if err := b.open(ctx, manifest{}); err != nil {
-		return nil, err
-	}
-	stored, err := history.Position(ctx, b.id)
-	if err != nil {
-		return nil, err
-	}
-	beforeRestore, err := history.Position(ctx, b.log.CachedInfo().Config.Metadata["id"])
-	if err != nil {
-		return nil, err
-	}
-	if stored+beforeRestore == 0 && b.outputs.CachedInfo().State.FirstSeq > 1 {
-		return nil, errors.New("this store lacks history that the log no longer holds: give the same --clickhouse and --data as serve has")
+	if stored+1 < b.outputs.CachedInfo().State.FirstSeq {
+		return nil, errors.New("the store is behind: let the service run until it has caught up, and give the same --clickhouse and --data as serve has")
 	}
 	queues, err := Bucket{b.shared, positionPrefix}.Keys(ctx)
 	if err != nil {
@@ -70,15 +68,15 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 	}
 	// A cursor beyond the checkpoints must come too, or the replay would page again.
 	for p := range partition(b.partitions) {
-		last, cursor, err := b.lastOutput(ctx, p)
+		last, err := b.lastOutput(ctx, p)
 		if err != nil {
 			return nil, err
 		}
-		if cursor > checkpointed {
-			stored = min(stored, last-1)
+		if last.cursor > checkpointed {
+			stored = min(stored, last.seq-1)
 		}
 	}
-	backup := &Backup{b, manifest{b.log.CachedInfo().Config.Metadata, map[string]uint64{}}}
+	backup := &Backup{b, manifest{b.log.CachedInfo().Config.Metadata, map[string]uint64{}, taken}}
 	for stream, done := range map[jetstream.Stream]uint64{b.log: checkpointed, b.outputs: stored, b.alerts: delivered} {
 		info := stream.CachedInfo()
 		backup.manifest.First[info.Config.Name] = max(min(done, info.State.LastSeq)+1, info.State.FirstSeq)
@@ -86,123 +84,139 @@ func BeginBackup(ctx context.Context, conn *nats.Conn, history Store) (*Backup, 
 	return backup, nil
 }
 
-// Dump writes the backup. Each stream comes before those that its messages lead
-// to or rest on, so whatever moves on meanwhile is found further along.
+// Dump writes the backup, in the order of streamNames, so whatever moves on meanwhile is found further along.
 func (b *Backup) Dump(ctx context.Context, w io.Writer) error {
 	lines := json.NewEncoder(w)
 	if err := lines.Encode(b.manifest); err != nil {
 		return err
 	}
-	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, logStream, objectStream} {
+	for _, name := range streamNames {
 		stream, err := b.broker.js.Stream(ctx, name)
 		if err != nil {
 			return err
 		}
-		keyed := stream.CachedInfo().Config.MaxMsgsPerSubject > 0 // so read on to the very end, where overwritten keys have gone
-		for seq := max(b.manifest.First[name], 1); keyed || seq <= stream.CachedInfo().State.LastSeq; seq++ {
-			msg, err := stream.GetMsg(ctx, seq, jetstream.WithGetMsgSubject(">"))
-			if errors.Is(err, jetstream.ErrMsgNotFound) {
-				break
-			} else if err != nil {
-				return err
-			}
-			maps.DeleteFunc(msg.Header, func(key string, _ []string) bool { return !isContent(key) })
-			if err := lines.Encode(dumped{name, msg.Sequence, msg.Subject, msg.Header, msg.Data}); err != nil {
-				return err
-			}
-			seq = msg.Sequence
+		first, last := b.manifest.First[name], stream.CachedInfo().State.LastSeq
+		if stream.CachedInfo().Config.MaxMsgsPerSubject > 0 { // read on to the very end, where overwritten keys have gone
+			last = math.MaxUint64
+		}
+		reached := max(first, 1) - 1
+		err = each(ctx, stream, ">", reached, last, func(d delivery) error {
+			reached = d.seq
+			return lines.Encode(dumped{name, d.seq, d.subject, content(d.header), d.data})
+		})
+		if err == nil && first > 0 && reached < last {
+			err = lines.Encode(dumped{Stream: name, Seq: last})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, stream := range []jetstream.Stream{b.broker.log, b.broker.outputs} {
+		if extent, err := b.broker.extent(ctx, stream); err != nil {
+			return err
+		} else if extent.FirstSeq > b.manifest.First[nameOf(stream)] {
+			return errors.New("an erasure or retention removed part of what was being copied; take the backup again")
 		}
 	}
 	return nil
 }
 
-// isContent reports whether a header is part of a message, and not of how it was once published or read.
-func isContent(header string) bool {
-	return !strings.HasPrefix(header, "Nats-") || header == jetstream.MsgIDHeader || header == jetstream.MsgTTLHeader || header == jetstream.MsgRollup
+// content leaves the headers that are part of a message, and not of how it was once published or read.
+func content(header nats.Header) nats.Header {
+	maps.DeleteFunc(header, func(key string, _ []string) bool {
+		return strings.HasPrefix(key, "Nats-") && key != jetstream.MsgIDHeader && key != jetstream.MsgTTLHeader && key != jetstream.MsgRollup
+	})
+	return header
 }
 
-// restoring stands in for the log's format until a restore is whole, so that no service starts on half of one.
-const restoring = "half-restored"
-
-// Restore loads a dump into a JetStream that has no log. If that has the very
-// log that the dump came from, it is left as it is, and restored is false.
-func Restore(ctx context.Context, conn *nats.Conn, r io.Reader) (restored bool, err error) {
-	b, err := newBroker(conn)
-	if err != nil {
-		return false, err
-	}
-	var m manifest
-	lines := json.NewDecoder(r)
-	if err := lines.Decode(&m); err != nil || !readable(m.Log["format"]) {
-		return false, errors.Join(fmt.Errorf("the backup is not of format 1 to %s", formatVersion), err)
-	}
-	if wanted, err := b.clearFor(ctx, m); !wanted {
-		return false, err
-	}
-	// A store that outlived the log has a place among outputs that are lost, and must not keep it.
-	written := m.Log["format"]
-	m.Log["format"], m.Log["restore"] = restoring, rand.Text()
-	if err := b.open(ctx, m); !errors.Is(err, errMismatch) {
-		return false, err
-	}
-	if err := b.load(ctx, lines, m); err != nil {
-		return false, err
-	}
-	err = b.markCurrent(ctx, written)
-	return err == nil, err
+// An Archive is a backup that has been read from end to end.
+type Archive struct {
+	manifest      manifest
+	stream, store func() (io.ReadCloser, error)
+	joined        map[string][]string // by merges
 }
 
-// clearFor reports whether a dump is to be loaded, and removes what an earlier try left.
-func (b *broker) clearFor(ctx context.Context, m manifest) (wanted bool, err error) {
-	log, err := b.js.Stream(ctx, logStream)
+// OpenArchive verifies the two dumps of a backup, given a function that opens each.
+func OpenArchive(streamDump, storeDump func() (io.ReadCloser, error)) (*Archive, error) {
+	a := &Archive{stream: streamDump, store: storeDump}
+	if err := a.read(func(dumped) error { return nil }); err != nil {
+		return nil, err
+	}
+	rows, err := storeDump()
 	if err != nil {
-		if errors.Is(err, jetstream.ErrStreamNotFound) {
-			return true, nil
-		}
-		return false, err
+		return nil, err
 	}
-	switch held := log.CachedInfo().Config.Metadata; {
-	case held["id"] != m.Log["id"]:
-		return false, errors.New("another log is already here; restore into an empty data folder or JetStream")
-	case held["format"] != restoring:
-		return false, nil
-	}
-	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, objectStream, logStream} {
-		if err := b.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return false, err
+	defer rows.Close()
+	a.joined, err = store.VerifyDump(rows)
+	return a, err
+}
+
+// withAliases returns the distinct ids, and all that the backup has merged with them.
+func (a *Archive) withAliases(ids []string) []string {
+	var all []string
+	for seen := map[string]bool{}; len(ids) > 0; ids = ids[1:] {
+		if !seen[ids[0]] {
+			seen[ids[0]], all, ids = true, append(all, ids[0]), slices.Concat(ids, a.joined[ids[0]])
 		}
 	}
-	return true, nil
+	return all
 }
 
-func (b *broker) load(ctx context.Context, lines *json.Decoder, m manifest) error {
-	var state []*nats.Msg // the bulk of a dump, so it is synced in batches
-	for size := 0; ; {
+// Taken returns when the backup began, or the zero time for one of format 1.
+func (a *Archive) Taken() time.Time { return a.manifest.Taken }
+
+func (a *Archive) read(take func(dumped) error) error {
+	dump, err := a.stream()
+	if err != nil {
+		return err
+	}
+	defer dump.Close()
+	lines := json.NewDecoder(dump)
+	if err := lines.Decode(&a.manifest); err != nil || !readable(a.manifest.Log["format"]) {
+		return errors.Join(fmt.Errorf("the backup is not of format 1 to %s", formatVersion), err)
+	}
+	for {
 		var d dumped
-		err := lines.Decode(&d)
-		if len(state) > 0 && (d.Stream != stateStream || len(state) == maxBatch || size >= stepBytes) {
-			if _, err := b.publishAtomically(ctx, state); err != nil {
-				return err
-			}
-			state, size = nil, 0
-		}
-		if errors.Is(err, io.EOF) {
+		if err := lines.Decode(&d); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		msg := message(d.Subject, d.Data)
-		maps.Copy(msg.Header, d.Header)
-		if d.Stream == stateStream {
-			state, size = append(state, msg), size+len(d.Data)
-			continue
-		}
-		ack, err := b.js.PublishMsg(ctx, msg)
-		if err != nil {
+		if err := take(d); err != nil {
 			return err
 		}
-		if m.First[d.Stream] != 0 && ack.Sequence != d.Seq {
-			return fmt.Errorf("message %d of %s came back as %d", d.Seq, d.Stream, ack.Sequence)
-		}
 	}
+}
+
+// load publishes the wanted messages. Where places matter, each gets its old one.
+func (a *Archive) load(ctx context.Context, b *broker, wanted func(dumped) (bool, error)) error {
+	state := stateBatch{broker: b} // the bulk of a dump, so it is synced in batches
+	placed, reached := map[string]jetstream.Stream{logStream: b.log, outputStream: b.outputs, alertStream: b.alerts}, map[string]uint64{}
+	err := a.read(func(d dumped) error {
+		if ok, err := wanted(d); !ok || err != nil {
+			return err
+		}
+		msg, stream := message(d.Subject, d.Data), placed[d.Stream]
+		maps.Copy(msg.Header, d.Header)
+		switch {
+		case d.Stream == stateStream:
+			return state.add(ctx, msg)
+		case d.Subject == "":
+			return b.skip(ctx, stream, d.Seq)
+		case stream != nil && d.Seq > reached[d.Stream]+1:
+			if err := b.skip(ctx, stream, d.Seq-1); err != nil {
+				return err
+			}
+		}
+		ack, err := b.js.PublishMsg(ctx, msg)
+		if err == nil && stream != nil && ack.Sequence != d.Seq {
+			err = fmt.Errorf("message %d of %s came back as %d", d.Seq, d.Stream, ack.Sequence)
+		}
+		reached[d.Stream] = d.Seq
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return state.flush(ctx)
 }

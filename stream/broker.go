@@ -61,6 +61,7 @@ type broker struct {
 
 	id         string // tells this log from any other that a store has seen, and from itself before a restore
 	partitions int
+	folder     *Folder // whose ledger writes are checked against; nil outside a service
 }
 
 func newBroker(conn *nats.Conn) (*broker, error) {
@@ -70,9 +71,6 @@ func newBroker(conn *nats.Conn) (*broker, error) {
 
 // join opens the log for a service, making or upgrading it if need be. Zero partitions accepts any number.
 func (b *broker) join(ctx context.Context, partitions int) error {
-	if err := checkServer(b.conn.ConnectedServerVersion()); err != nil {
-		return err
-	}
 	if err := b.open(ctx, newLog(partitions)); err != nil {
 		return err
 	}
@@ -147,9 +145,11 @@ func (b *broker) open(ctx context.Context, m manifest) (err error) {
 // errMismatch marks a log that no amount of waiting will make usable.
 var errMismatch = errors.New("the log does not fit")
 
+func logID(metadata map[string]string) string { return metadata["id"] + metadata["restore"] }
+
 func (b *broker) readMetadata() error {
 	metadata := b.log.CachedInfo().Config.Metadata
-	b.id = metadata["id"] + metadata["restore"]
+	b.id = logID(metadata)
 	b.partitions, _ = strconv.Atoi(metadata["partitions"])
 	if !readable(metadata["format"]) || b.partitions < 1 {
 		return fmt.Errorf("%w: it is of format %q, and this release reads formats 1 to %s", errMismatch, metadata["format"], formatVersion)

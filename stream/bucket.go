@@ -15,7 +15,9 @@ type Bucket struct {
 }
 
 // Bucket returns the bucket of the given name.
-func (s *Stream) Bucket(name string) Bucket { return Bucket{s.broker.shared, "bucket." + name + "."} }
+func (s *Stream) Bucket(name string) Bucket { return s.broker.bucket(name) }
+
+func (b *broker) bucket(name string) Bucket { return Bucket{b.shared, "bucket." + name + "."} }
 
 // Get returns a key's value, or nil if it has none.
 func (b Bucket) Get(ctx context.Context, key string) ([]byte, error) {

@@ -3,13 +3,11 @@ package stream
 import (
 	"context"
 	"encoding/json"
-	"iter"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wardcast/wardcast/monitor"
 )
@@ -28,6 +26,9 @@ type checkpoint struct {
 }
 
 const (
+	// checkpointHeader, on an entry, asks for a checkpoint at once.
+	checkpointHeader = "Wardcast-Checkpoint"
+
 	checkpointInterval = 5 * time.Minute
 	// checkpointWork is the least work between checkpoints. Larger ones wait for
 	// half their own size, so that saving costs a fixed share however long stays grow.
@@ -66,6 +67,12 @@ func (w *worker) finalCheckpoint(ctx context.Context) error {
 
 // continueCheckpoint begins a checkpoint if none is under way, and takes one step of it.
 func (w *worker) continueCheckpoint(ctx context.Context) error {
+	// The cursor shows that the log had come this far, should that be lost.
+	if w.committed < w.progress.Seq {
+		if err := w.writeOutput(ctx, nil, w.progress.Seq); err != nil {
+			return err
+		}
+	}
 	before := w.stateFence
 	msgs, last, err := w.nextStep()
 	if err == nil {
@@ -128,16 +135,24 @@ func (w *worker) savedMessages(saved monitor.Saved) []*nats.Msg {
 	return msgs
 }
 
-// restore loads the last checkpoint: its head, and the patients who were in beds.
+// restore loads the last checkpoint: its head, and the patients who were in beds. It fails if any of that, or of the log since, is gone.
 func (w *worker) restore(ctx context.Context) error {
-	data, err := w.broker.readState(ctx, w.partition.head())
-	if err != nil || data == nil {
-		w.monitor = monitor.New(monitor.Settings{})
+	head, err := w.broker.readHead(ctx, w.partition)
+	if err != nil {
 		return err
 	}
-	var head monitor.Head
-	if err := json.Unmarshal(data, &head); err != nil {
+	excused, err := w.broker.writtenOff(ctx, logStream)
+	if err != nil {
 		return err
+	}
+	if lost, err := w.broker.lastLost(ctx, w.broker.log, max(head.Seq, excused)); err != nil {
+		return err
+	} else if lost > 0 {
+		return damage([]Finding{newFinding(logStream, fmt.Sprintf("entries up to %d are missing, and the checkpoint is at %d", lost, head.Seq), true)})
+	}
+	if head.Version == 0 {
+		w.monitor = monitor.New(monitor.Settings{})
+		return nil
 	}
 	if err := w.models.loadAll(ctx, &head.Settings); err != nil {
 		return err
@@ -147,28 +162,16 @@ func (w *worker) restore(ctx context.Context) error {
 	}
 	w.progress.Seq = head.Seq
 	w.clock.advance(head.Now)
-	return w.load(ctx, slices.Values(head.Active))
+	return w.broker.readActive(ctx, head, w.restorePatient)
 }
 
-// load restores the saved record of each patient who has one.
-func (w *worker) load(ctx context.Context, patients iter.Seq[string]) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
-	for id := range patients {
-		group.Go(func() error {
-			data, err := w.broker.readState(ctx, patientKey(id))
-			if err != nil || data == nil {
-				return err
-			}
-			w.mu.Lock()
-			defer w.mu.Unlock()
-			return w.monitor.Restore(data)
-		})
-	}
-	return group.Wait()
+func (w *worker) restorePatient(saved []byte) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.monitor.Restore(saved)
 }
 
-// purgeErased removes every saved part of erased patients, and asks for a head that does not name them.
+// purgeErased removes every saved part of erased patients, and asks for a head that does not name them and for a scrub.
 func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
 	var keys []string
 	for _, erased := range out.Erased {
@@ -183,5 +186,8 @@ func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
 			return err
 		}
 	}
-	return nil
+	if len(keys) == 0 {
+		return nil
+	}
+	return w.broker.requestScrub(ctx)
 }

@@ -15,14 +15,14 @@ import (
 // claims are the register's messages in the state stream, one for each stay id. They hold only hashes, and never expire.
 type claims struct {
 	broker *broker
-	// incomplete is set if the log was upgraded or restored. A stay that no worker
+	// incomplete is set if the log was upgraded, restored or repaired. A stay that no worker
 	// held at the time may then have no claim, and its checkpoint's key serves.
 	incomplete bool
 }
 
 func newClaims(b *broker) claims {
 	metadata := b.log.CachedInfo().Config.Metadata
-	return claims{b, metadata["format"] != formatVersion || metadata["upgraded_from"] != "" || metadata["restore"] != ""}
+	return claims{b, metadata["format"] != formatVersion || metadata["upgraded_from"] != "" || metadata["restore"]+metadata["repair"] != ""}
 }
 
 // nobody owns a number whose patient was erased, while another patient has a stay under it.

@@ -2,8 +2,6 @@ package stream
 
 import (
 	"context"
-	"errors"
-	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/monitor"
@@ -35,29 +33,6 @@ var askTry = newQuestion("try", func(_ context.Context, w *worker, action alerts
 // Report states a problem of a ward or the hospital, or that it has passed.
 func (l *Log) Report(ctx context.Context, condition alerts.Condition) error {
 	return l.command(ctx, hospitalPartition, monitor.Input{Condition: &condition})
-}
-
-// Erase removes a patient, under every id that they have had, from the workers,
-// the checkpoints, the register and the store. Their entries in the log go when its retention
-// ends; a replay that meets them meets the erasure too.
-func (l *Log) Erase(ctx context.Context, patient string) error {
-	if err := errors.Join(l.Settle(ctx), l.outputs.Stored(ctx)); err != nil {
-		return err
-	}
-	events, err := l.outputs.store.Events(ctx, patient, time.Time{})
-	if err != nil {
-		return err
-	}
-	if err := l.command(ctx, l.broker.partitionOf(patient), monitor.Input{Handoff: &monitor.Handoff{To: patient, Erase: true}}); err != nil {
-		return err
-	}
-	if err := l.Settle(ctx); err != nil {
-		return err
-	}
-	if err := l.register.release(ctx, events); err != nil {
-		return busy(err)
-	}
-	return l.outputs.Stored(ctx)
 }
 
 // command adds an input to a partition's log, and returns once it has been applied.

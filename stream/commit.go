@@ -15,8 +15,11 @@ import (
 	"github.com/wardcast/wardcast/store"
 )
 
-// cursorHeader, on a partition's output, is the last entry of the log that it covers.
-const cursorHeader = "Wardcast-Cursor"
+// The headers of a partition's output: the last entry of the log that it covers, and the place of its last notice.
+const (
+	cursorHeader = "Wardcast-Cursor"
+	noticeHeader = "Wardcast-Notice"
+)
 
 // atomicWorthwhile is the number of notices from which an atomic batch is quicker than a sync for each.
 const atomicWorthwhile = 16
@@ -28,26 +31,33 @@ func (w *worker) claim(ctx context.Context) (err error) {
 	if w.stateFence, err = w.broker.publish(ctx, message(w.partition.fence(), nil)); err != nil {
 		return err
 	}
-	if w.outputFence, w.committed, err = w.broker.lastOutput(ctx, w.partition); err != nil {
+	last, err := w.broker.lastOutput(ctx, w.partition)
+	if err != nil {
 		return err
 	}
-	return w.writeOutput(ctx, nil, w.committed)
+	w.outputFence, w.notified = last.seq, last.notice
+	return w.writeOutput(ctx, nil, last.cursor)
 }
 
-// lastOutput returns the place and the cursor of a partition's last output; zeros if it has none.
-func (b *broker) lastOutput(ctx context.Context, p partition) (seq, cursor uint64, err error) {
+// outputMark is an output's place, and the last entry and the last notice that it covers.
+type outputMark struct{ seq, cursor, notice uint64 }
+
+// lastOutput returns zeros if the partition has none.
+func (b *broker) lastOutput(ctx context.Context, p partition) (outputMark, error) {
 	last, err := lastOn(ctx, b.outputs, p.out())
 	if err != nil {
-		return 0, 0, err
+		return outputMark{}, err
 	}
-	cursor, _ = strconv.ParseUint(last.Header.Get(cursorHeader), 10, 64)
-	return last.Sequence, cursor, nil
+	cursor, _ := strconv.ParseUint(last.Header.Get(cursorHeader), 10, 64)
+	notice, _ := strconv.ParseUint(last.Header.Get(noticeHeader), 10, 64)
+	return outputMark{last.Sequence, cursor, notice}, nil
 }
 
 // writeOutput fails if anyone else has written for the partition since we did.
 func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (err error) {
 	msg := message(w.partition.out(), data)
 	msg.Header.Set(cursorHeader, strconv.FormatUint(cursor, 10))
+	msg.Header.Set(noticeHeader, strconv.FormatUint(w.notified, 10))
 	w.outputFence, err = w.broker.publish(ctx, msg, jetstream.WithExpectLastSequencePerSubject(w.outputFence))
 	w.committed = cursor
 	return err
@@ -57,6 +67,10 @@ func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (e
 // go first: if the worker stops before the cursor moves, the next one sends the same
 // again, and JetStream knows them by their ids.
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
+	rows := output{Batch: store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}
+	if err := w.noteErasures(ctx, out.Erased, &rows); err != nil {
+		return err
+	}
 	if err := w.publishNotices(ctx, out.Notices); err != nil {
 		return err
 	}
@@ -75,10 +89,6 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 		}
 	}
 	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Handoffs) > 0 {
-		rows := output{Batch: store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}
-		for _, erased := range out.Erased {
-			rows.Erased = append(rows.Erased, erased.IDs...)
-		}
 		data, err := encodeOutput(rows, forecasts)
 		if err != nil {
 			return err
@@ -91,18 +101,37 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 	return w.broadcast(out, forecasts)
 }
 
+// noteErasures tells the store of erasures, the scrubber which notices came before them, and any later restore.
+func (w *worker) noteErasures(ctx context.Context, erasures []monitor.Erasure, rows *output) error {
+	if len(erasures) == 0 {
+		return nil
+	}
+	for _, erased := range erasures {
+		rows.Erased = append(rows.Erased, erased.IDs...)
+	}
+	notices, err := w.broker.extent(ctx, w.broker.alerts)
+	if err != nil {
+		return err
+	}
+	rows.Notified = notices.LastSeq
+	return w.broker.noteErasures(ctx, rows.Erased)
+}
+
 func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) error {
 	for part := range slices.Chunk(notices, maxBatch) {
 		if len(part) >= atomicWorthwhile {
 			// One notice that was sent before fails the whole batch; then each goes alone.
-			if _, err := w.broker.publishAtomically(ctx, noticeMessages(part)); err == nil {
+			if seq, err := w.broker.publishAtomically(ctx, noticeMessages(part)); err == nil {
+				w.notified = seq
 				continue
 			}
 		}
 		for _, msg := range noticeMessages(part) {
-			if _, err := w.broker.publish(ctx, msg); err != nil {
+			seq, err := w.broker.publish(ctx, msg)
+			if err != nil {
 				return err
 			}
+			w.notified = max(w.notified, seq)
 		}
 	}
 	for _, n := range notices {

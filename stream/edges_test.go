@@ -192,14 +192,12 @@ func TestRefusalIsClearAndPasses(t *testing.T) {
 
 func TestABackupRefusesAStoreThatLacksTheHistory(t *testing.T) {
 	r := newRig(t)
-	s := r.start()
-	r.send(s, admission("p", "a", opening))
-	r.ok(s.Outputs.Stored(t.Context()))
-	r.ok(r.trim(s, time.Now().Add(time.Hour)))
-	must(BeginBackup(t.Context(), s.broker.conn, r.store))
+	r.aged()
+	must(r.upkeep().BeginBackup(t.Context()))
 	other := must(store.Open(t.Context(), t.TempDir()))
 	defer other.Close()
-	if _, err := BeginBackup(t.Context(), s.broker.conn, other); err == nil || !strings.Contains(err.Error(), "--clickhouse") {
+	r.options.Store = other
+	if _, err := r.upkeep().BeginBackup(t.Context()); err == nil || !strings.Contains(err.Error(), "--clickhouse") {
 		t.Errorf("a backup with an empty store: %v", err)
 	}
 }

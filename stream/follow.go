@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -65,6 +66,26 @@ func (c *cursor) waiting() []delivery {
 
 // consume uses an ordered consumer: a durable one may reorder messages when it fails over.
 func (b *broker) consume(ctx context.Context, stream jetstream.Stream, after uint64, subjects []string, to chan<- delivery) error {
+	yield := func(d delivery) error {
+		select {
+		case to <- d:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	err := b.recall(ctx, stream, after, func(d delivery) error {
+		if len(subjects) > 0 && !slices.Contains(subjects, d.subject) {
+			return nil
+		}
+		return yield(d)
+	})
+	if err != nil {
+		return err
+	}
+	if stream != b.inbox { // whose headers are a producer's
+		yield = b.withBodies(ctx, yield)
+	}
 	setup, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
 	consumer, err := stream.OrderedConsumer(setup, jetstream.OrderedConsumerConfig{
@@ -88,16 +109,8 @@ func (b *broker) consume(ctx context.Context, stream jetstream.Stream, after uin
 		if err != nil {
 			return err
 		}
-		d := delivery{metadata.Sequence.Stream, metadata.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}
-		if name := d.header.Get(spillHeader); name != "" && stream != b.inbox {
-			if d.data, err = b.object(ctx, name); err != nil {
-				return err
-			}
-		}
-		select {
-		case to <- d:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := yield(delivery{metadata.Sequence.Stream, metadata.Timestamp, msg.Subject(), msg.Headers(), msg.Data()}); err != nil {
+			return err
 		}
 	}
 }

@@ -118,6 +118,9 @@ func (in *Inbox) read(d delivery, into ingest.Sink) (err error) {
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
+	if d.subject == voidSubjects[inboxStream] { // the scrubber's padding
+		return nil
+	}
 	format, ok := ingest.FormatOfSubject(strings.TrimPrefix(d.subject, inPrefix))
 	if !ok {
 		return fmt.Errorf("input goes to one of %s%s", inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))

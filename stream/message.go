@@ -36,11 +36,15 @@ func (b *broker) publish(ctx context.Context, msg *nats.Msg, options ...jetstrea
 		msg.Data = nil
 		msg.Header.Set(spillHeader, name)
 	}
+	ends := b.folder.ends()
 	ack, err := b.js.PublishMsg(ctx, msg, options...)
 	if err != nil {
 		return 0, err
 	}
-	return ack.Sequence, nil
+	if b.folder == nil || ack.Duplicate {
+		return ack.Sequence, nil
+	}
+	return ack.Sequence, b.folder.reach(ack.Stream, ends[ack.Stream]+1, ack.Sequence)
 }
 
 // transferTime bounds an exchange of so many bytes.

@@ -39,13 +39,13 @@ func (n *Notices) Follow(ctx context.Context, after uint64, take func(deliver.St
 
 // Since calls take with each notice that is stored after a place, and returns without waiting for more.
 func (n *Notices) Since(ctx context.Context, after uint64, take func(uint64, alerts.Notice)) error {
-	extent, err := n.broker.extent(ctx, n.broker.alerts)
-	if err != nil || extent.Msgs == 0 || extent.LastSeq <= after {
+	last, err := lastOn(ctx, n.broker.alerts, alertPrefix+">") // the stream's own last place may be a gap
+	if err != nil || last.Sequence <= after {
 		return busy(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return busy(n.read(ctx, after, extent.LastSeq, func(s deliver.Stored) { take(s.Seq, s.Notice) }))
+	return busy(n.read(ctx, after, last.Sequence, func(s deliver.Stored) { take(s.Seq, s.Notice) }))
 }
 
 func (n *Notices) read(ctx context.Context, after, last uint64, take func(deliver.Stored)) error {

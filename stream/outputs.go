@@ -17,15 +17,19 @@ import (
 // is new, or restored from a backup, catches up by itself.
 type Store interface {
 	Append(context.Context, store.Batch) error
-	Erase(ctx context.Context, patient string) error
 	Events(ctx context.Context, patient string, knownAt time.Time) ([]clinical.Event, error)
+	Erase(ctx context.Context, patients ...string) error
+	// Position fails, as every read does, once Refuse has given a reason. Reached still answers.
 	Position(ctx context.Context, log string) (uint64, error)
+	Reached(ctx context.Context, log string) (uint64, error)
+	Refuse(why error)
 }
 
 // output is a message for the store: patients to erase, and then rows to add.
 // It travels in three frames: JSON, packed events, and forecasts as JSON Lines.
 type output struct {
-	Erased []string `json:"erased,omitempty"`
+	Erased   []string `json:"erased,omitempty"`
+	Notified uint64   `json:"notified,omitempty"` // the last notice before the erasures
 	store.Batch
 }
 

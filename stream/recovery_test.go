@@ -230,17 +230,17 @@ func TestOnlyAnExactRepeatOfANoticeIsDropped(t *testing.T) {
 	r.send(s, append(emergency("p", opening), admission("p", "wrong", opening))...)
 	pages.expect(t, alerts.Raised)
 	r.ok(s.Log.Erase(t.Context(), "p"))
+	pages.expect(t, alerts.Erased)
 	r.send(s, append(emergency("p", opening), admission("p", "right", opening))...)
-	if notices := must(s.broker.extent(t.Context(), s.broker.alerts)).Msgs; notices != 2 || pages.expect(t, alerts.Raised).Ward != "right" {
-		t.Errorf("%d notices", notices)
+	if again := pages.expect(t, alerts.Raised); again.Ward != "right" {
+		t.Errorf("the pager heard %+v", again)
 	}
 }
 
 func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 	r := newRig(t)
 	s := r.start()
-	var dump bytes.Buffer
-	r.ok(must(BeginBackup(t.Context(), s.broker.conn, r.store)).Dump(t.Context(), &dump))
+	backup := r.backUp()
 	for i := range 30 {
 		r.send(s, admission(fmt.Sprint(i), "a", opening))
 	}
@@ -249,11 +249,9 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 
 	moved := newRig(t)
 	moved.options.Store = r.store
-	conn := must(moved.server.Connect())
-	defer conn.Close()
 	for _, want := range []bool{true, false} {
-		if restored := must(Restore(t.Context(), conn, bytes.NewReader(dump.Bytes()))); restored != want {
-			t.Errorf("restored = %v", restored)
+		if done := must(moved.upkeep().Restore(t.Context(), backup)); done.Whole != want {
+			t.Errorf("restored: %+v", done)
 		}
 	}
 	s = moved.start()
@@ -261,6 +259,9 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 	r.ok(s.Outputs.Stored(t.Context()))
 	if _, err := r.store.Export(t.Context(), "p"); err != nil {
 		t.Error(err)
+	}
+	if census := must(s.Queries.Census(t.Context(), "")); len(census) != 31 {
+		t.Errorf("%d patients, want those too whom only the store knew", len(census))
 	}
 }
 
@@ -300,15 +301,12 @@ func TestFormatOneIsUpgraded(t *testing.T) {
 		metadata := must(b.js.Stream(t.Context(), logStream)).CachedInfo().Config.Metadata
 		return metadata["upgraded_from"] + ">" + metadata["format"]
 	}
-	var dump bytes.Buffer
-	r.ok(must(BeginBackup(t.Context(), s.broker.conn, r.store)).Dump(t.Context(), &dump))
+	backup := r.backUp()
 	if got := format(s.broker); got != ">1" {
 		t.Errorf("a backup left the log as %s", got)
 	}
 	restored := newRig(t)
-	conn := must(restored.server.Connect())
-	defer conn.Close()
-	must(Restore(t.Context(), conn, &dump))
+	must(restored.upkeep().Restore(t.Context(), backup))
 
 	for _, r := range []*rig{r, restored} {
 		s := r.start()

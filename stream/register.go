@@ -169,14 +169,14 @@ func (r *register) release(ctx context.Context, events []clinical.Event) error {
 	return nil
 }
 
-// registerHeldStays waits for the workers and, once for each log, claims the stays that they hold. Format 1 had no
+// registerHeldStays waits for the workers and, once for each log and repair, claims the stays that they hold. Format 1 had no
 // register, and a backup's may be older than its log. Where two patients shared a stay, the later one's is renumbered.
 func (l *Log) registerHeldStays(ctx context.Context) error {
 	if err := l.Settle(ctx); err != nil {
 		return err
 	}
-	notes := Bucket{l.broker.shared, "register."}
-	if done, err := notes.Get(ctx, "log"); err != nil || string(done) == l.broker.id {
+	notes, log := Bucket{l.broker.shared, "register."}, l.broker.id+l.broker.log.CachedInfo().Config.Metadata["repair"]
+	if done, err := notes.Get(ctx, "log"); err != nil || string(done) == log {
 		return err
 	}
 	held, err := askAdmissions.all(ctx, l.asker, struct{}{})
@@ -206,7 +206,7 @@ func (l *Log) registerHeldStays(ctx context.Context) error {
 			return err
 		}
 	}
-	return notes.Put(ctx, "log", []byte(l.broker.id))
+	return notes.Put(ctx, "log", []byte(log))
 }
 
 var askAdmissions = newQuestion("admissions", func(_ context.Context, w *worker, _ struct{}) ([]clinical.Event, error) {

@@ -1,7 +1,6 @@
 package stream
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"sync"
@@ -182,14 +181,11 @@ func TestStaysFromBeforeTheRegisterAreInIt(t *testing.T) {
 	for _, stay := range []string{"V0", "V2"} {
 		r.ok(s.broker.state.Purge(t.Context(), jetstream.WithPurgeSubject(claimKey(stay))))
 	}
-	var dump bytes.Buffer
-	r.ok(must(BeginBackup(t.Context(), s.broker.conn, r.store)).Dump(t.Context(), &dump))
+	backup := r.backUp()
 
 	restored := newRig(t)
 	restored.options.Store = r.store
-	conn := must(restored.server.Connect())
-	defer conn.Close()
-	must(Restore(t.Context(), conn, &dump))
+	must(restored.upkeep().Restore(t.Context(), backup))
 	s = restored.start()
 	r.leads(s, "V1", "a", "V1")
 	r.leads(s, second, "b", second)

@@ -3,16 +3,13 @@ package stream
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/monitor"
 )
 
 // Retention says how long things are kept; zero is for ever. Whatever it says,
@@ -60,6 +57,13 @@ func (t *trimmer) trim(ctx context.Context, before time.Time) error {
 		return err
 	}
 	stored, _ := t.store.Position(ctx, t.broker.id) // 0 while the store is down, which keeps all outputs
+	for p := range partition(t.broker.partitions) { // each one's last output is its worker's cursor and fence
+		last, err := t.broker.lastOutput(ctx, p)
+		if err != nil {
+			return err
+		}
+		stored = min(stored, max(last.seq, 1)-1)
+	}
 	// A mark gives even a partition without patients something to checkpoint, so that it holds back no later trim.
 	_, err = t.appender.mark(ctx)
 	return errors.Join(
@@ -81,11 +85,11 @@ func (t *trimmer) trimStream(ctx context.Context, stream jetstream.Stream, done 
 	first, end := extent.FirstSeq, min(done, extent.LastSeq)+1
 	for first < end { // a binary search for the first that is not old
 		middle := first + (end-first)/2
-		msg, err := stream.GetMsg(ctx, middle)
-		if err != nil {
+		msg, err := stream.GetMsg(ctx, middle, jetstream.WithGetMsgSubject(">")) // or the next, after a gap
+		if err != nil && !errors.Is(err, jetstream.ErrMsgNotFound) {
 			return err
 		}
-		if msg.Time.Before(before) {
+		if err == nil && msg.Time.Before(before) {
 			first = middle + 1
 		} else {
 			end = middle
@@ -108,38 +112,31 @@ func (t *trimmer) trimSpills(ctx context.Context, before time.Time) error {
 			before = written
 		}
 	}
-	objects, err := t.broker.objects.List(ctx)
-	if errors.Is(err, jetstream.ErrNoObjectsFound) {
-		return nil
-	}
-	for _, object := range objects {
-		if err == nil && strings.HasPrefix(object.Name, spillPrefix) && object.ModTime.Before(before) {
-			err = t.broker.objects.Delete(ctx, object.Name)
-		}
-	}
-	return err
+	return t.broker.shredSpills(ctx, func(o *jetstream.ObjectInfo) bool { return o.ModTime.Before(before) })
 }
 
 // doneWith returns how much of the log every partition has checkpointed, and how many notices some channels have all sent.
 func (b *broker) doneWith(ctx context.Context, channels []string) (checkpointed, delivered uint64, err error) {
-	checkpointed, delivered = math.MaxUint64, math.MaxUint64
+	checkpointed = math.MaxUint64
 	for p := range partition(b.partitions) {
-		var head monitor.Head
-		data, err := b.readState(ctx, p.head())
-		if err == nil && data != nil {
-			err = json.Unmarshal(data, &head)
-		}
+		head, err := b.readHead(ctx, p)
 		if err != nil {
 			return 0, 0, err
 		}
 		checkpointed = min(checkpointed, head.Seq)
 	}
+	delivered, err = b.delivered(ctx, channels)
+	return checkpointed, delivered, err
+}
+
+func (b *broker) delivered(ctx context.Context, channels []string) (uint64, error) {
+	delivered := uint64(math.MaxUint64)
 	for _, channel := range channels {
 		q, err := b.position(ctx, channel)
 		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
-			return 0, 0, err
+			return 0, err
 		}
 		delivered = min(delivered, q.Done())
 	}
-	return checkpointed, delivered, nil
+	return delivered, nil
 }

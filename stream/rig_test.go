@@ -1,7 +1,10 @@
 package stream
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
 	"slices"
 	"testing"
 	"time"
@@ -50,6 +53,22 @@ func (r *rig) send(s *Stream, events ...clinical.Event) {
 	r.t.Helper()
 	r.ok(s.Log.Submit(r.t.Context(), events, nil))
 	r.ok(s.Log.Settle(r.t.Context()))
+}
+
+func (r *rig) upkeep() *Upkeep {
+	conn := must(r.server.Connect())
+	r.t.Cleanup(conn.Close)
+	return must(NewUpkeep(conn, nil, r.options.Store.(*store.Store)))
+}
+
+func (r *rig) backUp() *Archive {
+	var streams, rows bytes.Buffer
+	backup := must(r.upkeep().BeginBackup(r.t.Context()))
+	r.ok(errors.Join(r.store.Dump(r.t.Context(), &rows), backup.Dump(r.t.Context(), &streams)))
+	opener := func(dump *bytes.Buffer) func() (io.ReadCloser, error) {
+		return func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(dump.Bytes())), nil }
+	}
+	return must(OpenArchive(opener(&streams), opener(&rows)))
 }
 
 func (r *rig) trim(s *Stream, before time.Time) error {

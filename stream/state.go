@@ -3,6 +3,7 @@ package stream
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -12,9 +13,15 @@ import (
 
 // The state stream keeps the last value of each key, in as many parts as it needs.
 
-const partsHeader = "Wardcast-Parts"
+const (
+	partsHeader = "Wardcast-Parts"
+	fencePrefix = statePrefix + "fence."
+)
 
-func (p partition) fence() string { return statePrefix + "fence." + p.String() }
+// errUnreadable is also what a reader sees if a value of several parts is overwritten meanwhile.
+var errUnreadable = errors.New("a checkpoint cannot be read")
+
+func (p partition) fence() string { return fencePrefix + p.String() }
 func (p partition) head() string  { return statePrefix + "head." + p.String() }
 
 func patientKey(id string) string { return statePrefix + "patient." + hashToken(id) }
@@ -42,6 +49,32 @@ func (w *worker) writeState(ctx context.Context, msgs []*nats.Msg) (err error) {
 	return err
 }
 
+// stateBatch stores many values with few syncs.
+type stateBatch struct {
+	broker *broker
+	msgs   []*nats.Msg
+	size   int
+}
+
+// add keeps the given messages in one batch.
+func (s *stateBatch) add(ctx context.Context, msgs ...*nats.Msg) error {
+	for _, msg := range msgs {
+		s.msgs, s.size = append(s.msgs, msg), s.size+len(msg.Data)
+	}
+	if len(s.msgs) < stepPatients && s.size < stepBytes {
+		return nil
+	}
+	return s.flush(ctx)
+}
+
+func (s *stateBatch) flush(ctx context.Context) (err error) {
+	if len(s.msgs) > 0 {
+		_, err = s.broker.publishAtomically(ctx, s.msgs)
+	}
+	s.msgs, s.size = nil, 0
+	return err
+}
+
 // purgeState deletes a key's parts.
 func (b *broker) purgeState(ctx context.Context, key string, options ...jetstream.StreamPurgeOpt) error {
 	return b.state.Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
@@ -63,7 +96,7 @@ func (b *broker) readState(ctx context.Context, key string) ([]byte, error) {
 			return nil, err
 		}
 		if part.Sequence != first.Sequence+uint64(i) {
-			return nil, errors.New("a checkpoint changed while it was read")
+			return nil, fmt.Errorf("%w: part %d of %d is missing or of another version", errUnreadable, i+1, parts)
 		}
 		data = append(data, part.Data...)
 	}

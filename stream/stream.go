@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ type Options struct {
 	// PrivateStore is set if no other process writes to Store, so that this one must.
 	PrivateStore bool
 	Retention    Retention
+	// Folder keeps the ledger. Without it, the streams are checked only against each other.
+	Folder *Folder
 
 	// Metrics, if set, is where the stream registers its own.
 	Metrics prometheus.Registerer
@@ -67,9 +70,10 @@ type Stream struct {
 	Outbox  *Outbox
 	Health  *Health
 
-	broker *broker
-	stop   context.CancelFunc
-	jobs   sync.WaitGroup
+	broker  *broker
+	stop    context.CancelFunc
+	jobs    sync.WaitGroup
+	closing sync.Once
 }
 
 // Open joins the pipeline, and returns once every partition is being served.
@@ -82,8 +86,9 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 		return nil, err
 	}
 	// A cluster takes a while to elect its leaders, and other processes may be starting too.
-	starting := retry.Policy{First: retryPause, Limit: time.Minute, If: func(err error) bool { return !errors.Is(err, errMismatch) }}
-	if err := starting.Do(ctx, func() error { return b.join(ctx, o.Partitions) }); err != nil {
+	starting := retry.Policy{First: retryPause, Limit: time.Minute, If: func(err error) bool { return !errors.Is(err, errMismatch) && !errors.Is(err, ErrDamaged) }}
+	o.Folder = cmp.Or(o.Folder, newFolder())
+	if err := starting.Do(ctx, func() error { return b.enter(ctx, o) }); err != nil {
 		return nil, fmt.Errorf("JetStream: %w", err)
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -148,10 +153,14 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 		"router":    s.Inbox.route,
 		"retention": (&trimmer{broker: b, appender: entries, store: o.Store, channels: channels, age: o.Retention.Log}).run,
 	}}
-	if project := (&projector{broker: b, store: o.Store, private: o.PrivateStore}).run; o.PrivateStore {
-		duties.everywhere["projector"] = project
+	duties.leader["scrubber"] = (&scrubber{broker: b, log: s.Log, inbox: s.Inbox, age: o.Retention.Log}).run
+	duties.everywhere["ledger"] = func(ctx context.Context) error { return o.Folder.keep(ctx, b) }
+	project := &projector{broker: b, store: o.Store, private: o.PrivateStore}
+	duties.everywhere["store guard"] = project.guard
+	if o.PrivateStore {
+		duties.everywhere["projector"] = project.run
 	} else {
-		duties.leader["projector"] = project
+		duties.leader["projector"] = project.run
 	}
 	if o.Lead != nil {
 		duties.leader["watchdog"] = o.Lead
@@ -172,6 +181,20 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 
 // Close hands this process's partitions on, with fresh checkpoints. It leaves the connection open.
 func (s *Stream) Close() {
-	s.stop()
-	s.jobs.Wait()
+	s.closing.Do(func() {
+		// With a last entry that every checkpoint covers, the log of a stopped service holds nothing that they lack.
+		if s.broker.folder.exclusive {
+			briefly(s.Log.Settle)
+		}
+		s.stop()
+		s.jobs.Wait()
+		briefly(func(ctx context.Context) error { return s.broker.folder.update(ctx, s.broker) })
+	})
+}
+
+// briefly tries a step that a stop can do without.
+func briefly(step job) {
+	ctx, cancel := context.WithTimeout(context.Background(), requestTime)
+	defer cancel()
+	_ = step(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ type worker struct {
 	advanced chan struct{} // closed and replaced when progress moves
 
 	committed   uint64 // the outputs of the entries up to this one are out
+	notified    uint64 // the last of their notices
 	outputFence uint64 // our last message in each stream; a rival's moves it
 	stateFence  uint64
 	checkpoint  checkpoint
@@ -117,6 +119,13 @@ func (w *worker) setAlarm(alarm *time.Timer) {
 
 // process applies a batch of entries, and commits what came of them.
 func (w *worker) process(ctx context.Context, batch []delivery) error {
+	// The outputs of a replay went out before, so they are kept apart from new ones.
+	if fresh := slices.IndexFunc(batch, func(d delivery) bool { return d.seq > w.committed }); fresh > 0 {
+		if err := w.process(ctx, batch[:fresh]); err != nil {
+			return err
+		}
+		batch = batch[fresh:]
+	}
 	var damaged []clinical.Rejection
 	for _, d := range batch {
 		in, err := decodeEntry(d, w.partition, w.buffer)
@@ -130,15 +139,9 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 		}
 		w.mu.Lock()
 		w.monitor.Step(&in)
-		var repeated monitor.Output
-		if d.seq == w.committed {
-			repeated = w.monitor.Drain() // a replay, whose outputs went out before
-		}
 		w.mu.Unlock()
-		if err := w.purgeErased(ctx, &repeated); err != nil {
-			return err
-		}
 		w.checkpoint.count(len(in.Events))
+		w.checkpoint.wanted = w.checkpoint.wanted || d.header.Get(checkpointHeader) != ""
 		if in.Events != nil {
 			w.buffer = in.Events
 		}
@@ -190,7 +193,8 @@ func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 		absent[in.Handoff.To] = true
 	}
 	w.mu.Unlock()
-	return w.load(ctx, maps.Keys(absent))
+	_, err = w.broker.readPatients(ctx, slices.Collect(maps.Keys(absent)), w.restorePatient)
+	return err
 }
 
 // damagedMessage sets aside a message of ours that cannot be read.

@@ -18,6 +18,7 @@ type serveCommands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the service."`
 	Backup  backupCommand  `cmd:"" help:"Save all that a service keeps, while it runs or not."`
 	Restore restoreCommand `cmd:"" help:"Load a backup for a service that is stopped."`
+	Check   checkCommand   `cmd:"" help:"Verify a data folder or a backup, and say what to do about damage."`
 }
 
 // listening are the flags that serve and demo share.

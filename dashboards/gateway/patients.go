@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/ingest"
@@ -22,6 +23,8 @@ type Patients struct {
 type eraser interface {
 	// Erase returns once the patient has gone from the store too.
 	Erase(ctx context.Context, patient string) error
+	// Holds reports whether the workers have a record of the patient, which may outlast the store's.
+	Holds(ctx context.Context, patient string) (bool, error)
 }
 
 // Export returns all that is stored about a patient, under any of their ids.
@@ -51,6 +54,11 @@ func (p *Patients) Erase(ctx context.Context, patient string) error {
 
 func (p *Patients) erase(ctx context.Context, patient string) error {
 	all, err := p.export(ctx, patient) // so that a mistyped id is not reported as erased
+	if errors.Is(err, store.ErrNotFound) {
+		if held, failed := p.eraser.Holds(ctx, patient); held || failed != nil {
+			err = failed
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -53,6 +53,7 @@ func must[T any](value T, err error) T {
 type process struct {
 	name    string
 	url     string
+	data    string // a NATS server's folder
 	command []string
 	env     []string
 	log     *os.File
@@ -149,6 +150,7 @@ func newCluster(t *testing.T, wardcast, model string) *cluster {
 			cluster {name: drill, listen: %q, routes: ["nats://%s"]}`,
 			i, clients[i], monitors[i], filepath.Dir(config), routes[i], strings.Join(routes, `", "nats://`)), 0o600))
 		c.nodes = append(c.nodes, newProcess(t, fmt.Sprint("NATS ", i), "http://"+monitors[i], []string{natsVariable + "=" + config}, must(os.Executable())))
+		c.nodes[i].data = filepath.Dir(config)
 	}
 	for i, site := range sites {
 		c.workers = append(c.workers, newProcess(t, fmt.Sprint("wardcast ", i), "http://"+site, nil,

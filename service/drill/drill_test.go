@@ -61,6 +61,15 @@ var processFaults = []fault{
 		d.clickhouse.Stop()
 		return d.clickhouse.Start
 	}},
+	{"wipe ClickHouse", func(d *drill, _ int) func() {
+		d.clickhouse.Wipe()
+		return d.clickhouse.Start
+	}},
+	{"wipe a NATS server", func(d *drill, which int) func() {
+		d.nodes[which].kill()
+		must(0, os.RemoveAll(filepath.Join(d.nodes[which].data, "jetstream", "$G")))
+		return d.nodes[which].start
+	}},
 	{"kill -9 everything, and start again", func(d *drill, _ int) func() {
 		all := slices.Concat(d.nodes, d.workers)
 		for _, p := range all {
@@ -110,7 +119,7 @@ func TestFaults(t *testing.T) {
 			d.eventually(fmt.Sprint("the delivery of ", key), func(context.Context) error { return d.pager.check(key) })
 			pages++
 		}
-		d.checkStore(cohort)
+		d.checkStore(d.clickhouse.DSN("wardcast"), cohort)
 		if t.Logf("%d faults, %d events, %d stays, %d notices delivered", *faultCount, len(events), len(want), pages); pages == 0 {
 			t.Error("the drill paged nobody")
 		}
@@ -128,7 +137,7 @@ func TestFaults(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("(-undisturbed +got):\n%s", diff)
 		}
-		d.checkStore(cohort)
+		d.checkStore(d.clickhouse.DSN("wardcast"), cohort)
 	})
 }
 
@@ -230,12 +239,12 @@ func (d *drill) outcome(cohort *clinical.Cohort, through int) map[string]map[str
 	return stays
 }
 
-func (d *drill) checkStore(cohort *clinical.Cohort) {
-	history := must(store.Open(d.t.Context(), d.clickhouse.DSN("wardcast")))
+func (d *drill) checkStore(where string, cohort *clinical.Cohort) {
+	history := must(store.Open(d.t.Context(), where))
 	defer history.Close()
 	for _, chart := range cohort.Charts() {
 		if stored := must(history.Record(d.t.Context(), chart.Stay, time.Time{})).Chart(chart.Stay); stored.Len() != chart.Len() {
-			d.t.Errorf("ClickHouse has %d of %s's %d events", stored.Len(), chart.Stay, chart.Len())
+			d.t.Errorf("the store has %d of %s's %d events", stored.Len(), chart.Stay, chart.Len())
 		}
 	}
 }

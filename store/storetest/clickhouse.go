@@ -143,3 +143,11 @@ func (s *Server) Stop() {
 		s.process = nil
 	}
 }
+
+// Wipe kills the server, and deletes all its data.
+func (s *Server) Wipe() {
+	s.Stop()
+	if err := os.RemoveAll(filepath.Join(s.dir, "data")); err != nil {
+		s.tb.Fatal(err)
+	}
+}

@@ -1,0 +1,319 @@
+package stream
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
+)
+
+// Upkeep checks, backs up, repairs and restores what a service keeps.
+type Upkeep struct {
+	inspector
+	history *store.Store
+	// Audited returns the patients whom the store's audit trail shows as erased since a moment.
+	Audited func(ctx context.Context, since time.Time) ([]string, error)
+	// Finish is the last step of a restore, and of a repair that lost something.
+	Finish func(context.Context) error
+}
+
+// NewUpkeep starts no pipeline. The folder may be nil.
+func NewUpkeep(conn *nats.Conn, folder *Folder, history *store.Store) (*Upkeep, error) {
+	b, err := newBroker(conn)
+	return &Upkeep{
+		inspector: inspector{broker: b, folder: cmp.Or(folder, newFolder()), store: history, needsStore: true, thorough: true}, history: history,
+		Audited: func(context.Context, time.Time) ([]string, error) { return nil, nil },
+		Finish:  func(context.Context) error { return nil },
+	}, err
+}
+
+// Bucket returns the bucket of the given name, from within Finish.
+func (u *Upkeep) Bucket(name string) Bucket { return u.broker.bucket(name) }
+
+// ErrNoLog says that no service has used the JetStream.
+var ErrNoLog = errors.New("there is no log here: give the same --data and --nats as serve has")
+
+// Check returns what is damaged. The service may be running.
+func (u *Upkeep) Check(ctx context.Context) ([]Finding, error) {
+	findings, err := u.settled(ctx)
+	if err != nil || len(findings) > 0 {
+		return findings, err
+	}
+	if u.broker.log == nil {
+		return nil, ErrNoLog
+	}
+	return nil, nil
+}
+
+// Rehearse is Check for a copy of an embedded server's folder. It mends what a start would, to see what lies behind that.
+func (u *Upkeep) Rehearse(ctx context.Context) ([]Finding, error) {
+	mended, left, err := u.mendAll(ctx, false)
+	if err == nil && len(left) == 0 && u.broker.log == nil {
+		err = ErrNoLog
+	}
+	return append(mended, left...), err
+}
+
+// Outcome says what a repair or a restore did.
+type Outcome struct {
+	Mended []Finding
+	// Whole is set if nothing was left in JetStream, so that it all came from the backup.
+	Whole bool
+	// Newer is set if something survived that knows of erasures since the backup, and Erased counts those ids.
+	Newer  bool
+	Erased int
+	// Resent counts the patients whose events went from the store to the log.
+	Resent int
+}
+
+// Repair mends all damage from what survives, and accepts the loss of the rest. No service may be running.
+func (u *Upkeep) Repair(ctx context.Context) (done Outcome, err error) {
+	unfinished := u.folder.ledger.Unfinished
+	u.repairing = true
+	if done.Mended, _, err = u.mendAll(ctx, true); err != nil {
+		return done, err
+	} else if u.broker.log == nil {
+		return done, ErrNoLog
+	} else if len(done.Mended) == 0 && !unfinished {
+		return done, nil
+	}
+	if u.folder.ledger.Unfinished {
+		if err := u.catchUp(ctx); err != nil {
+			return done, err
+		}
+		records, err := u.recordsToResend(ctx)
+		if err != nil {
+			return done, err
+		}
+		erased, err := u.lostErasures(ctx)
+		if err != nil {
+			return done, err
+		}
+		if done.Resent, err = u.resend(ctx, records, erased...); err != nil {
+			return done, err
+		}
+		if err := u.Finish(ctx); err != nil {
+			return done, err
+		}
+	}
+	return done, u.reopenLedger(ctx)
+}
+
+// lostErasures returns the patients who were erased after the last entry and the last checkpoint that survive.
+func (u *Upkeep) lostErasures(ctx context.Context) ([]string, error) {
+	entry, err := lastOn(ctx, u.broker.log, logPrefix+"*")
+	if err != nil {
+		return nil, err
+	}
+	head, err := lastOn(ctx, u.broker.state, statePrefix+"head.>")
+	if err != nil || entry.Sequence+head.Sequence == 0 {
+		return nil, err
+	}
+	return u.Audited(ctx, slices.MaxFunc([]time.Time{entry.Time, head.Time}, time.Time.Compare))
+}
+
+// restoring stands in for the log's format until a restore is whole, so that no service starts on half of one.
+const restoring = "half-restored"
+
+// Restore takes from a backup what is missing or damaged, and keeps all that is newer. No service may be running.
+func (u *Upkeep) Restore(ctx context.Context, backup *Archive) (Outcome, error) {
+	held, err := u.broker.survey(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	log := u.folder.ledger.Log
+	if held[logStream] != nil {
+		log = held[logStream].Config.Metadata
+	}
+	if held.unused() || log["format"] == restoring {
+		return u.restoreAll(ctx, backup)
+	}
+	if log != nil && log["id"] != backup.manifest.Log["id"] {
+		return Outcome{}, errors.New("another log is already here; restore into an empty data folder or JetStream")
+	}
+	// The streams come first, as the list of erasures is among them.
+	u.backup, u.needsStore, u.repairing = backup, false, true
+	first, _, err := u.mendAll(ctx, true)
+	if err != nil {
+		return Outcome{}, err
+	}
+	audited, err := u.Audited(ctx, backup.Taken())
+	if err != nil {
+		return Outcome{}, err
+	}
+	erased, err := u.loadStore(ctx, backup, audited)
+	if err != nil {
+		return Outcome{}, err
+	}
+	u.needsStore = true
+	done, err := u.Repair(ctx)
+	if err == nil && len(first) > 0 {
+		err = u.reopenLedger(ctx)
+	}
+	done.Mended, done.Newer, done.Erased = append(first, done.Mended...), true, erased
+	return done, err
+}
+
+// loadStore loads the backup's history, but for the patients given and those erased since. It returns their number.
+func (u *Upkeep) loadStore(ctx context.Context, backup *Archive, without []string) (int, error) {
+	erasures, err := u.broker.erasures(ctx)
+	if err != nil {
+		return 0, err
+	}
+	stored, err := u.history.Reached(ctx, logID(backup.manifest.Log))
+	if err != nil {
+		return 0, err
+	}
+	var earlier []string
+	for _, e := range erasures {
+		if e.Time.After(backup.Taken()) {
+			without = append(without, e.Patient)
+		} else if stored > 0 && stored+1 < backup.manifest.First[outputStream] {
+			earlier = append(earlier, e.Patient) // a store older than the backup is about to pass their erasure by
+		}
+	}
+	if err := u.history.Erase(ctx, earlier...); err != nil {
+		return 0, err
+	}
+	rows, err := backup.store()
+	if err != nil {
+		return 0, err
+	}
+	defer rows.Close()
+	without = backup.withAliases(without)
+	return len(without), u.history.Load(ctx, rows, without...)
+}
+
+// restoreAll loads a backup into a JetStream that holds nothing of use. A store that is ahead of the backup brings it up to date.
+func (u *Upkeep) restoreAll(ctx context.Context, backup *Archive) (done Outcome, err error) {
+	b, m := u.broker, backup.manifest
+	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, objectStream, logStream} { // the log last, as it bears the mark
+		if err := b.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return done, err
+		}
+	}
+	// A store that outlived the log has a place among outputs that are lost, and must not keep it.
+	m.Log = maps.Clone(m.Log)
+	m.Log["restored_from"] = logID(m.Log)
+	m.Log["format"], m.Log["restore"] = restoring, rand.Text()
+	if err := b.open(ctx, m); !errors.Is(err, errMismatch) {
+		return done, err
+	}
+	if err := backup.load(ctx, b, func(dumped) (bool, error) { return true, nil }); err != nil {
+		return done, err
+	}
+	outputs, err := b.extent(ctx, b.outputs)
+	if err != nil {
+		return done, err
+	}
+	stored, err := u.history.Reached(ctx, m.Log["restored_from"])
+	if err != nil {
+		return done, err
+	}
+	var erased []string
+	var records [][]clinical.Event
+	done.Whole, done.Newer = true, stored > outputs.LastSeq && !backup.Taken().IsZero()
+	if done.Newer {
+		if erased, err = u.Audited(ctx, backup.Taken()); err != nil {
+			return done, err
+		}
+		if records, err = u.recordsToResend(ctx); err != nil {
+			return done, err
+		}
+	}
+	if done.Erased, err = u.loadStore(ctx, backup, erased); err != nil {
+		return done, err
+	}
+	if done.Resent, err = u.resend(ctx, records, erased...); err != nil {
+		return done, err
+	}
+	if err := u.Finish(ctx); err != nil {
+		return done, err
+	}
+	if err := b.markCurrent(ctx, backup.manifest.Log["format"]); err != nil {
+		return done, err
+	}
+	if err := b.open(ctx, manifest{}); err != nil {
+		return done, err
+	}
+	return done, u.reopenLedger(ctx)
+}
+
+// recordsToResend reads the stored events of every patient whom the store, a checkpoint or the log's tail may have in a bed.
+func (u *Upkeep) recordsToResend(ctx context.Context) (records [][]clinical.Event, err error) {
+	b := u.broker
+	at, err := b.references(ctx)
+	if err != nil {
+		return nil, err
+	}
+	charts, err := u.history.Stays(ctx, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	patients := map[string]bool{}
+	for _, chart := range charts {
+		if chart.Open() {
+			patients[chart.Patient] = true
+		}
+	}
+	for _, head := range at.heads {
+		for _, id := range head.Active {
+			patients[id] = true
+		}
+	}
+	err = b.walk(ctx, b.log, at.checkpointed, math.MaxUint64, func(d delivery) error {
+		for p := range partition(b.partitions) {
+			in, _ := decodeEntry(d, p, nil) // a worker sets aside what cannot be read
+			for _, e := range in.Events {
+				patients[e.Patient] = true
+			}
+			if in.Handoff != nil && in.Handoff.Erase { // which the store may not have heard of yet
+				patients[in.Handoff.To] = false
+			}
+		}
+		return nil
+	})
+	for _, id := range slices.Sorted(maps.Keys(patients)) {
+		if err == nil && patients[id] {
+			var events []clinical.Event
+			events, err = u.history.Events(ctx, id, time.Time{})
+			records = append(records, events)
+		}
+	}
+	return slices.DeleteFunc(records, func(events []clinical.Event) bool { return len(events) == 0 }), err
+}
+
+// resend adds erasures to the log, and then events. A chart drops those that it has.
+func (u *Upkeep) resend(ctx context.Context, records [][]clinical.Event, erased ...string) (int, error) {
+	value, err := Bucket{u.broker.shared, ""}.Get(ctx, settingsKey)
+	if err != nil {
+		return 0, err
+	}
+	held, _ := decodeSettings(value) // with none, the clock is the wall's
+	entries := &appender{broker: u.broker, clock: &Clock{followsEvents: held.Settings.Replay}}
+	for _, id := range erased {
+		if _, err := entries.input(ctx, u.broker.partitionOf(id).log(), monitor.Input{Handoff: &monitor.Handoff{To: id, Erase: true}}); err != nil {
+			return 0, err
+		}
+	}
+	events := slices.Concat(records...)
+	slices.SortStableFunc(events, func(a, b clinical.Event) int { return a.Received.Compare(b.Received) })
+	for part := range slices.Chunk(events, entryEvents) {
+		if err := entries.events(ctx, [][]clinical.Event{part}); err != nil {
+			return 0, fmt.Errorf("sending the store's events: %w", err)
+		}
+	}
+	return len(records), nil
+}
