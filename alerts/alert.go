@@ -78,6 +78,8 @@ type Input struct {
 	Value string    `json:"value"`
 	Unit  string    `json:"unit,omitempty"`
 	Time  time.Time `json:"time"`
+	// Text is the reading as people read it, in the hospital's units. The first release's alerts have none.
+	Text string `json:"text,omitempty"`
 }
 
 // An Audience is what routes choose channels by.

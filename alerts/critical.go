@@ -24,7 +24,9 @@ func (labDetector) find(r *review, e *episode, at time.Time) finding {
 	limits := r.settings.Labs.Limits
 	f := r.findCritical(limits, e, at, "Critical result",
 		"Tell the responsible doctor now and review the patient. Repeat the test if the result does not fit.")
-	f.anew = r.changed(func(c clinical.Change) bool { return r.isNews(c) && limits.of(c.Code).mark(c.Value) >= criticalMark })
+	f.anew = r.changed(func(c clinical.Change) bool {
+		return r.isNews(c) && limits.mark(c.Code, c.Value) >= criticalMark && !r.accepts(c.Code, c.Value)
+	})
 	return f
 }
 
@@ -90,7 +92,7 @@ func (r *review) unrepeated(limits Limits, e *episode) []critical {
 			}
 			return old.Code == c.Code && c.Since.After(old.After)
 		})
-		if r.isNews(c) && limit.mark(c.Value) >= criticalMark {
+		if r.isNews(c) && limits.mark(c.Code, c.Value) >= criticalMark {
 			newest, _ := limit.latest(r.Chart.Observed(c.Code), r.latest)
 			list = append(list, critical{
 				Code: c.Code, Reading: clinical.Reading{Value: c.Value, Unit: c.Unit, Time: c.Since.UTC()},
@@ -120,10 +122,12 @@ func (r *review) findCritical(limits Limits, e *episode, at time.Time, title, ad
 			candidates = append(candidates, critical{Code: code, Reading: reading, Reported: reading.Time})
 		}
 	}
+	candidates = slices.DeleteFunc(candidates, func(c critical) bool { return r.accepts(c.Code, c.Value) })
 	var found []critical
 	for _, c := range worstOfEachSide(limits, candidates) {
 		limit := limits.of(c.Code)
-		mark, side := limit.mark(c.Value), limit.side(c.Code, c.Value)
+		c.Reported = r.countsFrom(c.Code, c.Value, c.Reported)
+		mark, side := limits.mark(c.Code, c.Value), limit.side(c.Code, c.Value)
 		known := e != nil && e.Base.Marks[side] > 0
 		switch {
 		case !known && e != nil && e.Alert.Round > 0 && r.Now.Sub(c.Reported) >= historic:
@@ -147,24 +151,27 @@ func (r *review) findCritical(limits Limits, e *episode, at time.Time, title, ad
 	f.news = e != nil && slices.ContainsFunc(found, func(c critical) bool { return !e.Alert.shows(input(c.Code, c.Reading)) })
 	f.status, f.describe = active, func(a *Alert) {
 		a.Advice = advice
-		describeCriticals(a, title, chart, found)
+		r.describeCriticals(a, title, chart, found)
 	}
 	return f
 }
 
-func describeCriticals(a *Alert, title string, chart *clinical.Chart, found []critical) {
+func (r *review) describeCriticals(a *Alert, title string, chart *clinical.Chart, found []critical) {
 	a.Inputs = nil
 	var texts, before []string
 	for _, c := range found {
 		in, series := input(c.Code, c.Reading), chart.Observed(c.Code)
-		text := in.String()
+		text := r.word(in)
+		if chart.OwnLimit(c.Code, r.present()).InForce(r.present()) {
+			text = r.wordWithLimits(in)
+		}
 		a.Inputs = append(a.Inputs, in)
 		if newer, _ := series.Latest(chart.Last()); newer.Time.After(c.Time) {
 			a.Inputs = append(a.Inputs, input(c.Code, newer))
-			text += fmt.Sprintf(" (but %s when measured %s later)", short(newer.Value), roughly(newer.Time.Sub(c.Time)))
+			text += fmt.Sprintf(" (but %s when measured %s later)", r.units.Amount(c.Code, newer.Value), roughly(newer.Time.Sub(c.Time)))
 		}
 		if was, ok := series.Latest(c.Time.Add(-time.Microsecond)); ok {
-			before = append(before, fmt.Sprintf("%s was %s, %s earlier", label(c.Code), short(was.Value), roughly(c.Time.Sub(was.Time))))
+			before = append(before, fmt.Sprintf("%s was %s, %s earlier", label(c.Code), r.units.Amount(c.Code, was.Value), roughly(c.Time.Sub(was.Time))))
 		}
 		texts = append(texts, text)
 	}

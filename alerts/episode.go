@@ -103,13 +103,17 @@ func (r *review) announce(e *episode, f finding, change Change) {
 	}
 	e.Base, e.Cause, e.Expires = e.Base.upper(f.grade), f.at, time.Time{}
 	e.CalmSince, e.BetterSince = time.Time{}, time.Time{}
-	e.show(f)
+	r.show(e, f)
 	r.call(e, change, f)
 }
 
-func (e *episode) show(f finding) {
+func (r *review) show(e *episode, f finding) {
 	e.Shown, e.Alert.Priority = f.grade, e.Base.Priority
 	f.describe(&e.Alert)
+	e.Alert.Inputs = slices.Clone(e.Alert.Inputs)
+	for i, in := range e.Alert.Inputs {
+		e.Alert.Inputs[i].Text = r.word(in)
+	}
 }
 
 // refresh keeps an alert's texts up to date, and sends a page that is owed, or
@@ -119,11 +123,11 @@ func (r *review) refresh(e *episode, f finding) {
 	ready := e.Held && (e.Alert.Round == 0 || f.whole) && r.Now.Sub(f.at) < late && f.hold == 0
 	switch {
 	case (e.Owed || ready) && r.muted(&e.Alert, f) == "":
-		e.show(f)
+		r.show(e, f)
 		e.Cause = f.at
 		r.call(e, Called, f)
 	case f.news || f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
-		e.show(f)
+		r.show(e, f)
 		r.note(e, Updated)
 	}
 }
@@ -193,7 +197,7 @@ func (r *review) recheck(e *episode, present finding, d detector) bool {
 		return true
 	}
 	e.Base, e.Cause, e.BetterSince = then.grade, then.at, time.Time{}
-	e.show(then)
+	r.show(e, then)
 	r.note(e, Corrected)
 	return true
 }

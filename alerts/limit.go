@@ -19,6 +19,20 @@ type Limit struct {
 	VeryHigh float64 `json:"very_high,omitzero"`
 }
 
+// Ranges returns the values that reach each limit that is set.
+func (l Limit) Ranges() (ranges []clinical.Range) {
+	for i, x := range [...]float64{l.VeryLow, l.Low, l.High, l.VeryHigh} {
+		switch {
+		case x == 0:
+		case i < 2:
+			ranges = append(ranges, clinical.Range{Low: math.Inf(-1), High: x})
+		default:
+			ranges = append(ranges, clinical.Range{Low: x, High: math.Inf(1)})
+		}
+	}
+	return ranges
+}
+
 // Limits holds limits by catalogue name. That of gcs applies to consciousness too.
 type Limits map[string]Limit
 
@@ -37,6 +51,11 @@ func (ls Limits) of(code string) Limit {
 		code = "gcs"
 	}
 	return ls[code]
+}
+
+// mark measures a value as it is scored and shown.
+func (ls Limits) mark(code string, v clinical.Value) float64 {
+	return ls.of(code).mark(clinical.AsScored(code, v))
 }
 
 // all yields each variable that has a limit, in no order.

@@ -110,21 +110,21 @@ func (r *review) findHidden(e *episode, c clinical.Change) finding {
 	if describe := f.describe; latest.Time.After(c.Since) {
 		f.describe = func(a *Alert) {
 			describe(a)
-			describeConflict(a, score, latest)
+			r.describeConflict(a, score, latest)
 		}
 	}
 	return f
 }
 
 // describeConflict adds the milder set that is dated after the alert's own.
-func describeConflict(a *Alert, own, milder clinical.Score) {
+func (r *review) describeConflict(a *Alert, own, milder clinical.Score) {
 	var readings []string
 	for _, part := range milder.Parts {
 		if part.Time.After(own.Time) {
 			in := input(part.Code, part.Reading)
 			a.Inputs = append(a.Inputs, in)
 			if slices.ContainsFunc(own.Parts, func(p clinical.Part) bool { return p.Parameter == part.Parameter && p.Points > 0 }) {
-				readings = append(readings, in.String())
+				readings = append(readings, r.word(in))
 			}
 		}
 	}
@@ -136,11 +136,12 @@ func describeConflict(a *Alert, own, milder clinical.Score) {
 }
 
 func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Score) finding {
-	s, total := r.settings.NEWS2, score.Total
+	counted, accepted := r.withoutAccepted(score)
+	s, total := r.settings.NEWS2, counted.Total
 	f := finding{status: active, at: score.Time, clearAfter: r.settings.ClearAfter.Duration()}
 	var extremes []string
-	for _, part := range score.Parts {
-		if part.Points > 0 && r.settings.Vitals.Limits.of(part.Code).mark(part.Value) >= extremeMark {
+	for _, part := range counted.Parts {
+		if part.Points > 0 && r.settings.Vitals.Limits.mark(part.Code, part.Value) >= extremeMark {
 			extremes = append(extremes, part.Parameter)
 		}
 	}
@@ -149,7 +150,7 @@ func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Sco
 		f.Priority = High
 	case total >= s.Urgent:
 		f.Priority = Medium
-	case score.Red && s.SingleParameter:
+	case counted.Red && s.SingleParameter:
 		f.Priority = Low
 	case e == nil:
 		return finding{}
@@ -167,9 +168,9 @@ func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Sco
 	}
 	f.partial = e != nil && slices.ContainsFunc(e.Causes, func(p string) bool { return slices.Contains(score.Missing, p) })
 	if f.status == active {
-		for _, part := range score.Parts {
+		for _, part := range counted.Parts {
 			if part.Points > 0 {
-				f.causes = append(f.causes, part.Parameter)
+				f.causes, f.at = append(f.causes, part.Parameter), r.countsFrom(part.Code, part.Value, f.at)
 			}
 		}
 		gather := r.settings.Gather.Duration()
@@ -177,7 +178,8 @@ func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Sco
 		f.whole = len(score.Missing) == 0 &&
 			!slices.ContainsFunc(score.Parts, func(p clinical.Part) bool { return score.Time.Sub(p.Time) > gather })
 		f.describe = func(a *Alert) {
-			describeScore(a, score, clinical.NEWS2(chart, score.Time.Add(-gather-time.Microsecond), s.Window.Duration()))
+			r.describeScore(a, score, clinical.NEWS2(chart, score.Time.Add(-gather-time.Microsecond), s.Window.Duration()))
+			r.describeAccepted(a, accepted)
 			if extremes != nil {
 				a.Summary += ". Life-threatening: " + labels(extremes)
 			}
@@ -186,14 +188,14 @@ func (r *review) findScore(e *episode, chart *clinical.Chart, score clinical.Sco
 	return f
 }
 
-func describeScore(a *Alert, score, before clinical.Score) {
+func (r *review) describeScore(a *Alert, score, before clinical.Score) {
 	a.Score, a.Inputs, a.Missing = float64(score.Total), nil, nil
 	var reasons []string
 	for _, part := range score.Parts {
 		in := input(part.Code, part.Reading)
 		a.Inputs = append(a.Inputs, in)
 		if part.Points > 0 {
-			reasons = append(reasons, fmt.Sprintf("%s (+%d)", in, part.Points))
+			reasons = append(reasons, fmt.Sprintf("%s (+%d)", r.word(in), part.Points))
 		}
 	}
 	a.Missing = append(a.Missing, score.Missing...)

@@ -31,6 +31,7 @@ type review struct {
 	*Watch
 	Situation
 	settings Settings
+	units    clinical.Units
 	place    clinical.Place
 	latest   time.Time      // of the chart's newest event
 	score    clinical.Score // see latestScore
@@ -42,7 +43,7 @@ type review struct {
 // Review applies the rules to what has changed, and then fires the timers that
 // are due. Call it after each set of events, and at each [Watch.Due].
 func (w *Watch) Review(rules Rules, s Situation) []Notice {
-	r := review{Watch: w, Situation: s}
+	r := review{Watch: w, Situation: s, units: rules.Units}
 	if s.Chart != nil {
 		r.latest = s.Chart.Last()
 		r.place = s.Chart.PlaceAt(r.present()).Place
@@ -111,7 +112,7 @@ func (r *review) applyRules() {
 			r.follow(e)
 		}
 	}
-	all := open && (moved || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
+	all := open && (moved || r.ownLimitsChanged() || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
 	for rule, d := range stayRules {
 		// Without an open stay, only readings that come or are withdrawn count, and not those that pass between charts.
 		read := func(c clinical.Change) bool { return (open || c.Withdrawn || !c.Reported.IsZero()) && d.reads(r, c) }
@@ -134,6 +135,9 @@ func (r *review) apply(rule Rule, d detector) {
 	r.setTimer(rule, f.again)
 	if f.status == unknown {
 		return
+	}
+	if rule.definition().dangerousValues && r.changed(func(c clinical.Change) bool { return c.Kind == clinical.Limit }) {
+		f.clearAfter = 0 // an alert that new limits answer ends now, so that their end can raise another
 	}
 	if r.recheck(e, f, d) {
 		e.Causes, e.HiddenBy = nil, time.Time{}

@@ -60,7 +60,7 @@ func (riskDetector) scope(s *Settings) Scope { return s.Risk.Scope }
 // reads reports whether a change is about the present. History that is filled
 // in behind newer readings moves the risk too, but that waits for the next of those.
 func (riskDetector) reads(r *review, c clinical.Change) bool {
-	if c.Elsewhere != nil || c.Kind == clinical.Unusable {
+	if c.Elsewhere != nil || c.Kind == clinical.Unusable || c.Kind == clinical.Limit {
 		return false
 	}
 	if c.Withdrawn || !c.Since.Before(r.latest) {
@@ -133,7 +133,7 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 		}
 		a.Advice = "Review the patient and take a full set of observations. This is a forecast, not a diagnosis."
 		if factors != nil {
-			nameFactors(a, factors(at))
+			r.nameFactors(a, factors(at))
 		}
 	}
 	return f
@@ -160,15 +160,15 @@ func odds(p float64) float64 {
 
 // nameFactors adds the readings that raise the risk most. Those that describe
 // the person are left out, as nobody can act on them.
-func nameFactors(a *Alert, factors []forecast.Factor) {
+func (r *review) nameFactors(a *Alert, factors []forecast.Factor) {
 	var names []string
 	for _, factor := range factors {
 		if factor.Effect.Deteriorate24h <= 0 || len(names) == shownFactors {
 			continue
 		}
 		if v := clinical.Standard().Find(factor.Code); v == nil || v.Group != clinical.PersonGroup {
-			in := Input{factor.Code, factor.Value, factor.Unit, factor.Time}
-			a.Inputs, names = append(a.Inputs, in), append(names, in.String())
+			in := Input{Code: factor.Code, Value: factor.Value, Unit: factor.Unit, Time: factor.Time}
+			a.Inputs, names = append(a.Inputs, in), append(names, r.word(in))
 		}
 	}
 	if len(names) > 0 {

@@ -19,6 +19,7 @@ const (
 	CriticalVital Rule = "critical_vital"
 	Repeat        Rule = "repeat" // a vital sign or critical test was unusable
 	Overdue       Rule = "overdue"
+	OwnLimit      Rule = "own_limit" // a reading is outside the limits that a doctor set for the patient
 )
 
 // The rules about a ward or the hospital, which come as a [Condition].
@@ -38,6 +39,7 @@ var definitions = []definition{
 	{name: Risk, label: "Risk of deterioration", detector: riskDetector{}},
 	{name: CriticalLab, label: "Critical result", detector: labDetector{}, dangerousValues: true},
 	{name: CriticalVital, label: "Dangerous vital sign", detector: vitalDetector{}, dangerousValues: true, routedAs: NEWS2},
+	{name: OwnLimit, label: "Outside own limits", detector: ownLimitDetector{}, dangerousValues: true, routedAs: NEWS2},
 	{name: Repeat, label: "Measure again", detector: repeatDetector{}, routedAs: NEWS2},
 	{name: Overdue, label: "Observations overdue", detector: overdueDetector{}},
 	{name: SilentFeed, label: "Silent feed"},

@@ -10,6 +10,8 @@ import (
 type Rules struct {
 	Default Settings            `json:"default"`
 	Wards   map[string]Settings `json:"wards,omitempty"` // each is complete in itself
+	// Units are those of the alerts' texts, and of the pages.
+	Units clinical.Units `json:"units,omitempty"`
 }
 
 // For returns a ward's settings.

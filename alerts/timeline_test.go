@@ -109,7 +109,7 @@ func (b *bedside) advance(to time.Time) {
 
 // do carries out one step, such as "N5", "potassium=7#k1 @2h" (with an id, and
 // taken at 2h), "spo2=?0" (unusable), "reported potassium=7 @2h", "retract k1",
-// "transfer b icu", "ack" or "snooze 3h".
+// "transfer b icu", "limit spo2 85 95 8h" (until 8h), "ack" or "snooze 3h".
 func (b *bedside) do(step string) {
 	event := clinical.Event{Time: b.now, Patient: "p", Stay: "s", Kind: clinical.Observation}
 	if before, taken, ok := strings.Cut(step, "@"); ok {
@@ -144,6 +144,12 @@ func (b *bedside) do(step string) {
 	case "discharge":
 		event.Kind, event.Value = clinical.Discharge, clinical.Word("alive")
 		b.apply(event)
+	case "limit":
+		low, _ := clinical.ParseValue(words[2]).Float()
+		high, _ := clinical.ParseValue(words[3]).Float()
+		order := clinical.OwnLimit{Code: words[1], Low: low, High: high, From: b.now, Until: b.offset(words[4]), Reason: "private"}.Event()
+		order.Patient, order.Stay = event.Patient, event.Stay
+		b.apply(order)
 	case "cancel":
 		event.Kind, event.Retracted = clinical.Kind(words[1]), true
 		b.apply(event)

@@ -1,9 +1,8 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,20 +10,23 @@ import (
 )
 
 func input(code string, r clinical.Reading) Input {
-	return Input{code, r.Value.String(), r.Unit, r.Time}
+	return Input{Code: code, Value: r.Value.String(), Unit: r.Unit, Time: r.Time}
 }
 
-// String writes the reading for people: "Pulse 131 /min".
-func (in Input) String() string {
+// word writes a reading for people, in the hospital's units: "Pulse 131 /min".
+func (r *review) word(in Input) string {
+	return in.word(r.units, r.settings.Labs.Limits[in.Code])
+}
+
+func (in Input) word(units clinical.Units, limit Limit) string {
 	if in.Code == "oxygen" {
 		return "On " + in.Value
 	}
-	unit := in.Unit
-	if plain, ok := map[string]string{"Cel": "°C", "[pH]": "", "mm[Hg]": "mmHg", "10*9/L": "×10⁹/L"}[unit]; ok {
-		unit = plain
-	}
-	return strings.TrimSpace(label(in.Code) + " " + short(clinical.ParseValue(in.Value)) + " " + unit)
+	return label(in.Code) + " " + units.Write(in.Code, clinical.ParseValue(in.Value), in.Unit, limit.Ranges()...)
 }
+
+// String returns the reading's Text or, without one, writes it in the catalogue's units.
+func (in Input) String() string { return cmp.Or(in.Text, in.word(nil, Limit{})) }
 
 func label(code string) string { return clinical.Standard().Label(code) }
 
@@ -34,19 +36,6 @@ func labels(codes []string) string {
 		names[i] = label(code)
 	}
 	return strings.Join(names, ", ")
-}
-
-// short drops the decimals that a conversion of units leaves.
-func short(v clinical.Value) string {
-	x, isNumber := v.Float()
-	if !isNumber || math.Abs(x) < 0.1 {
-		return v.String()
-	}
-	scale := 100.0
-	if math.Abs(x) >= 10 {
-		scale = 10
-	}
-	return v.Comparator() + strconv.FormatFloat(math.Round(x*scale)/scale, 'f', -1, 64)
 }
 
 func roughly(d time.Duration) string {

@@ -145,7 +145,7 @@ func (r *Record) setOwner(source *Chart, reassigned bool) {
 
 // lend changes a chart's support for the source's own readings within a period.
 func (r *Record) lend(source, to *Chart, kind Kind, within period, by support) {
-	if within.from > within.to || kind != Unusable && (source.readings == 0 || source.newest < within.from) {
+	if within.from > within.to || kind.counted() && (source.readings == 0 || source.newest < within.from) {
 		return
 	}
 	for code, series := range source.seriesOf(kind).all {

@@ -28,6 +28,7 @@ type Chart struct {
 
 	itinerary
 	observed, given, outcomes, unusable seriesList
+	limits                              seriesList
 	readings                            int
 	reassigned                          bool  // to another patient
 	past                                bool  // see the type past
@@ -121,6 +122,19 @@ func (c *Chart) Doubts(t time.Time) iter.Seq2[string, Reading] {
 	}
 }
 
+// Has reports whether the reading that an event gives is in force.
+func (c *Chart) Has(e *Event) bool { return c.supportOf(e) > 0 }
+
+func (c *Chart) supportOf(e *Event) (total support) {
+	series := c.seriesOf(e.Kind).find(e.Code)
+	for i := series.Search(e.Time) - 1; i >= 0 && series.points[i].time == e.Time.UnixMicro(); i-- {
+		if series.value(series.points[i]) == e.Value {
+			total += series.points[i].support
+		}
+	}
+	return total
+}
+
 // Len returns the number of distinct events in force.
 func (c *Chart) Len() int {
 	n := c.readings + len(c.moves)
@@ -179,7 +193,7 @@ func (c *Chart) strike(e *Event) bool {
 // recount notes that so many readings came at a moment or, if that is negative, went.
 func (c *Chart) recount(e *Event, added int) {
 	switch at := e.Time; {
-	case e.Kind == Unusable:
+	case !e.Kind.counted():
 		return
 	case added > 0 && (c.readings == 0 || at.UnixMicro() > c.newest):
 		c.newest = at.UnixMicro()
@@ -202,12 +216,17 @@ func (c *Chart) seriesOf(kind Kind) *seriesList {
 		return &c.outcomes
 	case Unusable:
 		return &c.unusable
+	case Limit:
+		return &c.limits
 	}
 	return &c.observed
 }
 
 // readingKinds are the kinds of event that a chart holds in series.
-var readingKinds = [...]Kind{Observation, Drug, OutcomeEvent, Unusable}
+var readingKinds = [...]Kind{Observation, Drug, OutcomeEvent, Unusable, Limit}
+
+// counted reports whether a kind of reading adds to a chart's Len and Last.
+func (k Kind) counted() bool { return k != Unusable && k != Limit }
 
 // events yields every reading as an event, with its support.
 func (c *Chart) events(yield func(Event, support) bool) {

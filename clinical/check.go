@@ -47,8 +47,7 @@ func (c *Catalogue) Check(e *Event) error {
 		e.Value = Word(e.Value.String())
 		return need(e.Stay != "" && !e.Value.IsZero(), "a "+string(e.Kind)+" event needs a stay, and the new id as its value")
 	case OutcomeEvent:
-		e.Code, e.Value = strings.Join(strings.Fields(strings.ToLower(e.Code)), "_"), Value{}
-		return need(e.Code != "", "an outcome needs a code that names it, such as sepsis")
+		return e.checkNamedOutcome()
 	case Unusable:
 		v := c.Find(e.Code)
 		if v != nil {
@@ -95,6 +94,8 @@ func (c *Catalogue) checkRetraction(e *Event) error {
 	switch {
 	case e.Kind == Merge:
 		return errors.New("a merge cannot be retracted")
+	case e.ID == "" && e.Kind == OutcomeEvent:
+		return e.checkNamedOutcome()
 	case e.ID == "" && (e.Kind == Observation || e.Kind == Drug):
 		return c.checkReading(e)
 	}
@@ -120,6 +121,11 @@ func (c *Catalogue) checkReading(e *Event) error {
 		e.Value, e.Unit = value, v.Unit
 	}
 	return err
+}
+
+func (e *Event) checkNamedOutcome() error {
+	e.Code, e.Value = strings.Join(strings.Fields(strings.ToLower(e.Code)), "_"), Value{}
+	return need(e.Code != "", "an outcome needs a code that names it, such as sepsis")
 }
 
 func (e *Event) checkOutcome() error {

@@ -9,7 +9,8 @@ import (
 type fact struct {
 	current Event
 	// outvoted are versions that lost to current only by arriving first. They are
-	// remembered so that a duplicate of one cannot undo its correction.
+	// remembered so that a duplicate of one cannot undo its correction. Of what a
+	// person entered, every other version is kept here.
 	outvoted  []Event
 	replaced  bool // by another fact: see Amends
 	cancelled bool // with its order: see WholeOrder
@@ -42,16 +43,15 @@ func (r *Record) revise(e Event) (fresh bool) {
 	if e.same(&f.current) || slices.ContainsFunc(f.outvoted, func(old Event) bool { return e.same(&old) }) {
 		return false
 	}
-	switch compareVersions(&e, &f.current) {
-	case -1:
+	switch order := compareVersions(&e, &f.current); {
+	case order < 0 && !e.byHand():
 		return true
-	case 0:
-		if f.current.Retracted && len(f.outvoted) == 0 { // it overtook the version that it withdraws
-			f.outvoted = append(f.outvoted, e)
-			return true
-		}
+	case order < 0, order == 0 && f.current.Retracted && len(f.outvoted) == 0: // a retraction overtook the version that it withdraws
+		f.outvoted = append(f.outvoted, e)
+		return true
+	case order == 0, f.current.byHand():
 		f.outvoted = append(f.outvoted, f.current)
-	case 1:
+	default:
 		f.outvoted = nil
 	}
 	if e.sameReading(&f.current) { // as when a preliminary result becomes final
@@ -79,17 +79,24 @@ func (r *Record) enforce(f *fact, by support) {
 	}
 }
 
-// strike takes one reading off the charts for good, whichever events assert it.
+// strike takes one reading off the charts for good, whichever events assert it. What a person entered stays.
 func (r *Record) strike(e Event) (fresh bool) {
 	if r.isStruck(&e) {
 		return false
 	}
 	r.struck = append(r.struck, e)
+	entered := r.enteredFacts(e.isReading)
+	for _, f := range entered {
+		r.enforce(f, -revocableEvent)
+	}
 	for c := range r.allCharts {
 		if c.strike(&e) {
 			r.report(c, &e, true)
 			r.reportElsewhere(c, &e, true)
 		}
+	}
+	for _, f := range entered {
+		r.enforce(f, revocableEvent)
 	}
 	r.settle(Transfer)
 	return true
@@ -97,7 +104,7 @@ func (r *Record) strike(e Event) (fresh bool) {
 
 func (r *Record) isStruck(e *Event) bool {
 	for i := range r.struck {
-		if s := &r.struck[i]; s.Value == e.Value && s.Code == e.Code && s.Kind == e.Kind && s.Time.Equal(e.Time) {
+		if r.struck[i].isReading(e) {
 			return true
 		}
 	}

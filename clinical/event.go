@@ -25,6 +25,8 @@ const (
 	Renumber Kind = "renumber"
 	// Reassign moves a stay, with its readings, to the patient in its value, as a Word.
 	Reassign Kind = "reassign"
+	// Limit is an [OwnLimit]. Only a person gives one: no feed can.
+	Limit Kind = "limit"
 )
 
 // IsMove reports whether events of this kind change where the patient is, or in which stay.
@@ -74,6 +76,9 @@ type Event struct {
 	Issued time.Time `json:"issued,omitzero"`
 	// Relayed says that Issued is only when a message was sent, and not when the result was reported.
 	Relayed bool `json:"relayed,omitzero" doc:"Issued is when the message was sent, not when the result was reported"`
+
+	// By is the person who entered the event by hand. It is empty in a feed's.
+	By string `json:"by,omitempty"`
 
 	// Retracted withdraws the event with this ID. Without an ID, it strikes out
 	// the reading with this Time, Code and Value, or cancels the stay's latest

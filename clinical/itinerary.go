@@ -62,7 +62,7 @@ type plotter struct {
 type plot struct {
 	id string
 	itinerary
-	// presumed is set if the stay's end is not a discharge dated after its admission. A later move undoes such an end.
+	// presumed is set if the stay's end is not a feed's discharge dated after its admission. A later move undoes such an end.
 	presumed bool
 	// left is the ward that the patient was on when last admitted again under this id, at readmitted.
 	left       string
@@ -86,7 +86,7 @@ func (p *plotter) add(e *Event) {
 	case e.Kind != Discharge:
 		p.arrive(stay, e)
 	case !stay.endedEarlierPart(e):
-		p.end(stay, e.Time, Outcome(e.Value.Word()), false)
+		p.end(stay, e.Time, Outcome(e.Value.Word()), e.byHand())
 	}
 }
 

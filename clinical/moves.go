@@ -24,7 +24,7 @@ func (r *Record) amendMoves(e *Event, by support) bool {
 	case by > 0 && i == len(r.moves)-1 && r.continues(e):
 		r.plotter.add(e)
 		r.settle(e.Kind)
-	case e.renames() || !r.batch.postpone():
+	case e.mayRename() || !r.batch.postpone():
 		r.replot(e.Kind)
 	}
 	return true
@@ -32,17 +32,20 @@ func (r *Record) amendMoves(e *Event, by support) bool {
 
 // continues reports whether the plotter can take the latest move as it comes: it changes no other, and no other changes it.
 func (r *Record) continues(e *Event) bool {
-	return !e.Retracted && !e.renames() && !r.renamed && !r.batch.stale && e.Time.After(r.cancelled) && e.known().After(r.cancelled)
+	return !e.Retracted && !e.mayRename() && !r.renamed && !r.batch.stale && e.Time.After(r.cancelled) && e.known().After(r.cancelled)
 }
 
 func (e *Event) renames() bool { return e.Kind == Renumber || e.Kind == Reassign }
+
+// mayRename also reports the moves of a provisional stay, which any admission may give a number.
+func (e *Event) mayRename() bool { return e.renames() || IsProvisional(e.Stay) }
 
 // replot works out every itinerary afresh.
 func (r *Record) replot(cause Kind) {
 	r.renamed, r.cancelled, r.batch.stale = false, time.Time{}, false
 	for i := range r.moves {
 		e := &r.moves[i]
-		r.renamed = r.renamed || e.renames()
+		r.renamed = r.renamed || e.mayRename()
 		if e.Retracted {
 			r.cancelled = slices.MaxFunc([]time.Time{r.cancelled, e.Time, e.Issued}, time.Time.Compare)
 		}
@@ -73,12 +76,7 @@ func (r *Record) renamedMoves() []Event {
 		number, to := StayNumber(e.Stay), e.Value.Word()
 		switch {
 		case e.Kind == Renumber:
-			r.noteNumber(number, StayNumber(to))
-			for i := range moves {
-				if StayNumber(moves[i].Stay) == number {
-					moves[i].Stay = to
-				}
-			}
+			r.renumber(moves, number, to)
 		case slices.Contains(r.Known(), to):
 			delete(r.owners, number)
 		case r.owners == nil:
@@ -87,7 +85,18 @@ func (r *Record) renamedMoves() []Event {
 			r.owners[number] = to
 		}
 	}
-	return slices.DeleteFunc(moves, func(e Event) bool { return r.owners[StayNumber(e.Stay)] != "" })
+	moves = slices.DeleteFunc(moves, func(e Event) bool { return r.owners[StayNumber(e.Stay)] != "" })
+	r.joinProvisional(moves)
+	return moves
+}
+
+func (r *Record) renumber(moves []Event, number, to string) {
+	r.noteNumber(number, StayNumber(to))
+	for i := range moves {
+		if StayNumber(moves[i].Stay) == number {
+			moves[i].Stay = to
+		}
+	}
 }
 
 // settle gives the charts what the plotter has changed.

@@ -180,10 +180,25 @@ var (
 	temperatureBands      = &bands{0.1, []float64{35, 36, 38, 39}, []int{3, 1, 0, 1, 2}}
 )
 
+// scoredBands gives each scored number the bands whose step is its precision.
+var scoredBands = map[string]*bands{
+	"resp_rate": breathBands, "spo2": spo2Scale1Bands, "oxygen_flow": flowBands, "fio2": fio2Bands,
+	"systolic_bp": systolicBands, "heart_rate": pulseBands, "gcs": gcsBands, "temperature": temperatureBands,
+}
+
+// AsScored rounds a vital sign to the precision at which it is scored and shown. It leaves any other value as it is.
+func AsScored(code string, v Value) Value {
+	if b := scoredBands[code]; b != nil {
+		v.number = b.steps(v.number) / math.Round(1/b.step)
+	}
+	return v
+}
+
+func (b *bands) steps(x float64) float64 { return math.Round(x/b.step + halvesUp) }
+
 func (b *bands) points(v Value) int {
-	const halvesUp = 1e-9 // 38.05 is a little less than that in binary
 	x, _ := v.Float()
-	steps := math.Round(x/b.step + halvesUp)
+	steps := b.steps(x)
 	switch v.Comparator() {
 	case "<":
 		steps--

@@ -31,7 +31,8 @@ const (
 	firstTextBit
 	firstTimeBit = firstTextBit << 10
 	retractedBit = firstTimeBit << 3
-	relayedBit   = retractedBit << 1 // since version 2
+	relayedBit   = retractedBit << 1 // since version 2, as is the next
+	byBit        = relayedBit << 1
 )
 
 func (e *Event) texts() [10]*string {
@@ -94,6 +95,10 @@ func (p *Packer) Add(e *Event) {
 			mask |= firstTimeBit << i
 			p.fields = binary.AppendVarint(p.fields, t.UnixMicro()-lastTimes[i].UnixMicro())
 		}
+	}
+	if e.By != p.last.By {
+		mask |= byBit
+		p.text(e.By)
 	}
 	if e.Retracted {
 		mask |= retractedBit
@@ -177,6 +182,9 @@ func (u *unpacker) next(e *Event) {
 		if mask&(firstTimeBit<<i) != 0 {
 			*t = time.UnixMicro(t.UnixMicro() + u.varint()).UTC()
 		}
+	}
+	if mask&byBit != 0 {
+		e.By = u.text()
 	}
 	e.Retracted, e.Relayed = mask&retractedBit != 0, mask&relayedBit != 0
 }

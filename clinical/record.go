@@ -36,7 +36,7 @@ type Record struct {
 	numbered  map[string]*Chart // charts by stay number
 	stayless  *Chart            // holds the readings that name no stay, if there are any
 	moves     []Event           // in the order of compareMoves
-	renamed   bool              // a move renumbers or reassigns a stay
+	renamed   bool              // a move may renumber or reassign a stay
 	cancelled time.Time         // the latest time in any cancellation of a move
 	batch     batch
 	plotter   plotter
@@ -199,7 +199,7 @@ func (r *Record) amend(e *Event, by support) (fresh bool) {
 	if e.Kind.IsMove() {
 		return r.amendMoves(e, by)
 	}
-	return !r.isStruck(e) && r.amendReading(e, by)
+	return (e.byHand() || !r.isStruck(e)) && r.amendReading(e, by)
 }
 
 // ChartOrNew returns the chart for the events that name a stay, or that name none.

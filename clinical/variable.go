@@ -40,6 +40,11 @@ type Conversion struct {
 	Rare bool `json:"rare,omitempty"`
 }
 
+func (c Conversion) apply(x float64) float64 {
+	const precision = 1e8 // hides the noise of binary arithmetic
+	return math.Round((x-c.Offset)*c.Factor*precision) / precision
+}
+
 // Variable is an entry of the catalogue: something that is observed, or a drug.
 type Variable struct {
 	Name    string   `json:"name"`
@@ -114,8 +119,7 @@ func (v *Variable) Convert(value Value, unit string) (Value, error) {
 	}
 	converted := value
 	if conversion != sameUnit {
-		const precision = 1e8 // hides the noise of binary arithmetic
-		x = math.Round((x-conversion.Offset)*conversion.Factor*precision) / precision
+		x = conversion.apply(x)
 		converted.number = x
 	}
 	if math.IsInf(x, 0) || !v.Plausible.Contains(x) {

@@ -63,6 +63,17 @@ var visits = []visit{
 	{pattern: "POST /stays/{stay}/what-if", body: "spo2=97", allowed: carers},
 	{pattern: "GET /stays/{stay}/observations", allowed: carers},
 	{pattern: "POST /stays/{stay}/observations", body: "spo2=87", allowed: carers, status: 303},
+	{pattern: "GET /stays/{stay}/sets", allowed: carers},
+	{pattern: "GET /stays/{stay}/sets/{set}", allowed: carers},
+	{pattern: "POST /stays/{stay}/sets/{set}", body: "was.gcs=&gcs=14", allowed: carers, status: 303},
+	{pattern: "GET /stays/{stay}/care", allowed: carers},
+	{pattern: "POST /stays/{stay}/care", body: "do=care&pregnant=no", allowed: carers, status: 303},
+	{pattern: "GET /stays/{stay}/outcomes", allowed: carers},
+	{pattern: "POST /stays/{stay}/outcomes", body: "outcome=sepsis", allowed: carers, status: 303},
+	{pattern: "GET /stays/{stay}/place", allowed: carers},
+	{pattern: "POST /stays/{stay}/place", body: "do=undo&move=absent", allowed: carers, status: 303},
+	{pattern: "GET /admit", allowed: clinicians},
+	{pattern: "POST /admit", body: "id=a&name=New&ward=east", allowed: carers, status: 303},
 	{pattern: "GET /alerts", allowed: staff},
 	{pattern: "GET /alerts", query: "state=resolved", allowed: staff},
 	{pattern: "GET /alerts/{id}", allowed: carers},
@@ -95,6 +106,8 @@ var visits = []visit{
 	{pattern: "GET /api/v1/stays/{stay}/risk-assessment", allowed: carers},
 	{pattern: "POST /api/v1/stays/{stay}/what-if", body: `{"events":[{"code":"spo2","value":97}]}`, allowed: carers},
 	{pattern: "POST /api/v1/stays/{stay}/observations", body: `{"events":[{"code":"spo2","value":86}]}`, allowed: carers},
+	{pattern: "GET /api/v1/stays/{stay}/sets", allowed: carers},
+	{pattern: "POST /api/v1/stays/{stay}/sets/{set}", body: `{"changes":[{"code":"fio2","value":21,"unit":"%"}]}`, allowed: carers},
 	{pattern: "GET /api/v1/triage", allowed: clinicians},
 	{pattern: "POST /api/v1/triage/{model}", body: `{}`, allowed: clinicians},
 	{pattern: "POST /api/v1/triage/{model}", body: `{"stay":"secret-stay"}`, allowed: carers},
@@ -150,7 +163,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 	}
 	description := api.Describe()
 	blanks := strings.NewReplacer("{$}", "", "{file}", "absent", "{stay}", "secret-stay", "{patient}", "secret-patient",
-		"{model}", "madrid", "{id}", h.get("/alerts?stay=secret-stay&rule=news2").text("alerts.0.id"))
+		"{set}", h.get("/stays/secret-stay/sets").text("sets.0.id"), "{model}", "madrid", "{id}", h.get("/alerts?stay=secret-stay&rule=news2").text("alerts.0.id"))
 
 	for _, v := range visits {
 		line, isAPI := blanks.Replace(v.pattern+"?"+v.query), strings.Contains(v.pattern, " /api/")

@@ -1,6 +1,7 @@
 # A configuration for `wardcast serve --config`. Every key is optional;
 # docs/configuration.md lists them all. Try it with `wardcast config check`.
 zone: Europe/London
+units: si
 public_url: https://wardcast.example.org
 
 access:

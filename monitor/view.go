@@ -36,6 +36,8 @@ type Summary struct {
 	Due time.Time `json:"observations_due,omitzero"`
 	// Exclusions say which rules leave this patient out, and why.
 	Exclusions map[alerts.Rule]alerts.Exclusion `json:"exclusions,omitempty"`
+	// Limits are the patient's own that are in force.
+	Limits []clinical.OwnLimit `json:"limits,omitempty"`
 
 	Forecast *forecast.Forecast `json:"forecast,omitempty"` // nil without a model
 	Trend    []RiskPoint        `json:"trend,omitempty"`
@@ -71,6 +73,7 @@ func Summarize(chart *clinical.Chart, tracker *forecast.Tracker, rules alerts.Ru
 	sum.NEWS2 = clinical.NEWS2(chart, sum.AsOf, time.Duration(rules.For(sum.Ward).NEWS2.Window))
 	if sum.Open {
 		sum.Due, sum.Exclusions = rules.NextObservations(chart, now), rules.Exclusions(chart, now)
+		sum.Limits = chart.OwnLimits(now)
 	}
 	if tracker != nil {
 		sum.Forecast = new(tracker.Forecast(sum.AsOf))

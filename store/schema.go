@@ -51,6 +51,7 @@ var eventRows = newTable(schema{name: "events", key: "patient, time_us, fingerpr
 	instant("received_us", func(e *event) time.Time { return e.Received }),
 	integer("fingerprint", fingerprint),
 	flag("relayed", func(e *event) bool { return e.Relayed }),
+	text("who", func(e *event) string { return e.By }),
 )
 
 var (

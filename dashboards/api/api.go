@@ -6,6 +6,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -118,7 +119,13 @@ func (s *server) need(right access.Right) func(huma.Context, func(huma.Context))
 // problem gives an error of the gateway its status and headers.
 func problem(operation string, err error) error {
 	status := gateway.Status(err)
-	answer := huma.NewError(status, err.Error())
+	detail := err.Error()
+	if wrong, ok := errors.AsType[gateway.ValueError](err); ok {
+		detail = wrong.Code + ": " + detail
+	} else if _, ok := errors.AsType[gateway.Query](err); ok {
+		detail += `. If that is right, send it again with "confirmed": true`
+	}
+	answer := huma.NewError(status, detail)
 	switch status {
 	case http.StatusServiceUnavailable:
 		return huma.ErrorWithHeaders(answer, http.Header{"Retry-After": {"1"}})

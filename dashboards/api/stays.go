@@ -31,7 +31,7 @@ func (s *server) stayRoutes() {
 	addRaw(s, route{"get-risk-assessment", "GET /stays/{stay}/risk-assessment", view, "The forecast as a FHIR R4 RiskAssessment"},
 		s.riskAssessment, answers[fhir.RiskAssessment](s, ingest.FHIR.ContentType()))
 	add(s, route{"what-if", "POST /stays/{stay}/what-if", view, "Forecast with supposed observations and drugs"}, s.whatIf)
-	add(s, route{"enter-observations", "POST /stays/{stay}/observations", access.TendPatients, "Enter or withdraw observations"}, s.observe)
+	s.chartingRoutes()
 }
 
 type censusInput struct {
@@ -177,40 +177,4 @@ func span(name, text string) (clinical.Span, error) {
 		return 0, gateway.Refuse(http.StatusUnprocessableEntity, "%s: %w", name, err)
 	}
 	return span, nil
-}
-
-// entry is an observation or drug that a person gives for a stay.
-type entry struct {
-	Code   string         `json:"code"`
-	Value  clinical.Value `json:"value,omitzero"`
-	Unit   string         `json:"unit,omitempty"`
-	Time   time.Time      `json:"time,omitzero" doc:"Now by default"`
-	Kind   clinical.Kind  `json:"kind,omitempty" enum:"observation,drug" doc:"As the catalogue says by default"`
-	Status string         `json:"status,omitempty" enum:"retracted" doc:"Withdraws the reading with this time, code and value"`
-}
-
-type entriesInput struct {
-	Stay string `path:"stay"`
-	Body struct {
-		Events []entry `json:"events" minItems:"1" maxItems:"200"`
-	}
-}
-
-func (in *entriesInput) events() []clinical.Event {
-	events := make([]clinical.Event, len(in.Body.Events))
-	for i, e := range in.Body.Events {
-		events[i] = clinical.Event{Time: e.Time, Kind: e.Kind, Code: e.Code, Value: e.Value, Unit: e.Unit, Retracted: e.Status != ""}
-	}
-	return events
-}
-
-func (s *server) whatIf(ctx context.Context, in *entriesInput) (forecast.WhatIf, error) {
-	return s.gateway.Charting.WhatIf(ctx, in.Stay, in.events())
-}
-
-func (s *server) observe(ctx context.Context, in *entriesInput) (monitor.Summary, error) {
-	if err := s.gateway.Charting.Observe(ctx, in.Stay, in.events()); err != nil {
-		return monitor.Summary{}, err
-	}
-	return s.gateway.Stays.Summary(ctx, in.Stay)
 }

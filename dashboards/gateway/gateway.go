@@ -18,6 +18,7 @@ type Gateway struct {
 	Audit      *Audit
 	Stays      *Stays
 	Charting   *Charting
+	Admissions *Admissions
 	Wards      *Wards
 	Alerts     *Alerts
 	Deliveries *Deliveries
@@ -72,9 +73,11 @@ func New(o Options) *Gateway {
 	audit := &Audit{log: o.Outputs, store: o.Store, progress: progress}
 	stays := &Stays{audit: audit, hospital: hospital, live: o.Queries, store: o.Store, progress: progress}
 	alerts := &Alerts{audit: audit, stays: stays, live: o.Queries, commands: o.Log, store: o.Store, progress: progress}
+	byHand := &entries{audit: audit, hospital: hospital, stays: stays, log: o.Log, progress: progress}
 	return &Gateway{
 		Hospital: hospital, Audit: audit, Stays: stays, Alerts: alerts,
-		Charting:   &Charting{audit: audit, hospital: hospital, stays: stays, log: o.Log, progress: progress},
+		Charting:   &Charting{byHand},
+		Admissions: &Admissions{byHand, o.Queries},
 		Wards:      &Wards{audit: audit, hospital: hospital, live: o.Queries},
 		Deliveries: &Deliveries{audit: audit, alerts: alerts, outbox: o.Outbox, store: o.Store, progress: progress},
 		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},

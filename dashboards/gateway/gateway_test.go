@@ -65,6 +65,7 @@ func TestEveryMethodChecksRights(t *testing.T) {
 	unchecked := []string{
 		"Audit.Note", "Health.Ready", "Triage.Offered", // these tell nothing of a patient
 		"Hospital.Now", "Hospital.Replaying", "Hospital.Model", "Hospital.HasChannels",
+		"Hospital.Rules", "Hospital.Units", "Hospital.NEWS2Window", "Hospital.Convert",
 		"Hospital.Reach",              // this needs an alert that a checked method returned
 		"Stays.Rewind", "Stays.Track", // these need a view that a checked method returned
 	}

@@ -181,7 +181,7 @@ func (s *Stays) view(record *clinical.Record, stay string, at time.Time) *monito
 	view := &monitor.View{Record: record, Chart: record.Find(stay), History: []alerts.Alert{}}
 	view.Admitted = view.Chart.Admitted()
 	tracker, _ := s.Track(view) // without one, the summary has no forecast
-	view.Summary = monitor.Summarize(view.Chart, tracker, s.hospital.settings.Settings().Rules, at)
+	view.Summary = monitor.Summarize(view.Chart, tracker, s.hospital.Rules(), at)
 	view.Name = record.Name()
 	return view
 }

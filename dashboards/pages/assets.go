@@ -55,15 +55,16 @@ func (s *Site) parseTemplates() *template.Template {
 	source := regexp.MustCompile(`\n\s*`).ReplaceAll(joined("templates/*.html"), []byte(" "))
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"percent": percent.Chance, "share": percent.Share, "points": points, "figure": figure, "lasting": lasting,
-		"unit": unit, "words": words, "rule": ruleName, "change": changeName, "ending": ending, "exclusion": exclusionWords, "mark": priorityMark,
+		"unit": clinical.SpellUnit, "words": words, "rule": ruleName, "change": changeName, "ending": ending, "exclusion": exclusionWords, "mark": priorityMark,
 		"label": s.hospital.Catalogue.Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
 		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": gateway.Quiet,
 		"reach": s.hospital.Reach, "hasChannels": s.hospital.HasChannels, "pageOutcome": pageOutcome,
-		"brief":      func(text string) string { return value(clinical.ParseValue(text)) },
-		"vitalCodes": func() []string { return vitalCodes[:] },
-		"vital":      func(i int) string { return vitalNames[i] },
-		"grade":      func(severity int) int { return severity - 1 },
+		"amount":   func(code string, v any) string { return s.amount(code, clinical.ParseValue(fmt.Sprint(v))) },
+		"estimate": func(code string, x float64) string { return figure(s.hospital.Units().Local(code, x)) },
+		"unitOf":   s.unitOf, "provisional": clinical.IsProvisional, "limitRange": s.limitRange,
+		"vital": func(i int) string { return vitalNames[i] },
+		"grade": func(severity int) int { return severity - 1 },
 	}).Parse(string(source)))
 }

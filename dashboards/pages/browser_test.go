@@ -175,7 +175,7 @@ func TestInABrowser(t *testing.T) {
 		b.press("[value=ack]", kb.Enter)
 		b.sees(".alert", "Acknowledged by Nurse")
 	})
-	step("a what-if, which an update leaves alone", func(b browser) {
+	step("a what-if, which an update asks again", func(b browser) {
 		b.visit("/stays/1")
 		b.press("#suppose [name=resp_rate]", "34")
 		b.press("#suppose [name=heart_rate]", "140"+kb.Enter)
@@ -185,6 +185,8 @@ func TestInABrowser(t *testing.T) {
 		b.sees(".alert", "NEWS2 9")
 		b.await("document.activeElement.value", "140")
 		b.sees("#supposed", "Supposed")
+		b.await(`document.querySelector("#supposed .grade").innerText == document.querySelector("#figures .grade").innerText`, "true")
+		b.sees("#supposed th", "At 08:02")
 	})
 	step("triage fills from the chart and answers each finding", func(b browser) {
 		b.visit("/triage?stay=2")

@@ -28,14 +28,6 @@ func figure(x float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// value writes a reading without the many decimals that a change of unit leaves.
-func value(v clinical.Value) string {
-	if x, ok := v.Float(); ok {
-		return v.Comparator() + figure(x)
-	}
-	return v.Word()
-}
-
 // lasting writes a length of time in one short unit.
 func lasting(d time.Duration) string {
 	switch {
@@ -50,18 +42,6 @@ func lasting(d time.Duration) string {
 }
 
 func days(n float64) time.Duration { return time.Duration(n * float64(clinical.Day)) }
-
-var unitSpellings = strings.NewReplacer(
-	"Cel", "°C", "mm[Hg]", "mmHg", "[pH]", "", "10*9", "×10⁹", "10*3", "×10³", "ug/", "µg/", "umol", "µmol",
-)
-
-// unit writes a UCUM unit as people do.
-func unit(ucum string) string {
-	if ucum == "a" {
-		return "years"
-	}
-	return unitSpellings.Replace(ucum)
-}
 
 // words turns a name such as critical_lab into "Critical lab".
 func words(name any) string {
@@ -80,7 +60,7 @@ func exclusionWords(why alerts.Exclusion) string {
 	return strings.ReplaceAll(string(why), "_", " ")
 }
 
-var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab", alerts.CriticalVital: "Vital sign", alerts.Repeat: "Measure again"}
+var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab", alerts.CriticalVital: "Vital sign", alerts.Repeat: "Measure again", alerts.OwnLimit: "Own limits"}
 
 func ruleName(rule alerts.Rule) string { return cmp.Or(ruleNames[rule], words(rule)) }
 

@@ -18,6 +18,7 @@ type handoverEntry struct {
 	Patient string
 	Labs    []panel // those outside their normal range, or unusable
 	Alerts  []alerts.Alert
+	Limits  []clinical.OwnLimit
 }
 
 // handover lists a board's patients in order of ward and bed.
@@ -32,7 +33,7 @@ func (s *Site) handover(r *http.Request) (view, error) {
 	})
 	var entries []handoverEntry
 	for _, p := range b.patients {
-		entry := handoverEntry{Row: &p.row, Patient: p.Patient, Alerts: slices.SortedFunc(slices.Values(p.Alerts), byUrgency)}
+		entry := handoverEntry{Row: &p.row, Patient: p.Patient, Limits: p.Limits, Alerts: slices.SortedFunc(slices.Values(p.Alerts), byUrgency)}
 		for _, v := range s.hospital.Catalogue.Variables() {
 			if v.Group != clinical.LabGroup {
 				continue

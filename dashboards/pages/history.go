@@ -17,7 +17,9 @@ import (
 // A history draws one stay over a stretch of time, up to and beyond a moment.
 type history struct {
 	chart      *clinical.Chart
-	from, now  time.Time // in the hospital's zone
+	units      clinical.Units
+	window     time.Duration // of NEWS2
+	from, now  time.Time     // in the hospital's zone
 	to         time.Time
 	trajectory forecast.Trajectory // zero without a forecast
 }
@@ -78,6 +80,14 @@ func (s *Site) observed(chart *clinical.Chart, at time.Time) (codes []string) {
 // variableChart draws a variable's readings, with its forecast running on from them.
 func (h history) variableChart(code, label string, normal clinical.Range) template.HTML {
 	readings := h.readings(h.chart.Observed(code))
+	for i := range readings {
+		readings[i].Y = h.units.Local(code, readings[i].Y)
+	}
+	var y plot.Axis
+	if normal != (clinical.Range{}) { // some of it stays in view, so that a small change looks small
+		y.Include = []float64{h.units.Local(code, normal.Low), h.units.Local(code, min(normal.High, 1.3*normal.Low))}
+		normal = clinical.Range{Low: h.units.Local(code, normal.Low), High: h.units.Local(code, normal.High)}
+	}
 	layers := []plot.Layer{plot.Zone{Style: plot.Style{Class: "muted normal"}, Low: normal.Low, High: normal.High}}
 	if len(readings) <= 40 {
 		layers = append(layers, plot.Line{Points: readings}, plot.Dots{Points: readings})
@@ -89,10 +99,6 @@ func (h history) variableChart(code, label string, normal clinical.Range) templa
 			plot.Band{Ranges: band},
 			plot.Line{Style: plot.Style{Class: "dashed"}, Points: median},
 			plot.Rule{Style: plot.Style{Class: "muted"}, At: plot.Time(h.now), Upright: true})
-	}
-	var y plot.Axis
-	if normal != (clinical.Range{}) { // some of it stays in view, so that a small change looks small
-		y.Include = []float64{normal.Low, min(normal.High, 1.3*normal.Low)}
 	}
 	return plot.Chart{Title: label + " over time", Height: 84, X: plot.Times(h.from, h.to), Y: y, Layers: layers}.HTML()
 }
@@ -131,8 +137,8 @@ func (h history) ahead(code string) (band []plot.Range, median []plot.Point) {
 	}
 	at, end := plot.Time(h.now), plot.Time(h.to)
 	add := func() {
-		band = append(band, plot.Range{X: at, Low: last.P10, High: last.P90})
-		median = append(median, plot.Point{X: at, Y: last.P50})
+		band = append(band, plot.Range{X: at, Low: h.units.Local(code, last.P10), High: h.units.Local(code, last.P90)})
+		median = append(median, plot.Point{X: at, Y: h.units.Local(code, last.P50)})
 	}
 	add()
 	for _, slice := range h.trajectory.Slices {
@@ -196,7 +202,7 @@ func (h history) news2Curve(raised []alerts.Alert) template.HTML {
 	top, scored := 8.0, false
 	for _, t := range h.moments(raised) {
 		total := math.NaN()
-		if score := clinical.NEWS2(h.chart, t, clinical.NEWS2Window); len(score.Parts) > 0 {
+		if score := clinical.NEWS2(h.chart, t, h.window); len(score.Parts) > 0 {
 			total = float64(score.Total)
 			top, scored = max(top, total), true
 		}

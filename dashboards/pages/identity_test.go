@@ -23,12 +23,7 @@ func admission(patient, stay, ward string, after time.Duration) clinical.Event {
 	return clinical.Event{Time: morning.Add(after), Patient: patient, Stay: stay, Kind: clinical.Admit, Ward: ward, Name: "Name of " + patient}
 }
 
-func (h hospital) asNurseOf(wards ...string) hospital {
-	var err error
-	h.token, _, err = h.Guard.Issue(h.Context(), access.Principal{Name: "nurse", Role: access.Clinician, Wards: wards}, 0)
-	must(h, err)
-	return h
-}
+func (h hospital) asNurseOf(wards ...string) hospital { return h.asClinician("nurse", wards...) }
 
 func TestAnUnusableReadingReplacesTheOldValue(t *testing.T) {
 	h := open(t, service.Options{})
@@ -101,13 +96,12 @@ func TestABorrowedReadingIsCorrectedFromTheForm(t *testing.T) {
 	h.get("/stays/V1").has("This stay has ended", "no discharge was received", "presumed")
 
 	nurse := h.asNurseOf("east")
-	const form, set = "/stays/V2/observations", "set=2026-03-02T08:00:00Z"
 	nurse.get("/alerts").has("Name of p", "61")
-	nurse.get(form + "?" + set).has(`value="61"`)
-	nurse.post(http.StatusSeeOther, form, set+"&resp_rate=16")
+	form := nurse.get(nurse.get("/stays/V2").corrections()[0]).has(`value="61"`)
+	nurse.formOf(form, "").save(saved, "resp_rate=16")
 	nurse.get("/alerts").has("no unresolved alert")
 	for _, stay := range []string{"V1", "V2"} {
-		h.get("/stays/" + stay).has(">16<").lacks(">61<")
+		h.get("/stays/"+stay).has(">16<", "<s>61</s>").lacks(">61<sup")
 	}
 
 	h.submit(event(clinical.Observation, "p", "V2", 4*time.Hour, "on_leave", "yes"))

@@ -2,167 +2,150 @@ package pages
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
-	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/gateway"
 )
 
-// An observationSet is the vitals taken at one time: one column of the observation table.
-type observationSet struct {
-	Time   time.Time
-	Vitals [len(vitalCodes)]reading // zero where this set lacks one
-	NEWS2  badge
-}
-
-// recentSets finds the latest sets, the oldest first. Of a monitor's frequent reports it
-// takes one in half an hour, so that they do not crowd out the nurses' sets.
-func (s *Site) recentSets(chart *clinical.Chart, now time.Time) (sets []observationSet) {
-	const most, gap = 10, 30 * time.Minute
-	for at := now; len(sets) < most; at = at.Add(-time.Microsecond) {
-		score := clinical.NEWS2(chart, at, clinical.NEWS2Window)
-		if score.Time.IsZero() {
-			break
-		}
-		at = score.Time
-		if len(sets) == 0 || sets[0].Time.Sub(at) >= gap || sets[0].lacks(score) {
-			sets = slices.Insert(sets, 0, s.newSet(clinical.NEWS2(chart, at, clinical.NEWS2Window)))
-		}
-	}
-	return sets
-}
-
-func (s *Site) newSet(score clinical.Score) observationSet {
-	set := observationSet{Time: score.Time, NEWS2: newBadge(score)}
-	for _, part := range score.Parts {
-		if part.Time.Equal(score.Time) {
-			set.Vitals[slices.Index(vitalCodes[:], part.Parameter)] = s.shown(part.Parameter, part.Reading, score, score.Time)
-		}
-	}
-	return set
-}
-
-// lacks reports whether a score's newest readings include a parameter that the set has not.
-func (set observationSet) lacks(score clinical.Score) bool {
-	return slices.ContainsFunc(score.Parts, func(part clinical.Part) bool {
-		return part.Time.Equal(score.Time) && set.Vitals[slices.Index(vitalCodes[:], part.Parameter)].Text == ""
-	})
-}
-
-// A field takes one variable's value.
-type field struct {
-	Code, Label, Unit, Value string
-	Choices                  []string // if any, the only values
-	Prose                    bool     // free text, and not a number
-}
-
-func (s *Site) newField(code string) field {
-	f := field{Code: code, Label: s.hospital.Catalogue.Label(code)}
-	if v := s.hospital.Catalogue.Find(code); v != nil {
-		f.Unit, f.Choices = v.Unit, slices.Sorted(maps.Keys(v.Words))
-	}
-	if code == "consciousness" {
-		f.Choices = []string{"A", "C", "V", "P", "U"}
-	}
-	return f
-}
-
-// event returns the field's value as an observation, or false if it is empty.
-func (f field) event() (clinical.Event, bool) {
-	text := strings.TrimSpace(f.Value)
-	if whole, decimals, _ := strings.Cut(text, ","); len(decimals) == 1 || len(decimals) == 2 {
-		text = whole + "." + decimals // some keypads have only a comma; "1,200" stays ambiguous, and is refused
-	}
-	return clinical.Event{Kind: clinical.Observation, Code: f.Code, Unit: f.Unit, Value: clinical.ParseValue(text)}, text != ""
-}
-
 type observationPage struct {
 	banner
-	Set     time.Time // the set being corrected; zero for a new one
-	Time    string    // as typed
-	Fields  []field
-	Problem string
-
-	recorded []clinical.Event // the readings of Set
+	Form   entryForm
+	Set    *clinical.Set // the one being corrected, if any
+	Fields []setField    // the bedside's, and any other that is in use
+	Others []setField
 }
 
-func (p observationPage) view(status int) view {
-	return view{template: "observations", title: "Observations", section: "/board", data: p, status: status}
+// A setField is a field with the value that the set had in it, exactly as stored.
+type setField struct {
+	field
+	Was clinical.Value
 }
 
-// openObservations prepares the form for a new set or, given a set's time, for correcting it.
-func (s *Site) openObservations(r *http.Request) (observationPage, error) {
-	v, err := s.gateway.Stays.Get(r.Context(), r.PathValue("stay"), time.Time{})
-	if err != nil {
-		return observationPage{}, err
-	}
-	p := observationPage{banner: newBanner(&v.Summary)}
-	p.Set, err = s.formTime(r, "set")
-	if err != nil {
-		return p, err
-	}
-	for _, code := range append(vitalCodes[:], "diastolic_bp", "oxygen_flow", "fio2", "gcs") {
-		f := s.newField(code)
-		if was, ok := v.Chart.Observed(code).Latest(p.Set); ok && was.Time.Equal(p.Set) {
-			f.Value = was.Value.String()
-			p.recorded = append(p.recorded, clinical.Event{Time: was.Time, Kind: clinical.Observation, Code: code, Value: was.Value, Unit: was.Unit})
+// chartedCodes returns the variables that a set can hold: the bedside's, weight, height, urine and results.
+func (s *Site) chartedCodes() []string {
+	codes := append(slices.Clone(clinical.BedsideCodes), "weight", "height", "urine_output")
+	for _, v := range s.hospital.Catalogue.Variables() {
+		if v.Group == clinical.LabGroup {
+			codes = append(codes, v.Name)
 		}
-		p.Fields = append(p.Fields, f)
 	}
-	return p, nil
+	return codes
 }
 
-func (s *Site) observationForm(r *http.Request) (view, error) {
-	p, err := s.openObservations(r)
-	return p.view(http.StatusOK), err
+func (p *observationPage) add(f setField) {
+	f.Wrong = f.Code == p.Form.Wrong
+	if slices.Contains(clinical.BedsideCodes, f.Code) || f.Value != "" || !f.Was.IsZero() {
+		p.Fields = append(p.Fields, f)
+	} else {
+		p.Others = append(p.Others, f)
+	}
 }
 
-// observe saves the form. If that fails, it shows the form again as it was typed.
-func (s *Site) observe(r *http.Request) (view, error) {
-	p, err := s.openObservations(r)
+func (p *observationPage) view() view {
+	return view{template: "observations", title: "Observations", section: "/board", data: p}
+}
+
+func (s *Site) typedFields(r *http.Request) (fields []field) {
+	for _, code := range s.chartedCodes() {
+		fields = append(fields, s.newField(code).typed(r))
+	}
+	return fields
+}
+
+func (s *Site) observationForm(r *http.Request, failure error) (view, error) {
+	v, err := s.presentStay(r)
 	if err != nil {
 		return view{}, err
 	}
-	p.Time = r.PostFormValue("time")
-	for i, f := range p.Fields {
-		p.Fields[i].Value = r.PostFormValue(f.Code)
+	p := &observationPage{banner: newBanner(&v.Summary), Form: newEntryForm(r, "", v.Patient, "", failure)}
+	for _, f := range s.typedFields(r) {
+		p.add(setField{field: f})
 	}
-	taken, err := s.formTime(r, "time")
-	events := p.changes(cmp.Or(p.Set, taken, s.hospital.Now()))
-	switch {
-	case err != nil:
-	case len(events) == 0:
-		err = invalid("there is nothing new to save")
-	default:
-		err = s.gateway.Charting.Observe(r.Context(), p.Stay, events)
-	}
-	if err != nil {
-		p.Problem = err.Error()
-		return p.view(gateway.Status(err)), nil
-	}
-	return view{redirect: p.Path}, nil
+	return p.view(), nil
 }
 
-// changes returns the events that turn what is recorded into what is typed.
-func (p observationPage) changes(at time.Time) (events []clinical.Event) {
-	unwanted := slices.Clone(p.recorded)
-	for _, f := range p.Fields {
-		e, filled := f.event()
-		same := slices.IndexFunc(unwanted, func(was clinical.Event) bool { return was.Code == e.Code && was.Value == e.Value })
-		if same >= 0 {
-			unwanted = slices.Delete(unwanted, same, same+1)
-		} else if filled {
-			e.Time = at
-			events = append(events, e)
+func (s *Site) observe(r *http.Request) (string, error) {
+	taken, err := s.formTime(r, "time")
+	events := observations(s.typedFields(r))
+	for i := range events {
+		events[i].Time = taken
+	}
+	if len(events) == 0 {
+		err = invalid("there is nothing to save")
+	}
+	if err != nil {
+		return "", err
+	}
+	return stayPath(r.PathValue("stay")), s.gateway.Charting.Observe(r.Context(), entryOf(r), events)
+}
+
+// correctionForm shows a set as it now stands, with what the person changed in an attempt that failed.
+func (s *Site) correctionForm(r *http.Request, failure error) (view, error) {
+	v, err := s.presentStay(r)
+	if err != nil {
+		return view{}, err
+	}
+	set, err := gateway.FindSet(v, r.PathValue("set"))
+	if err != nil {
+		return view{}, err
+	}
+	p := &observationPage{banner: newBanner(&v.Summary), Set: set, Form: newEntryForm(r, "", v.Patient, strconv.Itoa(set.Version()), failure)}
+	changed := s.changedFields(r)
+	for _, code := range withCodesOf(s.chartedCodes(), set) {
+		values := valuesOf(set, code)
+		if values == nil {
+			values = []clinical.Event{{}}
+		}
+		for i, was := range values {
+			f := setField{s.newField(code), was.Value}
+			f.Value, f.Unit = s.amount(code, was.Value), cmp.Or(f.Unit, was.Unit)
+			if i > 0 {
+				f.Name = fmt.Sprint(code, "~", i+1)
+			}
+			if slices.ContainsFunc(changed, func(other setField) bool { return other.Name == f.Name }) {
+				f.field = f.typed(r)
+			}
+			p.add(f)
 		}
 	}
-	for _, was := range unwanted {
-		was.Retracted = true
-		events = append(events, was)
+	return p.view(), nil
+}
+
+// changedFields returns the fields of a posted correction that no longer hold what the form showed.
+func (s *Site) changedFields(r *http.Request) (changed []setField) {
+	for _, key := range slices.Sorted(maps.Keys(r.PostForm)) {
+		name, isField := strings.CutPrefix(key, "was.")
+		if !isField {
+			continue
+		}
+		code, _, _ := strings.Cut(name, "~")
+		f := setField{s.newField(code), clinical.ParseValue(r.PostFormValue(key))}
+		f.Name = name
+		f.field = f.typed(r)
+		if r.PostForm.Has("withdraw") {
+			f.Value = ""
+		}
+		if parseTyped(f.Value) != clinical.ParseValue(s.amount(code, f.Was)) {
+			changed = append(changed, f)
+		}
 	}
-	return events
+	return changed
+}
+
+func (s *Site) correct(r *http.Request) (string, error) {
+	var changes []gateway.Change
+	for _, f := range s.changedFields(r) {
+		changes = append(changes, gateway.Change{Code: f.Code, Was: f.Was, Value: parseTyped(f.Value), Unit: f.Unit})
+	}
+	if changes == nil {
+		return "", invalid("there is nothing new to save")
+	}
+	version, _ := strconv.Atoi(r.PostFormValue("seen")) // without it, each value is still checked against what was shown
+	return stayPath(r.PathValue("stay")) + "#sets", s.gateway.Charting.Correct(r.Context(), entryOf(r), r.PathValue("set"), version, changes)
 }

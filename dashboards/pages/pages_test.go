@@ -86,7 +86,7 @@ func TestTextStaysText(t *testing.T) {
 	h := open(t, service.Options{Model: model(t)})
 	h.admit(text+"w", text+"b", text+"n", ill)
 	stay := "/stays/" + url.PathEscape(text+"b")
-	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/alerts", "/planner", stay, stay + "/observations"} {
+	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/alerts", "/planner", stay, stay + "/observations", stay + "/sets", stay + "/care", stay + "/place", "/admit"} {
 		h.get(path).has("&lt;img src=x&gt;").lacks("<img src=x")
 	}
 	h.post(http.StatusUnprocessableEntity, stay+"/what-if", "spo2="+url.QueryEscape(text)).lacks("<img src=x")
@@ -170,24 +170,6 @@ func TestASharedCensusShowsEachViewerOnlyTheirWards(t *testing.T) {
 	east(">39.6<").lacks("Ada", "data-same")
 	move("east", 3*time.Second)
 	east("Ada") // the browser has dropped her row, so it is sent whole again
-}
-
-func TestEnteringAndCorrectingObservations(t *testing.T) {
-	h := open(t, service.Options{})
-	h.admit("east", "1", "Ada", "resp_rate=61 spo2=98 heart_rate=170")
-	const form, set = "/stays/1/observations", "set=2026-03-02T08:00:00Z"
-
-	h.get(form+"?"+set).has("Correct the observations", `value="61"`, `value="170"`)
-	h.post(http.StatusUnprocessableEntity, form, set+"&resp_rate=16&spo2=980").has("Not saved", "spo2", `value="16"`, `value="980"`)
-	h.post(http.StatusBadRequest, form, set+"&resp_rate=61&spo2=98&heart_rate=170").has("nothing new")
-	h.get("/board").has(">61<", ">170<")
-
-	h.post(http.StatusSeeOther, form, set+"&resp_rate=16&spo2=98&heart_rate=").has("/stays/1")
-	h.get("/board").has(">16<", ">98<").lacks(">61<", ">170<")
-
-	h.post(http.StatusSeeOther, form, "temperature=38,4&consciousness=V&time=2026-03-02T08:03")
-	h.get("/board").has(">V<", ">38.4<")
-	h.post(http.StatusUnprocessableEntity, form, "temperature=37&time=2026-03-03T08:00").has("still to come")
 }
 
 func TestAnsweringAnAlert(t *testing.T) {

@@ -16,18 +16,19 @@ import (
 // A banner says whose page this is.
 type banner struct {
 	*monitor.Summary
-	Title, About, Path string
+	Title, About, Care, Path string
 }
 
 func newBanner(v *monitor.Summary) banner {
-	about := person(func(code string) clinical.Value { return v.Latest[code].Value })
-	return banner{v, cmp.Or(v.Name, v.Patient), about, stayPath(v.Stay)}
+	return banner{v, cmp.Or(v.Name, v.Patient), person(v), care(v), stayPath(v.Stay)}
 }
 
 type patientPage struct {
 	banner
 	Now     time.Time // the moment shown
 	KnownAt string    // as in the form's field; empty for the present
+	Future  bool      // the present is shown in place of a time that is still to come
+	Basis   string    // changes whenever the answer to a what-if may
 	Day     int
 	Spans   []link
 	Span    string
@@ -40,7 +41,9 @@ type patientPage struct {
 	Due          due
 	Unresolved   []alertCard
 	Resolved     int
-	Sets         []observationSet
+	Sets         setTable
+	Outcomes     outcomeCard
+	SameBed      []monitor.Summary
 	Vitals, Labs []panel
 	RiskCurve    template.HTML
 	NEWS2Curve   template.HTML
@@ -53,18 +56,25 @@ func (s *Site) patient(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
+	if knownAt.After(s.hospital.Now()) && !knownAt.IsZero() {
+		return view{redirect: stayPath(r.PathValue("stay")) + "?" + query("span", r.FormValue("span"), "future", "1")}, nil
+	}
 	v, err := s.gateway.Stays.Get(r.Context(), r.PathValue("stay"), knownAt)
 	if err != nil {
 		return view{}, err
 	}
 	p := s.newPatientPage(v, knownAt, r.FormValue("span"))
+	p.Future = r.Form.Has("future")
+	if p.CanAct {
+		p.SameBed = s.sameBed(r.Context(), v)
+	}
 	return view{template: "patient", data: p, title: "Patient", section: "/board", live: knownAt.IsZero()}, nil
 }
 
 func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *patientPage {
 	model := s.hospital.Model()
 	p := &patientPage{banner: newBanner(&v.Summary), Now: s.hospital.Now(), Span: span, Model: model != nil, Triage: s.gateway.Triage.Offered()}
-	if !knownAt.IsZero() && knownAt.Before(p.Now) {
+	if !knownAt.IsZero() {
 		p.Now, p.KnownAt = knownAt, knownAt.Format(fieldTime)
 	}
 	if p.Outcome != "" || v.AsOf.After(p.Now) {
@@ -73,7 +83,9 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 	p.CanAct = p.KnownAt == "" && p.Outcome == ""
 	p.Day = dayOf(v.Admitted, p.Now)
 	p.Score = v.NEWS2
-	p.Badge, p.Due, p.Sets = newBadge(p.Score), s.newDue(&v.Summary, p.Now), s.recentSets(v.Chart, p.Now)
+	p.Badge, p.Due = newBadge(p.Score), s.newDue(&v.Summary, p.Now)
+	p.Sets = s.newSetTable(v.Chart, v.Record.Sets(v.Chart), p.Path, p.CanAct)
+	p.Outcomes = s.newOutcomeCard(v, cmp.Or(v.Discharged, p.Now), p.KnownAt == "")
 
 	raised := slices.SortedFunc(slices.Values(v.History), byUrgency)
 	for _, a := range raised {
@@ -92,6 +104,7 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 		if v.Open {
 			h.lookAhead(tracker.Trajectory(p.Now), span)
 			p.Prognosis, p.Suppose = s.prognosis(model, tracker, h), s.newWhatIfForm(model)
+			p.Basis = whatIfBasis(v, model)
 		}
 	}
 	p.Vitals, p.Labs = s.panels(h, p.Score)
@@ -125,7 +138,7 @@ func (s *Site) newHistory(chart *clinical.Chart, now time.Time, span string) his
 	if span != recentSpan {
 		from = firstReading(chart, from)
 	}
-	return history{chart: chart, from: from.In(s.hospital.Zone), now: now.In(s.hospital.Zone), to: now}
+	return history{chart: chart, units: s.hospital.Units(), window: s.hospital.NEWS2Window(chart, now), from: from.In(s.hospital.Zone), now: now.In(s.hospital.Zone), to: now}
 }
 
 // firstReading returns the time of a chart's first observation in the day before a moment, such as
@@ -150,19 +163,4 @@ func (h *history) lookAhead(t forecast.Trajectory, span string) {
 	if span != aheadSpan {
 		h.to = h.now.Add(min(h.to.Sub(h.now), h.now.Sub(h.from)/2))
 	}
-}
-
-// formTime reads a field as a time in the hospital's zone, or with its own
-// offset. It returns the zero time for an empty field.
-func (s *Site) formTime(r *http.Request, field string) (time.Time, error) {
-	text := r.FormValue(field)
-	if text == "" {
-		return time.Time{}, nil
-	}
-	for _, layout := range []string{fieldTime, time.RFC3339} {
-		if t, err := time.ParseInLocation(layout, text, s.hospital.Zone); err == nil {
-			return t.In(s.hospital.Zone), nil
-		}
-	}
-	return time.Time{}, invalid("%q is not a time such as 2026-03-01T14:30", text)
 }

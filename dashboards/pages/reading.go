@@ -64,43 +64,39 @@ func unusable(came clinical.Reading, now time.Time) reading {
 
 // shown describes a variable's latest reading, which is zero if there is none.
 // A vital is old once the interval that NEWS2 sets between observations has passed.
-func (s *Site) shown(code string, latest clinical.Reading, score clinical.Score, now time.Time) reading {
-	life, scored := labLife, slices.Contains(vitalCodes[:], code)
-	part := slices.IndexFunc(score.Parts, func(p clinical.Part) bool { return p.Parameter == code })
-	if part >= 0 {
-		latest = score.Parts[part].Reading
-	}
-	if latest.Value.IsZero() {
+func (s *Site) shown(code string, latest clinical.Reading, score clinical.Score, now time.Time) (r reading) {
+	switch i := slices.IndexFunc(score.Parts, func(p clinical.Part) bool { return p.Parameter == code }); {
+	case i >= 0:
+		r, latest = s.scored(score.Parts[i]), score.Parts[i].Reading
+	case latest.Value.IsZero():
 		return reading{}
+	default:
+		r = s.flagged(code, latest.Value)
+		r.Old = slices.Contains(vitalCodes[:], code)
 	}
-	r := reading{Text: value(latest.Value), Age: lasting(now.Sub(latest.Time))}
-	variable := s.hospital.Catalogue.Find(code)
-	if variable != nil && variable.Group == clinical.VitalGroup {
+	life := labLife
+	if v := s.hospital.Catalogue.Find(code); v != nil && v.Group == clinical.VitalGroup {
 		life = score.Interval()
 	}
-	r.Old = now.Sub(latest.Time) > life || scored && part < 0
+	r.Age, r.Old = lasting(now.Sub(latest.Time)), r.Old || now.Sub(latest.Time) > life
+	return r
+}
 
-	x, numeric := latest.Value.Float()
-	switch {
-	case part >= 0:
-		r.score(score.Parts[part])
-	case numeric && variable != nil && !variable.Normal.Contains(x):
+// flagged shows a value, with an arrow if it is outside its normal range.
+func (s *Site) flagged(code string, value clinical.Value) reading {
+	r, v := reading{Text: s.amount(code, value)}, s.hospital.Catalogue.Find(code)
+	if x, numeric := clinical.AsScored(code, value).Float(); numeric && v != nil && !v.Normal.Contains(x) {
 		r.Level, r.Mark = 1, "↑"
-		if x < variable.Normal.Low {
+		if x < v.Normal.Low {
 			r.Mark = "↓"
 		}
-	}
-	if code == "temperature" && numeric {
-		r.Text = latest.Value.Comparator() + strconv.FormatFloat(x, 'f', 1, 64)
 	}
 	return r
 }
 
-func (r *reading) score(part clinical.Part) {
-	r.Level = part.Points
-	if r.Level > 0 {
-		r.Mark = strconv.Itoa(part.Points)
-	}
+// scored shows a parameter of NEWS2 with its points.
+func (s *Site) scored(part clinical.Part) reading {
+	r := reading{Text: s.amount(part.Code, part.Value)}
 	switch {
 	case part.Code == "gcs":
 		r.Text = "GCS" + r.Text
@@ -109,6 +105,32 @@ func (r *reading) score(part clinical.Part) {
 	case part.Parameter == "oxygen":
 		r.Text = "Air"
 	}
+	return r.withPoints(part.Points)
+}
+
+func (r reading) withPoints(points int) reading {
+	if points > 0 {
+		r.Level, r.Mark = points, strconv.Itoa(points)
+	}
+	return r
+}
+
+// amount writes a stored value in the hospital's unit, on its true side of the normal range and of the critical limits.
+func (s *Site) amount(code string, value clinical.Value) string {
+	rules := s.hospital.Rules()
+	ranges := rules.Default.Labs.Limits[code].Ranges()
+	if v := s.hospital.Catalogue.Find(code); v != nil {
+		ranges = append(ranges, v.Normal)
+	}
+	return rules.Units.Amount(code, value, ranges...)
+}
+
+// unitOf spells the hospital's unit for a reading that is stored in the given one. One with no unit has none.
+func (s *Site) unitOf(code, stored string) string {
+	if stored == "" {
+		return ""
+	}
+	return clinical.SpellUnit(s.hospital.Units().Of(code, stored))
 }
 
 // A badge is a NEWS2 total as it is shown.
@@ -158,24 +180,39 @@ func (s *Site) newDue(p *monitor.Summary, now time.Time) due {
 	return due{Text: clock, Note: "in " + lasting(at.Sub(now))}
 }
 
-// person describes a patient in a few words, such as "74 F · palliative".
-func person(latest func(code string) clinical.Value) string {
-	text := "age unknown"
-	if age, ok := latest("age").Float(); ok {
-		text = latest("age").Comparator() + strconv.Itoa(int(age))
+// person gives a patient's age and sex, such as "74 F".
+func person(p *monitor.Summary) string {
+	text, age := "age unknown", p.Latest["age"].Value
+	if years, ok := age.Float(); ok {
+		text = age.Comparator() + strconv.Itoa(int(years))
 	}
-	switch latest("sex").Word() {
+	switch p.Latest["sex"].Value.Word() {
 	case "female":
 		text += " F"
 	case "male":
 		text += " M"
 	}
-	for _, flag := range [...]string{"palliative", "pregnant", "on_leave"} {
-		if latest(flag).Word() == "yes" {
-			text += " · " + strings.ReplaceAll(flag, "_", " ")
+	return text
+}
+
+// care names what changes how a patient is scored or watched, such as "palliative · SpO₂ scale 2".
+func care(p *monitor.Summary) string {
+	var flags []string
+	for _, code := range [...]string{"palliative", "pregnant", "on_leave"} {
+		if p.Latest[code].Value.Word() == "yes" {
+			flags = append(flags, strings.ReplaceAll(code, "_", " "))
 		}
 	}
-	return text
+	if p.NEWS2.Scale == 2 {
+		flags = append(flags, "SpO₂ scale 2")
+	}
+	if p.Limits != nil {
+		flags = append(flags, "own limits")
+	}
+	if clinical.IsProvisional(p.Stay) {
+		flags = append(flags, "admitted by hand")
+	}
+	return strings.Join(flags, " · ")
 }
 
 // dayOf counts the days of a stay from 1.

@@ -23,6 +23,7 @@ import (
 type row struct {
 	ID, Path             string
 	Name, Numbers, About string
+	Care                 string
 	Ward, Bed            string
 	NEWS2                badge
 	Vitals               [len(vitalCodes)]reading
@@ -51,8 +52,8 @@ type alertChip struct {
 func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	r := row{
 		ID: elementID(p.Stay), Path: stayPath(p.Stay), Name: cmp.Or(p.Name, p.Patient), Numbers: p.Patient + " " + p.Stay,
-		Ward: p.Ward, Bed: p.Bed,
-		About: fmt.Sprint(person(func(code string) clinical.Value { return p.Latest[code].Value }), " · day ", dayOf(p.Admitted, now)),
+		Ward: p.Ward, Bed: p.Bed, Care: care(p),
+		About: fmt.Sprint(person(p), " · day ", dayOf(p.Admitted, now)),
 		NEWS2: newBadge(p.NEWS2), Score: p.NEWS2.Total, Due: s.newDue(p, now),
 		DueAt: cmp.Or(p.Due, now.AddDate(1, 0, 0).Truncate(clinical.Week)).Unix(),
 	}

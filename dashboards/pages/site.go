@@ -56,28 +56,27 @@ func New(g *gateway.Gateway, o Options) *Site {
 	s.rows.byStay, s.events.byKey = map[string]*patient{}, map[eventKey]boardEvent{}
 	s.templates = s.parseTemplates()
 	s.routes = map[string]http.Handler{
-		"GET /static/{file}":              staticFiles(),
-		"GET /signin":                     s.serve(s.signIn),
-		"GET /{$}":                        s.serve(s.home),
-		"GET /board":                      s.serveBoard(boardLayout),
-		"GET /wall":                       s.serveBoard(wallLayout),
-		"GET /handover":                   s.serve(s.handover),
-		"GET /wards":                      s.serve(s.overview),
-		"GET /stays/{stay}":               s.serve(s.patient),
-		"POST /stays/{stay}/what-if":      s.serve(s.whatIf),
-		"GET /stays/{stay}/observations":  s.serve(s.observationForm),
-		"POST /stays/{stay}/observations": s.serve(s.observe),
-		"GET /alerts":                     s.serve(s.inbox),
-		"GET /alerts/{id}":                s.serve(s.alert),
-		"POST /alerts/{id}":               s.serve(s.act),
-		"GET /planner":                    s.serve(s.planner),
-		"GET /triage":                     s.serve(s.triage),
-		"POST /triage":                    s.serve(s.triage),
-		"GET /model":                      s.serve(s.model),
-		"GET /feeds":                      s.serve(s.feeds),
-		"POST /feeds/replay":              s.serve(s.replay),
-		"POST /feeds/redeliver":           s.serve(s.redeliver),
+		"GET /static/{file}":         staticFiles(),
+		"GET /signin":                s.serve(s.signIn),
+		"GET /{$}":                   s.serve(s.home),
+		"GET /board":                 s.serveBoard(boardLayout),
+		"GET /wall":                  s.serveBoard(wallLayout),
+		"GET /handover":              s.serve(s.handover),
+		"GET /wards":                 s.serve(s.overview),
+		"GET /stays/{stay}":          s.serve(s.patient),
+		"POST /stays/{stay}/what-if": s.serve(s.whatIf),
+		"GET /alerts":                s.serve(s.inbox),
+		"GET /alerts/{id}":           s.serve(s.alert),
+		"POST /alerts/{id}":          s.serve(s.act),
+		"GET /planner":               s.serve(s.planner),
+		"GET /triage":                s.serve(s.triage),
+		"POST /triage":               s.serve(s.triage),
+		"GET /model":                 s.serve(s.model),
+		"GET /feeds":                 s.serve(s.feeds),
+		"POST /feeds/replay":         s.serve(s.replay),
+		"POST /feeds/redeliver":      s.serve(s.redeliver),
 	}
+	maps.Copy(s.routes, s.entryRoutes())
 	for pattern, handler := range s.routes {
 		s.mux.Handle(pattern, handler)
 	}

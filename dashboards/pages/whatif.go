@@ -2,12 +2,14 @@ package pages
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/monitor"
 )
 
 // A whatIfForm has a field for each input of the model, and a box for each drug.
@@ -36,16 +38,18 @@ func (s *Site) newWhatIfForm(model *forecast.Model) whatIfForm {
 	return form
 }
 
+// whatIfBasis returns a short text that changes with the chart or the model.
+func whatIfBasis(v *monitor.View, model *forecast.Model) string {
+	return elementID(fmt.Sprint(v.Latest, v.Events, v.Heard, v.Record.LastEntered(), model.ID()))
+}
+
 // whatIf answers the form with a page, from which the script takes the answer.
 func (s *Site) whatIf(r *http.Request) (view, error) {
 	var events []clinical.Event
 	if model := s.hospital.Model(); model != nil {
 		form := s.newWhatIfForm(model)
 		for _, f := range slices.Concat(form.Vitals, form.Others) {
-			f.Value = r.PostFormValue(f.Code)
-			if e, filled := f.event(); filled {
-				events = append(events, e)
-			}
+			events = append(events, observations([]field{f.typed(r)})...)
 		}
 	}
 	for _, drug := range r.PostForm["drug"] {

@@ -50,6 +50,7 @@ type file struct {
 	Config  `yaml:",inline"`
 	Version int                 `yaml:"version"`
 	Zone    string              `yaml:"zone"`
+	Units   ast.Node            `yaml:"units"`
 	Alerts  ast.Node            `yaml:"alerts"`
 	Wards   map[string]ast.Node `yaml:"wards"`
 }

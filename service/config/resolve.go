@@ -40,6 +40,7 @@ func (d *document) resolve(f *file) {
 	d.check(err, "feeds")
 	if err == nil {
 		d.resolveRules(f, reader.Catalogue)
+		f.Rules.Units = d.resolveUnits(f.Units, reader.Catalogue)
 	}
 	d.checkDelivery(f.Delivery)
 	d.check(f.Capacity.Check(), "capacity")

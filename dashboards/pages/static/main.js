@@ -3,6 +3,7 @@
 
 import { follow } from "./live.js";
 import { arrange, sortBy } from "./rows.js";
+import "./whatif.js";
 
 /** @type {AbortController | undefined} */
 let pending;
