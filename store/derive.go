@@ -20,19 +20,24 @@ func (s *Store) derive(ctx context.Context, b *Batch) error {
 	if err := s.deriveOnce(ctx); err != nil {
 		return err
 	}
-	moved := map[string]bool{}
+	moved, revised := map[string]bool{}, map[string]bool{}
 	for i := range b.Events {
-		if e := &b.Events[i]; e.Kind.IsMove() || e.Kind == clinical.Merge || e.Retracted {
+		if e := &b.Events[i]; e.Kind == clinical.Merge || e.Retracted {
+			moved[e.Patient], revised[e.Patient] = true, true
+		} else if e.Kind.IsMove() {
 			moved[e.Patient] = true
 		}
 	}
-	revised := maps.Clone(moved)
+	alerted := maps.Clone(moved)
 	for _, n := range b.Notices {
 		if n.State == alerts.Resolved && n.Patient != "" {
-			moved[n.Patient] = true
+			alerted[n.Patient] = true
 		}
 	}
-	if err := s.moveResolved(ctx, slices.Sorted(maps.Keys(moved))); err != nil || s.engine.chunked() {
+	if err := s.moveResolved(ctx, slices.Sorted(maps.Keys(alerted))); err != nil || s.engine.chunked() {
+		return err
+	}
+	if err := s.restateMoves(ctx, slices.Sorted(maps.Keys(moved)), revised); err != nil {
 		return err
 	}
 	if err := s.noteRevisers(ctx, b.Events, revised); err != nil {

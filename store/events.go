@@ -110,13 +110,13 @@ func (s *Store) read(ctx context.Context, from *schema, patients []string) (even
 	return inOrderOfArrival(events), err
 }
 
-// readWhere returns the matching events of a table, in the order in which they were stored.
+// readWhere returns the matching events of a table, in the order in which they were stored, perhaps with repeats.
 func (s *Store) readWhere(ctx context.Context, from *schema, wanted condition) (events []event, err error) {
 	columns, scan := "packed", scanChunk
 	if from == &eventRows.schema {
 		columns, scan = eventColumns, scanEvent
 	}
-	err = s.query(ctx, "SELECT "+columns+" FROM "+from.name+" {final}", wanted, "ORDER BY version DESC", func(row scanner) (err error) {
+	err = s.query(ctx, "SELECT "+columns+" FROM "+from.name, wanted, "ORDER BY version DESC", func(row scanner) (err error) {
 		events, err = scan(events, row)
 		return err
 	})

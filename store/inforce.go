@@ -49,25 +49,63 @@ const (
 // noteRevisers adds the patients with a reading that may correct another, or that may have been struck out.
 func (s *Store) noteRevisers(ctx context.Context, events []event, patients map[string]bool) error {
 	first, last := int64(math.MaxInt64), int64(math.MinInt64)
+	hasID := map[string]bool{}
 	for i := range events {
-		e := &events[i]
-		first, last = min(first, e.Time.UnixMicro()), max(last, e.Time.UnixMicro())
-		if e.ID != "" {
-			patients[e.Patient] = true
+		if e := &events[i]; !patients[e.Patient] {
+			first, last = min(first, e.Time.UnixMicro()), max(last, e.Time.UnixMicro())
+			hasID[e.Patient] = hasID[e.Patient] || e.ID != ""
 		}
 	}
-	if len(events) == 0 {
+	if len(hasID) == 0 {
 		return nil
 	}
-	ids, err := s.texts(ctx, "SELECT DISTINCT patient FROM standing", where("kind = ? AND time_us BETWEEN ? AND ?", string(struck), first, last), "")
-	for _, id := range ids {
-		patients[id] = patients[id] || slices.ContainsFunc(events, func(e event) bool { return e.Patient == id })
+	note := func(ids []string, err error) error {
+		for _, id := range ids {
+			if _, inBatch := hasID[id]; inBatch {
+				patients[id] = true
+			}
+		}
+		return err
 	}
-	maps.DeleteFunc(patients, func(_ string, affected bool) bool { return !affected })
-	return err
+	err := note(s.texts(ctx, "SELECT DISTINCT patient FROM standing", where("kind = ? AND time_us BETWEEN ? AND ?", string(struck), first, last), ""))
+	if err != nil {
+		return err
+	}
+	withIDs := slices.DeleteFunc(slices.Sorted(maps.Keys(hasID)), func(id string) bool { return !hasID[id] })
+	return inLists(withIDs, func(ids []string) error {
+		return note(s.texts(ctx, "SELECT DISTINCT patient FROM events", all(among("patient", ids), where("id != ''")),
+			"GROUP BY patient, id HAVING count() > 1 OR position(id, '#') > 0 OR patient IN ("+mergedIDs+")"))
+	})
 }
 
-// restate brings the patients' findings up to date.
+const mergedIDs = "SELECT arrayJoin([patient, target]) FROM links WHERE kind = 'merge'"
+
+// restateMoves brings the patients' moves up to date from their outlines, which is far quicker than restate.
+// It adds to revised those for whom that may not be enough, as a move bears on their readings or the reverse.
+func (s *Store) restateMoves(ctx context.Context, patients []string, revised map[string]bool) error {
+	kinds := []string{string(clinical.Admit), string(clinical.Transfer), string(clinical.Discharge)}
+	return inLists(patients, func(list []string) error {
+		ids, err := s.aliases(ctx, list)
+		if err != nil {
+			return err
+		}
+		events, err := s.read(ctx, &outlines.schema, ids)
+		if err != nil {
+			return err
+		}
+		events = slices.DeleteFunc(events, func(e event) bool { return !e.Kind.IsMove() && e.Kind != clinical.Merge && !e.Retracted })
+		for i := range events {
+			if e := &events[i]; e.Kind.IsMove() && e.ID != "" || e.Kind == clinical.Reassign {
+				revised[e.Patient] = true
+			}
+		}
+		found := conclude(ids, events)
+		maps.DeleteFunc(found, func(f finding, _ bool) bool { return !slices.Contains(kinds, string(f.kind)) })
+		return s.replaceFindings(ctx, all(among("kind", kinds), among("patient", ids)), found)
+	})
+}
+
+// restate brings all of the patients' findings up to date.
 func (s *Store) restate(ctx context.Context, patients []string) error {
 	for list := range slices.Chunk(patients, maxList/4) { // disputed names them four times
 		ids, err := s.aliases(ctx, list)
@@ -78,7 +116,7 @@ func (s *Store) restate(ctx context.Context, patients []string) error {
 		if err != nil {
 			return err
 		}
-		if err := s.replaceFindings(ctx, ids, conclude(ids, inOrderOfArrival(events))); err != nil {
+		if err := s.replaceFindings(ctx, among("patient", ids), conclude(ids, inOrderOfArrival(events))); err != nil {
 			return err
 		}
 	}
@@ -95,7 +133,7 @@ func disputed(ids []string) condition {
 		OR id != '' AND (
 			(patient, id) IN (SELECT patient, id`+of+` AND id != '' GROUP BY patient, id HAVING count() > 1)
 			OR patient IN (SELECT patient`+of+` AND position(id, '#') > 0)
-			OR patient IN (SELECT arrayJoin([patient, target]) FROM links WHERE kind = 'merge')))`,
+			OR patient IN (`+mergedIDs+`)))`,
 		slices.Repeat(theirs.args, 4)...)
 }
 
@@ -152,11 +190,11 @@ func noteMoves(c *clinical.Chart, note func(finding)) {
 	}
 }
 
-// replaceFindings stores the difference between the patients' stored findings and those wanted.
-func (s *Store) replaceFindings(ctx context.Context, ids []string, wanted map[finding]bool) error {
+// replaceFindings stores the difference between some stored findings and those wanted.
+func (s *Store) replaceFindings(ctx context.Context, stored condition, wanted map[finding]bool) error {
 	var lapsed []finding
 	err := s.query(ctx, "SELECT patient, stay, time_us, kind, word, ward, level, bed, fingerprint FROM standing {final}",
-		all(among("patient", ids), where("holds = 1")), "", func(row scanner) error {
+		all(stored, where("holds = 1")), "", func(row scanner) error {
 			f := finding{holds: true}
 			err := row.Scan(&f.patient, &f.stay, &f.micros, (*string)(&f.kind), &f.word, &f.place.Ward, (*string)(&f.place.Level), &f.place.Bed, &f.fingerprint)
 			if wanted[f] {

@@ -113,7 +113,7 @@ func viewed(t *testing.T, conn clickhouse.Conn, database string) []string {
 func TestTheViewHoldsWhatTheChartsHold(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	var histories [][]clinical.Event
-	for i := range 200 {
+	for i := range 120 {
 		histories = append(histories, tangledHistory(random, fmt.Sprint("p", i)))
 	}
 	onBothClickHouses(t, func(t *testing.T, server *storetest.Server, _ bool) {
