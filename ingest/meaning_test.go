@@ -71,11 +71,13 @@ func TestValuesAsLaboratoriesWriteThem(t *testing.T) {
 		"a rare unit is not needed": {"", rows("sbp,80,", "sbp,10,kPa"), []string{at + "systolic_bp 80", at + "systolic_bp 75"}},
 		"an outcome":                {"", header + "2020-02-01T08:00:00Z,p,s,outcome,Sepsis", []string{at + "sepsis"}},
 
-		"HL7 with decimal commas": {`decimal: ","`, oru("0905", "OBX|1|NM|ph||7,125", "OBX|2|SN|k||>^7,1"), []string{nine + "ph 7.125", nine + "potassium >7.1"}},
-		"HL7 without the setting": {"", oru("0905", "OBX|1|NM|k||7,1", "OBX|2|NM|ph||7,125", "OBX|3|NM|ph||7.125"), []string{nine + "potassium 7.1", "unreadable 5: …set decimal", nine + "ph 7.125"}},
-		"HL7 off the scale":       {"", oru("0905", "OBX|1|NM|k||10|||>"), []string{nine + "potassium >10"}},
-		"an HL7 range":            {"", oru("0905", "OBX|1|SN|k||^5.5^-^7"), []string{nine + "potassium >=5.5", nine + "potassium <=7"}},
-		"two texts":               {"", oru("0905", "OBX|1|ST|k||4.1~7.1"), []string{"unreadable 4: …"}},
+		"HL7 with decimal commas":      {`decimal: ","`, oru("0905", "OBX|1|NM|ph||7,125", "OBX|2|SN|k||>^7,1"), []string{nine + "ph 7.125", nine + "potassium >7.1"}},
+		"HL7 without the setting":      {"", oru("0905", "OBX|1|NM|k||7,1", "OBX|2|NM|ph||7,125", "OBX|3|NM|ph||7.125"), []string{nine + "potassium 7.1", "unreadable 5: …set decimal", nine + "ph 7.125"}},
+		"HL7 off the scale":            {"", oru("0905", "OBX|1|NM|k||10|||>"), []string{nine + "potassium >10"}},
+		"an HL7 range":                 {"", oru("0905", "OBX|1|SN|k||^5.5^-^7", "OBX|2|NR|k||2^4"), []string{nine + "potassium 7", nine + "potassium 2"}},
+		"a share under a count's name": {"", oru("0905", "OBX|1|NM|neutrophils||60|%"), []string{nine + "neutrophils_pct 60"}},
+		"a misspelt resource":          {"", resource("observation", "o", amount(7)), []string{"unreadable 1: resourceType is…"}},
+		"two texts":                    {"", oru("0905", "OBX|1|ST|k||4.1~7.1"), []string{"unreadable 4: …"}},
 		"a FHIR range": {"", observation(coded("2823-3", `"valueRange":{"low":{"value":10,"unit":"mmol/L"}}`)) + observation(coded("2345-7", `"valueRange":{"high":{"value":1.11,"code":"mmol/L"}}`)),
 			[]string{nine + "potassium >=10", nine + "glucose <=20"}},
 		"a FHIR text": {`decimal: ","`, observation(coded("2823-3", `"valueString":"greater than 9,5"`)) + observation(coded("2744-1", amount(7.125))), []string{nine + "potassium >9.5", nine + "ph 7.125"}},
@@ -100,7 +102,7 @@ func TestTestDataIsSetAside(t *testing.T) {
 }
 
 func TestIDsFromASpreadsheet(t *testing.T) {
-	for _, id := range []string{"1,001", "1.001", "1 001", "1\u00a0001", "1'001", "1001.0", "1,001.00", "1.001E+3", "1,001e+03"} {
+	for _, id := range []string{"1,001", "1.001", "1 001", "1\u00a0001", "1'001", "１００１", "1001.0", "1,001.00", "1.001E+3", "1,001e+03"} {
 		for name, input := range map[string]string{
 			"events": fmt.Sprintf(header+"2020-02-01T09:00:00Z,\"%s\",\"%[1]s\",admit\n", id),
 			"JSON":   fmt.Sprintf(`{"time":"2020-02-01T09:00:00Z","patient":"%s","stay":"%[1]s","kind":"admit"}`, id),

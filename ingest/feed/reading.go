@@ -110,6 +110,7 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		if read.Unit == "" && read.Kind == clinical.Observation {
 			read.Unit = cmp.Or(code.Unit, o.Sender.Units[read.Code])
 		}
+		read.Code = o.shareOrCount(read.Code, read.Unit)
 		err = o.deliver(read)
 	}
 	if err != nil {
@@ -120,25 +121,16 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 	}
 }
 
-func isPending(text string) bool {
-	return slices.Contains([]string{"pending", "in progress", "to follow", "awaited"}, fold(text))
+// shareOrCount tells a share of the white cells from a count, where a sender has one name for both.
+func (o *Output) shareOrCount(code, unit string) string {
+	if v := o.Site.Catalogue.Find(code); v != nil && unit == "%" && o.Site.Catalogue.Measures(v.Name+"_pct") {
+		return v.Name + "_pct"
+	}
+	return code
 }
 
-// Range emits a result that is known only to lie between two limits, as a bound for each limit that is given.
-func (o *Output) Range(e clinical.Event, code *Code, low, high string) {
-	if low == high {
-		o.Reading(&e, code, low)
-		return
-	}
-	if low != "" {
-		o.Reading(new(e), code, ">="+low)
-		if e.ID != "" {
-			e.ID = strings.TrimSuffix(e.ID, clinical.Amends) + "/high"
-		}
-	}
-	if high != "" {
-		o.Reading(&e, code, "<="+high)
-	}
+func isPending(text string) bool {
+	return slices.Contains([]string{"pending", "in progress", "to follow", "awaited"}, fold(text))
 }
 
 // Unusable rejects an observation for a fault that a reader found, and marks it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -94,4 +95,34 @@ func OffScale(text string, flags []string) string {
 		}
 	}
 	return text
+}
+
+// Range emits a result that is known only to lie within limits. With one limit it is a bound.
+// With two it is the one further from normal, since a bound at the other could hide a danger.
+func (o *Output) Range(e clinical.Event, code *Code, low, high string) {
+	text := low
+	switch {
+	case low == "":
+		text = "<=" + high
+	case high == "":
+		text = ">=" + low
+	case o.abnormality(e, code, high) > o.abnormality(e, code, low):
+		text = high
+	}
+	o.Reading(&e, code, text)
+}
+
+// abnormality returns how far a value is from the middle of its normal range. It is infinite for one that cannot be used.
+func (o *Output) abnormality(e clinical.Event, code *Code, text string) float64 {
+	e.Code = code.Name
+	v := o.Site.Catalogue.Find(e.Code)
+	if v == nil || o.setValue(&e, text) != nil {
+		return math.Inf(1)
+	}
+	value, err := v.Convert(e.Value, cmp.Or(o.Sender.UnitNames[fold(e.Unit)], e.Unit, code.Unit, o.Sender.Units[e.Code]))
+	if err != nil {
+		return math.Inf(1)
+	}
+	x, _ := value.Float()
+	return math.Abs(x - (v.Normal.Low+v.Normal.High)/2)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -92,6 +93,10 @@ func (r *reader) decode(data []byte) (*resource, bool) {
 		}
 		fallthrough
 	default:
+		if !typeForm.MatchString(res.Type) {
+			err = fmt.Errorf("resourceType is a name such as Observation, not %q", res.Type)
+			break
+		}
 		r.Pass("FHIR other resource")
 		return nil, false
 	}
@@ -100,6 +105,8 @@ func (r *reader) decode(data []byte) (*resource, bool) {
 	}
 	return res, err == nil
 }
+
+var typeForm = regexp.MustCompile(`^[A-Z][a-z][A-Za-z]+$`)
 
 func typeOf(data []byte) string {
 	var res struct {

@@ -119,7 +119,7 @@ func readMessage(text string, line int, out *feed.Output) {
 	app, facility := msh.field(3).text(), msh.field(4).text()
 	r.Sender = r.Site.Sender(app+"@"+facility, app, r.Source)
 	r.Plain = sheet.Respeller(r.Sender.Decimal, r.Sender.Decimal != ",")
-	r.SenderName = cmp.Or(r.message.sender(), r.Source)
+	r.SenderName = cmp.Or(r.sender(), r.Source)
 	r.clock = newClock(msh.field(7).text(), r.Dates(), r.Sender.OwnZone)
 
 	var read func()

@@ -84,8 +84,8 @@ func rankOf(status string) (feed.Rank, error) {
 
 func (r *reader) readResult(obx segment) {
 	code, value, status, flagged := obx.field(3), obx.field(5), strings.ToUpper(obx.field(11).text()), flags(obx)
-	flaggedAs := func(any ...string) bool {
-		return slices.ContainsFunc(flagged, func(flag string) bool { return slices.Contains(any, flag) })
+	flaggedAs := func(wanted ...string) bool {
+		return slices.ContainsFunc(flagged, func(flag string) bool { return slices.Contains(wanted, flag) })
 	}
 	name := cmp.Or(code.text(), code.part(2))
 	r.numberRepeat(obx, name)

@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 var (
@@ -19,6 +22,11 @@ var (
 // "1 001", "1001.0" and "1.001E+3" are all "1001". Any other text is unchanged.
 // An id that has lost digits is an error, as it may now stand for several people.
 func ID(text string) (string, error) {
+	if text != "" && text[0] >= utf8.RuneSelf {
+		if narrow := width.Narrow.String(text); narrow != text && !notDigit.MatchString(narrow) { // typed in full-width digits
+			return narrow, nil
+		}
+	}
 	if text == "" || text[0] < '0' || text[0] > '9' || !strings.ContainsFunc(text, func(c rune) bool { return c < '0' || c > '9' }) {
 		return text, nil
 	}

@@ -18,7 +18,9 @@ type memoryStore map[string][]byte
 func (s memoryStore) Get(_ context.Context, key string) ([]byte, error) { return s[key], nil }
 func (s memoryStore) Put(_ context.Context, key string, v []byte) error { s[key] = v; return nil }
 func (s memoryStore) Delete(_ context.Context, key string) error        { delete(s, key); return nil }
-func (s memoryStore) Keys(context.Context) ([]string, error)            { return slices.Collect(maps.Keys(s)), nil }
+func (s memoryStore) Keys(context.Context) ([]string, error) {
+	return slices.Collect(maps.Keys(s)), nil
+}
 
 func TestASendersAlertClearsAfterItsProcessHasGone(t *testing.T) {
 	shared, active, now := memoryStore{}, map[string]bool{}, time.Now()
