@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"bytes"
 	"compress/gzip"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -165,4 +166,27 @@ func TestReplayAfterTheMappingIsMended(t *testing.T) {
 			expect(t, mended.lines, "02-01T09:00 p heart_rate 80.5")
 		})
 	}
+}
+
+// A mapping that marks some value as missing turns the short cut for plain rows off.
+func TestPlainRowsAreReadLikeAnyOther(t *testing.T) {
+	row := rapid.Custom(func(t *rapid.T) string {
+		var cells []string
+		for _, choices := range [][]string{
+			{"2020-02-01T08:00:00Z", "1960-01-01T00:00:00Z", ""}, {"p", "1 001", "1E+05", ""}, {"s", "2.0", ""}, {"observation"},
+			{"hr", "creatinine", "insulin", "oxygen", "own"}, {"80", "1.234", "<2", "900", "air", ""}, {"", "/min", "umol/L"},
+		} {
+			cells = append(cells, rapid.SampledFrom(choices).Draw(t, "cell"))
+		}
+		return strings.Join(cells, ",")
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		input := []byte(header + strings.Join(rapid.SliceOfN(row, 1, 20).Draw(t, "rows"), "\n"))
+		var quick, slow log
+		_ = new(ingest.Reader).ReadBytes(input, "in", ingest.Table, &quick)
+		_ = (&ingest.Reader{Mapping: ingest.Mapping{NoValue: []string{"never"}}}).ReadBytes(input, "in", ingest.Table, &slow)
+		if !slices.Equal(quick.Events, slow.Events) || !slices.Equal(quick.lines, slow.lines) {
+			t.Fatalf("got %q, want %q", quick.lines, slow.lines)
+		}
+	})
 }

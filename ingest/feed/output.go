@@ -50,7 +50,7 @@ type Output struct {
 	// Plain, if set, respells a number as Go does, in place of the sender's Respell.
 	Plain func(string) (string, error)
 
-	checked checkedIDs
+	patient, stay string // of the last plain reading
 }
 
 // Emit applies the mapping to an event's ids and ward, checks it, and hands it on or rejects it.
@@ -61,7 +61,6 @@ func (o *Output) Emit(e *clinical.Event) {
 }
 
 func (o *Output) deliver(e clinical.Event) error {
-	patient, stay := e.Patient, e.Stay
 	if err := o.mapIDs(&e); err != nil {
 		return err
 	}
@@ -86,32 +85,8 @@ func (o *Output) deliver(e clinical.Event) error {
 	if err := o.redate(&e); err != nil {
 		return err
 	}
-	o.checked = checkedIDs{patient, stay, e.Patient, e.Stay}
 	o.Sink.Event(e)
 	return nil
-}
-
-// checkedIDs are the patient and stay of the last event, as they came and as they were handed on.
-type checkedIDs struct{ patient, stay, mappedPatient, mappedStay string }
-
-// EmitPlain is a short cut for most rows of event files: a bare number of a catalogue's
-// variable, for the patient and stay of the event before, whose ids need no second check.
-// If it returns false it has done nothing, and the row must go to Reading.
-func (o *Output) EmitPlain(patient, stay string, at time.Time, code, text, unit string) bool {
-	if patient == "" || patient != o.checked.patient || stay != o.checked.stay || o.Sender.Rewrites || !clinical.InYears(at) || sheet.EndsLikeThousands(text) {
-		return false
-	}
-	v, value := o.Site.Catalogue.Find(code), clinical.ParseValue(text)
-	if _, ok := value.Float(); !ok || v == nil || v.Group == clinical.DrugGroup {
-		return false
-	}
-	value, err := v.Convert(value, unit)
-	e := clinical.Event{Time: at, Patient: o.checked.mappedPatient, Stay: o.checked.mappedStay, Kind: clinical.Observation, Code: v.Name, Value: value, Unit: v.Unit}
-	if err != nil || o.redate(&e) != nil {
-		return false
-	}
-	o.Sink.Event(e)
-	return true
 }
 
 func (o *Output) rejectEvent(e *clinical.Event, err error) {
