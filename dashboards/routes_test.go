@@ -73,7 +73,7 @@ var visits = []visit{
 	{pattern: "GET /stays/{stay}/place", allowed: carers},
 	{pattern: "POST /stays/{stay}/place", body: "do=undo&move=absent", allowed: carers, status: 303},
 	{pattern: "GET /admit", allowed: clinicians},
-	{pattern: "POST /admit", body: "id=a&name=New&ward=east", allowed: carers, status: 303},
+	{pattern: "POST /admit", body: "entry=a&name=New&ward=east", allowed: carers, status: 303},
 	{pattern: "GET /alerts", allowed: staff},
 	{pattern: "GET /alerts", query: "state=resolved", allowed: staff},
 	{pattern: "GET /alerts/{id}", allowed: carers},

@@ -23,7 +23,7 @@ func eventsReadBack(t *testing.T, s *store.Store) {
 		{Patient: odd, Kind: clinical.Drug, Time: hour(1), Code: "insulin", Value: clinical.Number(0)},
 		{Patient: odd, Kind: clinical.Drug, Time: hour(1), Code: "insulin"},
 		{Patient: odd, Kind: clinical.Observation, Time: hour(2), Code: "ph", Value: clinical.Number(1.0 / 3), ID: "x", Issued: hour(3), Received: hour(4)},
-		{Patient: odd, Kind: clinical.Unusable, Time: hour(2), Code: "spo2", Value: clinical.Word("400"), Issued: hour(3), Relayed: true, Received: hour(4)},
+		{Patient: odd, Kind: clinical.Unusable, Time: hour(2), Code: "spo2", Value: clinical.Word("400"), Issued: hour(3), Relayed: true, By: odd, Received: hour(4)},
 		{Patient: odd, Kind: clinical.OutcomeEvent, Time: hour(2), Code: "sepsis", Received: hour(4)},
 	}
 	put(t, s, events(want...), events(admit("other", "s", 0)))

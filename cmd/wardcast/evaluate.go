@@ -80,6 +80,7 @@ func (c *evaluateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	report.Units = c.units
 	if c.HTML != "" { // first, since a pager that is closed ends the program
 		err = writeWhole(c.HTML, report.WriteHTML)
 	}

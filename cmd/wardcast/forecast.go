@@ -104,7 +104,7 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return c.printJSON(tracker.Explain(question.At))
 	}
-	return predict.Explanation(os.Stdout, question.Chart.Stay, tracker.Explain(question.At))
+	return predict.Explanation(os.Stdout, question.Chart.Stay, tracker.Explain(question.At), c.units)
 }
 
 type whatIfCommand struct {

@@ -15,12 +15,13 @@ import (
 type inputs struct {
 	Files      []string `arg:"" name:"file" help:"Events as CSV or JSON Lines, tables, HL7 v2 or FHIR; plain or gzipped; a folder of them; or - for standard input."`
 	Mapping    string   `placeholder:"FILE" help:"YAML that explains the files' columns, codes and units."`
-	Config     string   `placeholder:"FILE" help:"The service's configuration, for its variables and mappings."`
+	Config     string   `placeholder:"FILE" help:"The service's configuration, for its variables, mappings and units."`
 	Zone       string   `placeholder:"NAME" help:"Zone of times that have no offset, such as Europe/London."`
 	AllRejects bool     `help:"List everything that is rejected or set aside, not only the first few."`
 
 	opened *ingest.Reader
 	report ingest.Report
+	units  clinical.Units // the configuration's, once the reader is open
 }
 
 // reader returns the Reader that the flags describe. Its Catalogue is never nil.
@@ -41,7 +42,7 @@ func (in *inputs) reader() (*ingest.Reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		feeds = feeds.Over(site.Feeds)
+		feeds, in.units = feeds.Over(site.Feeds), site.Rules.Units
 	}
 	reader, err := feeds.Reader()
 	if err != nil {

@@ -46,6 +46,7 @@ func (a *Admissions) Admit(ctx context.Context, entry Entry, in Admission) (stri
 	if err := a.audit.needWard(ctx, audited); err != nil {
 		return "", err
 	}
+	entry.ID = cmp.Or(entry.ID, rand.Text())
 	id := moveID(entry)
 	in.Patient = cmp.Or(in.Patient, clinical.Provisional(id))
 	in.Stay = cmp.Or(in.Stay, clinical.Provisional(id+in.Patient))
@@ -61,7 +62,7 @@ func (a *Admissions) Admit(ctx context.Context, entry Entry, in Admission) (stri
 			return "", errTakenNumber
 		}
 	}
-	events, err := a.admission(id, in)
+	events, err := a.admission(entry, in)
 	if err != nil {
 		return "", err
 	}
@@ -78,12 +79,12 @@ func (a *Admissions) Admit(ctx context.Context, entry Entry, in Admission) (stri
 
 var errTakenNumber = conflict("that visit number belongs to another patient")
 
-// admission returns the checked events of an admission.
-func (a *Admissions) admission(id string, in Admission) ([]clinical.Event, error) {
+// admission returns the checked events of an admission. Age and sex make a set, so that they can be corrected.
+func (a *Admissions) admission(entry Entry, in Admission) ([]clinical.Event, error) {
 	now := a.hospital.Now()
 	base := clinical.Event{Time: cmp.Or(in.Time, now), Issued: now, Patient: in.Patient, Stay: in.Stay}
 	admit := base
-	admit.Kind, admit.ID, admit.Name, admit.Ward, admit.Level, admit.Bed = clinical.Admit, id, in.Name, in.Ward, in.Level, in.Bed
+	admit.Kind, admit.ID, admit.Name, admit.Ward, admit.Level, admit.Bed = clinical.Admit, moveID(entry), in.Name, in.Ward, in.Level, in.Bed
 	if err := a.hospital.Catalogue.Check(&admit); err != nil {
 		return nil, invalid("%w", err)
 	}
@@ -97,7 +98,7 @@ func (a *Admissions) admission(id string, in Admission) ([]clinical.Event, error
 		if err != nil {
 			return nil, err
 		}
-		e.Kind, e.Code, e.Value, e.Unit = clinical.Observation, v.Name, value, v.Unit
+		e.Kind, e.Code, e.Value, e.Unit, e.ID = clinical.Observation, v.Name, value, v.Unit, clinical.SetFactID(entry.ID, v.Name)
 		events = append(events, e)
 	}
 	return events, a.hospital.checkPast(admit.Time)
@@ -118,6 +119,9 @@ func (a *Admissions) checkArrival(ctx context.Context, entry Entry, in Admission
 	doubts := a.placeDoubts(ctx, census, "", in.Place)
 	if name := a.nameOnRecord(ctx, in.Patient); name != "" && !strings.EqualFold(name, in.Name) {
 		doubts = append(doubts, "that patient number is on record under another name")
+	}
+	if years, given := in.Age.Float(); given && years < 16 {
+		doubts = append(doubts, "the patient is under 16, so the alerts for adults may be off")
 	}
 	return entry.ask(doubts...)
 }

@@ -174,6 +174,19 @@ func TestTwoValuesThatCameForOneMomentAreEachCorrectable(t *testing.T) {
 	h.get("/api/v1/stays/1/chart").has(`"spo2":[{"value":97,"unit":"%","time":"2026-03-02T08:00:00Z"}]`)
 }
 
+// The first release charted without ids, and corrected by striking a reading out and adding another.
+func TestASetOfTheFirstReleaseIsListedAndCorrectable(t *testing.T) {
+	h := open(t, service.Options{})
+	h.admit("east", "1", "Ada", "spo2=88 heart_rate=70")
+	h.submit(clinical.Event{
+		Time: morning, Patient: "patient-1", Stay: "1", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(88), Unit: "%", Retracted: true,
+	})
+	h.observe("1", 0, "spo2=98")
+	h.form(h.get("/stays/1").has("All sets (1)", ">98<", "<s>88</s>", "Corrected").corrections()[0], "").save(saved, "spo2=88")
+	h.get("/board").has(">88<sup", "! NEWS2")
+	h.get("/stays/1?at=2026-03-02T08:00").has("This is the past", ">88<sup", "<s>98</s>")
+}
+
 func TestATimeStillToComeShowsTheLivePresent(t *testing.T) {
 	h := open(t, service.Options{})
 	h.admit("east", "1", "Ada", well)
@@ -215,6 +228,7 @@ func TestCareAndOwnLimitsAreShownAndHonoured(t *testing.T) {
 	for _, path := range []string{"/board", "/handover", "/stays/1"} {
 		h.get(path).has("palliative · pregnant · SpO₂ scale 2")
 	}
+	h.get(page).has(`class="care">palliative`)
 	h.form(page, `id="care"`).save(saved, "spo2_scale=1&pregnant=no&palliative=no")
 	h.get("/board").lacks("palliative", "pregnant", "scale 2")
 

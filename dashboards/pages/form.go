@@ -108,7 +108,7 @@ func newEntryForm(r *http.Request, do, patient, seen string, failure error) entr
 	wrong, _ := errors.AsType[gateway.ValueError](failure)
 	f.Wrong = wrong.Code
 	if gateway.Status(failure) != http.StatusConflict { // the entry may have been saved after all, and must not be saved twice
-		f.ID = cmp.Or(r.PostFormValue("id"), f.ID)
+		f.ID = cmp.Or(r.PostFormValue("entry"), f.ID)
 	}
 	return f
 }
@@ -116,7 +116,7 @@ func newEntryForm(r *http.Request, do, patient, seen string, failure error) entr
 // entryOf returns what a posted entryForm carried.
 func entryOf(r *http.Request) gateway.Entry {
 	return gateway.Entry{
-		Stay: r.PathValue("stay"), Patient: r.PostFormValue("patient"), ID: r.PostFormValue("id"), Confirmed: gateway.Query(r.PostFormValue("confirmed")),
+		Stay: r.PathValue("stay"), Patient: r.PostFormValue("patient"), ID: r.PostFormValue("entry"), Confirmed: gateway.Query(r.PostFormValue("confirmed")),
 	}
 }
 

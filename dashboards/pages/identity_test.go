@@ -105,5 +105,5 @@ func TestABorrowedReadingIsCorrectedFromTheForm(t *testing.T) {
 	}
 
 	h.submit(event(clinical.Observation, "p", "V2", 4*time.Hour, "on_leave", "yes"))
-	nurse.get("/board").has("· on leave", "Not timed", "on leave")
+	nurse.get("/board").has(`class="care">on leave`, "Not timed", "on leave")
 }

@@ -27,9 +27,9 @@ type setField struct {
 	Was clinical.Value
 }
 
-// chartedCodes returns the variables that a set can hold: the bedside's, weight, height, urine and results.
+// chartedCodes returns the variables that a set can hold: the bedside's, some about the person, urine and results.
 func (s *Site) chartedCodes() []string {
-	codes := append(slices.Clone(clinical.BedsideCodes), "weight", "height", "urine_output")
+	codes := append(slices.Clone(clinical.BedsideCodes), "age", "sex", "weight", "height", "urine_output")
 	for _, v := range s.hospital.Catalogue.Variables() {
 		if v.Group == clinical.LabGroup {
 			codes = append(codes, v.Name)

@@ -29,6 +29,9 @@ func (s *Site) newOutcomeCard(v *monitor.View, now time.Time, editable bool) out
 		Path: stayPath(v.Stay), Form: entryForm{Patient: v.Patient}, Editable: editable,
 		Suggestions: []string{"cardiac_arrest", "rapid_response", "sepsis"},
 	}
+	if model := s.hospital.Model(); model != nil {
+		card.Suggestions = append(card.Suggestions, model.Outcomes()...)
+	}
 	entered := v.Record.Entered(gateway.OutcomeMark)
 	for code, series := range v.Chart.Outcomes() {
 		card.Suggestions = append(card.Suggestions, code)

@@ -79,13 +79,13 @@ func (s *Site) placeForms(r *http.Request, failure error) (view, error) {
 	return view{template: "place", title: "Move or discharge", section: "/board", data: p}, nil
 }
 
-// sameBed returns the other stays in the bed of one that was admitted by hand and has no visit number yet.
+// sameBed returns the numbered stays in the bed of one that was admitted by hand and has no visit number yet.
 func (s *Site) sameBed(ctx context.Context, v *monitor.View) []monitor.Summary {
 	if !v.Open || v.Bed == "" || !clinical.IsProvisional(v.Stay) {
 		return nil
 	}
 	stays, _ := s.gateway.Wards.Stays(ctx, v.Ward) // the page works without them
-	return slices.DeleteFunc(stays, func(other monitor.Summary) bool { return other.Bed != v.Bed || other.Stay == v.Stay })
+	return slices.DeleteFunc(stays, func(other monitor.Summary) bool { return other.Bed != v.Bed || clinical.IsProvisional(other.Stay) })
 }
 
 // savePlace leads back to the board that the patient was on, since they may no longer be the person's to see.

@@ -148,15 +148,14 @@ func (r *Report) indicatorCharts() []plot.Chart {
 	var charts []plot.Chart
 	weeks := byWeek(r.cases)
 	for _, v := range indicators[:min(6, len(indicators))] {
-		unit := ""
-		if known := clinical.Standard().Find(v.Code); known != nil {
-			unit = known.Unit
-		}
-		chart := violins(clinical.Standard().Label(v.Code), unit, weeks, func(c *instance) []outcome {
-			if i := slices.IndexFunc(c.indicators, func(o outcome) bool { return o.code == v.Code }); i >= 0 {
-				return c.indicators[i : i+1]
+		chart := violins(clinical.Standard().Label(v.Code), r.unitOf(v.Code), weeks, func(c *instance) []outcome {
+			i := slices.IndexFunc(c.indicators, func(o outcome) bool { return o.code == v.Code })
+			if i < 0 {
+				return nil
 			}
-			return nil
+			drawn := c.indicators[i]
+			drawn.actual, drawn.P50 = r.Units.Local(v.Code, drawn.actual), r.Units.Local(v.Code, drawn.P50)
+			return []outcome{drawn}
 		})
 		chart.Height = 150
 		charts = append(charts, chart)

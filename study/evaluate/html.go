@@ -76,7 +76,7 @@ func (r *Report) sections() []section {
 	indicators := section{ID: "indicators", Short: "Indicators", Charts: r.indicatorCharts(), Table: r.indicatorMeans()}
 	for _, g := range r.Groups {
 		if g.By == "all" || g.By == "week" {
-			drugs.Folded, indicators.Folded = append(drugs.Folded, drugTable(g)), append(indicators.Folded, indicatorTable(g))
+			drugs.Folded, indicators.Folded = append(drugs.Folded, drugTable(g)), append(indicators.Folded, r.indicatorTable(g))
 		}
 	}
 	sections = append(sections, section{ID: "stay", Short: "Stay", Charts: r.stayCharts(), Table: r.stayTable()}, drugs, indicators,

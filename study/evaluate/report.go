@@ -29,6 +29,9 @@ type Report struct {
 	// Groups are all forecasts, and then those of each week, level of care, ward, age and sex.
 	Groups []Group `json:"groups"`
 
+	// Units are those in which the text and the web page give indicators. The JSON keeps the catalogue's.
+	Units clinical.Units `json:"-"`
+
 	// Verdicts say whether the forecasts of deterioration, and of each outcome, may page.
 	Verdicts []Verdict `json:"verdicts"`
 

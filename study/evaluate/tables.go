@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -22,7 +23,7 @@ func (r *Report) WriteText(w io.Writer) error {
 		tables = append(tables, r.eventTable(k), r.news2Table(k))
 	}
 	all := r.Groups[0]
-	tables = append(tables, r.stayTable(), r.drugMeans(), drugTable(all), r.indicatorMeans(), indicatorTable(all), r.gateTable())
+	tables = append(tables, r.stayTable(), r.drugMeans(), drugTable(all), r.indicatorMeans(), r.indicatorTable(all), r.gateTable())
 	if err := tabular.Write(w, tables...); err != nil {
 		return err
 	}
@@ -152,18 +153,30 @@ func (r *Report) indicatorMeans() tabular.Table {
 	return t
 }
 
-func indicatorTable(g Group) tabular.Table {
+func (r *Report) indicatorTable(g Group) tabular.Table {
 	t := tabular.Table{
 		Title:  "Each indicator: " + strings.ToLower(g.Name),
-		Header: []string{"", "Forecasts", "MAE", "MAE, no change", "Ratio", "Inside the 80% interval"},
+		Header: []string{"", "Forecasts", "MAE", "MAE, no change", "Ratio", "Inside the 80% interval", "Unit"},
 	}
 	for _, v := range g.Indicators {
 		if v.Code != "" {
-			decimals := decimalsFor(v.MAE)
-			t.Add(v.Code, v.Forecasts, tabular.Figure(v.MAE, decimals), tabular.Figure(v.NoChangeMAE, decimals), tabular.Figure(v.Ratio, 2), tabular.Figure(v.Cover80, 2))
+			mae, unchanged := r.localError(v.Code, v.MAE), r.localError(v.Code, v.NoChangeMAE)
+			decimals := decimalsFor(mae)
+			t.Add(v.Code, v.Forecasts, tabular.Figure(mae, decimals), tabular.Figure(unchanged, decimals), tabular.Figure(v.Ratio, 2), tabular.Figure(v.Cover80, 2), r.unitOf(v.Code))
 		}
 	}
 	return t
+}
+
+// localError converts an error of a variable's forecasts to the report's unit.
+func (r *Report) localError(code string, e metrics.Estimate) metrics.Estimate {
+	scale := r.Units.Local(code, 1) - r.Units.Local(code, 0)
+	e.Value, e.Low, e.High = scale*e.Value, scale*e.Low, scale*e.High
+	return e
+}
+
+func (r *Report) unitOf(code string) string {
+	return clinical.SpellUnit(r.Units.Of(code, cmp.Or(clinical.Standard().Find(code), &clinical.Variable{}).Unit))
 }
 
 // decimalsFor shows about three digits.

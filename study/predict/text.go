@@ -11,6 +11,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/percent"
 )
@@ -88,8 +89,8 @@ func (p page) paging(indent string, t forecast.Thresholds, passed bool, reason s
 	}
 }
 
-// Explanation writes the chief points of a stay's explanation.
-func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
+// Explanation writes the chief points of a stay's explanation, with values in the given units.
+func Explanation(w io.Writer, stay string, e forecast.Explanation, units clinical.Units) error {
 	p := newPage(w)
 	p.line("Stay %s at %s\n", stay, e.AsOf.Format(minute))
 	p.line("Death\t%s", percent.Chance(e.Risk.Death))
@@ -99,19 +100,19 @@ func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 	// A factor that bears only on an outcome is listed under that outcome.
 	const slight = 1e-5
 	overall := func(f forecast.Factor) float64 { return f.Effect.Death + f.Effect.Deteriorate7d }
-	p.factors("Raises the risk", slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) < slight }))
-	p.factors("Lowers the risk", slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) > -slight }))
+	p.factors("Raises the risk", units, slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) < slight }))
+	p.factors("Lowers the risk", units, slices.DeleteFunc(slices.Clone(e.Factors), func(f forecast.Factor) bool { return overall(f) > -slight }))
 	for _, o := range e.Outcomes {
 		p.line("\n%s: %s in 12 hours, %s in 24\tlatest\t24 hours", o.Name, percent.Chance(o.Within12h), percent.Chance(o.Within24h))
 		factors := e.FactorsOf(o.Name)
 		for _, f := range factors[:min(len(factors), shown)] {
-			p.line("  %s\t%s\t%s points", f.Code, strings.TrimSpace(f.Value+" "+f.Unit), signed(100*f.Effect.Outcomes[o.Name]))
+			p.line("  %s\t%s\t%s points", f.Code, units.Write(f.Code, clinical.ParseValue(f.Value), f.Unit), signed(100*f.Effect.Outcomes[o.Name]))
 		}
 	}
 	if c := e.Change; c != nil {
 		p.line("\nAt %s the risk of death was %s, and of deterioration in 24 hours %s.",
 			c.Since.Format(minute), percent.Chance(c.Before.Death), percent.Chance(c.Before.Deteriorate24h))
-		p.factors("Measured since", c.Factors)
+		p.factors("Measured since", units, c.Factors)
 	}
 	if len(e.Missing) > 0 {
 		p.line("\nWould tell most\tlast measured\texpected\tdeath if low\tif high")
@@ -121,21 +122,22 @@ func Explanation(w io.Writer, stay string, e forecast.Explanation) error {
 		if !g.Last.IsZero() {
 			last = g.Last.Format(minute)
 		}
-		p.line("  %s\t%s\t%s to %s %s\t%s\t%s", g.Code, last, figure(g.Expected.P10), figure(g.Expected.P90), g.Unit,
+		p.line("  %s\t%s\t%s to %s %s\t%s\t%s", g.Code, last,
+			figure(units.Local(g.Code, g.Expected.P10)), figure(units.Local(g.Code, g.Expected.P90)), clinical.SpellUnit(units.Of(g.Code, g.Unit)),
 			percent.Chance(g.DeathIfLow), percent.Chance(g.DeathIfHigh))
 	}
 	p.line("\n%s", e.Caveat)
 	return p.Flush()
 }
 
-func (p page) factors(title string, factors []forecast.Factor) {
+func (p page) factors(title string, units clinical.Units, factors []forecast.Factor) {
 	if len(factors) > 0 {
 		p.line("\n%s\tlatest\tdeath\t24 hours\t7 days", title)
 	}
 	for _, f := range factors[:min(len(factors), shown)] {
-		value := strings.TrimSpace(f.Value + " " + f.Unit)
+		value := units.Write(f.Code, clinical.ParseValue(f.Value), f.Unit)
 		if f.Was != "" {
-			value += ", was " + f.Was
+			value += ", was " + units.Amount(f.Code, clinical.ParseValue(f.Was))
 		}
 		e := f.Effect
 		p.line("  %s\t%s\t%s\t%s\t%s points", f.Code, value, signed(100*e.Death), signed(100*e.Deteriorate24h), signed(100*e.Deteriorate7d))
