@@ -30,12 +30,16 @@ func (s Settings) Check(catalogue *clinical.Catalogue) []Mistake {
 	need(s.Risk.Threshold >= 0 && s.Risk.Threshold < 1, "must be a probability under 1, such as 0.08", "risk", "threshold")
 	need(s.Risk.Rise == 0 || s.Risk.Rise > 1, "must be a factor above 1, or 0 for none", "risk", "rise")
 	need(s.Risk.RiseWithin >= 10*minute, "must be at least 10m", "risk", "rise_within")
+	for _, name := range slices.Sorted(maps.Keys(s.Outcomes)) {
+		need(name != "" && name == clinical.OutcomeName(name), "must be in lower case, with underscores for spaces, such as cardiac_arrest", "outcomes", name)
+		need(s.Outcomes[name].Threshold >= 0 && s.Outcomes[name].Threshold < 1, "must be a probability under 1, such as 0.08", "outcomes", name, "threshold")
+	}
 	need(s.Overdue.Grace > 0, "must be longer than 0", "overdue", "grace")
 	need(s.Gather <= 5*minute, "may be at most 5m, as it delays a second page", "gather")
 	for _, p := range []Priority{Low, Medium, High} {
 		need(!slices.Contains(s.Escalate.waits(p), 0), "each wait must be longer than 0", "escalate", string(p))
 	}
-	for rule := range stayRules {
+	for rule := range (&Settings{}).stayRules {
 		for _, group := range s.scope(rule).Exclude {
 			need(slices.Contains([]Exclusion{Palliative, IntensiveCare, Under16, Pregnancy, Leave}, group),
 				fmt.Sprintf("%q is not palliative, intensive_care, under_16, pregnancy or leave", group), string(rule), "exclude")

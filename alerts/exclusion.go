@@ -25,7 +25,7 @@ const (
 func (r Rules) Exclusions(chart *clinical.Chart, at time.Time) map[Rule]Exclusion {
 	settings := r.For(chart.PlaceAt(at).Ward)
 	found := map[Rule]Exclusion{}
-	for rule := range stayRules {
+	for rule := range settings.stayRules {
 		if why := settings.scope(rule).excludes(chart, at); why != "" {
 			found[rule] = why
 		}

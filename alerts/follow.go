@@ -103,5 +103,5 @@ func (r *review) endStay() {
 			r.end(e, Discharged)
 		}
 	}
-	r.Timers, r.Trail = nil, trail{}
+	r.Timers, r.Trails = nil, nil
 }

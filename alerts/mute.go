@@ -40,7 +40,7 @@ func (r *review) mutedNow(a *Alert) string {
 	switch why := r.exclusion(a.Rule); {
 	case why != "":
 		return string(why)
-	case a.Model != "" && r.Shadow:
+	case a.Model != "" && r.forecastOf(a.Rule.Outcome()).Shadow:
 		return MutedShadow
 	case r.outcome() == clinical.Died:
 		return MutedDied

@@ -24,6 +24,9 @@ type Situation struct {
 	Model      string
 	Thresholds forecast.Thresholds
 	Shadow     bool
+	// Outcomes are the named outcomes that the model forecasts, and Deterioration those that it counts as that.
+	Outcomes      []OutcomeForecast
+	Deterioration []string
 }
 
 // A review is one pass over a Watch.
@@ -113,13 +116,18 @@ func (r *review) applyRules() {
 		}
 	}
 	all := open && (moved || r.ownLimitsChanged() || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
-	for rule, d := range stayRules {
+	for rule, d := range r.settings.stayRules {
 		// Without an open stay, only readings that come or are withdrawn count, and not those that pass between charts.
 		read := func(c clinical.Change) bool { return (open || c.Withdrawn || !c.Reported.IsZero()) && d.reads(r, c) }
 		if all || r.changed(read) || r.isDue(r.timer(rule)) {
 			r.apply(rule, d)
 		} else {
 			r.pageNewWard(r.episodeOf(rule))
+		}
+	}
+	for _, e := range slices.Clone(r.Episodes) {
+		if outcome := e.Alert.Rule.Outcome(); outcome != "" && !r.settings.Outcomes[outcome].Enabled {
+			r.end(e, Cleared) // no detector would ever clear it
 		}
 	}
 }

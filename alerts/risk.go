@@ -22,40 +22,59 @@ const (
 	shownFactors = 3
 )
 
-// A trail holds a few recent risks, to tell a sharp rise by.
-type trail struct {
-	Model  string       `json:"model"`
-	Points []trailPoint `json:"points"`
-}
+// riskDetector watches the model's chance of a named outcome within 24 hours, or with none that of deterioration.
+type riskDetector struct{ outcome string }
 
-type trailPoint struct {
-	Time time.Time `json:"time"`
-	Risk float64   `json:"risk"`
-}
-
-// add keeps the last risk of each sixth of the span.
-func (t *trail) add(p trailPoint, span time.Duration) {
-	part := p.Time.Truncate(span / 6)
-	t.Points = append(slices.DeleteFunc(t.Points, func(old trailPoint) bool {
-		return p.Time.Sub(old.Time) > span || !old.Time.Before(part)
-	}), p)
-}
-
-// lowest returns the lowest risk in the span before a time.
-func (t *trail) lowest(at time.Time, span time.Duration) (low trailPoint, ok bool) {
-	for _, p := range t.Points {
-		if p.Time.Before(at) && at.Sub(p.Time) <= span && (!ok || p.Risk < low.Risk) {
-			low, ok = p, true
-		}
+func (d riskDetector) scope(s *Settings) Scope {
+	if d.outcome == "" {
+		return s.Risk.Scope
 	}
-	return low, ok
+	return Scope{s.Outcomes[d.outcome].Enabled, s.Risk.Exclude}
 }
 
-func (r *review) threshold() float64 { return cmp.Or(r.settings.Risk.Threshold, r.Thresholds.Warning) }
+// thresholds returns the chances that give Medium and High: the model's own, or else the site's and one step above it.
+func (d riskDetector) thresholds(r *review) (warning, urgent float64) {
+	model := r.forecastOf(d.outcome)
+	own := r.settings.Risk.Threshold
+	if d.outcome != "" {
+		own = r.settings.Outcomes[d.outcome].Threshold
+	}
+	if own == 0 && model.Thresholds.Urgent > model.Thresholds.Warning {
+		return model.Thresholds.Warning, model.Thresholds.Urgent
+	}
+	warning = cmp.Or(own, model.Thresholds.Warning)
+	return warning, UrgentRisk(warning)
+}
 
-type riskDetector struct{}
+// chance is NaN where the model fails.
+func (d riskDetector) chance(risk forecast.Risk) float64 {
+	if d.outcome == "" {
+		return risk.Deteriorate24h
+	}
+	if outcome, ok := risk.Outcome(d.outcome); ok {
+		return outcome.Within24h
+	}
+	return math.NaN()
+}
 
-func (riskDetector) scope(s *Settings) Scope { return s.Risk.Scope }
+func (d riskDetector) effect(f forecast.Factor) float64 {
+	if d.outcome == "" {
+		return f.Effect.Deteriorate24h
+	}
+	return f.Effect.Outcomes[d.outcome]
+}
+
+// danger says in words what the chance is of.
+func (d riskDetector) danger(r *review) string {
+	if d.outcome != "" {
+		return spaced(d.outcome)
+	}
+	dangers := []string{"death"}
+	if r.place.Level != clinical.ICU {
+		dangers = append(dangers, "intensive care")
+	}
+	return spaced(strings.Join(append(dangers, r.Deterioration...), " or "))
+}
 
 // reads reports whether a change is about the present. History that is filled
 // in behind newer readings moves the risk too, but that waits for the next of those.
@@ -63,7 +82,7 @@ func (riskDetector) reads(r *review, c clinical.Change) bool {
 	if c.Elsewhere != nil || c.Kind == clinical.Unusable || c.Kind == clinical.Limit {
 		return false
 	}
-	if c.Withdrawn || !c.Since.Before(r.latest) {
+	if c.Withdrawn || c.Kind == clinical.OutcomeEvent || !c.Since.Before(r.latest) {
 		return true
 	}
 	series := r.Chart.Observed(c.Code)
@@ -74,34 +93,36 @@ func (riskDetector) reads(r *review, c clinical.Change) bool {
 }
 
 // find also adds the present risk to the Watch's trail.
-func (riskDetector) find(r *review, e *episode, at time.Time) finding {
-	if r.Risk == nil || r.threshold() == 0 || !r.Chart.Open() {
+func (d riskDetector) find(r *review, e *episode, at time.Time) finding {
+	if r.happened(d.outcome) {
+		return finding{at: r.latest}
+	}
+	if warning, _ := d.thresholds(r); r.Risk == nil || warning == 0 || !r.Chart.Open() {
 		return finding{status: unknown}
 	}
-	if r.Trail.Model != r.Model {
-		r.Trail = trail{Model: r.Model} // two models' risks do not compare
-	}
-	risk := r.Risk(at).Deteriorate24h
+	risk := d.chance(r.Risk(at))
 	if math.IsNaN(risk) {
 		return finding{status: unknown}
 	}
-	f := r.findRisk(e, at, risk)
+	trail := r.trailOf(d.outcome, r.Model)
+	f := d.judge(r, e, trail, trailPoint{at, risk})
 	// The first hour's risks rest on little more than age, so a rise is not measured from them.
 	if s := r.settings.Risk; s.Rise > 0 && at.Equal(r.latest) && at.Sub(r.Chart.Admitted()) >= time.Hour {
-		r.Trail.add(trailPoint{at, risk}, s.RiseWithin.Duration())
+		trail.add(trailPoint{at, risk}, s.RiseWithin.Duration())
 	}
 	return f
 }
 
-func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
-	s, threshold := r.settings.Risk, r.threshold()
+func (d riskDetector) judge(r *review, e *episode, earlier *trail, now trailPoint) finding {
+	s, at, risk := r.settings.Risk, now.Time, now.Risk
+	threshold, urgent := d.thresholds(r)
 	if e == nil && risk < NearRisk*threshold {
 		return finding{}
 	}
-	low, known := r.Trail.lowest(at, s.RiseWithin.Duration())
+	low, known := earlier.lowest(at, s.RiseWithin.Duration())
 	f := finding{status: active, clearAfter: r.settings.ClearAfter.Duration()}
 	switch {
-	case risk >= r.urgentRisk():
+	case risk >= urgent:
 		f.Priority = High
 	case risk >= threshold:
 		f.Priority = Medium
@@ -120,10 +141,7 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 	if f.at.After(at) {
 		f.at = at
 	}
-	model, factors, danger := r.Model, r.Factors, "death or intensive care"
-	if r.place.Level == clinical.ICU {
-		danger = "death"
-	}
+	model, factors, danger := r.Model, r.Factors, d.danger(r)
 	f.describe = func(a *Alert) {
 		a.Score, a.Model, a.Inputs = risk, model, nil
 		a.Summary = fmt.Sprintf("%s risk of %s within 24 hours", percent.Chance(risk), danger)
@@ -133,18 +151,10 @@ func (r *review) findRisk(e *episode, at time.Time, risk float64) finding {
 		}
 		a.Advice = "Review the patient and take a full set of observations. This is a forecast, not a diagnosis."
 		if factors != nil {
-			r.nameFactors(a, factors(at))
+			d.nameFactors(r, a, factors(at))
 		}
 	}
 	return f
-}
-
-// urgentRisk is the model's own level for High, or else one step above the threshold.
-func (r *review) urgentRisk() float64 {
-	if r.settings.Risk.Threshold == 0 && r.Thresholds.Urgent > r.Thresholds.Warning {
-		return r.Thresholds.Urgent
-	}
-	return UrgentRisk(r.threshold())
 }
 
 // UrgentRisk returns the risk that is one step above a threshold.
@@ -160,10 +170,13 @@ func odds(p float64) float64 {
 
 // nameFactors adds the readings that raise the risk most. Those that describe
 // the person are left out, as nobody can act on them.
-func (r *review) nameFactors(a *Alert, factors []forecast.Factor) {
+func (d riskDetector) nameFactors(r *review, a *Alert, factors []forecast.Factor) {
+	if d.outcome != "" {
+		slices.SortStableFunc(factors, func(x, y forecast.Factor) int { return cmp.Compare(d.effect(y), d.effect(x)) })
+	}
 	var names []string
 	for _, factor := range factors {
-		if factor.Effect.Deteriorate24h <= 0 || len(names) == shownFactors {
+		if d.effect(factor) <= 0 || len(names) == shownFactors {
 			continue
 		}
 		if v := clinical.Standard().Find(factor.Code); v == nil || v.Group != clinical.PersonGroup {

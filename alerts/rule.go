@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -74,7 +75,7 @@ type detector interface {
 	find(r *review, e *episode, at time.Time) finding
 }
 
-// AllRules lists every rule.
+// AllRules lists every rule but those of outcomes.
 func AllRules() []Rule {
 	var names []Rule
 	for _, d := range definitions {
@@ -83,14 +84,22 @@ func AllRules() []Rule {
 	return names
 }
 
-// stayRules yields the rules that have a detector.
-func stayRules(yield func(Rule, detector) bool) {
+// stayRules yields the rules that have a detector, and then those of the outcomes that are switched on.
+func (s *Settings) stayRules(yield func(Rule, detector) bool) {
 	for _, d := range definitions {
 		if d.detector != nil && !yield(d.name, d.detector) {
 			return
 		}
 	}
+	for _, outcome := range slices.Sorted(maps.Keys(s.Outcomes)) {
+		if s.Outcomes[outcome].Enabled && !yield(OutcomeRule(outcome), riskDetector{outcome}) {
+			return
+		}
+	}
 }
+
+// Exists reports whether the rule is one of AllRules, or that of an outcome.
+func (r Rule) Exists() bool { return r.Outcome() != "" || slices.Contains(AllRules(), r) }
 
 // AboutPatients reports whether the rule's alerts are about one patient.
 func (r Rule) AboutPatients() bool { return r.definition().detector != nil }
@@ -104,6 +113,9 @@ func (r Rule) Label() string { return r.definition().label }
 func (r Rule) definition() definition {
 	if i := slices.IndexFunc(definitions, func(d definition) bool { return d.name == r }); i >= 0 {
 		return definitions[i]
+	}
+	if outcome := r.Outcome(); outcome != "" {
+		return outcomeDefinition(outcome)
 	}
 	return definition{name: r, label: string(r)}
 }

@@ -84,7 +84,7 @@ func TestRisk(t *testing.T) {
 
 func TestRiskNamesItsFactorsButNotThePerson(t *testing.T) {
 	a, raises := Alert{Summary: "Risk"}, forecast.Effect{Deteriorate24h: 0.1}
-	new(review).nameFactors(&a, []forecast.Factor{
+	riskDetector{}.nameFactors(new(review), &a, []forecast.Factor{
 		{Code: "age", Value: "97", Effect: raises},
 		{Code: "lactate", Value: "3.14159", Unit: "mmol/L", Effect: raises},
 		{Code: "spo2", Value: "99", Effect: forecast.Effect{Deteriorate24h: -0.1}},

@@ -24,14 +24,15 @@ func (r Rules) For(ward string) Settings {
 
 // Settings tune the rules for one ward.
 type Settings struct {
-	NEWS2      NEWS2Settings   `json:"news2"`
-	Risk       RiskSettings    `json:"risk"`
-	Labs       LabSettings     `json:"critical_lab"`
-	Vitals     VitalSettings   `json:"critical_vital"`
-	Repeat     RepeatSettings  `json:"repeat"`
-	Overdue    OverdueSettings `json:"overdue"`
-	SilentFeed clinical.Span   `json:"silent_feed"` // how long without any event; 0 is never
-	Escalate   Escalation      `json:"escalate"`
+	NEWS2      NEWS2Settings              `json:"news2"`
+	Risk       RiskSettings               `json:"risk"`
+	Labs       LabSettings                `json:"critical_lab"`
+	Vitals     VitalSettings              `json:"critical_vital"`
+	Repeat     RepeatSettings             `json:"repeat"`
+	Overdue    OverdueSettings            `json:"overdue"`
+	Outcomes   map[string]OutcomeSettings `json:"outcomes,omitempty"`
+	SilentFeed clinical.Span              `json:"silent_feed"` // how long without any event; 0 is never
+	Escalate   Escalation                 `json:"escalate"`
 	// ClearAfter is how long readings must stay better before an alert believes them.
 	ClearAfter clinical.Span `json:"clear_after"`
 	// Gather is how long the readings of one set may take to arrive.

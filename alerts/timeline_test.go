@@ -64,16 +64,20 @@ func (b *bedside) offset(text string) time.Time {
 	return start.Add(d)
 }
 
-// situation has a model that reads the risk off the chart, from the variable p.
+// situation has a model that reads the risk off the chart, from the variable p,
+// and the chances of sepsis and of a fall from q. Its forecasts of a fall are in shadow.
 func (b *bedside) situation(changes []clinical.Change) Situation {
 	chart := b.record.Chart("s")
 	return Situation{
 		Chart: chart, Now: b.now, Changed: changes, Replay: b.replay, Shadow: b.shadow,
 		Model: "m1", Thresholds: forecast.Thresholds{Warning: 0.1, Urgent: 0.3},
+		Outcomes: []OutcomeForecast{{"sepsis", forecast.Thresholds{Warning: 0.2, Urgent: 0.5}, false}, {"fall", forecast.Thresholds{Warning: 0.2}, true}},
 		Risk: func(at time.Time) forecast.Risk {
 			reading, _ := chart.Observed("p").Latest(at)
 			p, _ := reading.Value.Float()
-			return forecast.Risk{Deteriorate24h: p}
+			reading, _ = chart.Observed("q").Latest(at)
+			q, _ := reading.Value.Float()
+			return forecast.Risk{Deteriorate24h: p, Outcomes: []forecast.OutcomeChance{{Name: "sepsis", Within24h: q}, {Name: "fall", Within24h: q}}}
 		},
 	}
 }
@@ -140,6 +144,9 @@ func (b *bedside) do(step string) {
 		if event.Level == "" {
 			event.Level = clinical.WardLevel
 		}
+		b.apply(event)
+	case "outcome":
+		event.Kind, event.Code = clinical.OutcomeEvent, words[1]
 		b.apply(event)
 	case "discharge":
 		event.Kind, event.Value = clinical.Discharge, clinical.Word("alive")

@@ -15,7 +15,7 @@ type Watch struct {
 	Raised   int        `json:"raised,omitzero"`
 	// Timers say when rules are to be applied again, even if the chart does not change.
 	Timers []ruleTimer `json:"timers,omitempty"`
-	Trail  trail       `json:"trail,omitzero"`
+	Trails []trail     `json:"trails,omitempty"`
 }
 
 type ruleTimer struct {
@@ -23,16 +23,20 @@ type ruleTimer struct {
 	At   time.Time `json:"at"`
 }
 
-// UnmarshalJSON reads a Watch of any format. Format 1 has a timer for the Overdue rule alone.
+// UnmarshalJSON reads a Watch of any format. Format 1 has a timer for the Overdue rule alone, and one trail.
 func (w *Watch) UnmarshalJSON(data []byte) error {
 	type fields Watch
 	stored := struct {
 		*fields
 		OverdueAt time.Time `json:"overdue_at"`
+		Trail     *trail    `json:"trail"`
 	}{fields: (*fields)(w)}
 	err := json.Unmarshal(data, &stored)
 	if !stored.OverdueAt.IsZero() {
 		w.setTimer(Overdue, stored.OverdueAt)
+	}
+	if stored.Trail != nil {
+		w.Trails = []trail{*stored.Trail}
 	}
 	return err
 }

@@ -124,7 +124,7 @@ func (c *Catalogue) checkReading(e *Event) error {
 }
 
 func (e *Event) checkNamedOutcome() error {
-	e.Code, e.Value = strings.Join(strings.Fields(strings.ToLower(e.Code)), "_"), Value{}
+	e.Code, e.Value = OutcomeName(e.Code), Value{}
 	return need(e.Code != "", "an outcome needs a code that names it, such as sepsis")
 }
 

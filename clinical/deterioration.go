@@ -2,6 +2,7 @@ package clinical
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -69,3 +70,6 @@ func AnyWithin(times []time.Time, from, until time.Time) bool {
 	}
 	return false
 }
+
+// OutcomeName spells the name of an outcome as charts hold it: "Cardiac arrest" is cardiac_arrest.
+func OutcomeName(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), "_") }

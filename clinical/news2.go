@@ -33,12 +33,15 @@ type Part struct {
 	Points int `json:"points"`
 }
 
+// Urgent reports whether the total calls for an urgent review.
+func (s Score) Urgent() bool { return s.Total >= 5 }
+
 // Interval returns how soon the next observations are due. Continuous monitoring counts as 30 minutes.
 func (s Score) Interval() time.Duration {
 	switch {
 	case s.Total >= 7:
 		return 30 * time.Minute
-	case s.Total >= 5 || s.Red:
+	case s.Urgent() || s.Red:
 		return time.Hour
 	case s.Total >= 1:
 		return 6 * time.Hour

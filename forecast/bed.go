@@ -11,6 +11,8 @@ type Bed struct {
 	Stay string
 	clinical.Place
 	Admitted time.Time
+	// Unwell is set if the patient needs an urgent review, and so is not to be listed as likely to leave.
+	Unwell bool
 	// Outlook and Drugs are the patient's own forecast; both are nil without a model.
 	Outlook *Outlook
 	Drugs   map[string]float64
@@ -18,7 +20,8 @@ type Bed struct {
 
 // BedOf returns a stay's bed at a moment, with no forecast.
 func BedOf(chart *clinical.Chart, at time.Time) Bed {
-	return Bed{Stay: chart.Stay, Place: chart.PlaceAt(at).Place, Admitted: chart.Admitted()}
+	score := clinical.NEWS2(chart, at, clinical.NEWS2Window)
+	return Bed{Stay: chart.Stay, Place: chart.PlaceAt(at).Place, Admitted: chart.Admitted(), Unwell: score.Urgent()}
 }
 
 // Bed returns the stay's bed at a moment, with its forecast.

@@ -99,6 +99,9 @@ func DemandWindows(slice clinical.Slicing) [][2]time.Duration {
 // ID is a short hash of the model's content.
 func (m *Model) ID() string { return m.id() }
 
+// Codes returns the observations that the model reads. Do not change the result.
+func (m *Model) Codes() []string { return m.parts.Inputs.Codes() }
+
 // Drugs returns the names of the drugs that the model forecasts, in order. Do not change the result.
 func (m *Model) Drugs() []string { return m.parts.Inputs.Drugs }
 

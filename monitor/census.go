@@ -1,8 +1,10 @@
 package monitor
 
 import (
+	"slices"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
@@ -47,9 +49,15 @@ func (m *Monitor) Bed(h Handle, now time.Time) (forecast.Bed, bool) {
 	}
 	if s.bed == nil || s.bed.Outlook == nil || now.Sub(s.bed.Outlook.AsOf) > summaryLife {
 		s.bed = new(m.bedOf(s, later(now, s.chart.Last())))
+		s.bed.Unwell = s.bed.Unwell || slices.ContainsFunc(s.Watch.Unresolved(), isUrgent)
 	}
 	return *s.bed, true
 }
+
+func isUrgent(a alerts.Alert) bool { return a.Priority.Rank() >= alerts.Medium.Rank() }
+
+// Unwell reports whether the patient has an urgent NEWS2, or an unresolved alert that is medium or high.
+func (s *Summary) Unwell() bool { return s.NEWS2.Urgent() || slices.ContainsFunc(s.Alerts, isUrgent) }
 
 // bedOf leaves the bed without a forecast if there is no model, or it breaks on this chart.
 func (m *Monitor) bedOf(s *stay, now time.Time) (bed forecast.Bed) {

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -42,7 +43,7 @@ func (t *tracker) rewind(since time.Time) {
 func (t *tracker) riskOf(at time.Time) forecast.Risk {
 	if !at.Equal(t.riskAt) {
 		risk := t.Risk(at)
-		mustBeFinite(risk.Death + risk.Deteriorate24h + risk.Deteriorate7d)
+		mustBeFinite(sumOf(risk))
 		t.riskAt, t.risk = at, risk
 	}
 	return t.risk
@@ -86,6 +87,10 @@ func (m *Monitor) offerModel(s *stay, to *alerts.Situation) {
 		return
 	}
 	to.Model, to.Thresholds, to.Shadow = t.model.ID, t.model.Loaded.Card.Thresholds, t.model.Role == Shadow
+	to.Deterioration = t.model.Loaded.Card.Deterioration
+	for _, o := range t.model.Loaded.Card.Outcomes {
+		to.Outcomes = append(to.Outcomes, alerts.OutcomeForecast{Name: o.Name, Thresholds: o.Thresholds, Shadow: !slices.Contains(t.model.PagingOutcomes, o.Name)})
+	}
 	to.Risk = func(at time.Time) (risk forecast.Risk) {
 		defer m.rejectPanic(s.patient, nil)
 		risk.Deteriorate24h = math.NaN()
@@ -147,9 +152,17 @@ func (m *Monitor) forecast(s *stay, t *tracker, at time.Time) *forecast.Forecast
 	}
 	defer m.rejectPanic(s.patient, nil)
 	f := t.Forecast(at)
-	mustBeFinite(f.Death + f.Deteriorate24h + f.Deteriorate7d + f.RemainingP10 + f.RemainingP90 + total(f.Drugs))
+	mustBeFinite(sumOf(f.Risk) + f.RemainingP10 + f.RemainingP90 + total(f.Drugs))
 	f.Silent = t.model.Role == Silent
 	return &f
+}
+
+func sumOf(risk forecast.Risk) float64 {
+	sum := risk.Death + risk.Deteriorate24h + risk.Deteriorate7d
+	for _, o := range risk.Outcomes {
+		sum += o.Within12h + o.Within24h
+	}
+	return sum
 }
 
 func total(chances map[string]float64) (sum float64) {

@@ -230,7 +230,7 @@ func (m *Monitor) unindex(s *stay) {
 // adopt puts new settings in force, and forecasts every stay again. Changed rules apply from its next reading.
 func (m *Monitor) adopt(settings Settings) {
 	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool {
-		return a.ID == b.ID && a.Role == b.Role && (a.Loaded == nil) == (b.Loaded == nil)
+		return a.ID == b.ID && a.Role == b.Role && (a.Loaded == nil) == (b.Loaded == nil) && slices.Equal(a.PagingOutcomes, b.PagingOutcomes)
 	})
 	m.settings = settings
 	for _, id := range slices.Sorted(maps.Keys(m.patients)) {

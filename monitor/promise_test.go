@@ -149,3 +149,15 @@ func TestAlertsFollowThePerson(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatientWithAnUrgentAlertIsNotLikelyToLeave(t *testing.T) {
+	for line, want := range map[string]bool{"observation v potassium 4": false, "observation v heart_rate 135": false, "observation v potassium 6.3": true} {
+		h := newHost()
+		h.step(monitor.Input{Now: opening, Events: []clinical.Event{eventOf("admit v W", opening), eventOf(line, opening)}})
+		bed, _ := h.Bed(h.Open("")[0], opening)
+		summary, _ := h.Summary(h.Open("")[0], opening)
+		if bed.Unwell != want || summary.Unwell() != want {
+			t.Errorf("%s: the bed is unwell: %v; the summary: %v", line, bed.Unwell, summary.Unwell())
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -23,6 +24,8 @@ type Settings struct {
 type Model struct {
 	ID   string `json:"id"`
 	Role Role   `json:"role"`
+	// PagingOutcomes are the named outcomes whose alerts may page. Each has that right by itself, whether the role is Paging or Shadow.
+	PagingOutcomes []string `json:"paging_outcomes,omitempty"`
 	// Loaded is the model that ID names. Whoever reads the log supplies it, or leaves it nil if it cannot be loaded.
 	Loaded *forecast.Model `json:"-"`
 }
@@ -42,7 +45,7 @@ func Use(model *forecast.Model, role Role) []Model {
 	if model == nil {
 		return nil
 	}
-	return []Model{{ID: model.ID(), Role: role, Loaded: model}}
+	return []Model{{ID: model.ID(), Role: role, PagingOutcomes: oversight.ValidatedOutcomes(model.Card), Loaded: model}}
 }
 
 // InForce returns the model whose forecasts are shown, or the zero Model if there is none.

@@ -170,7 +170,7 @@ func (p *plan) leaving(a *area) []Leaver {
 	var leavers []Leaver
 	for _, patient := range p.patients {
 		chance := chancesAt(patient.outlook, p.clock[p.today+cellsPerDay]).Discharged
-		if chance >= likelyToLeave && a.holds(patient.at) {
+		if chance >= likelyToLeave && !patient.Unwell && a.holds(patient.at) {
 			leavers = append(leavers, Leaver{patient.Stay, patient.Ward, patient.Place.Bed, round(chance)})
 		}
 	}

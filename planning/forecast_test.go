@@ -117,6 +117,7 @@ func TestTodaysPatientsFollowTheirOwnForecasts(t *testing.T) {
 	h.Beds = []forecast.Bed{
 		{Stay: "worsens", Place: east, Admitted: h.Now, Outlook: worsens, Drugs: map[string]float64{"insulin": 0.9}},
 		{Stay: "leaves", Place: east, Admitted: h.Now, Outlook: leaves, Drugs: map[string]float64{"insulin": 0}},
+		{Stay: "unwell", Place: east, Admitted: h.Now, Outlook: leaves, Drugs: map[string]float64{"insulin": 0}, Unwell: true},
 	}
 	h.History.leaving = flatRhythm(time.UTC)
 	r := must(h.Forecast(Query{Days: new(1), Drugs: true, Scenario: Scenario{Admissions: -1}}))(t)

@@ -71,11 +71,11 @@ func (s *sharedSettings) putInForce(model *forecast.Model) {
 // Settings returns the rules and the models in force.
 func (c *Config) Settings() monitor.Settings { return *c.logged.Load() }
 
-// SetRole changes the role of a model, if the settings still list it.
-func (c *Config) SetRole(ctx context.Context, model string, role monitor.Role) error {
+// SetRole changes the role of a model and which of its outcomes may page, if the settings still list it.
+func (c *Config) SetRole(ctx context.Context, model string, role monitor.Role, pagingOutcomes []string) error {
 	return c.change(ctx, func(s *sharedSettings) error {
 		if i := slices.IndexFunc(s.Settings.Models, func(m monitor.Model) bool { return m.ID == model }); i >= 0 {
-			s.Settings.Models[i].Role = role
+			s.Settings.Models[i].Role, s.Settings.Models[i].PagingOutcomes = role, pagingOutcomes
 		}
 		return nil
 	})

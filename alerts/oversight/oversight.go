@@ -35,7 +35,7 @@ type Evidence struct {
 	// Drifted says that the last verdict was shadow.
 	Drifted bool
 	Stays   []Stay         // every open one
-	Alerts  []alerts.Alert // at least the Risk alerts opened within Window
+	Alerts  []alerts.Alert // at least the model's alerts opened within Window
 	// Since, if not zero, is when the record of alerts begins.
 	Since time.Time
 }
@@ -65,6 +65,8 @@ type Verdict struct {
 	// Rate is of the model's alerts per 100 patient-days, to set beside its Budget.
 	Rate   float64 `json:"alerts_per_100_patient_days"`
 	Budget float64 `json:"budget"`
+	// PagingOutcomes are the named outcomes whose alerts may page, whether or not that of deterioration may.
+	PagingOutcomes []string `json:"paging_outcomes,omitempty"`
 }
 
 // Gate returns why a model may never page, or "" if it validated.
@@ -81,7 +83,13 @@ func Gate(card forecast.Card) string {
 // Judge weighs the evidence. Too little of it is never held against a model.
 func Judge(card forecast.Card, e Evidence) Verdict {
 	v := Verdict{Reasons: []string{}, Inputs: drifts(card, e), Budget: card.Thresholds.Budget}
-	for _, reason := range []string{Gate(card), drifted(card, v.Inputs), v.flooding(card.Thresholds, e)} {
+	var flood string
+	v.Rate, flood = flooding(alerts.Risk, card.Thresholds, e)
+	drift := drifted(card, v.Inputs)
+	if drift == "" {
+		v.PagingOutcomes = pagingOutcomes(card, e)
+	}
+	for _, reason := range []string{Gate(card), drift, flood} {
 		if reason != "" {
 			v.Shadow, v.Reasons = true, append(v.Reasons, reason)
 		}
@@ -101,22 +109,22 @@ func (e Evidence) span() time.Duration { return min(max(e.Now.Sub(e.Since), clin
 
 // flooding takes the present census to have held for the whole span. It counts only
 // alerts that reach the model's own threshold, whatever a ward has set.
-func (v *Verdict) flooding(thresholds forecast.Thresholds, e Evidence) string {
+func flooding(rule alerts.Rule, thresholds forecast.Thresholds, e Evidence) (rate float64, reason string) {
 	raised, days := 0.0, float64(len(e.Stays))*e.span().Hours()/24
 	for _, a := range e.Alerts {
-		if a.Rule == alerts.Risk && a.Model == e.Model && a.Score >= thresholds.Warning &&
+		if a.Rule == rule && a.Model == e.Model && a.Score >= thresholds.Warning &&
 			a.Muted != alerts.MutedHistory && e.Now.Sub(a.Opened) <= Window {
 			raised++
 		}
 	}
-	if len(e.Stays) < fewestStays || v.Budget == 0 {
-		return ""
+	if len(e.Stays) < fewestStays || thresholds.Budget == 0 {
+		return 0, ""
 	}
-	v.Rate = 100 * raised / days
-	if allowed := (distuv.Poisson{Lambda: e.limit(floodFactor) * v.Budget * days / 100}); allowed.Survival(raised-1) >= chance {
-		return ""
+	rate = 100 * raised / days
+	if allowed := (distuv.Poisson{Lambda: e.limit(floodFactor) * thresholds.Budget * days / 100}); allowed.Survival(raised-1) >= chance {
+		return rate, ""
 	}
-	return fmt.Sprintf("it raised %.1f alerts per 100 patient-days, against a budget of %g", v.Rate, v.Budget)
+	return rate, fmt.Sprintf("it raised %.1f alerts per 100 patient-days, against a budget of %g", rate, thresholds.Budget)
 }
 
 // Announcement returns the condition that tells people of a model in shadow, and of its return.

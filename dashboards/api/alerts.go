@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -45,11 +46,11 @@ type alertsInput struct {
 type rule alerts.Rule
 
 func (rule) Schema(huma.Registry) *huma.Schema {
-	schema := &huma.Schema{Type: huma.TypeString}
+	names := []string{string(alerts.OutcomeRule(".+"))}
 	for _, r := range alerts.AllRules() {
-		schema.Enum = append(schema.Enum, string(r))
+		names = append(names, string(r))
 	}
-	return schema
+	return &huma.Schema{Type: huma.TypeString, Pattern: "^(" + strings.Join(names, "|") + ")$"}
 }
 
 type alertList struct {

@@ -86,6 +86,7 @@ type estimate struct {
 // describeDrugs adds a forecast's members whose names depend on the model.
 func describeDrugs(schemas huma.Registry) {
 	schemas.Schema(reflect.TypeFor[forecast.Forecast](), false, "").AdditionalProperties = &huma.Schema{
-		Type: huma.TypeNumber, Description: forecast.DrugPrefix + "NAME: the chance that a drug is given in the next 7 days",
+		Type: huma.TypeNumber, Description: forecast.DrugPrefix + "NAME: the chance that a drug is given in the next 7 days. " +
+			"p_outcome_NAME_12h and p_outcome_NAME_24h: the chance that a named outcome happens within so many hours",
 	}
 }

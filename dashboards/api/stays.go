@@ -93,8 +93,15 @@ func (s *server) riskAssessment(ctx context.Context, in *stayInput) (*document, 
 	if err != nil {
 		return nil, err
 	}
+	var outcomes []fhir.OutcomeChance
+	for _, o := range f.Outcomes {
+		outcomes = append(outcomes,
+			fhir.OutcomeChance{Code: forecast.OutcomeColumn(o.Name, 12), Name: o.Name, Hours: 12, Chance: o.Within12h},
+			fhir.OutcomeChance{Code: forecast.OutcomeColumn(o.Name, 24), Name: o.Name, Hours: 24, Chance: o.Within24h})
+	}
 	return asJSON(ingest.FHIR.ContentType(), fhir.Assessment{
-		Patient: f.Patient, Stay: f.Stay, Model: f.Model, AsOf: f.AsOf,
+		Outcomes: outcomes,
+		Patient:  f.Patient, Stay: f.Stay, Model: f.Model, AsOf: f.AsOf,
 		Death: f.Death, Deteriorate24h: f.Deteriorate24h, Deteriorate7d: f.Deteriorate7d, ICU: f.ICU, Severity: f.Severity,
 	}.Resource())
 }

@@ -124,13 +124,13 @@ func (t *Tally) Add(p *monitor.Summary, now time.Time) {
 	t.Patients++
 	t.Alerts += len(p.Alerts)
 	count(&t.ICU, p.Level == clinical.ICU)
-	count(&t.Urgent, p.NEWS2.Total >= 5)
+	count(&t.Urgent, p.NEWS2.Urgent())
 	count(&t.Unanswered, slices.ContainsFunc(p.Alerts, AwaitsResponse))
 	count(&t.Late, !p.Due.IsZero() && p.Due.Before(now))
 	if f := p.Forecast; f != nil {
 		t.Grades[f.Severity-1]++
 		count(&t.Severe, f.Severity >= 3)
-		count(&t.Leaving, f.RemainingP50 <= 1 && f.Severity <= 2)
+		count(&t.Leaving, f.RemainingP50 <= 1 && f.Severity <= 2 && !p.Unwell())
 	}
 	if p.Heard.After(t.Heard) {
 		t.Heard = p.Heard

@@ -62,7 +62,12 @@ func exclusionWords(why alerts.Exclusion) string {
 
 var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab", alerts.CriticalVital: "Vital sign", alerts.Repeat: "Measure again", alerts.OwnLimit: "Own limits"}
 
-func ruleName(rule alerts.Rule) string { return cmp.Or(ruleNames[rule], words(rule)) }
+func ruleName(rule alerts.Rule) string {
+	if rule.Outcome() != "" {
+		return rule.Label()
+	}
+	return cmp.Or(ruleNames[rule], words(rule))
+}
 
 var changeNames = map[alerts.Change]string{
 	alerts.Joined:  "Joined to the patient's other alert",

@@ -30,6 +30,7 @@ type row struct {
 	Due                  due
 	Severity             int // 0 without a forecast
 	Risk, Arrow          string
+	Outcomes             string // the chances of the named outcomes
 	Spark                template.HTML
 	Leaving              leaving
 	Alert                alertChip // the most pressing
@@ -64,6 +65,11 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 		r.Severity, r.Risk, r.RiskPerMil = f.Severity, percent.Chance(f.Deteriorate24h), int(1000*f.Deteriorate24h)
 		r.Leaving, r.LeavesAt = s.newLeaving(f), f.AsOf.Add(days(f.RemainingP50)).Unix()/3600
 		r.Spark, r.Arrow = trend(p)
+		var chances []string
+		for _, o := range f.Outcomes {
+			chances = append(chances, words(o.Name)+" "+percent.Chance(o.Within24h))
+		}
+		r.Outcomes = strings.Join(chances, " · ")
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)

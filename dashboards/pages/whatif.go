@@ -20,9 +20,9 @@ type whatIfForm struct {
 
 func (s *Site) newWhatIfForm(model *forecast.Model) whatIfForm {
 	form := whatIfForm{Drugs: model.Drugs()}
-	for _, input := range model.Card.Inputs {
-		f := s.newField(input.Code)
-		if slices.Contains(vitalCodes[:], input.Code) {
+	for _, code := range model.Codes() {
+		f := s.newField(code)
+		if slices.Contains(vitalCodes[:], code) {
 			form.Vitals = append(form.Vitals, f)
 		} else {
 			form.Others = append(form.Others, f)

@@ -18,6 +18,14 @@ type Assessment struct {
 	Death, Deteriorate24h, Deteriorate7d float64
 	ICU                                  *float64 // nil if the model cannot know
 	Severity                             int      // from 1 to 4
+	Outcomes                             []OutcomeChance
+}
+
+// OutcomeChance is the chance of a named outcome within so many hours. Code is the forecast's name.
+type OutcomeChance struct {
+	Code, Name string
+	Hours      int
+	Chance     float64
 }
 
 // RiskAssessment is the FHIR R4 resource, for any JSON encoder.
@@ -62,6 +70,10 @@ func (a Assessment) Resource() RiskAssessment {
 	}
 	if a.ICU != nil {
 		predictions = append(predictions, a.predict("p_icu", "A move to intensive care before this stay ends", *a.ICU, 0))
+	}
+	for _, o := range a.Outcomes {
+		text := fmt.Sprintf("%s within %d hours", o.Name, o.Hours)
+		predictions = append(predictions, a.predict(o.Code, text, o.Chance, time.Duration(o.Hours)*time.Hour))
 	}
 	return RiskAssessment{
 		Type: "RiskAssessment", ID: hex.EncodeToString(sum[:16]), Status: "final",

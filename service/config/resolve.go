@@ -68,6 +68,12 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 		s.Labs.Limits = overlayLimits(base.Labs.Limits, s.Labs.Limits)
 		s.Vitals.Limits = overlayLimits(base.Vitals.Limits, s.Vitals.Limits)
 		s.Vitals.ChildLimits = overlayLimits(base.Vitals.ChildLimits, s.Vitals.ChildLimits)
+		outcomes := map[string]alerts.OutcomeSettings{}
+		maps.Copy(outcomes, base.Outcomes)
+		maps.Copy(outcomes, s.Outcomes)
+		if len(outcomes) > 0 {
+			s.Outcomes = outcomes
+		}
 		for _, m := range s.Check(catalogue) {
 			d.report(m.Cause, slices.Concat(path, m.Path)...)
 		}
@@ -121,8 +127,8 @@ func (d *document) checkRoute(c deliver.Config, route deliver.Route, index strin
 		}
 	}
 	for _, rule := range route.Rules {
-		if !slices.Contains(alerts.AllRules(), rule) {
-			d.report(fmt.Sprintf("%q is not one of %v", rule, alerts.AllRules()), "routes", index, "rules")
+		if !rule.Exists() {
+			d.report(fmt.Sprintf("%q is not one of %v, or outcome_NAME", rule, alerts.AllRules()), "routes", index, "rules")
 		}
 	}
 	if route.Priority != "" && route.Priority.Rank() == 0 {

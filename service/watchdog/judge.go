@@ -63,7 +63,7 @@ func (j *Judge) riskAlerts(ctx context.Context, since time.Time) (_ []alerts.Ale
 		if j.partial && j.since.IsZero() {
 			j.since = n.Updated
 		}
-		if n.Rule == alerts.Risk && !n.Opened.Before(since) && !n.Opened.Before(j.since) {
+		if n.Model != "" && !n.Opened.Before(since) && !n.Opened.Before(j.since) {
 			j.risk[n.ID] = alerts.Alert{Rule: n.Rule, Model: n.Model, Score: n.Score, Muted: n.Muted, Opened: n.Opened}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 // Config is where the watchdog reads the settings, and changes a model's role.
 type Config interface {
 	Settings() monitor.Settings
-	SetRole(ctx context.Context, model string, role monitor.Role) error
+	SetRole(ctx context.Context, model string, role monitor.Role, pagingOutcomes []string) error
 	// Unloaded lists the models that some worker could not load.
 	Unloaded(context.Context) ([]string, error)
 	// Reload has the workers try a model again, or says why that is of no use.
@@ -165,8 +166,8 @@ func (w *Watchdog) watchModel(ctx context.Context) error {
 	if verdict.Shadow {
 		role = monitor.Shadow
 	}
-	if model.Loaded != nil && role != model.Role {
-		if err := w.Config.SetRole(ctx, model.ID, role); err != nil {
+	if model.Loaded != nil && (role != model.Role || !slices.Equal(verdict.PagingOutcomes, model.PagingOutcomes)) {
+		if err := w.Config.SetRole(ctx, model.ID, role, verdict.PagingOutcomes); err != nil {
 			return err
 		}
 	}

@@ -43,7 +43,8 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		report.Budget, report.Threshold = o.Budget, Threshold(follow(ctx, charts, o.Model), o.Rules, o.Budget)
 		o.Rules = everywhere(o.Rules, func(s *alerts.Settings) { s.Risk.Threshold = report.Threshold })
 	}
-	stays, err := playAll(ctx, charts, o.Rules, o.Model)
+	outcomes := outcomesOf(o.Model)
+	stays, err := playAll(ctx, charts, switchOn(o.Rules, outcomes), o.Model)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +68,33 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 			report.add(string(rule), stays, rule)
 		}
 	}
-	report.add("all", stays, alerts.AllRules()...)
+	all := alerts.AllRules()
+	for _, outcome := range outcomes {
+		report.addOutcome(outcome, stays)
+		if o.Rules.Default.Outcomes[outcome].Enabled {
+			all = append(all, alerts.OutcomeRule(outcome))
+		}
+	}
+	report.add("all", stays, all...)
 	return report, nil
+}
+
+func outcomesOf(model *forecast.Model) []string {
+	if model == nil {
+		return nil
+	}
+	return model.Outcomes()
+}
+
+// switchOn enables the alerts of some outcomes on every ward, so that a site can see their cost first.
+func switchOn(rules alerts.Rules, outcomes []string) alerts.Rules {
+	return everywhere(rules, func(s *alerts.Settings) {
+		on := map[string]alerts.OutcomeSettings{}
+		for _, name := range outcomes {
+			on[name] = alerts.OutcomeSettings{Enabled: true, Threshold: s.Outcomes[name].Threshold}
+		}
+		s.Outcomes = on
+	})
 }
 
 func visitsICU(chart *clinical.Chart) bool {
@@ -101,6 +127,9 @@ type notice struct {
 
 func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, model *forecast.Model) ([]played, error) {
 	settings := monitor.Settings{Replay: true, Models: monitor.Use(model, monitor.Paging)}
+	if model != nil {
+		settings.Models[0].PagingOutcomes = model.Outcomes()
+	}
 	settings.Rules = everywhere(rules, func(s *alerts.Settings) { s.Escalate = alerts.Escalation{} })
 	stays := make([]played, len(charts))
 	return stays, parallel.Try(len(charts), func(i int) (err error) {

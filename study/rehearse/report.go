@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -25,6 +26,7 @@ type Report struct {
 	Stays          int           `json:"stays"`
 	PatientDays    float64       `json:"patient_days"` // from admission to discharge
 	Deteriorations int           `json:"deteriorations"`
+	Counted        []string      `json:"counted_outcomes,omitempty"` // that the model counts as deterioration too
 	Horizon        clinical.Span `json:"horizon"`
 	// Threshold is the model's on a ward that has none of its own.
 	Threshold float64 `json:"threshold,omitzero"`
@@ -37,9 +39,11 @@ type Report struct {
 
 // A Row scores the pages of one rule, or of all.
 type Row struct {
-	Rule  string  `json:"rule"`
-	Pages int     `json:"pages"`
-	Rate  float64 `json:"pages_per_100_patient_days"`
+	Rule string `json:"rule"`
+	// Events counts what its pages should warn of: the outcome of an outcome's rule, and otherwise deteriorations.
+	Events int     `json:"events"`
+	Pages  int     `json:"pages"`
+	Rate   float64 `json:"pages_per_100_patient_days"`
 	// Sensitivity is the share of deteriorations with a page in the horizon before.
 	Sensitivity metrics.Estimate `json:"sensitivity"`
 	// UnderAlert also counts those whose alert had paged earlier and still stood.
@@ -52,9 +56,12 @@ type Row struct {
 
 func newReport(charts []*clinical.Chart, o Options) (*Report, error) {
 	r := &Report{Stays: len(charts), Horizon: clinical.Span(o.Horizon)}
+	if o.Model != nil {
+		r.Counted = o.Model.Card.Deterioration
+	}
 	for _, chart := range charts {
 		r.PatientDays += days(chart)
-		r.Deteriorations += len(chart.Deteriorations())
+		r.Deteriorations += len(chart.Deteriorations(r.Counted...))
 	}
 	switch {
 	case r.PatientDays == 0:
@@ -75,22 +82,34 @@ func newReport(charts []*clinical.Chart, o Options) (*Report, error) {
 type tally struct {
 	horizon                          time.Duration
 	pages, judged, right, underAlert float64
+	events                           int
 	leads                            []float64
 }
 
+// add scores some rules' pages as warnings of deterioration.
 func (r *Report) add(name string, stays []played, rules ...alerts.Rule) {
+	r.score(name, stays, rules, func(c *clinical.Chart) []time.Time { return c.Deteriorations(r.Counted...) })
+}
+
+// addOutcome scores the pages of an outcome's rule as warnings of that outcome.
+func (r *Report) addOutcome(outcome string, stays []played) {
+	rule := alerts.OutcomeRule(outcome)
+	r.score(string(rule), stays, []alerts.Rule{rule}, func(c *clinical.Chart) []time.Time { return c.Happened(outcome).Times() })
+}
+
+func (r *Report) score(name string, stays []played, rules []alerts.Rule, events func(*clinical.Chart) []time.Time) {
 	t := tally{horizon: r.Horizon.Duration()}
 	for _, stay := range stays {
-		t.count(stay.chart, slices.DeleteFunc(slices.Clone(stay.notices), func(n notice) bool { return !slices.Contains(rules, n.rule) }))
+		t.count(stay.chart, events(stay.chart), slices.DeleteFunc(slices.Clone(stay.notices), func(n notice) bool { return !slices.Contains(rules, n.rule) }))
 	}
 	lead := math.NaN()
 	slices.Sort(t.leads)
 	if len(t.leads) > 0 {
 		lead = (t.leads[(len(t.leads)-1)/2] + t.leads[len(t.leads)/2]) / 2
 	}
-	all := float64(r.Deteriorations)
+	all := float64(t.events)
 	r.Rows = append(r.Rows, Row{
-		Rule: name, Pages: int(t.pages), Rate: 100 * t.pages / r.PatientDays,
+		Rule: name, Events: t.events, Pages: int(t.pages), Rate: 100 * t.pages / r.PatientDays,
 		Sensitivity: metrics.Wilson(float64(len(t.leads)), all), UnderAlert: metrics.Wilson(t.underAlert, all),
 		Precision: metrics.Wilson(t.right, t.judged), Lead: metrics.Exactly(lead),
 	})
@@ -101,8 +120,8 @@ func (t *tally) warns(n notice, at time.Time) bool {
 	return n.page && n.time.Before(at) && at.Sub(n.time) <= t.horizon
 }
 
-func (t *tally) count(chart *clinical.Chart, notices []notice) {
-	outcomes := chart.Deteriorations()
+func (t *tally) count(chart *clinical.Chart, outcomes []time.Time, notices []notice) {
+	t.events += len(outcomes)
 	for _, n := range notices {
 		if !n.page {
 			continue
@@ -144,8 +163,8 @@ func standing(notices []notice, at time.Time) bool {
 // WriteText prints the report as a table, with 95% intervals.
 func (r *Report) WriteText(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "%d stays, %.0f patient-days, %d deteriorations (deaths, and moves from ward to intensive care)\n\n",
-		r.Stays, r.PatientDays, r.Deteriorations)
+	fmt.Fprintf(w, "%d stays, %.0f patient-days, %d deteriorations (%s)\n\n",
+		r.Stays, r.PatientDays, r.Deteriorations, strings.Join(append([]string{"deaths, and moves from ward to intensive care"}, r.Counted...), "; "))
 	fmt.Fprintln(w, "RULE\tPAGES\tPER 100 PATIENT-DAYS\tSENSITIVITY\tUNDER ALERT\tPRECISION\tLEAD, HOURS")
 	for _, row := range r.Rows {
 		fmt.Fprintf(w, "%s\t%d\t%.1f\t%s\t%s\t%s\t%s\n", row.Rule, row.Pages, row.Rate,
@@ -154,6 +173,11 @@ func (r *Report) WriteText(out io.Writer) error {
 	fmt.Fprintf(w, "\nA page is right if a deterioration follows within %s. Under alert adds those whose alert had paged earlier and still stood.\n", r.Horizon)
 	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.Rule == news2WithICU }) {
 		fmt.Fprintf(w, "NEWS2 is excluded in intensive care; %s lifts that for comparison, and is not part of all.\n", news2WithICU)
+	}
+	for _, row := range r.Rows {
+		if outcome := alerts.Rule(row.Rule).Outcome(); outcome != "" {
+			fmt.Fprintf(w, "%s is scored on the %d events of %s. It is part of all only if alerts.outcomes switches it on.\n", row.Rule, row.Events, outcome)
+		}
 	}
 	if r.Shadow != "" {
 		fmt.Fprintf(w, "The service would run this model in shadow: %s.\n", r.Shadow)

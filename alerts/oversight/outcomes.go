@@ -1,0 +1,27 @@
+package oversight
+
+import (
+	"slices"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/forecast"
+)
+
+// ValidatedOutcomes returns the named outcomes whose forecasts passed the gate in training.
+func ValidatedOutcomes(card forecast.Card) (names []string) {
+	for _, o := range card.Outcomes {
+		if o.Passed {
+			names = append(names, o.Name)
+		}
+	}
+	return names
+}
+
+// pagingOutcomes returns the validated outcomes whose alerts keep near their budgets.
+func pagingOutcomes(card forecast.Card, e Evidence) []string {
+	return slices.DeleteFunc(ValidatedOutcomes(card), func(name string) bool {
+		o, _ := card.Outcome(name)
+		_, reason := flooding(alerts.OutcomeRule(name), o.Thresholds, e)
+		return reason != ""
+	})
+}
