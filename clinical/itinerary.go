@@ -25,24 +25,24 @@ type itinerary struct {
 func (it *itinerary) lastMove() Move { return it.moves[len(it.moves)-1] }
 
 // divergence returns the first moment at which two itineraries differ.
-func (c itinerary) divergence(other itinerary) (since time.Time, differ bool) {
+func (it itinerary) divergence(other itinerary) (since time.Time, differ bool) {
 	note := func(t time.Time) {
 		if !t.IsZero() && (!differ || t.Before(since)) {
 			since, differ = t, true
 		}
 	}
 	i := 0
-	if len(c.moves) > 0 && len(other.moves) > 0 && &c.moves[0] == &other.moves[0] { // one has grown from the other
-		i = min(len(c.moves), len(other.moves))
+	if len(it.moves) > 0 && len(other.moves) > 0 && &it.moves[0] == &other.moves[0] { // one has grown from the other
+		i = min(len(it.moves), len(other.moves))
 	}
-	for i < min(len(c.moves), len(other.moves)) && c.moves[i] == other.moves[i] {
+	for i < min(len(it.moves), len(other.moves)) && it.moves[i] == other.moves[i] {
 		i++
 	}
-	for _, side := range [...]itinerary{c, other} {
+	for _, side := range [...]itinerary{it, other} {
 		if i < len(side.moves) {
 			note(side.moves[i].Time)
 		}
-		if c.outcome != other.outcome || !c.discharged.Equal(other.discharged) {
+		if it.outcome != other.outcome || !it.discharged.Equal(other.discharged) {
 			note(side.discharged)
 		}
 	}
