@@ -3,7 +3,6 @@ package train
 import (
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,7 +23,7 @@ func (j *job) fitFuture() error {
 	m.Scaler.Curves = []learn.Curve{
 		j.line(j.column(score.Death), 1), j.line(j.column(score.Crash), 2.5),
 		j.line(j.column(score.Stay), 8), j.line(j.column(score.Dying), 3),
-		j.line(inputs.InICU, 1), j.line(inputs.Coverage, 2), j.logDays(inputs.Quiet, 0, 0.7),
+		j.line(inputs.InICU, 1), j.line(inputs.Coverage, 5), j.logDays(inputs.Quiet, 0, 0.7),
 		j.logDays(inputs.Elapsed, 0, 1), j.logDays(inputs.Elapsed, 4, 1.5), j.logDays(inputs.Elapsed, 8, 1.5), j.logDays(inputs.Elapsed, 16, 1.5),
 		j.curve(inputs.Elapsed, func(days float64) float64 { return 2 * math.Exp(-days) }, 0, 0.25, 0.5, 1, 1.5, 2, 3, 5),
 	}
@@ -100,8 +99,8 @@ func (j *job) rhythm() future.Rhythm {
 	const even = 4 // endings supposed in each part
 	rhythm := slices.Repeat(future.Rhythm{even}, future.RhythmSteps)
 	for _, s := range j.stays {
-		if end, ended := s.chart.Ended(); ended { // one at the very end of a part lies in it
-			rhythm[int(future.RhythmPlace(end.Add(-time.Second)))]++
+		if end, ended := s.chart.Ended(); ended {
+			rhythm[int(future.RhythmPlace(end))]++
 		}
 	}
 	floats.Scale(1/floats.Sum(rhythm), rhythm)

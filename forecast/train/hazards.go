@@ -91,7 +91,7 @@ const shiftSpread, constantSpread = 4, 4
 // fitHazard is a Poisson regression on time at risk. Its terms are each of the
 // course's terms, the shift and a constant, all times each fade; and a flag for each span.
 func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
-	const mostSamples = 12000
+	const mostSamples, manyDeaths = 12000, 400
 	atRisk := j.where(func(s sample) bool { return len(t.exposures(s)) > 0 })
 	if len(atRisk) == 0 || !slices.ContainsFunc(j.stays, t.had) {
 		return nil
@@ -100,8 +100,10 @@ func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	if j.learnable(t.had) {
 		floats.AddConst(1, used)
 		used[score.Dying], used[score.Stay] = flag(t == death), flag(t != death)
-		if t == death { // the products, which could turn the death score's slope
-			clear(used[j.parts.Future.Scaler.Len():])
+		if t == death {
+			// The scores know the time and place already, so only many deaths can add to them.
+			floats.Scale(min(math.Pow(float64(j.count(died))/manyDeaths, 2), 1), used[scoreTerms:])
+			clear(used[j.parts.Future.Scaler.Len():]) // the products, which could turn the death score's slope
 		}
 	}
 	rows := thin(atRisk, mostSamples)

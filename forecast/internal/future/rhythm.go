@@ -8,12 +8,14 @@ import (
 // RhythmSteps is how many equal parts of the day a [Rhythm] has.
 const RhythmSteps = 48
 
-// Rhythm is the share of stays that end in each part of the day, from midnight UTC.
+// Rhythm is the share of stays that end in each part of the day. The first
+// is centred on midnight UTC, so that a time rounded to the clock lies in the middle of its part.
 // It moves an ending within its day, so it changes no chance at a whole number of days ahead.
 type Rhythm []float64
 
 // RhythmPlace returns where a time falls in the day, from 0 up to RhythmSteps.
 func RhythmPlace(t time.Time) float64 {
+	t = t.Add(12 * time.Hour / RhythmSteps)
 	return float64(t.Sub(t.Truncate(24*time.Hour))) / float64(24*time.Hour) * RhythmSteps
 }
 
