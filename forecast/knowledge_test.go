@@ -176,6 +176,9 @@ func TestSeverityAgreesWithTheBedside(t *testing.T) {
 		if news5 := supposing(t, m, observe(30, "heart_rate", 115), observe(30, "resp_rate", 22), observe(30, "spo2", 95)); news5.Supposed.Severity < 3 {
 			t.Errorf("NEWS2 5 has severity %d", news5.Supposed.Severity)
 		}
+		if acid := supposing(t, m, observe(30, "lactate", 5.5)); acid.Supposed.Severity < 3 {
+			t.Errorf("a lactate of 5.5 has severity %d", acid.Supposed.Severity)
+		}
 	})
 	for _, m := range []*forecast.Model{model(t), anyModels()["no vital signs"]} {
 		if risk := m.Track(chartOf(well())).Risk(hour(30)); risk.Severity > 2 {

@@ -132,7 +132,7 @@ func (j *job) boosting(l *lesson, t target, task learn.Task) learn.Boosting {
 	}
 	return learn.Boosting{
 		Rounds: j.rounds, Rate: j.rate, Patience: 25, Seed: j.Seed + uint64(t.Target),
-		Depth: depth, Leaves: 20, MinLeaf: max(int(stays*repeats), j.leastLeaf), Penalty: penalty * repeats,
+		Depth: depth, Leaves: 20, MinLeaf: int(stays * repeats), Penalty: penalty * repeats,
 		RowShare: 0.5, ColumnShare: columns, Columns: l.columns, Signs: l.signs, Extra: true,
 	}
 }

@@ -114,7 +114,6 @@ type effort struct {
 	networkEM                 int // rounds
 	rounds                    int // of boosting, at most
 	rate                      float64
-	leastLeaf                 int // samples in a leaf of a boosted tree
 	forestTrees               int
 	rehearsal                 float64 // patient-days that set the alert thresholds
 }
@@ -123,7 +122,7 @@ func (o Options) effort(stays int) effort {
 	if o.Quick {
 		return effort{
 			folds: 3, moments: 4000, lessonSize: 4000, linearSize: 4000,
-			networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, leastLeaf: 40, rehearsal: 1500,
+			networkSteps: 1500, networkEM: 2, rounds: 60, rate: 0.15, rehearsal: 1500,
 		}
 	}
 	e := effort{

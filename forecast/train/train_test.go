@@ -116,8 +116,8 @@ func TestRecoversKnownRates(t *testing.T) {
 			m, at := fit(t, c.charts(), c.Options), day(2.5)
 			for high := range 2 {
 				mean := func(of func(*forecast.Tracker) float64) (sum float64) {
-					for seed := range uint64(20) {
-						sum += of(trackSeeded(m, high, 2.5, seed)) / 20
+					for seed := range uint64(20) { // the chart goes on past the moment, so its readings up to then are daily, as in training
+						sum += of(trackSeeded(m, high, 2.9, seed)) / 20
 					}
 					return sum
 				}
