@@ -117,14 +117,14 @@ func TestTwoNursesCorrectOneSet(t *testing.T) {
 	h := open(t, service.Options{})
 	h.admit("east", "1", "Ada", well)
 	path := h.get("/stays/1").corrections()[0]
-	kim, lee, max := h.as("Kim").form(path, ""), h.as("Lee").form(path, ""), h.as("Max").form(path, "")
+	kim, lee, mo := h.as("Kim").form(path, ""), h.as("Lee").form(path, ""), h.as("Mo").form(path, "")
 	kim.save(saved, "heart_rate=145")
 	lee.save(saved, "spo2=97")
 	h.get("/board").has(">97<", ">145<", "! NEWS2")
 
-	told := max.save(http.StatusConflict, "heart_rate=75").has("Kim changed Pulse since you saw it, and it is now 145 /min", `value="97"`, `value="75"`, "70 → 145")
+	told := mo.save(http.StatusConflict, "heart_rate=75").has("Kim changed Pulse since you saw it, and it is now 145 /min", `value="97"`, `value="75"`, "70 → 145")
 	h.get("/board").has(">145<")
-	max.formOf(told, "").save(saved, "")
+	mo.formOf(told, "").save(saved, "")
 	h.get("/board").has(">97<", ">75<")
 }
 
