@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/wardcast/wardcast/clinical"
 )
 
 // A Priority says how soon someone must respond.
@@ -40,6 +42,9 @@ type Alert struct {
 	Priority Priority `json:"priority"`
 	State    State    `json:"state"`
 
+	// Basis is the last revision that changed what a person would answer. An action on an earlier one is refused.
+	Basis int `json:"basis,omitzero"`
+
 	// Stay and Patient are empty in an alert about a ward or the hospital.
 	Stay    string `json:"stay"`
 	Patient string `json:"patient,omitempty"`
@@ -50,6 +55,11 @@ type Alert struct {
 	Summary string `json:"summary"`          // why: "NEWS2 7: resp_rate 26 (+3), …"
 	Trend   string `json:"trend,omitempty"`  // what changed: "Up from 2, 4h earlier"
 	Advice  string `json:"advice,omitempty"` // what to do next
+
+	// Note is a Concern in its raiser's words, which may identify the patient.
+	Note string `json:"note,omitempty"`
+	// Review is the latest since the alert last called for a response.
+	Review *BedsideReview `json:"review,omitempty"`
 
 	Score   float64  `json:"score,omitzero"`    // the NEWS2 total, or the model's probability
 	Inputs  []Input  `json:"inputs,omitempty"`  // the readings behind Summary
@@ -102,14 +112,16 @@ const (
 	Moved      Change = "moved" // another ward, bed, stay or patient id
 	Taken      Change = "acknowledged"
 	Snoozed    Change = "snoozed"
+	Undone     Change = "undone" // a person took back the last answer
+	Reviewed   Change = "reviewed"
 	Woken      Change = "snooze_ended"
-	Corrected  Change = "corrected" // a value that it rested on was corrected or withdrawn
-	Cleared    Change = "cleared"   // resolved, as the problem has passed
-	Closed     Change = "closed"    // resolved by a person
-	Discharged Change = "discharged"
-	Joined     Change = "joined"  // resolved, as the patient's present stay has an alert of the same rule
-	Erased     Change = "erased"  // resolved, as the patient's record was erased
-	Expired    Change = "expired" // resolved after a day on show, as no reading could clear it
+	Corrected  Change = "corrected"  // a value that it rested on was corrected or withdrawn
+	Cleared    Change = "cleared"    // resolved, as the problem has passed
+	Closed     Change = "closed"     // resolved by a person
+	Discharged Change = "discharged" // resolved, as the stay has ended in any way
+	Joined     Change = "joined"     // resolved, as the patient's present stay has an alert of the same rule
+	Erased     Change = "erased"     // resolved, as the patient's record was erased
+	Expired    Change = "expired"    // resolved after a day on show, as no reading could clear it
 )
 
 // A Notice is one revision of an alert, with the change that led to it. Its
@@ -118,11 +130,13 @@ type Notice struct {
 	Alert
 	// Key is the same on every delivery of this notice, and on no other.
 	Key    string `json:"key"`
-	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, snooze_ended, corrected, cleared, closed, discharged, joined or expired"`
+	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, undone, reviewed, snooze_ended, corrected, cleared, closed, discharged, joined or expired"`
 	// Page is whether the notice asks someone to respond.
 	Page   bool   `json:"page"`
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Outcome is how the stay ended, in a Discharged notice.
+	Outcome clinical.Outcome `json:"outcome,omitempty"`
 }
 
 // Key returns the key of an alert's notice.
@@ -135,7 +149,8 @@ func (n Notice) Audiences() []Audience {
 	if n.Page {
 		return []Audience{n.audience()}
 	}
-	if n.State == Resolved || n.Change == Taken || n.Change == Snoozed || n.Change == Corrected {
+	taken := n.Change == Taken || n.Change == Snoozed || n.Change == Undone && n.State == Acknowledged
+	if taken || n.Change == Corrected || n.State == Resolved && n.Change != Reviewed {
 		return n.Paged
 	}
 	return nil
@@ -154,5 +169,8 @@ func (a *Alert) shows(reading Input) bool {
 func (a *Alert) revise(change Change, now time.Time) Notice {
 	a.Revision++
 	a.Updated = now.UTC()
+	if change != Escalated && change != Called && change != Woken { // these only ask again
+		a.Basis = a.Revision
+	}
 	return Notice{Alert: *a, Key: Key(a.ID, a.Revision), Change: change}
 }

@@ -35,6 +35,10 @@ type episode struct {
 	// Expires is when the episode ends by itself, if no reading can clear it.
 	Expires time.Time `json:"expires,omitzero"`
 
+	// Last is the latest action that changed the alert, and Before is how it stood before its last answer.
+	Last   request     `json:"last,omitzero"`
+	Before *unanswered `json:"before,omitempty"`
+
 	paging
 }
 
@@ -108,8 +112,12 @@ func (r *review) announce(e *episode, f finding, change Change) {
 }
 
 func (r *review) show(e *episode, f finding) {
+	was := e.Alert
 	e.Shown, e.Alert.Priority = f.grade, e.Base.Priority
 	f.describe(&e.Alert)
+	if e.Alert.Summary != was.Summary || e.Alert.Priority != was.Priority {
+		e.Alert.Basis = was.Revision + 1 // a notice always follows
+	}
 	e.Alert.Inputs = slices.Clone(e.Alert.Inputs)
 	for i, in := range e.Alert.Inputs {
 		e.Alert.Inputs[i].Text = r.word(in)
@@ -204,7 +212,11 @@ func (r *review) recheck(e *episode, present finding, d detector) bool {
 
 func (r *review) end(e *episode, change Change) {
 	if e.live() {
-		r.notices = append(r.notices, r.resolve(e, change, r.Now))
+		n := r.resolve(e, change, r.Now)
+		if change == Discharged {
+			n.Outcome = r.outcome()
+		}
+		r.notices = append(r.notices, n)
 	}
 	r.forget(e)
 }

@@ -88,13 +88,13 @@ func (r *review) pageNewWard(e *episode) {
 }
 
 // endStay ends the alerts of a stay that was discharged or cancelled. Those that were raised after it stay, and
-// so does one about a dangerous value whose page had not gone out yet.
+// so does one about a dangerous value whose page had not gone out yet, or that a person raised.
 func (r *review) endStay() {
 	for _, e := range slices.Clone(r.Episodes) {
 		switch {
 		case r.Chart.Reassigned():
 			r.end(e, Corrected)
-		case !e.Expires.IsZero():
+		case !e.Expires.IsZero(), e.live() && e.Alert.Rule.Manual():
 		case e.live() && e.Held && e.Alert.Rule.definition().dangerousValues:
 			if r.ended() {
 				r.setAside(e, cmp.Or(r.mutedNow(&e.Alert), MutedDischarged))

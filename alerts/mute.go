@@ -87,7 +87,7 @@ func (e *episode) isSetAside() bool {
 // setExpiry starts or stops the time after which an episode ends by itself.
 func (r *review) setExpiry(e *episode) {
 	switch {
-	case r.Chart.Open() && e.Alert.Muted != MutedSuperseded:
+	case r.Chart.Open() && e.Alert.Muted != MutedSuperseded, e.live() && e.Alert.Rule.Manual():
 		e.Expires = time.Time{}
 	case e.Expires.IsZero():
 		e.Expires = r.Now.Add(shownFor)

@@ -56,6 +56,7 @@ func (r *review) call(e *episode, change Change, f finding) {
 		return
 	}
 	a.State, a.Owner, a.SnoozedUntil, a.Muted, e.Owed = Open, "", time.Time{}, "", false
+	a.Review, e.Before = nil, nil
 	switch {
 	case why != "":
 		e.mute(why)
@@ -96,16 +97,22 @@ func (r *review) startRound(e *episode, change Change) {
 	r.page(e, change)
 }
 
+// notePaged adds the present audience to Paged. A route that takes one step takes all
+// later ones, so from the step where repeats begin, the latest stands for those before it.
+func (a *Alert) notePaged(repeats int) {
+	to := a.audience()
+	if slices.Contains(a.Paged, to) {
+		return
+	}
+	kept := slices.DeleteFunc(slices.Clone(a.Paged), func(was Audience) bool {
+		return was.Ward == to.Ward && was.Priority == to.Priority && repeats <= was.Step && was.Step < to.Step
+	})
+	a.Paged = append(kept[max(len(kept)+1-keptAudiences, 0):], to)
+}
+
 func (r *review) page(e *episode, change Change) {
 	a := &e.Alert
-	if to := a.audience(); !slices.Contains(a.Paged, to) {
-		// A route that takes one step takes all later ones, so the latest stands for the repeats before it.
-		repeats := len(r.settings.Escalate.waits(a.Priority))
-		kept := slices.DeleteFunc(slices.Clone(a.Paged), func(was Audience) bool {
-			return was.Ward == to.Ward && was.Priority == to.Priority && repeats <= was.Step && was.Step < to.Step
-		})
-		a.Paged = append(kept[max(len(kept)+1-keptAudiences, 0):], to)
-	}
+	a.notePaged(len(r.settings.Escalate.waits(a.Priority)))
 	n := a.revise(change, r.Now)
 	n.Page = true
 	r.notices = append(r.notices, n)

@@ -43,15 +43,22 @@ type review struct {
 	notices  []Notice
 }
 
-// Review applies the rules to what has changed, and then fires the timers that
-// are due. Call it after each set of events, and at each [Watch.Due].
-func (w *Watch) Review(rules Rules, s Situation) []Notice {
-	r := review{Watch: w, Situation: s, units: rules.Units}
+func (w *Watch) newReview(rules Rules, s Situation) *review {
+	r := &review{Watch: w, Situation: s, units: rules.Units}
 	if s.Chart != nil {
 		r.latest = s.Chart.Last()
 		r.place = s.Chart.PlaceAt(r.present()).Place
 		r.place.Ward = cmp.Or(r.place.Ward, clinical.UnknownWard)
 		r.settings = rules.For(r.place.Ward)
+	}
+	return r
+}
+
+// Review applies the rules to what has changed, and then fires the timers that
+// are due. Call it after each set of events, and at each [Watch.Due].
+func (w *Watch) Review(rules Rules, s Situation) []Notice {
+	r := w.newReview(rules, s)
+	if s.Chart != nil {
 		r.applyRules()
 	}
 	for _, e := range slices.Clone(w.Episodes) {
@@ -113,6 +120,9 @@ func (r *review) applyRules() {
 	for _, e := range r.Episodes {
 		if e.live() {
 			r.follow(e)
+		}
+		if e.Alert.Rule.Manual() {
+			r.pageNewWard(e)
 		}
 	}
 	all := open && (moved || r.ownLimitsChanged() || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))

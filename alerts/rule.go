@@ -21,6 +21,7 @@ const (
 	Repeat        Rule = "repeat" // a vital sign or critical test was unusable
 	Overdue       Rule = "overdue"
 	OwnLimit      Rule = "own_limit" // a reading is outside the limits that a doctor set for the patient
+	Concern       Rule = "concern"   // a person is worried
 )
 
 // The rules about a ward or the hospital, which come as a [Condition].
@@ -43,6 +44,7 @@ var definitions = []definition{
 	{name: OwnLimit, label: "Outside own limits", detector: ownLimitDetector{}, dangerousValues: true, routedAs: NEWS2},
 	{name: Repeat, label: "Measure again", detector: repeatDetector{}, routedAs: NEWS2},
 	{name: Overdue, label: "Observations overdue", detector: overdueDetector{}},
+	{name: Concern, label: "Staff concern", manual: true, routedAs: NEWS2},
 	{name: SilentFeed, label: "Silent feed"},
 	{name: Overflow, label: "Beds running out"},
 	{name: Shadow, label: "Model in shadow"},
@@ -55,7 +57,9 @@ var definitions = []definition{
 type definition struct {
 	name     Rule
 	label    string
-	detector detector // nil for a rule that comes as a Condition
+	detector detector // nil for a rule that comes as a Condition, or is manual
+	// manual is set if only a person raises and ends its alerts.
+	manual bool
 	// dangerousValues is set if its alerts must stay on show where their page is not sent.
 	dangerousValues bool
 	// life, if set, makes each report a new alert that never escalates, and ends after so long.
@@ -102,7 +106,10 @@ func (s *Settings) stayRules(yield func(Rule, detector) bool) {
 func (r Rule) Exists() bool { return r.Outcome() != "" || slices.Contains(AllRules(), r) }
 
 // AboutPatients reports whether the rule's alerts are about one patient.
-func (r Rule) AboutPatients() bool { return r.definition().detector != nil }
+func (r Rule) AboutPatients() bool { return r.definition().detector != nil || r.Manual() }
+
+// Manual reports whether only a person raises and ends the rule's alerts.
+func (r Rule) Manual() bool { return r.definition().manual }
 
 // RoutedAs returns the rule whose routes this one takes if no route names it, or "".
 func (r Rule) RoutedAs() Rule { return r.definition().routedAs }

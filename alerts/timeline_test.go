@@ -113,7 +113,7 @@ func (b *bedside) advance(to time.Time) {
 
 // do carries out one step, such as "N5", "potassium=7#k1 @2h" (with an id, and
 // taken at 2h), "spo2=?0" (unusable), "reported potassium=7 @2h", "retract k1",
-// "transfer b icu", "limit spo2 85 95 8h" (until 8h), "ack" or "snooze 3h".
+// "transfer b icu", "limit spo2 85 95 8h" (until 8h), "ack", "undo", "worry high" or "snooze 3h".
 func (b *bedside) do(step string) {
 	event := clinical.Event{Time: b.now, Patient: "p", Stay: "s", Kind: clinical.Observation}
 	if before, taken, ok := strings.Cut(step, "@"); ok {
@@ -139,6 +139,14 @@ func (b *bedside) do(step string) {
 				b.tb.Fatal(err)
 			}
 		}
+	case "undo":
+		notices, err := b.watch.Act(Action{Alert: b.watch.Alerts()[0].ID, Kind: Undo}, b.now)
+		if b.notices = append(b.notices, notices...); err != nil {
+			b.tb.Fatal(err)
+		}
+	case "worry":
+		_, notices := b.watch.Raise(b.rules, b.situation(nil), Worry{By: "nurse", Priority: Priority(words[1]), Reason: "Ada looks grey"})
+		b.notices = append(b.notices, notices...)
 	case "admit", "transfer":
 		event.Kind, event.Ward, event.Level = clinical.Kind(verb), words[1], clinical.Level(words[2])
 		if event.Level == "" {

@@ -24,6 +24,6 @@ type Rejection struct {
 	Code    string    `json:"code,omitempty"` // the variable or local code at fault
 	Reason  string    `json:"reason"`
 	Raw     string    `json:"raw,omitempty"` // enough of the input to read it again
-	// Replayed is set once the input has been read again and went in.
+	// Replayed is set once the input has been read again and went in, or a person has dismissed it.
 	Replayed bool `json:"replayed,omitempty"`
 }

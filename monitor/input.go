@@ -19,6 +19,7 @@ type Input struct {
 	Events []clinical.Event `json:"-"`
 
 	Action    *alerts.Action    `json:"action,omitempty"`
+	Worry     *alerts.Worry     `json:"worry,omitempty"`
 	Condition *alerts.Condition `json:"condition,omitempty"`
 	Settings  *Settings         `json:"settings,omitempty"`
 	Handoff   *Handoff          `json:"parcel,omitempty"`

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 )
 
@@ -20,6 +19,7 @@ type Monitor struct {
 	stays    map[string]*stay
 	hospital *stay // holds the alerts that are about no patient
 	timers   timers
+	verdicts []verdict
 
 	batching  []*patient // have had events from the input in hand
 	gathering []*stay    // have changes that the rules have not seen
@@ -74,6 +74,8 @@ func (m *Monitor) Step(in *Input) {
 	switch {
 	case in.Action != nil:
 		m.act(*in.Action)
+	case in.Worry != nil:
+		m.raise(*in.Worry)
 	case in.Condition != nil:
 		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.Rules, *in.Condition, m.now))
 	case in.Settings != nil && in.Settings.Revision > m.settings.Revision:
@@ -244,17 +246,6 @@ func (m *Monitor) adopt(settings Settings) {
 				m.review(s)
 			}
 		}
-	}
-}
-
-func (m *Monitor) act(action alerts.Action) {
-	s, _ := m.holderOf(action.Alert)
-	if s == nil || s != m.hospital && !m.unseenBy(s.patient) {
-		return
-	}
-	// The sender checked the action with Try. It fails here only if another action came first.
-	if notices, err := s.Watch.Act(action, m.now); err == nil {
-		m.notify(s, notices)
 	}
 }
 

@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -164,23 +163,6 @@ func (m *Monitor) Unresolved() []alerts.Alert {
 func (m *Monitor) Alert(id string) (alerts.Alert, bool) {
 	s, alert := m.holderOf(id)
 	return alert, s != nil
-}
-
-// Try returns the error that an action would meet, and changes nothing.
-func (m *Monitor) Try(action alerts.Action, now time.Time) error {
-	s, _ := m.holderOf(action.Alert)
-	if s == nil {
-		return alerts.ErrUnknown
-	}
-	var copied alerts.Watch
-	data, err := json.Marshal(s.Watch)
-	if err == nil {
-		err = json.Unmarshal(data, &copied)
-	}
-	if err == nil {
-		_, err = copied.Act(action, later(now, m.now))
-	}
-	return err
 }
 
 func (m *Monitor) holderOf(id string) (*stay, alerts.Alert) {

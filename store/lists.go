@@ -75,12 +75,17 @@ func (s *Store) Deliveries(ctx context.Context, f DeliveryFilter) (found []deliv
 type RejectionFilter struct {
 	ID, Source, Code string
 	Cause            clinical.Cause
+	// Exact makes an empty Source or Code match only an empty one, as in a Tally.
+	Exact bool
 	Page
 }
 
 // Rejections lists the input that was set aside and has not been replayed.
 func (s *Store) Rejections(ctx context.Context, f RejectionFilter) (found []clinical.Rejection, next string, err error) {
 	wanted := all(where("replayed = 0"), optional("id", f.ID), optional("source", f.Source), optional("code", f.Code), optional("cause", f.Cause))
+	if f.Exact {
+		wanted = all(wanted, equal("source", f.Source), equal("code", f.Code))
+	}
 	return list[clinical.Rejection](ctx, s, &rejections.schema, wanted, f.Page)
 }
 
@@ -91,6 +96,12 @@ type Tally struct {
 	Code   string         `json:"code"`
 	Count  uint64         `json:"count"`
 	Last   time.Time      `json:"last"`
+}
+
+// Picks reports whether the filter's source, cause and code take in a tally's rejections.
+func (f RejectionFilter) Picks(t Tally) bool {
+	matches := func(wanted, has string) bool { return wanted == has || wanted == "" && !f.Exact }
+	return matches(f.Source, t.Source) && matches(f.Code, t.Code) && (f.Cause == "" || f.Cause == t.Cause)
 }
 
 // Tallies counts what Rejections lists, commonest first, for one cause or for all.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -120,6 +121,13 @@ var (
 	notices       = newNoticeTable(schema{name: "notices", key: "id, revision", indexes: []string{"patient"}})
 )
 
+func reviewOf(r *noticeRow) alerts.BedsideReview {
+	if r.v.Review == nil {
+		return alerts.BedsideReview{}
+	}
+	return *r.v.Review
+}
+
 func newNoticeTable(s schema) *table[noticeRow] {
 	return newTable(s, func(r *noticeRow, _ uint64) uint64 { return uint64(r.v.Revision) },
 		text("id", func(r *noticeRow) string { return r.v.ID }),
@@ -138,6 +146,8 @@ func newNoticeTable(s schema) *table[noticeRow] {
 		text("model", func(r *noticeRow) string { return r.v.Model }),
 		text("who", func(r *noticeRow) string { return r.v.By }),
 		text("summary", func(r *noticeRow) string { return r.v.Summary }),
+		text("found", func(r *noticeRow) string { return reviewOf(r).Found }),
+		text("did", func(r *noticeRow) string { return strings.Join(reviewOf(r).Did, ",") }),
 		body[alerts.Notice](),
 	)
 }

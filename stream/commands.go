@@ -7,27 +7,36 @@ import (
 	"github.com/wardcast/wardcast/monitor"
 )
 
-// Act applies a person's response to an alert, and returns the alert as it then stands.
+// Act applies a person's response to an alert, and returns the alert as that left it.
 func (l *Log) Act(ctx context.Context, action alerts.Action) (alerts.Alert, error) {
-	before, p, err := findAlert(ctx, l.asker, action.Alert)
+	_, p, err := findAlert(ctx, l.asker, action.Alert)
 	if err != nil {
 		return alerts.Alert{}, err
 	}
-	if _, err := askTry.one(ctx, l.asker, p, action); err != nil {
-		return alerts.Alert{}, err
-	}
-	if err := l.command(ctx, p, monitor.Input{Action: &action}); err != nil {
-		return alerts.Alert{}, err
-	}
-	alert, err := askAlert.one(ctx, l.asker, p, action.Alert)
-	if alert == nil { // the patient has just left
-		return before, err
-	}
-	return *alert, err
+	return l.decide(ctx, p, monitor.Input{Action: &action})
 }
 
-var askTry = newQuestion("try", func(_ context.Context, w *worker, action alerts.Action) (struct{}, error) {
-	return struct{}{}, locked(w, func(m *monitor.Monitor) error { return m.Try(action, w.clock.Now()) })
+// Raise opens an alert on a person's concern, and returns it.
+func (l *Log) Raise(ctx context.Context, worry alerts.Worry) (alerts.Alert, error) {
+	return l.decide(ctx, l.broker.partitionOf(worry.Patient), monitor.Input{Worry: &worry})
+}
+
+// decide is command for an input that the monitor may refuse.
+func (l *Log) decide(ctx context.Context, p partition, in monitor.Input) (alerts.Alert, error) {
+	seq, err := l.appender.input(ctx, p.log(), in)
+	if err != nil {
+		return alerts.Alert{}, err
+	}
+	return askVerdict.one(ctx, l.asker, p, seq)
+}
+
+var askVerdict = newQuestion("verdict", func(ctx context.Context, w *worker, seq uint64) (alerts.Alert, error) {
+	if _, err := askProgress.answer(ctx, w, seq); err != nil {
+		return alerts.Alert{}, err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.monitor.Verdict(seq)
 })
 
 // Report states a problem of a ward or the hospital, or that it has passed.

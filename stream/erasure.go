@@ -140,7 +140,8 @@ func decodeControl(d delivery) (in monitor.Input) {
 // redactEntry returns an entry without the erased patients, and without people's answers to the given alerts.
 func (e erasedAt) redactEntry(d delivery, partitions int, theirAlerts map[string]bool) ([]byte, error) {
 	in := decodeControl(d)
-	if in.Handoff != nil && !in.Handoff.Erase && e.covers(in.Handoff.To, d.seq) || in.Action != nil && theirAlerts[in.Action.Alert] {
+	if in.Handoff != nil && !in.Handoff.Erase && e.covers(in.Handoff.To, d.seq) ||
+		in.Action != nil && theirAlerts[in.Action.Alert] || in.Worry != nil && e.covers(in.Worry.Patient, d.seq) {
 		control, err := json.Marshal(monitor.Input{Now: in.Now})
 		return joinFrames(control), err
 	}

@@ -24,7 +24,7 @@ var errorCodes = []struct {
 }{
 	{"not_yet", errNotYet}, {"busy", monitor.ErrBusy}, {"not_found", monitor.ErrNotFound}, {"invalid_query", planning.ErrQuery},
 	{"unknown_alert", alerts.ErrUnknown}, {"resolved", alerts.ErrResolved}, {"invalid_action", alerts.ErrInvalid},
-	{"not_reached", deliver.ErrNotReached},
+	{"changed", alerts.ErrChanged}, {"not_reached", deliver.ErrNotReached},
 }
 
 func codeOf(err error) string {

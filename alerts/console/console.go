@@ -70,15 +70,30 @@ func (c Console) Watch(ctx context.Context, ward string) error {
 	})
 }
 
-// Act acknowledges, snoozes or resolves an alert, and prints it as it then stands.
-func (c Console) Act(ctx context.Context, id string, kind alerts.ActionKind, reason string, snooze time.Duration) error {
-	body := map[string]string{"reason": reason}
-	if kind == alerts.Snooze {
+// Act answers an alert, and prints it as it then stands. A snooze lasts so long by the service's clock.
+func (c Console) Act(ctx context.Context, action alerts.Action, snooze time.Duration) error {
+	body := map[string]any{"reason": action.Reason, "revision": action.Revision}
+	if action.Kind == alerts.Snooze {
 		body["for"] = snooze.String()
 	}
+	if action.Review != nil {
+		body["found"], body["did"] = action.Review.Found, action.Review.Did
+	}
+	if err := c.post(ctx, body, "alerts", action.Alert, string(action.Kind)); err != nil {
+		return fmt.Errorf("alert %s: %w", action.Alert, err)
+	}
+	return nil
+}
+
+// Raise opens an alert about a stay on concern alone, and prints it.
+func (c Console) Raise(ctx context.Context, stay string, priority alerts.Priority, reason string) error {
+	return c.post(ctx, map[string]any{"priority": priority, "reason": reason}, "stays", stay, "concern")
+}
+
+func (c Console) post(ctx context.Context, body map[string]any, path ...string) error {
 	var a alerts.Alert
-	if err := c.Service.Post(ctx, client.Path(nil, "alerts", id, string(kind)), body, &a); err != nil {
-		return fmt.Errorf("alert %s: %w", id, err)
+	if err := c.Service.Post(ctx, client.Path(nil, path...), body, &a); err != nil {
+		return err
 	}
 	return c.print(a)
 }
@@ -95,6 +110,9 @@ func (c Console) print(a alerts.Alert) error {
 		text = append(text, fmt.Sprintf("unanswered, escalation %d", a.Step))
 	}
 	text = append(text, a.Summary)
+	if a.Note != "" {
+		text = append(text, a.Note)
+	}
 	if a.Owner != "" {
 		text = append(text, "taken by "+a.Owner)
 	}
@@ -104,6 +122,7 @@ func (c Console) print(a alerts.Alert) error {
 	if a.Muted != "" {
 		text = append(text, "not paged: "+cmp.Or(a.WhyMuted(), a.Muted))
 	}
+	text = append(text, fmt.Sprint("revision ", a.Revision))
 	_, err := fmt.Fprintf(c.Out, "%s  %s  %-6s  %-12s  %s\n",
 		a.ID, a.Updated.Local().Format("2006-01-02 15:04"), a.Priority, a.State, printable(strings.Join(text, " · ")))
 	return err

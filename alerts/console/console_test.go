@@ -97,14 +97,14 @@ func TestFromEventToOwner(t *testing.T) {
 	send(`"kind":"admit","ward":"east","level":"ward","bed":"7"`)
 	send(`"kind":"observation","code":"spo2","value":88,"unit":"%"`)
 	id := expect(alerts.Open, "east 7 · stay s · NEWS2 at least 3").ID
-	if err := nurse.Act(ctx, id, alerts.Snooze, "", time.Hour); err == nil || !strings.Contains(err.Error(), "needs a reason") {
+	if err := nurse.Act(ctx, alerts.Action{Alert: id, Kind: alerts.Snooze}, time.Hour); err == nil || !strings.Contains(err.Error(), "needs a reason") {
 		t.Errorf("a snooze without a reason: %v", err)
 	}
-	check(nurse.Act(ctx, id, alerts.Ack, "", 0))
+	check(nurse.Act(ctx, alerts.Action{Alert: id, Kind: alerts.Ack}, 0))
 	expect(alerts.Acknowledged, "taken by")
 	send(`"kind":"observation","code":"consciousness","value":"V"`)
 	expect(alerts.Open, "NEWS2 at least 6")
-	check(nurse.Act(ctx, id, alerts.Resolve, "seen", 0))
+	check(nurse.Act(ctx, alerts.Action{Alert: id, Kind: alerts.Resolve, Reason: "seen"}, 0))
 	expect(alerts.Resolved, "")
 
 	out.Reset()

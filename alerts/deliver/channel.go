@@ -107,6 +107,8 @@ func (m Message) title() string {
 		lead += ", worse"
 	case m.Change == alerts.Woken:
 		lead += ", snooze ended"
+	case m.Change == alerts.Undone:
+		lead += ", answer taken back"
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
@@ -118,7 +120,7 @@ func (m Message) title() string {
 
 // body says why, what changed and what to do, a line each.
 func (m Message) body() string {
-	lines := []string{m.Summary, m.Staleness(), m.Trend, m.Advice}
+	lines := []string{m.Summary, m.Note, m.Staleness(), m.Trend, m.Advice}
 	if !m.Page {
 		lines = []string{m.sequel(), m.Reason, "About: " + m.Summary}
 	}
@@ -135,6 +137,8 @@ func (m Message) sequel() string {
 		return "Taken by " + by + "."
 	case alerts.Snoozed:
 		return fmt.Sprintf("Snoozed by %s for %.0f min.", by, m.SnoozedUntil.Sub(m.Updated).Minutes())
+	case alerts.Undone:
+		return fmt.Sprintf("The last answer was taken back by %s. The alert is with %s.", by, m.Owner)
 	case alerts.Closed:
 		return "Closed by " + by + "."
 	case alerts.Corrected:

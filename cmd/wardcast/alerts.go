@@ -23,6 +23,9 @@ type alertCommands struct {
 		Ack     alertsAckCommand     `cmd:"" help:"Take ownership of alerts."`
 		Snooze  alertsSnoozeCommand  `cmd:"" help:"Take alerts, and be paged again later if they still stand."`
 		Resolve alertsResolveCommand `cmd:"" help:"Close alerts."`
+		Undo    alertsUndoCommand    `cmd:"" help:"Take back the last answer to alerts, so that they escalate again."`
+		Review  alertsReviewCommand  `cmd:"" help:"Record what a review found and did."`
+		Raise   alertsRaiseCommand   `cmd:"" help:"Raise an alert about a stay on concern alone."`
 		Test    alertsTestCommand    `cmd:"" help:"Send a test page, and report each channel that it reaches."`
 	} `cmd:"" help:"Watch and answer a running service's alerts."`
 	Rehearse rehearseCommand `cmd:"" help:"Replay history through the alert rules: pages, sensitivity, precision and lead time."`
@@ -68,32 +71,70 @@ func (c *alertsListCommand) Run(ctx context.Context) error {
 
 type actionFlags struct {
 	consoleFlags
-	IDs    []string `arg:"" name:"id" help:"The alerts."`
-	Reason string   `help:"Why, for the alert's history. A snooze needs one."`
+	IDs      []string `arg:"" name:"id" help:"The alerts."`
+	Reason   string   `help:"Why, for the alert's history. A snooze needs one."`
+	Revision int      `help:"The revision that you saw. If the alert has changed since, nothing is done."`
 }
 
-func (f actionFlags) act(ctx context.Context, kind alerts.ActionKind, snooze clinical.Span) error {
+func (f actionFlags) act(ctx context.Context, action alerts.Action, snooze clinical.Span) error {
+	if f.Revision != 0 && len(f.IDs) > 1 {
+		return errors.New("--revision belongs to one alert, so name only that")
+	}
 	var failures []error
 	for _, id := range f.IDs {
-		failures = append(failures, f.console().Act(ctx, id, kind, f.Reason, snooze.Duration()))
+		action.Alert, action.Reason, action.Revision = id, f.Reason, f.Revision
+		failures = append(failures, f.console().Act(ctx, action, snooze.Duration()))
 	}
 	return errors.Join(failures...)
 }
 
 type alertsAckCommand struct{ actionFlags }
 
-func (c *alertsAckCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Ack, 0) }
+func (c *alertsAckCommand) Run(ctx context.Context) error {
+	return c.act(ctx, alerts.Action{Kind: alerts.Ack}, 0)
+}
 
 type alertsResolveCommand struct{ actionFlags }
 
-func (c *alertsResolveCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Resolve, 0) }
+func (c *alertsResolveCommand) Run(ctx context.Context) error {
+	return c.act(ctx, alerts.Action{Kind: alerts.Resolve}, 0)
+}
+
+type alertsUndoCommand struct{ actionFlags }
+
+func (c *alertsUndoCommand) Run(ctx context.Context) error {
+	return c.act(ctx, alerts.Action{Kind: alerts.Undo}, 0)
+}
 
 type alertsSnoozeCommand struct {
 	actionFlags
 	For clinical.Span `help:"How long, up to 12h." default:"1h"`
 }
 
-func (c *alertsSnoozeCommand) Run(ctx context.Context) error { return c.act(ctx, alerts.Snooze, c.For) }
+func (c *alertsSnoozeCommand) Run(ctx context.Context) error {
+	return c.act(ctx, alerts.Action{Kind: alerts.Snooze}, c.For)
+}
+
+type alertsReviewCommand struct {
+	actionFlags
+	Found string   `required:"" help:"deteriorating, unwell, expected, recovered or wrong_reading."`
+	Did   []string `required:"" help:"Some of observe, tests, treatment, senior, outreach, higher_care and goals; or nothing."`
+}
+
+func (c *alertsReviewCommand) Run(ctx context.Context) error {
+	return c.act(ctx, alerts.Action{Kind: alerts.Record, Review: &alerts.BedsideReview{Found: c.Found, Did: c.Did}}, 0)
+}
+
+type alertsRaiseCommand struct {
+	consoleFlags
+	Stay     string          `arg:"" help:"The stay."`
+	Reason   string          `required:"" help:"What worries you."`
+	Priority alerts.Priority `help:"low, medium or high." enum:"low,medium,high" default:"medium"`
+}
+
+func (c *alertsRaiseCommand) Run(ctx context.Context) error {
+	return c.console().Raise(ctx, c.Stay, c.Priority, c.Reason)
+}
 
 type alertsTestCommand struct {
 	client.Client

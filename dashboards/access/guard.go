@@ -146,23 +146,46 @@ func (g *Guard) recheck(ctx context.Context, key string, cancel func()) {
 	}
 }
 
-// refuseCaller answers a request without a principal. A browser that is opening a page is sent to sign in.
+// refuseCaller answers a request without a principal. A browser is sent to sign in, with a code for [Problem].
 func refuseCaller(w http.ResponseWriter, r *http.Request, err error) {
+	status, detail, problem := http.StatusUnauthorized, err.Error(), ""
 	switch {
 	case errors.Is(err, errThrottled):
 		w.Header().Set("Retry-After", "60")
-		Refuse(w, http.StatusTooManyRequests, err.Error())
+		status, problem = http.StatusTooManyRequests, "throttled"
 	case !errors.Is(err, ErrUnknown) && !errors.Is(err, errAnonymous):
-		slog.Error("cannot check a token", "error", err)
+		if r.Context().Err() == nil { // else the caller has only gone away
+			slog.Error("cannot check a token", "error", err)
+		}
 		w.Header().Set("Retry-After", "1")
-		Refuse(w, http.StatusServiceUnavailable, "tokens cannot be checked at the moment")
-	case r.Method == http.MethodGet && !strings.HasPrefix(r.URL.Path, "/api/") && r.URL.Path != "/metrics" &&
-		r.Header.Get("Accept") != "text/event-stream":
-		http.Redirect(w, r, signInPath+"?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
-	default:
-		w.Header().Set("WWW-Authenticate", `Bearer realm="wardcast"`)
-		Refuse(w, http.StatusUnauthorized, err.Error())
+		status, detail, problem = http.StatusServiceUnavailable, "tokens cannot be checked at the moment", "unavailable"
+	case r.Method != http.MethodGet:
+		problem = "unsaved"
 	}
+	accept := r.Header.Get("Accept")
+	isPage := !strings.HasPrefix(r.URL.Path, "/api/") && r.URL.Path != "/metrics" && accept != "text/event-stream"
+	if isPage && (problem == "" || strings.Contains(accept, "text/html")) {
+		toSignIn(w, r, problem, Origin(r))
+		return
+	}
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="wardcast"`)
+	}
+	Refuse(w, status, detail)
+}
+
+// Origin returns the address that leads back to what a request is about: its own, or for a form that of the page that sent it.
+func Origin(r *http.Request) string {
+	from, err := url.Parse(r.Referer())
+	switch {
+	case strings.HasPrefix(r.URL.Path, signInPath):
+		return local(r.FormValue("next"))
+	case r.Method == http.MethodGet:
+		return local(r.URL.RequestURI())
+	case err != nil:
+		return "/"
+	}
+	return local(from.RequestURI())
 }
 
 // Refuse answers with an RFC 9457 problem.

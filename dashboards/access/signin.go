@@ -26,6 +26,12 @@ func Problem(r *http.Request) string {
 	switch r.URL.Query().Get("problem") {
 	case "token":
 		return "That token is wrong, expired or revoked."
+	case "throttled":
+		return "There have been too many failed sign-ins from here. Wait a minute, and try again."
+	case "unavailable":
+		return "Sign-ins cannot be checked at the moment. Nothing was saved, and nobody was signed in or out. Try again."
+	case "unsaved":
+		return "Not saved: your sign-in had ended. Sign in, and do it again."
 	case "link":
 		return "That link has been used or has expired. Sign in with a token."
 	case "provider":
@@ -94,7 +100,14 @@ func (s sessions) open(w http.ResponseWriter, r *http.Request, session record, w
 // fail sends the browser back to the sign-in page, with a code for [Problem].
 func (s sessions) fail(w http.ResponseWriter, r *http.Request, p Principal, problem, next string) {
 	s.audit(With(r.Context(), p), "sign in", problem+" from "+s.caller(r), http.StatusUnauthorized)
-	query := url.Values{"problem": {problem}, "next": {local(next)}}
+	toSignIn(w, r, problem, next)
+}
+
+func toSignIn(w http.ResponseWriter, r *http.Request, problem, next string) {
+	query := url.Values{"next": {local(next)}}
+	if problem != "" {
+		query.Set("problem", problem)
+	}
 	http.Redirect(w, r, signInPath+"?"+query.Encode(), http.StatusSeeOther)
 }
 

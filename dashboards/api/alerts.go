@@ -27,6 +27,9 @@ func (s *server) alertRoutes() {
 	add(s, route{"acknowledge-alert", "POST /alerts/{id}/ack", right, "Take ownership of an alert"}, s.act(alerts.Ack))
 	add(s, route{"snooze-alert", "POST /alerts/{id}/snooze", right, "Quieten an alert, with a reason and an end"}, s.act(alerts.Snooze))
 	add(s, route{"resolve-alert", "POST /alerts/{id}/resolve", right, "Close an alert"}, s.act(alerts.Resolve))
+	add(s, route{"review-alert", "POST /alerts/{id}/review", right, "Record what a review found and did"}, s.act(alerts.Record))
+	add(s, route{"undo-answer", "POST /alerts/{id}/undo", right, "Take back an alert's last answer"}, s.act(alerts.Undo))
+	add(s, route{"raise-concern", "POST /stays/{stay}/concern", access.TendPatients, "Raise an alert on concern alone"}, s.raise)
 	add(s, route{"send-test-page", "POST /alerts/test", access.TendPatients, "Raise an alert that checks a paging route"}, s.testPage)
 	add(s, route{"list-deliveries", "GET /deliveries", right, "The outcomes of paging: an alert's, or for an administrator all"}, s.deliveries)
 	add(s, route{"replay-deliveries", "POST /deliveries/replay", access.Administer, "Try failed deliveries again"}, s.redeliver)
@@ -120,10 +123,13 @@ func (s *server) alert(ctx context.Context, in *alertInput) (out alertHistory, e
 }
 
 type response struct {
-	_      struct{}  `additionalProperties:"true"` // a stray field must not leave an alert unanswered
-	Reason string    `json:"reason,omitempty" maxLength:"500"`
-	For    string    `json:"for,omitempty" example:"30m" doc:"How long a snooze lasts"`
-	Until  time.Time `json:"until,omitzero" doc:"When it ends, instead"`
+	_        struct{}  `additionalProperties:"true"` // a stray field must not leave an alert unanswered
+	Revision int       `json:"revision,omitempty" minimum:"0" doc:"The revision that was seen. If the alert has changed since, the answer is 409"`
+	Found    string    `json:"found,omitempty" doc:"What a review found"`
+	Did      []string  `json:"did,omitempty" doc:"What a review did"`
+	Reason   string    `json:"reason,omitempty" maxLength:"500"`
+	For      string    `json:"for,omitempty" example:"30m" doc:"How long a snooze lasts"`
+	Until    time.Time `json:"until,omitzero" doc:"When it ends, instead"`
 }
 
 type actInput struct {
@@ -141,8 +147,26 @@ func (s *server) act(kind alerts.ActionKind) func(context.Context, *actInput) (a
 		if length > 0 {
 			body.Until = s.gateway.Hospital.Now().Add(length.Duration())
 		}
-		return s.gateway.Alerts.Act(ctx, alerts.Action{Alert: in.ID, Kind: kind, Reason: body.Reason, Until: body.Until})
+		action := alerts.Action{Alert: in.ID, Kind: kind, Revision: body.Revision, Reason: body.Reason, Until: body.Until}
+		if kind == alerts.Record {
+			action.Review = &alerts.BedsideReview{Found: body.Found, Did: body.Did}
+		}
+		return s.gateway.Alerts.Act(ctx, action)
 	}
+}
+
+type worry struct {
+	Reason   string          `json:"reason" maxLength:"500"`
+	Priority alerts.Priority `json:"priority,omitempty" enum:"low,medium,high" doc:"Medium by default"`
+}
+
+type worryInput struct {
+	Stay string `path:"stay"`
+	Body worry
+}
+
+func (s *server) raise(ctx context.Context, in *worryInput) (alerts.Alert, error) {
+	return s.gateway.Alerts.Raise(ctx, in.Stay, in.Body.Priority, in.Body.Reason)
 }
 
 type audience struct {

@@ -24,6 +24,7 @@ func (s *server) feedRoutes() {
 		answers[gateway.Receipt](s, jsonType, ingest.HL7.ContentType()))
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
+	add(s, route{"dismiss-rejections", "POST /rejections/dismiss", access.Administer, "Take rejected input off the lists"}, s.dismiss)
 	add(s, route{"list-unmapped", "GET /unmapped", access.Administer, "Count the codes that no mapping explains"}, s.unmapped)
 	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, plain(s.gateway.Health.Status))
 }
@@ -87,10 +88,29 @@ func (s *server) rejections(ctx context.Context, in *rejectionsInput) (list reje
 }
 
 func (s *server) replay(ctx context.Context, in *rejectionsInput) (gateway.Replayed, error) {
-	if in.Limit != 0 || in.Cursor != "" {
-		return gateway.Replayed{}, gateway.Refuse(http.StatusUnprocessableEntity, "a replay takes all that its filter picks, so it has no limit or cursor")
+	if err := in.unpaged("a replay"); err != nil {
+		return gateway.Replayed{}, err
 	}
 	return s.gateway.Feeds.Replay(ctx, in.filter())
+}
+
+type dismissal struct {
+	Dismissed int `json:"dismissed"`
+}
+
+func (s *server) dismiss(ctx context.Context, in *rejectionsInput) (done dismissal, err error) {
+	if err := in.unpaged("a dismissal"); err != nil {
+		return done, err
+	}
+	done.Dismissed, err = s.gateway.Feeds.Dismiss(ctx, in.filter())
+	return done, err
+}
+
+func (in *rejectionsInput) unpaged(what string) error {
+	if in.Limit != 0 || in.Cursor != "" {
+		return gateway.Refuse(http.StatusUnprocessableEntity, "%s takes all that its filter picks, so it has no limit or cursor", what)
+	}
+	return nil
 }
 
 type unmappedList struct {

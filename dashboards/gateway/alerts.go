@@ -39,6 +39,7 @@ type liveAlerts interface {
 
 type alertCommands interface {
 	Act(context.Context, alerts.Action) (alerts.Alert, error)
+	Raise(context.Context, alerts.Worry) (alerts.Alert, error)
 	Report(context.Context, alerts.Condition) error
 }
 
@@ -77,6 +78,9 @@ func (s *Alerts) Unresolved(ctx context.Context) ([]alerts.Alert, error) {
 // one stay, and the open or acknowledged ones, come from the live service, so
 // they are never behind and are there while the store is down.
 func (s *Alerts) List(ctx context.Context, f store.AlertFilter) (found []alerts.Alert, next string, err error) {
+	if err := s.needWards(ctx, f.Wards); err != nil {
+		return nil, "", err
+	}
 	switch {
 	case f.Stay != "":
 		view, err := s.stays.authorize(ctx, f.Stay, "view stay", "")
@@ -94,6 +98,32 @@ func (s *Alerts) List(ctx context.Context, f store.AlertFilter) (found []alerts.
 		return page(found, f)
 	}
 	return s.storedAlerts(ctx, f)
+}
+
+// Pending is Unresolved for the ward, stay and state of a filter.
+func (s *Alerts) Pending(ctx context.Context, f store.AlertFilter) ([]alerts.Alert, error) {
+	err := s.needWards(ctx, f.Wards)
+	if err == nil && f.Stay != "" {
+		_, err = s.stays.authorize(ctx, f.Stay, "view stay", "")
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.Unresolved(ctx)
+	return slices.DeleteFunc(found, func(a alerts.Alert) bool { return !matches(f, a) || cmp.Or(f.Stay, a.Stay) != a.Stay }), err
+}
+
+// needWards refuses a clinician who asks for another ward's alerts, as an empty list would say that it has none.
+func (s *Alerts) needWards(ctx context.Context, wards []string) error {
+	for _, ward := range wards {
+		if ward == "" || !access.From(ctx).Can(access.ViewPatients) {
+			continue
+		}
+		if err := s.audit.needWard(ctx, store.Access{Action: "view alerts", Ward: ward}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // allAlerts returns a stay's alerts, newest first. The store, if it is up, adds
@@ -121,13 +151,9 @@ func (s *Alerts) storedAlerts(ctx context.Context, f store.AlertFilter) (found [
 		if f.Rule != alerts.Overflow {
 			return nil, "", nil
 		}
-	} else if !who.SeesAll() {
+	} else if !who.SeesAll() && f.Wards == nil {
 		// The filter is narrowed, and not only the result, so that a cursor tells nothing of other wards.
-		mine := append([]string{""}, who.Wards...)
-		if f.Wards != nil {
-			mine = slices.DeleteFunc(mine, func(ward string) bool { return !slices.Contains(f.Wards, ward) })
-		}
-		f.Wards = mine
+		f.Wards = append([]string{""}, who.Wards...)
 	}
 	s.progress.catchUp(ctx)
 	s.audit.viewed(ctx, store.Access{Action: "view alerts", Patient: f.Patient})

@@ -114,10 +114,11 @@ type Census struct {
 	Wards   []string // the occupied wards that the principal sees, in order
 	Stays   []*monitor.Summary
 	General []alerts.Alert // unresolved, and about no one stay
-	// Departed counts the alerts that await a response on these wards, about patients who have left.
+	// Departed holds the alerts that await a response on these wards, about patients who have left.
 	// Unplaced counts those in the whole hospital about patients whose ward is not known.
-	Departed, Unplaced int
-	SeesUnplaced       bool
+	Departed     []alerts.Alert
+	Unplaced     int
+	SeesUnplaced bool
 
 	source *snapshot
 }
@@ -156,7 +157,7 @@ func (b *Board) census(ctx context.Context, usable func(*snapshot) bool) (Census
 		if a.Ward == clinical.UnknownWard {
 			c.Unplaced++
 		} else if shows(a.Ward) {
-			c.Departed++
+			c.Departed = append(c.Departed, a)
 		}
 	}
 	return c, nil

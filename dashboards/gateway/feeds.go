@@ -151,25 +151,51 @@ func (s *Feeds) Replay(ctx context.Context, f store.RejectionFilter) (done Repla
 		return done, err
 	}
 	in := s.newIntake(ctx)
-	f.Limit, f.Cursor = store.MaxLimit, ""
-	for more := true; more && err == nil; more = f.Cursor != "" {
-		var olds []clinical.Rejection
-		olds, f.Cursor, err = s.store.Rejections(ctx, f)
-		for _, old := range slices.Backward(olds) {
-			done.Replayed++
-			cleared := s.replay(old, in)
-			if cleared {
-				done.Cleared++
-			}
+	err = s.eachRejection(ctx, f, in, func(old clinical.Rejection) {
+		done.Replayed++
+		cleared := s.replay(old, in)
+		if cleared {
+			done.Cleared++
 		}
-		err = errors.Join(err, in.Flush())
-	}
-	if err == nil {
-		err = s.progress.Settle(ctx)
-	}
+	})
 	done.Receipt = in.Receipt
 	detail := fmt.Sprintf("%d of %d cleared", done.Cleared, done.Replayed)
 	return done, s.audit.changed(ctx, store.Access{Action: "replay rejections", Detail: detail}, err)
+}
+
+// Dismiss takes the rejections that a filter picks off the lists, unread, and counts them.
+func (s *Feeds) Dismiss(ctx context.Context, f store.RejectionFilter) (dismissed int, err error) {
+	if err := s.audit.viewAsAdmin(ctx, store.Access{Action: "view rejections"}); err != nil {
+		return 0, err
+	}
+	if f.ID+f.Source+f.Code == "" && f.Cause == "" {
+		return 0, invalid("name the id, source, cause or code of what to dismiss")
+	}
+	in := s.newIntake(ctx)
+	err = s.eachRejection(ctx, f, in, func(old clinical.Rejection) {
+		old.Replayed = true
+		in.Reject(old)
+		dismissed++
+	})
+	return dismissed, s.audit.changed(ctx, store.Access{Action: "dismiss rejections", Detail: fmt.Sprint(dismissed, " dismissed")}, err)
+}
+
+// eachRejection visits all that a filter picks, and returns once what the visits gave the intake has settled.
+func (s *Feeds) eachRejection(ctx context.Context, f store.RejectionFilter, in *intake, visit func(clinical.Rejection)) error {
+	f.Limit, f.Cursor = store.MaxLimit, ""
+	for {
+		olds, next, err := s.store.Rejections(ctx, f)
+		for _, old := range slices.Backward(olds) {
+			visit(old)
+		}
+		if err := errors.Join(err, in.Flush()); err != nil {
+			return err
+		}
+		if next == "" {
+			return s.progress.Settle(ctx)
+		}
+		f.Cursor = next
+	}
 }
 
 // replay reads one rejection again, and reports whether that cleared it.

@@ -135,7 +135,7 @@ func TestBoardsShareOneCensusAndSeeOnlyTheirPart(t *testing.T) {
 		}
 		names, err := g.Wards.Subjects(as(t, access.Clinician, "east"),
 			alerts.Alert{Patient: "p1", Stay: "s1", Ward: "east"}, alerts.Alert{Patient: "p2", Stay: "s2", Ward: "west"})
-		if !slices.Equal(names, []gateway.Subject{{Name: "Ada", Stay: "s1"}, {Name: "p2", Stay: "s2"}}) {
+		if names[0].Present == nil || !slices.Equal(names, []gateway.Subject{{Name: "Ada", Stay: "s1", Present: names[0].Present}, {Name: "p2", Stay: "s2"}}) {
 			t.Errorf("names for the ward east: %v, %v", names, err)
 		}
 		totals, err := g.Wards.Totals(as(t, access.Planner))

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
+	"strings"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/dashboards/access"
@@ -13,11 +15,10 @@ import (
 // Get returns an alert as it stands, and its history, oldest first. While
 // the store is down, a live alert comes without its history.
 func (s *Alerts) Get(ctx context.Context, id string) (alerts.Alert, []alerts.Notice, error) {
-	alert, entry, err := s.authorize(ctx, id, "view alert")
+	alert, err := s.Current(ctx, id)
 	if err != nil {
 		return alerts.Alert{}, nil, err
 	}
-	s.audit.viewed(ctx, entry)
 	history, err := s.store.History(ctx, id)
 	if !errors.Is(err, store.ErrUnavailable) && (len(history) == 0 || history[len(history)-1].Revision < alert.Revision) {
 		s.progress.catchUp(ctx)
@@ -29,18 +30,52 @@ func (s *Alerts) Get(ctx context.Context, id string) (alerts.Alert, []alerts.Not
 	return alert, history, err
 }
 
-// Act acknowledges, snoozes or resolves an alert in the principal's name, and returns it as it then stands.
+// Current returns an alert as it stands, which needs no store while it is live.
+func (s *Alerts) Current(ctx context.Context, id string) (alerts.Alert, error) {
+	alert, entry, err := s.authorize(ctx, id, "view alert")
+	if err == nil {
+		s.audit.viewed(ctx, entry)
+	}
+	return alert, err
+}
+
+// Act answers an alert in the principal's name, and returns it as it then stands.
 func (s *Alerts) Act(ctx context.Context, action alerts.Action) (alerts.Alert, error) {
 	_, entry, err := s.authorize(ctx, action.Alert, string(action.Kind)+" alert")
 	if err != nil {
 		return alerts.Alert{}, err
 	}
-	action.By = access.From(ctx).Name
+	action.By, action.Reason = access.From(ctx).Name, strings.TrimSpace(action.Reason)
+	if err := action.Check(s.stays.hospital.Now()); err != nil {
+		return alerts.Alert{}, s.audit.changed(ctx, entry, err)
+	}
 	alert, err := s.commands.Act(ctx, action)
 	if errors.Is(err, alerts.ErrUnknown) { // only the store remembers it, so its stay has ended
 		err = alerts.ErrResolved
 	}
 	return alert, s.audit.changed(ctx, entry, err)
+}
+
+// Raise opens an alert about a stay on the principal's concern alone, and returns it.
+func (s *Alerts) Raise(ctx context.Context, stay string, priority alerts.Priority, reason string) (alerts.Alert, error) {
+	if err := s.audit.Need(ctx, access.TendPatients); err != nil {
+		return alerts.Alert{}, err
+	}
+	view, err := s.stays.authorize(ctx, stay, "view stay", "")
+	if err != nil {
+		return alerts.Alert{}, err
+	}
+	if view.Outcome != "" {
+		return alerts.Alert{}, Refuse(http.StatusConflict, "this stay has ended")
+	}
+	worry := alerts.Worry{
+		Patient: view.Patient, Stay: view.Stay, By: access.From(ctx).Name, Priority: cmp.Or(priority, alerts.Medium), Reason: strings.TrimSpace(reason),
+	}
+	if err := worry.Check(); err != nil {
+		return alerts.Alert{}, err
+	}
+	alert, err := s.commands.Raise(ctx, worry)
+	return alert, s.audit.changed(ctx, stayEntry(view, "raise concern", alert.ID), err)
 }
 
 // authorize finds an alert, checks that it concerns the principal, and returns the audit entry of an action on it.

@@ -143,6 +143,8 @@ type Subject struct {
 	Name string
 	// Stay is an id that opens their stay, even if another patient has its number.
 	Stay string
+	// Present is their stay as it now is, under the same conditions as their name. It must not be changed.
+	Present *monitor.Summary
 }
 
 // Subjects returns the subject of each alert, which is zero for one about no patient.
@@ -159,11 +161,11 @@ func (w *Wards) Subjects(ctx context.Context, about ...alerts.Alert) ([]Subject,
 		switch p := s.inBed(a); {
 		case a.Stay == "":
 		case p == nil:
-			subjects[i] = Subject{a.Patient, clinical.QualifyStay(a.Stay, a.Patient)}
+			subjects[i] = Subject{Name: a.Patient, Stay: clinical.QualifyStay(a.Stay, a.Patient)}
 		case p.Ward == a.Ward && who.Sees(p.Ward):
-			subjects[i] = Subject{cmp.Or(p.Name, p.Patient), a.Stay}
+			subjects[i] = Subject{cmp.Or(p.Name, p.Patient), a.Stay, p}
 		default:
-			subjects[i] = Subject{a.Patient, a.Stay}
+			subjects[i] = Subject{Name: a.Patient, Stay: a.Stay}
 		}
 	}
 	return subjects, nil

@@ -6,28 +6,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
-	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/store"
 )
-
-// An alertCard is an alert with what is needed to answer it.
-type alertCard struct {
-	alerts.Alert
-	Element, Age string
-	Subject      gateway.Subject // where the page does not already say
-	Back         string          // where to return after acting
-	CanAct       bool
-}
-
-func (s *Site) newAlertCard(a alerts.Alert, now time.Time, back string, canAct bool) alertCard {
-	return alertCard{Alert: a, Element: elementID(a.ID), Age: lasting(now.Sub(a.Opened)), Back: back, CanAct: canAct && a.State != alerts.Resolved}
-}
 
 type inboxPage struct {
 	Tabs       []link
@@ -61,14 +44,8 @@ func (s *Site) inbox(r *http.Request) (view, error) {
 	const most = 300
 	p.Unlisted = max(0, len(found)-most)
 	found = found[:len(found)-p.Unlisted]
-	subjects, err := s.gateway.Wards.Subjects(r.Context(), found...)
-	if err != nil {
+	if p.Cards, err = s.alertCards(r.Context(), address(p.State, ""), found...); err != nil {
 		return view{}, err
-	}
-	for i, a := range found {
-		card := s.newAlertCard(a, s.hospital.Now(), address(p.State, ""), true)
-		card.Subject = subjects[i]
-		p.Cards = append(p.Cards, card)
 	}
 	return view{template: "inbox", title: "Alerts", section: "/alerts", data: p, live: p.State != alerts.Resolved}, nil
 }
@@ -77,11 +54,7 @@ func (s *Site) findAlerts(r *http.Request, filter store.AlertFilter) ([]alerts.A
 	if filter.State == alerts.Resolved {
 		return s.gateway.Alerts.List(r.Context(), filter)
 	}
-	found, err := s.gateway.Alerts.Unresolved(r.Context())
-	found = slices.DeleteFunc(found, func(a alerts.Alert) bool {
-		return cmp.Or(filter.State, a.State) != a.State || cmp.Or(filter.Stay, a.Stay) != a.Stay ||
-			filter.Wards != nil && !slices.Contains(filter.Wards, a.Ward)
-	})
+	found, err := s.gateway.Alerts.Pending(r.Context(), filter)
 	slices.SortFunc(found, byUrgency)
 	return found, "", err
 }
@@ -96,34 +69,16 @@ func (s *Site) alert(r *http.Request) (view, error) {
 	ctx, cancel := context.WithTimeout(r.Context(), storePatience)
 	defer cancel()
 	deliveries, _, _ := s.gateway.Deliveries.List(ctx, store.DeliveryFilter{Alert: alert.ID, Page: store.Page{Limit: store.MaxLimit}})
-	subjects, err := s.gateway.Wards.Subjects(r.Context(), alert)
+	cards, err := s.alertCards(r.Context(), r.URL.EscapedPath(), alert)
 	if err != nil {
 		return view{}, err
 	}
-	card := s.newAlertCard(alert, s.hospital.Now(), r.URL.EscapedPath(), true)
-	card.Subject = subjects[0]
 	return view{template: "alert", title: "Alert", section: "/alerts", live: true, data: struct {
-		Card       alertCard
-		History    []alerts.Notice
-		Deliveries []deliver.Delivery
-	}{card, history, deliveries}}, nil
-}
-
-func (s *Site) act(r *http.Request) (view, error) {
-	action := alerts.Action{Alert: r.PathValue("id"), Kind: alerts.ActionKind(r.PostFormValue("action")), Reason: r.PostFormValue("reason")}
-	if action.Kind == alerts.Snooze {
-		span, err := clinical.ParseSpan(r.PostFormValue("for"))
-		if err != nil {
-			return view{}, invalid("%w", err)
-		}
-		action.Until = s.hospital.Now().Add(span.Duration())
-	}
-	_, err := s.gateway.Alerts.Act(r.Context(), action)
-	back := r.PostFormValue("back")
-	if !strings.HasPrefix(back, "/alerts") && !strings.HasPrefix(back, "/stays/") || strings.Contains(back, `\`) {
-		back = "/alerts" // never another site
-	}
-	return view{redirect: back}, err
+		Card               alertCard
+		History            []alerts.Notice
+		Deliveries         []deliver.Delivery
+		Findings, Measures alerts.Choices
+	}{cards[0], history, deliveries, alerts.Findings, alerts.Measures}}, nil
 }
 
 // query encodes pairs of name and value, leaving out those that are empty.

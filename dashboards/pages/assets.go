@@ -59,7 +59,7 @@ func (s *Site) parseTemplates() *template.Template {
 		"label": s.hospital.Catalogue.Label, "stayPath": stayPath, "segment": segment.Escape,
 		"when": inZone(zone, "Mon 2 Jan 15:04"), "date": inZone(zone, "2 Jan 2006"),
 		"weekday": inZone(zone, "Mon 2 Jan"), "clock": inZone(zone, "15:04"),
-		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": gateway.Quiet,
+		"day": inZone(zone, "2 Jan"), "exact": inZone(zone, time.RFC3339Nano), "abs": math.Abs, "element": elementID, "quiet": gateway.Quiet, "calls": calls,
 		"reach": s.hospital.Reach, "hasChannels": s.hospital.HasChannels, "pageOutcome": pageOutcome,
 		"amount":   func(code string, v any) string { return s.amount(code, clinical.ParseValue(fmt.Sprint(v))) },
 		"estimate": func(code string, x float64) string { return figure(s.hospital.Units().Local(code, x)) },

@@ -40,6 +40,7 @@ type board struct {
 	// As in gateway.Census.
 	Departed, Unplaced int
 	SeesUnplaced       bool
+	DepartedCalls      string // see calls
 
 	Model    bool
 	Newest   string // the age of the newest observation
@@ -51,7 +52,8 @@ func (b board) Title() string { return cmp.Or(b.Ward, "All wards") }
 
 func (s *Site) newBoard(c gateway.Census) board {
 	b := board{Now: c.Now, Ward: c.Ward, Wards: c.Wards, Model: s.hospital.Model() != nil, patients: s.patients(c)}
-	b.Departed, b.Unplaced, b.SeesUnplaced = c.Departed, c.Unplaced, c.SeesUnplaced
+	b.Departed, b.Unplaced, b.SeesUnplaced = len(c.Departed), c.Unplaced, c.SeesUnplaced
+	b.DepartedCalls = calls(c.Departed...)
 	var newest time.Time
 	for _, p := range c.Stays {
 		b.Add(p, c.Now)

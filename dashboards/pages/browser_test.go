@@ -16,7 +16,6 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/triage"
@@ -120,27 +119,82 @@ func (b browser) pointAt(selector string) {
 	b.do(chromedp.MouseEvent("mouseMoved", box.X+5, box.Y+5))
 }
 
-// TestInABrowser follows one shift, so each step builds on those before.
-func TestInABrowser(t *testing.T) {
-	testenv.Slow(t)
-	testenv.Program(t, "chromium")
-	madrid, err := triage.Fit(t.Context(), table.FromCharts(simulatedCharts(), table.Snapshot{At: clinical.Day}), triage.Options{Method: triage.Madrid})
-	must(t, err)
-	h := open(t, service.Options{Model: model(t), Triage: map[string]*triage.Model{"madrid": madrid}})
-	h.admit("east", "1", "Ada", well+" age=80 heart_rate=95")
-	h.admit("east", "2", "Bo", well+" age=40")
-	token, _, err := h.Guard.Issue(t.Context(), access.Principal{Name: "Nurse", Role: access.Clinician, Wards: []string{"east"}}, 0)
-	must(t, err)
-	net := newNetwork(t, h.URL)
-	b := newBrowser(t, net.URL)
-	step := func(name string, run func(b browser)) {
-		if !t.Run(name, func(t *testing.T) { run(browser{t, b.ctx, b.site}) }) {
-			t.FailNow()
+// centre returns the middle of an element.
+func (b browser) centre(selector string) (x, y float64) {
+	b.Helper()
+	_, err := fmt.Sscan(b.run(fmt.Sprintf(`(box => (box.x + box.width/2) + " " + (box.y + box.height/2))(document.querySelector(%q).getBoundingClientRect())`, selector)), &x, &y)
+	must(b, err)
+	return x, y
+}
+
+// run runs a script, and returns its result as text, once any promise has settled.
+func (b browser) run(script string) string {
+	b.Helper()
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[any](script+"\n", chromedp.EvalAwaitPromise))
+	must(b, err)
+	return fmt.Sprint(result)
+}
+
+// tabTo presses Tab until an element has the focus, and then presses keys.
+func (b browser) tabTo(selector, keys string) {
+	b.Helper()
+	b.await(fmt.Sprintf(`document.querySelector(%q) && document.readyState`, selector), "complete")
+	for range 200 {
+		b.do(chromedp.KeyEvent(kb.Tab))
+		if b.run(fmt.Sprintf("document.activeElement.matches(%q)", selector)) == "true" {
+			b.do(chromedp.KeyEvent(keys))
+			return
 		}
 	}
+	b.Fatalf("the keyboard does not reach %s", selector)
+}
+
+// rest waits as a person does before they press, and long enough for a press that should do nothing to show otherwise.
+func (browser) rest() { time.Sleep(1500 * time.Millisecond) }
+
+func (b browser) visitLive(path string) {
+	b.Helper()
+	b.visit(path)
+	b.await("document.body.dataset.connection", "live")
+}
+
+func (b browser) signIn(token string) {
+	b.Helper()
+	b.visit("/signin")
+	b.press("[name=token]", token+kb.Enter)
+	b.sees(".top", "Sign out")
+}
+
+// step runs a subtest that the later ones build on.
+func (b browser) step(name string, run func(b browser)) {
+	if !b.Run(name, func(t *testing.T) { run(browser{t, b.ctx, b.site}) }) {
+		b.FailNow()
+	}
+}
+
+func needBrowser(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Program(t, "chromium")
+}
+
+func madrid(t *testing.T) map[string]*triage.Model {
+	fitted, err := triage.Fit(t.Context(), table.FromCharts(simulatedCharts(), table.Snapshot{At: clinical.Day}), triage.Options{Method: triage.Madrid})
+	must(t, err)
+	return map[string]*triage.Model{"madrid": fitted}
+}
+
+// TestInABrowser follows one shift, so each step builds on those before.
+func TestInABrowser(t *testing.T) {
+	needBrowser(t)
+	h := open(t, service.Options{Model: model(t), Triage: madrid(t)})
+	h.admit("east", "1", "Ada", well+" age=80 heart_rate=95")
+	h.admit("east", "2", "Bo", well+" age=40")
+	token := h.nurse("Nurse").token
+	net := newNetwork(t, h.URL)
+	b := newBrowser(t, net.URL)
 	const names = ".patient a"
 
-	step("signing in", func(b browser) {
+	b.step("signing in", func(b browser) {
 		b.visit("/board?ward=east")
 		b.press("[name=token]", "wrong"+kb.Enter)
 		b.sees("[role=alert]", "token")
@@ -149,7 +203,7 @@ func TestInABrowser(t *testing.T) {
 		b.await("location.search", "?ward=east")
 		b.await("document.body.dataset.connection", "live")
 	})
-	step("an event changes the board, but moves no row from under the pointer", func(b browser) {
+	b.step("an event changes the board, but moves no row from under the pointer", func(b browser) {
 		b.pointAt(names)
 		h.observe("2", time.Minute, ill)
 		b.sees("tbody .score", "[1,9]")
@@ -159,7 +213,7 @@ func TestInABrowser(t *testing.T) {
 		b.sees(names, "[Bo,Ada]")
 		b.sees("#held", "[]")
 	})
-	step("sorting and searching outlast an update", func(b browser) {
+	b.step("sorting and searching outlast an update", func(b browser) {
 		b.press("[data-sort=name]", kb.Enter)
 		b.sees(names, "[Ada,Bo]")
 		b.press("[name=search]", "ad")
@@ -169,13 +223,13 @@ func TestInABrowser(t *testing.T) {
 		h.submit(clinical.Event{Time: morning.Add(time.Minute), Patient: "patient-3", Stay: "3", Kind: clinical.Discharge, Value: clinical.Word("alive")})
 		b.sees(names, "[Ada]")
 	})
-	step("acknowledging an alert by keyboard", func(b browser) {
+	b.step("acknowledging an alert by keyboard", func(b browser) {
 		b.visit("/alerts")
 		b.sees(".alert", "Bo")
 		b.press("[value=ack]", kb.Enter)
 		b.sees(".alert", "Acknowledged by Nurse")
 	})
-	step("a what-if, which an update asks again", func(b browser) {
+	b.step("a what-if, which an update asks again", func(b browser) {
 		b.visit("/stays/1")
 		b.press("#suppose [name=resp_rate]", "34")
 		b.press("#suppose [name=heart_rate]", "140"+kb.Enter)
@@ -188,13 +242,13 @@ func TestInABrowser(t *testing.T) {
 		b.await(`document.querySelector("#supposed .grade").innerText == document.querySelector("#figures .grade").innerText`, "true")
 		b.sees("#supposed th", "At 08:02")
 	})
-	step("triage fills from the chart and answers each finding", func(b browser) {
+	b.step("triage fills from the chart and answers each finding", func(b browser) {
 		b.visit("/triage?stay=2")
 		b.await(`document.querySelector("[name=age]").value`, "40")
 		b.press("[name=age]", "x")
 		b.sees("#assessment .notice", "x")
 	})
-	step("a lost connection is shown, and made good", func(b browser) {
+	b.step("a lost connection is shown, and made good", func(b browser) {
 		b.visit("/board")
 		b.await("document.body.dataset.connection", "live")
 		net.down.Store(true)
@@ -204,7 +258,7 @@ func TestInABrowser(t *testing.T) {
 		b.sees(names, "Di")
 		b.sees("#lost", "[]")
 	})
-	step("a revoked token clears the screen", func(b browser) {
+	b.step("a revoked token clears the screen", func(b browser) {
 		_, err := h.Guard.Revoke(b.Context(), "Nurse")
 		must(b, err)
 		b.sees("h1", "[Sign in]")

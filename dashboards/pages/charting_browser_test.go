@@ -7,7 +7,6 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 )
 
@@ -20,17 +19,11 @@ func (b browser) retype(selector, keys string) {
 
 // TestAWardWithNoFeed takes one patient from admission to discharge by keyboard, so each step builds on those before.
 func TestAWardWithNoFeed(t *testing.T) {
-	testenv.Slow(t)
-	testenv.Program(t, "chromium")
+	needBrowser(t)
 	h := open(t, service.Options{})
 	h.admit("west", "9", "Bo", well)
 	b := newBrowser(t, h.URL)
 	var path string
-	step := func(name string, run func(b browser)) {
-		if !t.Run(name, func(t *testing.T) { run(browser{t, b.ctx, b.site}) }) {
-			t.FailNow()
-		}
-	}
 	const (
 		unlabelled = `[...document.querySelectorAll("main :is(input:not([type=hidden]), select)")].filter(e => !e.labels.length && !e.ariaLabel).length + "!"`
 		spo2Row    = ".sets tbody tr:nth-child(2) td"
@@ -42,7 +35,7 @@ func TestAWardWithNoFeed(t *testing.T) {
 		b.await(`"=" + `+unlabelled, "=0!")
 	}
 
-	step("admitting", func(b browser) {
+	b.step("admitting", func(b browser) {
 		b.visit("/board?ward=east")
 		b.press("[name=token]", h.as("Kim").token+kb.Enter)
 		follow(b, `[href^="/admit"]`, "Admit a patient")
@@ -52,7 +45,7 @@ func TestAWardWithNoFeed(t *testing.T) {
 		must(b, err)
 		path = "/stays/" + census[0].Stay
 	})
-	step("a contradiction is queried, and a second Save stores nothing", func(b browser) {
+	b.step("a contradiction is queried, and a second Save stores nothing", func(b browser) {
 		follow(b, `[href$="/observations"]`, "New observations")
 		b.press("[name=spo2]", "88"+kb.Tab+"a"+kb.Tab+"4"+kb.Enter)
 		b.sees("[role=alert]", "Oxygen flow is 4 L/min")
@@ -62,7 +55,7 @@ func TestAWardWithNoFeed(t *testing.T) {
 		b.sees("#sets a", "All sets (1)")
 		b.sees(".alert", "SpO₂ 88")
 	})
-	step("a value is corrected, and corrected back", func(b browser) {
+	b.step("a value is corrected, and corrected back", func(b browser) {
 		for _, c := range []struct{ typed, shown string }{{"98", "[98"}, {"88", "[88"}} {
 			follow(b, ".sets a", "Correct the observations")
 			b.retype("[name=spo2]", c.typed+kb.Enter)
@@ -71,7 +64,7 @@ func TestAWardWithNoFeed(t *testing.T) {
 		b.sees(".sets s", "[88,98]")
 		b.sees(".alert", "SpO₂ 88")
 	})
-	step("the loser of two corrections is told", func(b browser) {
+	b.step("the loser of two corrections is told", func(b browser) {
 		follow(b, ".sets a", "Correct the observations")
 		lee := h.as("Lee")
 		lee.form(lee.get(path).corrections()[0], "").save(saved, "spo2=85")
@@ -79,7 +72,7 @@ func TestAWardWithNoFeed(t *testing.T) {
 		b.sees("[role=alert]", "Lee changed SpO₂ since you saw it, and it is now 85 %")
 		b.await("document.activeElement.role", "alert")
 	})
-	step("scale 2 and own limits", func(b browser) {
+	b.step("scale 2 and own limits", func(b browser) {
 		b.visit(path)
 		follow(b, `[href$="/care"]`, "Care")
 		b.press("[name=spo2_scale]", kb.ArrowDown+kb.Enter)
@@ -92,13 +85,13 @@ func TestAWardWithNoFeed(t *testing.T) {
 		b.press("#end button", kb.Enter)
 		b.sees("#limits, #outcomes h2", "[Outcomes")
 	})
-	step("an outcome is recorded and withdrawn", func(b browser) {
+	b.step("an outcome is recorded and withdrawn", func(b browser) {
 		b.press("[name=outcome]", "Sepsis"+kb.Enter)
 		b.sees("#outcomes", "recorded by Kim")
 		b.press("#outcomes [name=withdraw]", kb.Enter)
 		b.sees("#outcomes", "None has been recorded")
 	})
-	step("moving and discharging", func(b browser) {
+	b.step("moving and discharging", func(b browser) {
 		follow(b, `[href$="/place"]`, "Discharge")
 		b.press("[name=bed]", "7"+kb.Enter)
 		b.sees("td.bed b", "[7]")

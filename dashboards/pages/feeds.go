@@ -20,7 +20,9 @@ type feedsPage struct {
 	Heard       string         // how long ago any open stay changed
 	Senders     []alerts.Alert // about wrong clocks, and unreadable input that got no reply
 	Tallies     []store.Tally
+	MoreTallies int // past those that are listed
 	Rejected    uint64
+	Matching    uint64 // the rejections that Filter picks, on all pages of the list
 	Filter      store.RejectionFilter
 	Rejections  []clinical.Rejection
 	Older       string // the address of the next page, if any
@@ -32,6 +34,7 @@ type feedsPage struct {
 func rejectionFilter(r *http.Request) store.RejectionFilter {
 	return store.RejectionFilter{
 		ID: r.FormValue("id"), Source: r.FormValue("source"), Code: r.FormValue("code"), Cause: clinical.Cause(r.FormValue("cause")),
+		Exact: r.Form.Has("source") && r.Form.Has("code"), // as in the links of a tally
 	}
 }
 
@@ -75,13 +78,19 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 	filter.Page = store.Page{Cursor: r.FormValue("cursor"), Limit: rows}
 	rejections, next, err := s.gateway.Feeds.Rejections(ctx, filter)
 	if next != "" {
-		p.Older = "/feeds?" + query("source", filter.Source, "code", filter.Code, "cause", string(filter.Cause), "cursor", next)
+		older := r.URL.Query()
+		older.Set("cursor", next)
+		p.Older = "/feeds?" + older.Encode()
 	}
 	tallies, tallyErr := s.gateway.Feeds.Tallies(ctx, "")
 	for _, t := range tallies {
 		p.Rejected += t.Count
+		if filter.Picks(t) {
+			p.Matching += t.Count
+		}
 	}
 	p.Rejections, p.Tallies = rejections, tallies[:min(len(tallies), 4*rows)]
+	p.MoreTallies = len(tallies) - len(p.Tallies)
 	undelivered, deliveryErr := s.gateway.Deliveries.Undelivered(ctx)
 	p.Undelivered = undelivered
 	p.Redeliver = slices.ContainsFunc(undelivered, func(d deliver.Delivery) bool { return d.State == deliver.Failed })
@@ -91,6 +100,20 @@ func (s *Site) listFailures(r *http.Request, p *feedsPage) error {
 func (s *Site) replay(r *http.Request) (view, error) {
 	done, err := s.gateway.Feeds.Replay(r.Context(), rejectionFilter(r))
 	return view{template: "replayed", title: "Replayed", section: "/feeds", data: done}, err
+}
+
+// dismiss takes rejections off the lists: one, or those of a tally up to the latest that was on show.
+func (s *Site) dismiss(r *http.Request) (view, error) {
+	latest, err := s.formTime(r, "latest")
+	if err != nil {
+		return view{}, err
+	}
+	filter := rejectionFilter(r)
+	if !latest.IsZero() {
+		filter.Until = latest.Add(time.Microsecond)
+	}
+	dismissed, err := s.gateway.Feeds.Dismiss(r.Context(), filter)
+	return view{template: "dismissed", title: "Dismissed", section: "/feeds", data: dismissed}, err
 }
 
 func (s *Site) redeliver(r *http.Request) (view, error) {

@@ -70,11 +70,40 @@ func ruleName(rule alerts.Rule) string {
 }
 
 var changeNames = map[alerts.Change]string{
+	alerts.Called:  "Page due",
+	alerts.Undone:  "Answer taken back",
 	alerts.Joined:  "Joined to the patient's other alert",
 	alerts.Expired: "Expired after a day on show",
 }
 
-func changeName(change alerts.Change) string { return cmp.Or(changeNames[change], words(change)) }
+// changeName says what happened to an alert, in words that "by" and a name can follow.
+func changeName(n alerts.Notice) string {
+	switch {
+	case n.Change == alerts.Snoozed:
+		return "Snoozed for " + length(n.SnoozedUntil.Sub(n.Updated))
+	case n.Change == alerts.Moved && n.Bed != "":
+		return "Moved to " + n.Ward + ", bed " + n.Bed
+	case n.Change == alerts.Moved:
+		return "Moved to " + n.Ward
+	case n.Change == alerts.Discharged && n.Outcome != "":
+		return "Stay ended: " + ending(n.Outcome)
+	case n.Change == alerts.Discharged:
+		return "Stay ended"
+	}
+	return cmp.Or(changeNames[n.Change], words(n.Change))
+}
+
+// length writes a length of time to the nearest minute: "1 h 30 min".
+func length(d time.Duration) string {
+	minutes := int(d.Round(time.Minute).Minutes())
+	switch {
+	case minutes < 60:
+		return fmt.Sprintf("%d min", minutes)
+	case minutes%60 == 0:
+		return fmt.Sprintf("%d h", minutes/60)
+	}
+	return fmt.Sprintf("%d h %d min", minutes/60, minutes%60)
+}
 
 var endings = map[clinical.Outcome]string{
 	clinical.Alive:       "the patient was discharged",

@@ -28,9 +28,11 @@ func wantsStream(r *http.Request) bool {
 
 // event wraps markup as a server-sent event, in which a line break would end the data.
 func event(main template.HTML) string {
-	oneLine := strings.ReplaceAll(strings.ReplaceAll(string(main), "\r", "&#13;"), "\n", "&#10;")
-	return "data: " + oneLine + "\n\n"
+	return "data: " + lineBreaks.Replace(string(main)) + "\n\n"
 }
+
+// lineBreaks makes a line feed of each kind of break, as a browser does when it loads a page.
+var lineBreaks = strings.NewReplacer("\r\n", "&#10;", "\r", "&#10;", "\n", "&#10;")
 
 // stream sends a source's events until it fails or the viewer leaves.
 func (s *Site) stream(w http.ResponseWriter, r *http.Request, next eventSource) {
@@ -72,7 +74,7 @@ func (s *Site) poll(p page, r *http.Request) eventSource {
 		if err != nil || !v.live && shown != "" {
 			return "", err
 		}
-		main, err := s.render(v.template, v.data)
+		main, err := s.renderFor(r, v)
 		due = began.Add(beat + gateway.Pause(time.Since(began)))
 		if err != nil || main == shown {
 			return "", err

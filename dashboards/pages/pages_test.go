@@ -182,10 +182,10 @@ func TestAnsweringAnAlert(t *testing.T) {
 	h.post(http.StatusUnprocessableEntity, path, "action=snooze&for=1h").has("eason")
 	h.post(http.StatusSeeOther, path, "action=snooze&for=1h&reason=In+radiology&back=//elsewhere.example").has("/alerts").lacks("elsewhere")
 	h.get("/alerts").has("Ada", "Snoozed until 09:00 by admin")
-	h.post(http.StatusSeeOther, path, "action=resolve&reason=Reviewed&back=/stays/1").has("/stays/1")
+	h.post(http.StatusSeeOther, path, "action=resolve&reason=Reviewed&back=/stays/1").has("/answered?back=%2Fstays%2F1")
 	h.get("/alerts").has("no unresolved alert")
 	h.get("/alerts?state=resolved").has("Ada")
-	h.get(path).has("Breathing rate", "Raised", "Snoozed by admin", "In radiology", "Closed by admin", "Reviewed")
+	h.get(path).has("Breathing rate", "Raised", "Snoozed for 1 h by admin", "In radiology", "Closed by admin", "Reviewed")
 }
 
 func TestOverflowsShareOneLineOfTheBoard(t *testing.T) {

@@ -92,7 +92,7 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 		if a.State == alerts.Resolved {
 			p.Resolved++
 		} else {
-			p.Unresolved = append(p.Unresolved, s.newAlertCard(a, s.hospital.Now(), p.Path, p.KnownAt == ""))
+			p.Unresolved = append(p.Unresolved, s.newAlertCard(a, &v.Summary, p.Path, p.KnownAt == ""))
 		}
 	}
 

@@ -35,6 +35,7 @@ type row struct {
 	Leaving              leaving
 	Alert                alertChip // the most pressing
 	Unwatched            string    // which alerts are off, and why
+	Calls                string    // see calls
 	MoreAlerts           int
 	concern              int
 	Tags                 string // what the row can be filtered by
@@ -74,7 +75,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
 		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted), a.WhyMuted()}
-		r.MoreAlerts = len(p.Alerts) - 1
+		r.MoreAlerts, r.Calls = len(p.Alerts)-1, calls(p.Alerts...)
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {
 		r.Unwatched = "No NEWS2 pages: " + strings.Replace(exclusionWords(why), "intensive care", "ICU", 1)

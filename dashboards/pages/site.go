@@ -68,12 +68,16 @@ func New(g *gateway.Gateway, o Options) *Site {
 		"GET /alerts":                s.serve(s.inbox),
 		"GET /alerts/{id}":           s.serve(s.alert),
 		"POST /alerts/{id}":          s.serve(s.act),
+		"GET /alerts/{id}/answered":  s.serve(s.answered),
+		"GET /stays/{stay}/concern":  s.serve(s.concern),
+		"POST /stays/{stay}/concern": s.serve(s.concern),
 		"GET /planner":               s.serve(s.planner),
 		"GET /triage":                s.serve(s.triage),
 		"POST /triage":               s.serve(s.triage),
 		"GET /model":                 s.serve(s.model),
 		"GET /feeds":                 s.serve(s.feeds),
 		"POST /feeds/replay":         s.serve(s.replay),
+		"POST /feeds/dismiss":        s.serve(s.dismiss),
 		"POST /feeds/redeliver":      s.serve(s.redeliver),
 	}
 	maps.Copy(s.routes, s.entryRoutes())
@@ -96,6 +100,10 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxForm)
 	if err := r.ParseForm(); err != nil {
 		s.write(w, r, refusal(http.StatusBadRequest, "the form cannot be read: "+err.Error()))
+		return
+	}
+	if fromAnotherViewer(r) {
+		s.write(w, r, refusal(http.StatusConflict, "not saved: that form was opened by someone else, and this browser is now signed in as "+access.From(r.Context()).Name))
 		return
 	}
 	s.mux.ServeHTTP(w, r)
@@ -141,6 +149,7 @@ type frame struct {
 	Title     string
 	Who       access.Principal
 	Links     []link
+	Address   string // where to return after signing in again
 	Live      string // the address to follow, if any
 	Clock     string
 	Zone      string
@@ -159,14 +168,14 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 		http.Redirect(w, r, v.redirect, http.StatusSeeOther)
 		return
 	}
-	main, err := s.render(v.template, v.data)
+	main, err := s.renderFor(r, v)
 	if err != nil {
 		http.Error(w, "The page cannot be drawn: "+err.Error(), http.StatusInternalServerError)
 		return
 	}
 	who := access.From(r.Context())
 	f := frame{
-		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main,
+		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main, Address: access.Origin(r),
 		Clock: s.clock(), Zone: cmp.Or(s.hospital.Now(), time.Now()).In(s.hospital.Zone).Format("MST"),
 		Simulated: s.hospital.Simulated, Replay: s.hospital.Replaying(),
 	}
@@ -213,11 +222,4 @@ func (s *Site) home(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	return view{redirect: s.navigation(access.From(r.Context()), "")[0].Path}, nil
-}
-
-func (s *Site) signIn(r *http.Request) (view, error) {
-	return view{template: "signin", title: "Sign in", data: struct {
-		Next, Problem string
-		OIDC          bool
-	}{r.FormValue("next"), access.Problem(r), s.options.OIDC}}, nil
 }

@@ -64,7 +64,7 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		report.add(news2WithICU, withICU, alerts.NEWS2)
 	}
 	for _, rule := range alerts.AllRules() {
-		if rule.AboutPatients() && rule != alerts.Risk && rule != alerts.NEWS2 {
+		if rule.AboutPatients() && !rule.Manual() && rule != alerts.Risk && rule != alerts.NEWS2 {
 			report.add(string(rule), stays, rule)
 		}
 	}

@@ -1,45 +1,27 @@
 // Wires the page's behaviour to its markup. Every page reads, and every form
 // works, without it.
 
+import { announce } from "./announce.js";
+import { answer, noticing } from "./answers.js";
+import { ask, sendOnce } from "./forms.js";
 import { follow } from "./live.js";
 import { arrange, sortBy } from "./rows.js";
+import { watchSession } from "./session.js";
+import { fitWall } from "./wall.js";
 import "./whatif.js";
-
-/** @type {AbortController | undefined} */
-let pending;
-
-/**
- * Posts a form, and takes from the answer only the element that its
- * data-answer names. A newer request cancels an older one.
- * @param {HTMLFormElement} form
- */
-async function post(form) {
-  const target = document.getElementById(form.dataset.answer ?? "");
-  if (!target) return;
-  pending?.abort();
-  pending = new AbortController();
-  const { signal } = pending;
-  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
-  try {
-    const answer = await fetch(form.action, { method: "POST", body, signal });
-    const next = new DOMParser().parseFromString(await answer.text(), "text/html").getElementById(target.id);
-    if (next) target.replaceChildren(...next.childNodes);
-    else form.submit(); // a refusal or the sign-in page, which is shown whole
-  } catch {
-    if (!signal.aborted) target.textContent = "The service did not answer. Try again.";
-  }
-}
 
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
-  if (form.id === "filter" || form.dataset.answer) event.preventDefault();
-  post(form);
+  if (form.matches("#filter, [data-answer], [data-acts]")) event.preventDefault();
+  if (form.matches("[data-answer]")) ask(form);
+  else if (form.matches("[data-acts]")) answer(form, event.submitter);
+  else if (form.matches("main [method=post]:not([action='/signin'])")) sendOnce(form, event);
 });
 
 document.addEventListener("input", (event) => {
   const form = /** @type {Element} */ (event.target).closest("form");
   if (form?.id === "filter") arrange(true);
-  else if (form?.hasAttribute("data-eager")) post(form);
+  else if (form?.hasAttribute("data-eager")) ask(form);
 });
 
 document.addEventListener("click", (event) => {
@@ -53,10 +35,15 @@ document.addEventListener("click", (event) => {
 for (const move of ["pointerover", "focusin"]) {
   document.addEventListener(move, (event) => {
     const held = document.getElementById("held");
-    if (!held?.hidden && event.target !== held) arrange();
+    if (!held?.hidden && event.target !== held) noticing(arrange);
   });
 }
-document.documentElement.addEventListener("pointerleave", () => setTimeout(arrange, 100));
+document.documentElement.addEventListener("pointerleave", () => setTimeout(() => noticing(arrange), 100));
+
+addEventListener("resize", fitWall);
 
 arrange(true);
+fitWall();
+announce();
+watchSession();
 if (document.body.dataset.live) follow(document.body.dataset.live);

@@ -11,6 +11,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
  */
 export function arrange(asked = false) {
   let waiting = false;
+  const focused = document.activeElement;
   for (const list of document.querySelectorAll("[data-rows]")) {
     const rows = sorted(rowsOf(list));
     const wanted = filter();
@@ -27,6 +28,10 @@ export function arrange(asked = false) {
     });
   }
   document.getElementById("held")?.toggleAttribute("hidden", !waiting);
+  if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true }); // moving a row blurs it
+
+  const rows = [...document.querySelectorAll("#rows > *")];
+  document.getElementById("no-match")?.toggleAttribute("hidden", rows.length === 0 || rows.some((row) => !row.hasAttribute("hidden")));
 }
 
 /** @param {Element} list */
@@ -45,14 +50,23 @@ function sorted(rows) {
   return rows.sort((a, b) => sign * collator.compare(a.dataset[key] ?? "", b.dataset[key] ?? ""));
 }
 
+/** The letters that Unicode does not split into a plain one and an accent. @type {Record<string, string>} */
+const letters = { ø: "o", ł: "l", đ: "d", ð: "d", ħ: "h", ı: "i", ß: "ss", æ: "ae", œ: "oe", þ: "th" };
+
+/**
+ * Drops case, accents and punctuation, so that "siobhan obrien" finds Siobhán O’Brien.
+ * @param {string} text
+ */
+const plain = (text) => text.toLowerCase().normalize("NFKD").replace(/[\p{M}\p{P}]/gu, "").replace(/\P{ASCII}/gu, (letter) => letters[letter] ?? letter);
+
 /** @returns {(row: HTMLElement) => boolean} */
 function filter() {
   const form = document.forms.namedItem("filter");
   const choice = new FormData(form ?? undefined);
-  const words = String(choice.get("search") ?? "").toLowerCase().split(/\s+/);
+  const words = plain(String(choice.get("search") ?? "")).split(/\s+/);
   const tag = String(choice.get("show") ?? "");
   return (row) => {
-    const text = `${row.dataset.bed} ${row.dataset.name}`.toLowerCase();
+    const text = plain(`${row.dataset.bed} ${row.dataset.name}`);
     return words.every((word) => text.includes(word)) && (row.dataset.tags ?? "").includes(tag);
   };
 }
