@@ -75,6 +75,8 @@ type Alert struct {
 	Step  int `json:"step"`
 	// Paged lists everyone who has been paged about the alert.
 	Paged []Audience `json:"paged,omitempty"`
+	// WouldHavePaged counts the pages that a silent trial held back.
+	WouldHavePaged int `json:"would_have_paged,omitzero"`
 
 	Opened       time.Time `json:"opened"`
 	Updated      time.Time `json:"updated"`         // the time of this revision
@@ -132,9 +134,11 @@ type Notice struct {
 	Key    string `json:"key"`
 	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, undone, reviewed, snooze_ended, corrected, cleared, closed, discharged, joined or expired"`
 	// Page is whether the notice asks someone to respond.
-	Page   bool   `json:"page"`
-	By     string `json:"by,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Page bool `json:"page"`
+	// WouldPage takes the place of Page in a silent trial.
+	WouldPage bool   `json:"would_page,omitzero"`
+	By        string `json:"by,omitempty"`
+	Reason    string `json:"reason,omitempty"`
 	// Outcome is how the stay ended, in a Discharged notice.
 	Outcome clinical.Outcome `json:"outcome,omitempty"`
 }

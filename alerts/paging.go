@@ -28,6 +28,8 @@ type paging struct {
 	Held bool `json:"held,omitzero"`
 	// Owed means that a page goes out with the next active finding that is not muted.
 	Owed bool `json:"owed,omitzero"`
+	// Unsent means that a silent trial held back the last page.
+	Unsent bool `json:"unsent,omitzero"`
 	// Set holds the readings that the last round began with, until SetEnds.
 	Set     []Input   `json:"set,omitempty"`
 	SetTime time.Time `json:"set_time,omitzero"`
@@ -111,6 +113,10 @@ func (a *Alert) notePaged(repeats int) {
 }
 
 func (r *review) page(e *episode, change Change) {
+	if r.trial {
+		r.recordPage(e, change)
+		return
+	}
 	a := &e.Alert
 	a.notePaged(len(r.settings.Escalate.waits(a.Priority)))
 	n := a.revise(change, r.Now)

@@ -40,11 +40,12 @@ type review struct {
 	score    clinical.Score // see latestScore
 	received []*episode     // unanswered, and come to a ward in this review
 	subject  string         // of a Condition
+	trial    bool
 	notices  []Notice
 }
 
 func (w *Watch) newReview(rules Rules, s Situation) *review {
-	r := &review{Watch: w, Situation: s, units: rules.Units}
+	r := &review{Watch: w, Situation: s, units: rules.Units, trial: rules.Trial}
 	if s.Chart != nil {
 		r.latest = s.Chart.Last()
 		r.place = s.Chart.PlaceAt(r.present()).Place
@@ -65,6 +66,7 @@ func (w *Watch) Review(rules Rules, s Situation) []Notice {
 		if s.Chart == nil {
 			r.settings = rules.For(e.Alert.Ward)
 		}
+		r.pageAfterTrial(e)
 		if r.isDue(e.Timer) {
 			r.fireTimer(e)
 		}

@@ -12,6 +12,8 @@ type Rules struct {
 	Wards   map[string]Settings `json:"wards,omitempty"` // each is complete in itself
 	// Units are those of the alerts' texts, and of the pages.
 	Units clinical.Units `json:"units,omitempty"`
+	// Trial turns every page into a notice that says it would have been one.
+	Trial bool `json:"-"`
 }
 
 // For returns a ward's settings.

@@ -150,6 +150,7 @@ var visits = []visit{
 	{pattern: "POST /api/v1/tokens", body: `{"name":"new","role":"admin"}`, allowed: admin},
 	{pattern: "DELETE /api/v1/tokens/{id}", allowed: admin, status: 404},
 	{pattern: "GET /api/v1/audit", allowed: admin},
+	{pattern: "GET /api/v1/export", allowed: admin},
 	{pattern: "GET /api/v1/patients/{patient}", allowed: admin},
 	{pattern: "DELETE /api/v1/patients/{patient}", allowed: admin, status: 204},
 }

@@ -23,6 +23,8 @@ type Card struct {
 	// Predictors ranks the variables behind "death" and "stay", strongest first.
 	Predictors map[string][]string `json:"predictors"`
 	Inputs     []Input             `json:"inputs"`
+	// Starter marks the model that comes with the program, which has seen no patient of the hospital that runs it.
+	Starter bool `json:"starter,omitzero"`
 }
 
 // OutcomeCard says how the forecasts of a named outcome validated.

@@ -51,6 +51,10 @@ type Forecast struct {
 	Model   string         `json:"model"`
 	// Silent marks the forecast of a model that runs beside the one in force. It is stored, and not shown.
 	Silent bool `json:"silent,omitzero"`
+	// Unchecked marks the forecast of a model that has not yet been checked on this hospital's patients.
+	Unchecked bool `json:"unchecked,omitzero"`
+	// Made is when the service made a forecast that it stored, by its own clock.
+	Made time.Time `json:"made,omitzero"`
 	Risk
 
 	// ICU is the chance of a move from ward to intensive care before the stay

@@ -131,9 +131,11 @@ func isData(name string) bool {
 // File is the unpacked content of a file whose format is known.
 type File struct {
 	*bufio.Reader
-	io.Closer
 	Path   string
 	Format Format
+
+	src          io.Closer
+	stopDecoding func()
 }
 
 // Open opens a file, or standard input for "-". Reading it fails once ctx has ended.
@@ -150,7 +152,14 @@ func Open(ctx context.Context, path string) (*File, error) {
 		src.Close()
 		return nil, err
 	}
-	return &File{Reader: content, Closer: src, Path: path, Format: detect(sheet.Start(content))}, nil
+	in := decode(content, Detect, 0)
+	return &File{Reader: in.Reader, Path: path, Format: in.format, src: src, stopDecoding: in.close}, nil
+}
+
+// Close releases the file.
+func (f *File) Close() error {
+	f.stopDecoding()
+	return f.src.Close()
 }
 
 // Start returns the first bytes that are still unread.

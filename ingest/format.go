@@ -3,10 +3,12 @@ package ingest
 import (
 	"bufio"
 	"bytes"
+	"io"
 	"mime"
 	"path/filepath"
 	"slices"
 
+	"github.com/wardcast/wardcast/ingest/columnar"
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/ingest/fhir"
 	"github.com/wardcast/wardcast/ingest/hl7"
@@ -23,6 +25,9 @@ const (
 	JSONLines Format = "jsonl"
 	HL7       Format = "hl7"
 	FHIR      Format = "fhir" // a resource, a Bundle, or one resource a line
+	Parquet   Format = "parquet"
+	// PatientExport is what the service gives out about one patient.
+	PatientExport Format = "patient"
 )
 
 // formatRow is all that commands, HTTP, NATS, sending and replay know of a format.
@@ -38,10 +43,29 @@ type formatRow struct {
 	splitter func(start []byte) *feed.Splitter
 	// order, if set, ranks a file by its start. Files with a negative rank are read before the rest.
 	order func(start []byte) int
+	// A format with decode is turned into the format readAs, and needs no read, splitter or order.
+	decode func(src io.Reader, out io.Writer) error
+	readAs Format
+	// writer, if set, begins a file of events.
+	writer func(io.Writer) Writer
 }
 
 // formats has one row for each format. To add a format, add a row.
 var formats = []formatRow{{
+	name:       Parquet,
+	mediaTypes: []string{"application/vnd.apache.parquet"},
+	extensions: []string{".parquet"},
+	recognise:  columnar.Recognise,
+	decode:     columnar.ToCSV,
+	readAs:     Table,
+	writer:     func(w io.Writer) Writer { return columnar.NewWriter(w) },
+}, {
+	name:       PatientExport,
+	mediaTypes: []string{"application/vnd.wardcast.patient+json"},
+	recognise:  isPatientExport,
+	decode:     patientEvents,
+	readAs:     JSONLines,
+}, {
 	name:       JSONLines,
 	mediaTypes: []string{"application/x-ndjson", "application/jsonl"},
 	extensions: []string{".jsonl", ".ndjson"},
@@ -49,6 +73,7 @@ var formats = []formatRow{{
 	recognise:  func(line, start []byte) bool { return feed.StartsJSON(line) && !fhir.Recognise(line, start) },
 	read:       table.ReadJSON,
 	splitter:   feed.JSONSplitter,
+	writer:     newJSONWriter,
 }, {
 	name:       Table,
 	mediaTypes: []string{"text/csv", "text/tab-separated-values", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"},
@@ -56,6 +81,7 @@ var formats = []formatRow{{
 	recognise:  func(_, start []byte) bool { return bytes.HasPrefix(start, []byte("PK\x03\x04")) },
 	read:       table.Read,
 	splitter:   table.Splitter,
+	writer:     newCSVWriter,
 }, {
 	name:       HL7,
 	mediaTypes: []string{"x-application/hl7-v2+er7", "application/hl7-v2+er7", "application/hl7-v2"},

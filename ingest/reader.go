@@ -114,7 +114,9 @@ func (r *Reader) ReadReceived(src io.Reader, name string, format Format, receive
 	if err != nil {
 		return err
 	}
-	err = read(content, format, out)
+	in := decode(content, format, MaxUnzipped)
+	defer in.close()
+	err = read(in.Reader, in.format, out)
 	return cmp.Or(err, ration.err())
 }
 
@@ -168,9 +170,6 @@ func (r *Reader) output(name string, sink Sink) (*feed.Output, error) {
 }
 
 func read(content *bufio.Reader, format Format, out *feed.Output) error {
-	if format == Detect {
-		format = detect(sheet.Start(content))
-	}
 	row := format.row()
 	if row.read == nil {
 		return fmt.Errorf("there is no format %q", format)

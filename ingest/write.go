@@ -11,39 +11,47 @@ import (
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// Writer writes events as event CSV or JSON Lines.
-type Writer struct {
-	out  *bufio.Writer
-	json bool
+// Writer writes a file of events.
+type Writer interface {
+	// Event writes one event. Flush reports any error.
+	Event(clinical.Event)
+	// Flush ends the file, and returns the first error of any write.
+	Flush() error
+}
 
+// NewWriter returns a Writer of a format, or of event CSV if that cannot be written.
+func NewWriter(w io.Writer, format Format) Writer {
+	if begin := format.row().writer; begin != nil {
+		return begin(w)
+	}
+	return newCSVWriter(w)
+}
+
+type jsonWriter struct{ *bufio.Writer }
+
+func newJSONWriter(w io.Writer) Writer { return jsonWriter{bufio.NewWriterSize(w, 64<<10)} }
+
+func (w jsonWriter) Event(e clinical.Event) {
+	w.Write(AppendJSON(w.AvailableBuffer(), &e)) //nolint:errcheck // Flush reports it
+}
+
+type csvWriter struct {
+	*bufio.Writer
 	last  clinical.Event // events in a run often share their time, patient and stay
 	start []byte         // those cells of last
 }
 
-// NewWriter returns a Writer of JSONLines, or else of event CSV. It must be flushed.
-func NewWriter(w io.Writer, format Format) *Writer {
-	writer := &Writer{out: bufio.NewWriterSize(w, 64<<10), json: format == JSONLines}
-	if !writer.json {
-		writer.out.WriteString("time,patient,stay,kind,code,value,unit,ward,level,id,status,bed,name,issued\n") //nolint:errcheck // Flush reports it
-	}
-	return writer
+func newCSVWriter(w io.Writer) Writer {
+	out := bufio.NewWriterSize(w, 64<<10)
+	out.WriteString("time,patient,stay,kind,code,value,unit,ward,level,id,status,bed,name,issued\n") //nolint:errcheck // Flush reports it
+	return &csvWriter{Writer: out}
 }
 
-// Event writes one event. Flush reports any error.
-func (w *Writer) Event(e clinical.Event) {
-	b := w.out.AvailableBuffer()
-	if w.json {
-		b = AppendJSON(b, &e)
-	} else {
-		b = w.appendCSV(b, &e)
-	}
-	w.out.Write(b) //nolint:errcheck // Flush reports it
+func (w *csvWriter) Event(e clinical.Event) {
+	w.Write(w.appendCSV(w.AvailableBuffer(), &e)) //nolint:errcheck // Flush reports it
 }
 
-// Flush writes what is buffered, and returns the first error of any write.
-func (w *Writer) Flush() error { return w.out.Flush() }
-
-func (w *Writer) appendCSV(b []byte, e *clinical.Event) []byte {
+func (w *csvWriter) appendCSV(b []byte, e *clinical.Event) []byte {
 	if w.start == nil || e.Time != w.last.Time || e.Patient != w.last.Patient || e.Stay != w.last.Stay { // not Equal, as the offset is written too
 		w.last.Time, w.last.Patient, w.last.Stay = e.Time, e.Patient, e.Stay
 		w.start = appendCell(appendCell(appendTime(w.start[:0], e.Time), e.Patient), e.Stay)

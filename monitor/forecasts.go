@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -83,7 +84,7 @@ func (m *Monitor) trackerInForce(s *stay) *tracker {
 // by itself, so that the other rules' pages from the same review are not lost.
 func (m *Monitor) offerModel(s *stay, to *alerts.Situation) {
 	t := m.trackerInForce(s)
-	if t == nil {
+	if t == nil || t.model.Role == Unchecked {
 		return
 	}
 	to.Model, to.Thresholds, to.Shadow = t.model.ID, t.model.Loaded.Card.Thresholds, t.model.Role == Shadow
@@ -111,7 +112,7 @@ func (m *Monitor) recordRisk(s *stay) {
 	}
 	inForce := m.trackerInForce(s)
 	if at.Sub(s.Published) >= forecastGap || !s.chart.Open() { // a stay that has ended gets no forecast from Drain
-		m.publish(s)
+		m.publish(s, m.now)
 	} else if !s.touched && inForce != nil { // its first set in a batch is most often its last, which Drain will forecast
 		m.draft(s, inForce)
 	}
@@ -132,16 +133,36 @@ func (m *Monitor) draft(s *stay, t *tracker) {
 }
 
 // publish outputs each model's forecast at a stay's last event, unless it has done so already.
-func (m *Monitor) publish(s *stay) {
+func (m *Monitor) publish(s *stay, made time.Time) {
 	for _, t := range m.trackers(s) {
 		if t.published || s.dropped {
 			continue
 		}
 		m.draft(s, t)
 		if t.draft != nil {
+			t.draft.Made = made
 			m.out.Forecasts = append(m.out.Forecasts, *t.draft)
 			s.Published, t.draft, t.published = t.draft.AsOf, nil, true
 		}
+	}
+}
+
+// publishTouched outputs the forecasts that wait for the end of a batch. Each counts as made when it was called for.
+func (m *Monitor) publishTouched() {
+	for _, s := range m.touched {
+		s.touched = false
+		if s.chart.Open() {
+			m.publish(s, s.touchedAt)
+		}
+	}
+	m.touched = emptied(m.touched)
+}
+
+// publishBefore outputs a waiting forecast that an event would otherwise replace
+// with hindsight: before a move or a discharge, or after a long gap.
+func (m *Monitor) publishBefore(s *stay, e *clinical.Event) {
+	if s.touched && len(s.changes) == 0 && s.chart.Open() && (e.Kind.IsMove() || m.now.Sub(s.touchedAt) >= forecastGap) {
+		m.publish(s, s.touchedAt)
 	}
 }
 
@@ -153,7 +174,7 @@ func (m *Monitor) forecast(s *stay, t *tracker, at time.Time) *forecast.Forecast
 	defer m.rejectPanic(s.patient, nil)
 	f := t.Forecast(at)
 	mustBeFinite(sumOf(f.Risk) + f.RemainingP10 + f.RemainingP90 + total(f.Drugs))
-	f.Silent = t.model.Role == Silent
+	f.Silent, f.Unchecked = t.model.Role == Silent, t.model.Role == Unchecked
 	return &f
 }
 

@@ -77,7 +77,7 @@ func (m *Monitor) Step(in *Input) {
 	case in.Worry != nil:
 		m.raise(*in.Worry)
 	case in.Condition != nil:
-		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.Rules, *in.Condition, m.now))
+		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.rules(), *in.Condition, m.now))
 	case in.Settings != nil && in.Settings.Revision > m.settings.Revision:
 		m.adopt(*in.Settings)
 	case in.Handoff != nil:
@@ -89,14 +89,8 @@ func (m *Monitor) Step(in *Input) {
 // Drain hands over the output so far, with a forecast for each open stay that
 // changed. Its Events hold until the next Step.
 func (m *Monitor) Drain() Output {
-	for _, s := range m.touched {
-		s.touched = false
-		if s.chart.Open() {
-			m.publish(s)
-		}
-	}
+	m.publishTouched()
 	out := m.out
-	m.touched = emptied(m.touched)
 	m.out = Output{Events: out.Events[:0], Wards: map[string]bool{}}
 	return out
 }
@@ -107,6 +101,7 @@ func (m *Monitor) advance(to time.Time) {
 		return
 	}
 	m.reviewGathered()
+	m.forecastQuiet(to)
 	for len(m.timers) > 0 && !m.timers[0].due.After(to) {
 		m.now = later(m.now, m.timers[0].due)
 		m.review(m.timers[0])
@@ -142,6 +137,7 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 		if len(s.changes) > 0 && !s.setTime.Equal(e.Time) {
 			m.review(s)
 		}
+		m.publishBefore(s, e)
 	}
 	changes, fresh := m.apply(p, e)
 	if !fresh {
@@ -234,14 +230,19 @@ func (m *Monitor) adopt(settings Settings) {
 	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool {
 		return a.ID == b.ID && a.Role == b.Role && (a.Loaded == nil) == (b.Loaded == nil) && slices.Equal(a.PagingOutcomes, b.PagingOutcomes)
 	})
+	trialEnds := m.settings.Trial && !settings.Trial
+	m.publishTouched()
 	m.settings = settings
+	if trialEnds {
+		m.review(m.hospital)
+	}
 	for _, id := range slices.Sorted(maps.Keys(m.patients)) {
 		p := m.patients[id]
 		for _, s := range p.stays {
 			if remodelled {
 				s.trackers = nil
 			}
-			if s.chart.Open() && m.unseenBy(p) {
+			if (s.chart.Open() || trialEnds && !s.Watch.Idle()) && m.unseenBy(p) {
 				m.touch(s)
 				m.review(s)
 			}

@@ -84,6 +84,10 @@ func TestEachForecastIsTheOneFromTheWholeChart(t *testing.T) {
 	events, cohort := simulated(2, 30, 8)
 	_, forecasts := run(monitor.New(settings()), inputs(events, 500))
 	for _, live := range forecasts {
+		if live.Made.Before(live.AsOf) {
+			t.Fatalf("made at %v for %v", live.Made, live.AsOf)
+		}
+		live.Made = time.Time{}
 		if whole := settings().InForce().Loaded.Track(cohort.Record(live.Patient).Chart(live.Stay)).Forecast(live.AsOf); !reflect.DeepEqual(live, whole) {
 			t.Fatalf("live %+v\nfrom the whole chart %+v", live, whole)
 		}

@@ -1,8 +1,10 @@
 package monitor
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/oversight"
@@ -16,6 +18,8 @@ type Settings struct {
 	Rules    alerts.Rules `json:"rules"`
 	// Replay says that the clock follows the events, and not the wall.
 	Replay bool `json:"replay,omitempty"`
+	// Trial says that the whole service is a silent trial: it records its pages, and sends none.
+	Trial bool `json:"trial,omitempty"`
 	// Models each forecast every stay. All but one at most are Silent.
 	Models []Model `json:"models,omitempty"`
 }
@@ -26,19 +30,34 @@ type Model struct {
 	Role Role   `json:"role"`
 	// PagingOutcomes are the named outcomes whose alerts may page. Each has that right by itself, whether the role is Paging or Shadow.
 	PagingOutcomes []string `json:"paging_outcomes,omitempty"`
+	// Since is when it became a candidate, and From the model that the service adapted it from, if it did.
+	Since time.Time `json:"since,omitzero"`
+	From  string    `json:"from,omitempty"`
+	// Proposed says that there was enough evidence to promote it when the service last looked.
+	Proposed bool `json:"proposed,omitempty"`
+	// Proof is set if it was promoted on such evidence.
+	Proof *oversight.Proof `json:"proof,omitempty"`
 	// Loaded is the model that ID names. Whoever reads the log supplies it, or leaves it nil if it cannot be loaded.
 	Loaded *forecast.Model `json:"-"`
 }
 
+// Origin returns the id of the model that this one was adapted from, or else its own.
+func (m Model) Origin() string { return cmp.Or(m.From, m.ID) }
+
 // A Role says what becomes of a model's forecasts.
 type Role string
 
-// The roles. The model that is Paging or in Shadow is the model in force.
+// The roles. The model that is Silent is the candidate, and any other is the model in force.
 const (
 	Paging Role = "paging" // they are stored and shown, and raise alerts that page
 	Shadow Role = "shadow" // they are stored and shown, and raise alerts that page nobody
-	Silent Role = "silent" // they are only stored
+	// Unchecked forecasts are stored and shown with that mark. They raise no alert, and do not order the board.
+	Unchecked Role = "unchecked"
+	Silent    Role = "silent" // they are only stored
 )
+
+// Alerts reports whether a model with this role raises alerts.
+func (r Role) Alerts() bool { return r == Paging || r == Shadow }
 
 // Use gives a loaded model a role. It returns no models for nil.
 func Use(model *forecast.Model, role Role) []Model {
@@ -54,6 +73,25 @@ func (s Settings) InForce() Model {
 		return s.Models[i]
 	}
 	return Model{}
+}
+
+// Candidate returns the model that runs silently, or the zero Model if there is none.
+func (s Settings) Candidate() Model {
+	if i := slices.IndexFunc(s.Models, func(m Model) bool { return m.Role == Silent }); i >= 0 {
+		return s.Models[i]
+	}
+	return Model{}
+}
+
+// triesModel reports whether a model is gathering the evidence that would let it page.
+func (s Settings) triesModel() bool {
+	return slices.ContainsFunc(s.Models, func(m Model) bool { return m.Role != Paging })
+}
+
+// rules returns the Rules as they apply.
+func (s Settings) rules() alerts.Rules {
+	s.Rules.Trial = s.Trial
+	return s.Rules
 }
 
 // UnmarshalJSON reads settings of any format. Format 1 names one model, and says whether it is in shadow.

@@ -10,6 +10,7 @@ var (
 	ErrNotFound       = errors.New("no such stay")
 	ErrBusy           = errors.New("the service is busy; try again")
 	ErrNoEarlierModel = errors.New("there is no earlier model to go back to")
+	ErrModelsChanged  = errors.New("the models have changed meanwhile; look at them again")
 )
 
 // Status is the health of the pipeline that monitors run in.

@@ -22,6 +22,7 @@ type stay struct {
 	changes   []clinical.Change // since the last review
 	setTime   time.Time         // of the event behind the last of them
 	touched   bool              // listed in Monitor.touched
+	touchedAt time.Time         // the clock when it last needed a new forecast
 	dropped   bool              // merged away, erased or released
 	indexedAs string            // its key in Monitor.stays, if it is there
 	ward      string            // on whose board it was last shown
@@ -41,7 +42,7 @@ type stayState struct {
 // review shows the rules a stay's changes or, when a timer is due, just the time.
 func (m *Monitor) review(s *stay) {
 	if s == m.hospital {
-		m.notify(s, s.Watch.Review(m.settings.Rules, alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
+		m.notify(s, s.Watch.Review(m.settings.rules(), alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
 		return
 	}
 	if slices.ContainsFunc(s.changes, func(c clinical.Change) bool { return c.Kind.IsMove() }) {
@@ -91,7 +92,7 @@ func (m *Monitor) applyRules(s *stay) (ok bool) {
 	}
 	m.recordRisk(s)
 	m.offerModel(s, &situation)
-	m.notify(s, s.Watch.Review(m.settings.Rules, situation))
+	m.notify(s, s.Watch.Review(m.settings.rules(), situation))
 	return true
 }
 
@@ -114,6 +115,7 @@ func (m *Monitor) notify(s *stay, notices []alerts.Notice) {
 
 // touch notes that a stay needs a new forecast.
 func (m *Monitor) touch(s *stay) {
+	s.touchedAt = m.now
 	if !s.touched {
 		s.touched, m.touched = true, append(m.touched, s)
 	}

@@ -36,6 +36,18 @@ const (
 	staysWait   = 20 * time.Second
 )
 
+// WithoutModel returns a planner of the same hospital that uses no forecast of any patient.
+func (p *Planner) WithoutModel() *Planner {
+	beds := func(ctx context.Context) ([]forecast.Bed, error) {
+		beds, err := p.Beds(ctx)
+		for i := range beds {
+			beds[i].Outlook, beds[i].Drugs = nil, nil
+		}
+		return beds, err
+	}
+	return &Planner{Now: p.Now, Model: func() *forecast.Model { return nil }, Beds: beds, Stays: p.Stays, Zone: p.Zone, Capacity: p.Capacity}
+}
+
 // Forecast answers a query as of now.
 func (p *Planner) Forecast(ctx context.Context, q Query) (*Result, error) {
 	if err := q.Check(); err != nil {

@@ -43,6 +43,7 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 		Store: s.Store, PrivateStore: s.options.ClickHouse == "",
 		Retention: stream.Retention{Log: cfg.Retention.Log.Duration(), History: cfg.Retention.History.Duration()},
 		Metrics:   s.metrics, Folder: s.folder,
+		Starter: s.options.Starter, Trial: s.options.Trial || cfg.Trial,
 		Lead: func(ctx context.Context) error {
 			select {
 			case <-running:
@@ -86,13 +87,13 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	s.gateway = gateway.New(gateway.Options{
 		Clock: p.Clock, Config: p.Config, Log: p.Log, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
-		Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
+		Secrets: p.Bucket("export"), Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 	})
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report
 	s.jobs = append(s.jobs, s.senders.Run)
 	return &watchdog.Watchdog{
-		Senders: &s.senders,
-		Now:     p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
+		Senders: &s.senders, Unaided: s.planner.WithoutModel().Forecast,
+		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
 		Report: p.Log.Report, Note: p.Outputs.Note, Expire: s.Store.Expire, History: cfg.Retention.History.Duration(),
 	}
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/service/watchdog"
@@ -40,7 +41,9 @@ type Options struct {
 	Listen string // for HTTP
 	Config *config.Config
 	Model  *forecast.Model
-	Triage map[string]*triage.Model // by name
+	// Starter, if set, gives the model for a service that has never had one.
+	Starter func() (*forecast.Model, error)
+	Triage  map[string]*triage.Model // by name
 	// AdminToken, if empty, is made at the first start.
 	AdminToken string
 
@@ -59,6 +62,8 @@ type Options struct {
 	// are then silent, unless PageReplay asks for them.
 	EventClock bool
 	PageReplay bool
+	// Trial records what would have paged, and pages nobody. The configuration can ask for that too.
+	Trial bool
 
 	simulated bool
 }
@@ -208,6 +213,12 @@ func (s *Service) Welcome(ctx context.Context) (string, error) {
 		text += fmt.Sprintf("Model %s cannot be loaded, so there are no forecasts. Load it again, roll back, or unload it.\n", model.ID)
 	} else if model.Loaded == nil {
 		text += "There is no model, so no forecasts: NEWS2, the other rules and the census run. See --model.\n"
+	}
+	if s.Stream.Config.Settings().InForce().Role == monitor.Unchecked {
+		text += "Forecasts come from the starter model. They are not yet checked on this hospital's patients, and page nobody.\n"
+	}
+	if s.Stream.Config.Settings().Trial {
+		text += "This is a silent trial: nobody is paged, and each alert records that it would have paged.\n"
 	}
 	token, err := s.Guard.FirstToken(ctx)
 	if token != "" {

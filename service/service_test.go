@@ -199,7 +199,7 @@ func TestAFloodingModelGoesIntoShadowWhileTheStoreIsDown(t *testing.T) {
 	})
 	var shown oversight.Verdict
 	call(t, s, http.MethodGet, "/api/v1/model/drift", "", &shown)
-	if !shown.Shadow || math.Abs(shown.Rate-100.0/7) > 0.01 { // one alert a patient in a week
+	if !shown.Shadow || math.Abs(*shown.Rate-100.0/7) > 0.01 { // one alert a patient in a week
 		t.Errorf("the API shows %+v", shown)
 	}
 	if status := must(s.Stream.Health.Status(t.Context())); status.StoreError == "" {

@@ -1,12 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -16,7 +16,7 @@ const latestFirst = "ORDER BY stay, time_us, version DESC"
 func sameMoment(a, b forecast.Forecast) bool { return a.Stay == b.Stay && a.AsOf.Equal(b.AsOf) }
 
 // Forecasts returns the forecasts of some stays that were shown, those of each stay
-// together and oldest first. A moment has one: the last written that is not silent.
+// together and oldest first. A moment has one, as shownAmong chooses it.
 // If every is positive, it keeps only a stay's first in each such period.
 func (s *Store) Forecasts(ctx context.Context, every time.Duration, stays ...string) (found []forecast.Forecast, err error) {
 	for list := range slices.Chunk(stays, maxList/2) {
@@ -25,7 +25,8 @@ func (s *Store) Forecasts(ctx context.Context, every time.Duration, stays ...str
 		if err != nil {
 			return nil, err
 		}
-		found = append(found, slices.CompactFunc(more, sameMoment)...)
+		shown, _ := splitShown(more)
+		found = append(found, shown...)
 	}
 	return found, nil
 }
@@ -43,66 +44,62 @@ func thinned(wanted condition, every time.Duration) condition {
 // splitShown parts forecasts, in the order latestFirst, into those that Forecasts
 // would return and the others. It drops a row of format 1 that has been written again.
 func splitShown(stored []forecast.Forecast) (shown, unshown []forecast.Forecast) {
-	var moment []forecast.Forecast // those kept so far of the moment in hand
-	for _, f := range stored {
-		if len(moment) > 0 && !sameMoment(moment[0], f) {
-			moment = nil
+	for len(stored) > 0 {
+		var moment []forecast.Forecast
+		for first := stored[0]; len(stored) > 0 && sameMoment(first, stored[0]); stored = stored[1:] {
+			f := stored[0]
+			if !slices.ContainsFunc(moment, func(kept forecast.Forecast) bool {
+				return kept.Model == f.Model && kept.Silent == f.Silent && kept.Made.Equal(f.Made)
+			}) {
+				moment = append(moment, f)
+			}
 		}
-		switch {
-		case slices.ContainsFunc(moment, func(kept forecast.Forecast) bool { return kept.Model == f.Model && kept.Silent == f.Silent }):
-			continue
-		case f.Silent || slices.ContainsFunc(moment, func(kept forecast.Forecast) bool { return !kept.Silent }):
-			unshown = append(unshown, f)
-		default:
-			shown = append(shown, f)
+		if i := shownAmong(moment); i >= 0 {
+			shown = append(shown, moment[i])
+			moment = slices.Delete(moment, i, i+1)
 		}
-		moment = append(moment, f)
+		unshown = append(unshown, moment...)
 	}
 	return shown, unshown
 }
 
-// Ended is a stay that has ended, with what a model forecast for it.
-type Ended struct {
-	Chart     *clinical.Chart // an outline, as from Stays
-	Forecasts []forecast.Forecast
+// shownAmong returns the place of the forecast that stands for a moment, or -1. It is the last written
+// that is not silent, but one that was made with hindsight gives way to one made within the hour for the same patient.
+func shownAmong(moment []forecast.Forecast) int {
+	last := slices.IndexFunc(moment, func(f forecast.Forecast) bool { return !f.Silent })
+	prompt := slices.IndexFunc(moment, func(f forecast.Forecast) bool {
+		return !f.Silent && f.Patient == moment[last].Patient && f.Made.Sub(f.AsOf) <= time.Hour
+	})
+	return max(last, prompt)
 }
 
-// Ended returns up to limit of the stays that ended last, since a moment, with the
-// forecasts of one model, shown or not. Those are thinned as by Forecasts, and hold
-// only the figures that can be compared with how the stay ended.
-func (s *Store) Ended(ctx context.Context, model string, since time.Time, every time.Duration, limit int) ([]Ended, error) {
-	charts, err := s.Stays(ctx, since)
-	if err != nil {
-		return nil, err
-	}
-	end := func(c *clinical.Chart) time.Time { t, _, _ := c.Discharged(); return t }
-	charts = slices.DeleteFunc(charts, (*clinical.Chart).Open)
-	slices.SortStableFunc(charts, func(a, b *clinical.Chart) int { return end(b).Compare(end(a)) })
-	ended := make([]Ended, min(len(charts), limit))
-	stays := make([]string, len(ended))
-	index := map[string]*Ended{}
-	for i := range ended {
-		ended[i].Chart, stays[i], index[charts[i].Stay] = charts[i], charts[i].Stay, &ended[i]
-	}
-	const figures = "SELECT stay, time_us, p_death, p_deteriorate_24h, remaining_p10, remaining_p50, remaining_p90 FROM forecasts {final}"
+// Foreseen returns by stay the forecasts of one model, shown or not, in order of time and then of making. They are
+// thinned as by Forecasts, and hold only the figures that can be compared with what happened. Made is to the second.
+func (s *Store) Foreseen(ctx context.Context, model string, every time.Duration, stays []string) (map[string][]forecast.Forecast, error) {
+	const figures = "SELECT stay, time_us, made_us, version, p_death, p_deteriorate_24h, remaining_p10, remaining_p50, remaining_p90 FROM forecasts {final}"
+	found := map[string][]forecast.Forecast{}
 	for list := range slices.Chunk(stays, maxList/2) {
 		wanted := thinned(all(among("stay", list), equal("model", model)), every)
-		err := s.query(ctx, figures, wanted, latestFirst, func(row scanner) error {
+		err := s.query(ctx, figures, wanted, "ORDER BY stay, time_us, made_us, version DESC", func(row scanner) error {
 			f := forecast.Forecast{Model: model}
-			var micros int64
-			if err := row.Scan(&f.Stay, &micros, &f.Death, &f.Deteriorate24h, &f.RemainingP10, &f.RemainingP50, &f.RemainingP90); err != nil {
-				return err
-			}
-			f.AsOf = fromMicros(micros)
-			index[f.Stay].Forecasts = append(index[f.Stay].Forecasts, f)
-			return nil
+			var at, made int64
+			var written uint64
+			err := row.Scan(&f.Stay, &at, &made, &written, &f.Death, &f.Deteriorate24h, &f.RemainingP10, &f.RemainingP50, &f.RemainingP90)
+			// Format 1 does not say when a forecast was made, but its version is when it was written, in nanoseconds.
+			f.AsOf, f.Made = fromMicros(at), fromMicros(cmp.Or(made, int64(written/1000)))
+			found[f.Stay] = append(found[f.Stay], f)
+			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	for i := range ended {
-		ended[i].Forecasts = slices.CompactFunc(ended[i].Forecasts, sameMoment)
+	return found, nil
+}
+
+func madeMicros(f *forecast.Forecast) int64 {
+	if f.Made.IsZero() {
+		return 0
 	}
-	return ended, nil
+	return f.Made.Truncate(time.Second).UnixMicro()
 }

@@ -3,6 +3,7 @@ package store_test
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
@@ -52,8 +53,15 @@ func eachModelKeepsItsForecasts(t *testing.T, s *store.Store) {
 		equal(t, name+": exported", deaths(exported.Forecasts), []float64{0.2, 0.6})
 		equal(t, name+": exported beside those", len(exported.Unshown), 5)
 	}
-	for model, want := range map[string][]float64{"b": {0.1, 0.3, 0.6}, "z": {0.2, 0.7}, "other": nil} {
-		equal(t, "scored for "+model, deaths(must(s.Ended(t.Context(), model, hour(9), 0, 1))(t)[0].Forecasts), want)
+	for model, want := range map[string][]float64{"b": {0.1, 0.3, 0.6, 0.5}, "z": {0.2, 0.7, 0.4}, "other": nil} {
+		equal(t, "scored for "+model, deaths(must(s.Foreseen(t.Context(), model, 0, []string{"several"}))(t)["several"]), want)
 	}
-	equal(t, "scored daily", deaths(must(s.Ended(t.Context(), "z", hour(9), clinical.Day, 1))(t)[0].Forecasts), []float64{0.2})
+	equal(t, "scored daily", deaths(must(s.Foreseen(t.Context(), "z", clinical.Day, []string{"several"}))(t)["several"]), []float64{0.2})
+
+	live, late := foresee("l", "late", 1, 0.1), foresee("l", "late", 1, 0.9)
+	live.Made, late.Made = hour(1), hour(30)
+	put(t, s, store.Batch{Forecasts: []forecast.Forecast{live}}, store.Batch{Forecasts: []forecast.Forecast{late}})
+	equal(t, "shown after late events", must(s.Forecasts(t.Context(), 0, "late"))(t), []forecast.Forecast{live})
+	made := each(must(s.Foreseen(t.Context(), live.Model, 0, []string{"late"}))(t)["late"], func(f forecast.Forecast) time.Time { return f.Made })
+	equal(t, "made", made, []time.Time{hour(1), hour(30)})
 }

@@ -108,11 +108,11 @@ func recentStays(t *testing.T, s *store.Store) {
 	outline := stays[3]
 	equal(t, "age, drug and vital", []int{outline.Observed("age").Len(), outline.Given("insulin").Len(), outline.Observed("spo2").Len()}, []int{1, 1, 0})
 
-	ended, whole := must(s.Ended(t.Context(), "m1", hour(10), 0, 1))(t), foresee("p2", "ended", 3, 0.5)
-	equal(t, "last to end", each(ended, func(e store.Ended) []forecast.Forecast { return e.Forecasts }), [][]forecast.Forecast{{{
-		Stay: "ended", AsOf: whole.AsOf, Model: whole.Model, Risk: forecast.Risk{Death: whole.Death, Deteriorate24h: whole.Deteriorate24h},
+	found, whole := must(s.Foreseen(t.Context(), "m1", 0, []string{"ended"}))(t)["ended"], foresee("p2", "ended", 3, 0.5)
+	equal(t, "figures", found, []forecast.Forecast{{
+		Made: found[0].Made, Stay: "ended", AsOf: whole.AsOf, Model: whole.Model, Risk: forecast.Risk{Death: whole.Death, Deteriorate24h: whole.Deteriorate24h},
 		RemainingP10: whole.RemainingP10, RemainingP50: whole.RemainingP50, RemainingP90: whole.RemainingP90,
-	}}})
+	}})
 }
 
 // More patients than one statement names, over more months than one insert may touch.

@@ -94,8 +94,9 @@ var standing = newTable(schema{name: "standing", key: "kind, patient, stay, time
 )
 
 // forecasts holds those of every model. The key's model_key repeats model, which was
-// not in the key in format 1; it is empty in the rows of that format.
-var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us, silent, model_key", indexes: []string{"patient"}, large: true}, lastWins,
+// not in the key in format 1; it is empty in the rows of that format. Its made_us is to the
+// second, so that a forecast that is made again later, after late events, does not replace the first.
+var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us, silent, model_key, made_us", indexes: []string{"patient"}, large: true}, lastWins,
 	text("stay", func(r *forecastRow) string { return r.v.Stay }),
 	instant("time_us", func(r *forecastRow) time.Time { return r.v.AsOf }),
 	text("patient", func(r *forecastRow) string { return r.v.Patient }),
@@ -113,6 +114,7 @@ var forecasts = newTable(schema{name: "forecasts", key: "stay, time_us, silent, 
 	body[forecast.Forecast](),
 	flag("silent", func(r *forecastRow) bool { return r.v.Silent }),
 	text("model_key", func(r *forecastRow) string { return r.v.Model }),
+	integer("made_us", func(r *forecastRow) int64 { return madeMicros(r.v) }),
 )
 
 var (
@@ -149,6 +151,7 @@ func newNoticeTable(s schema) *table[noticeRow] {
 		text("found", func(r *noticeRow) string { return reviewOf(r).Found }),
 		text("did", func(r *noticeRow) string { return strings.Join(reviewOf(r).Did, ",") }),
 		body[alerts.Notice](),
+		integer("would_have_paged", func(r *noticeRow) int { return r.v.WouldHavePaged }),
 	)
 }
 

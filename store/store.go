@@ -27,7 +27,7 @@ var (
 	ErrUnavailable = errors.New("the store cannot be reached")
 )
 
-// Batch is what one Append stores. Of two forecasts that agree in stay, moment, model and Silent,
+// Batch is what one Append stores. Of two forecasts that agree in stay, moment, model, Silent and the second of Made,
 // two deliveries of a notice to a recipient, or two rejections with one ID, the later is kept.
 // Of two equal events, the earlier is kept, with its Received.
 type Batch struct {
@@ -39,7 +39,7 @@ type Batch struct {
 	Audit      []Access             `json:"audit,omitempty"`
 	Occupancy  []planning.Row       `json:"occupancy,omitempty"`
 	// Unshown are the forecasts that Export finds beside those shown: silent ones, and those
-	// of a model that was replaced at that moment. Append stores them before Forecasts.
+	// that were made again later, or by another model. Append stores them before Forecasts.
 	Unshown []forecast.Forecast `json:"unshown_forecasts,omitempty"`
 	// Position, if set, is recorded once all the rest is stored.
 	Position Position `json:"position,omitzero"`

@@ -2,7 +2,6 @@ package stream
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,8 +12,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/wardcast/wardcast/alerts"
-	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/monitor"
@@ -40,6 +37,8 @@ type sharedSettings struct {
 	Settings monitor.Settings `json:"settings"`
 	// Previous is the model that RollBack returns to.
 	Previous string `json:"previous,omitempty"`
+	// Before is that model as it stood, unless format 1 named it.
+	Before *monitor.Model `json:"before,omitempty"`
 	// Given is the model of the last start that had one.
 	Given string `json:"given,omitempty"`
 	// Loads counts the requests to load a model, so that each makes a revision, for which workers try again.
@@ -56,25 +55,13 @@ func decodeSettings(data []byte) (s sharedSettings, err error) {
 	return s, err
 }
 
-// putInForce replaces the model in force, with none for nil. One that did not validate is in shadow.
-func (s *sharedSettings) putInForce(model *forecast.Model) {
-	held, role := s.Settings.InForce().ID, monitor.Paging
-	if model != nil && model.ID() == held {
-		return
-	}
-	if model != nil && oversight.Gate(model.Card) != "" {
-		role = monitor.Shadow
-	}
-	s.Previous, s.Settings.Models = cmp.Or(held, s.Previous), monitor.Use(model, role)
-}
-
 // Settings returns the rules and the models in force.
 func (c *Config) Settings() monitor.Settings { return *c.logged.Load() }
 
-// SetRole changes the role of a model and which of its outcomes may page, if the settings still list it.
+// SetRole moves a model between Paging and Shadow, and says which of its outcomes may page, if it still has one of those roles.
 func (c *Config) SetRole(ctx context.Context, model string, role monitor.Role, pagingOutcomes []string) error {
 	return c.change(ctx, func(s *sharedSettings) error {
-		if i := slices.IndexFunc(s.Settings.Models, func(m monitor.Model) bool { return m.ID == model }); i >= 0 {
+		if i := slices.IndexFunc(s.Settings.Models, func(m monitor.Model) bool { return m.ID == model }); i >= 0 && s.Settings.Models[i].Role.Alerts() {
 			s.Settings.Models[i].Role, s.Settings.Models[i].PagingOutcomes = role, pagingOutcomes
 		}
 		return nil
@@ -101,21 +88,26 @@ func (c *Config) RollBack(ctx context.Context) error {
 			return monitor.ErrNoEarlierModel
 		}
 		model, err := c.models.load(ctx, s.Previous)
-		s.putInForce(model)
+		if s.Before != nil {
+			s.install(*s.Before)
+		} else {
+			s.putInForce(model)
+		}
 		return err
 	})
 }
 
 // start offers the rules and the stored model that this process was started with. See [Options.Model].
-func (c *Config) start(ctx context.Context, rules alerts.Rules, model *forecast.Model) error {
+func (c *Config) start(ctx context.Context, o Options) error {
+	model := o.Model
 	return c.update(ctx, func(s *sharedSettings) error {
-		s.offerRules(rules, nil)
-		s.Settings.Replay = c.replay
+		s.offerRules(o.Rules, nil)
+		s.Settings.Replay, s.Settings.Trial = c.replay, o.Trial
 		if model != nil && (model.ID() != s.Given || s.Settings.InForce().ID == "") {
 			s.Given = model.ID()
 			s.putInForce(model)
 		}
-		return nil
+		return c.useStarter(ctx, s, o.Starter)
 	})
 }
 

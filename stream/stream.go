@@ -41,6 +41,10 @@ type Options struct {
 	// Model, if nil, leaves the one in force. So does the one that was last given
 	// here, if any is in force, so that a restart does not undo LoadModel.
 	Model *forecast.Model
+	// Starter, if set, gives the model for a service that has never had one.
+	Starter func() (*forecast.Model, error)
+	// Trial makes the whole service a silent trial, until a process starts without it.
+	Trial bool
 
 	Reader   *ingest.Reader
 	Channels []*deliver.Channel
@@ -105,7 +109,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
 	err = starting.Do(ctx, func() error {
 		_, err := s.Outbox.storage.Positions(ctx) // so that a new recipient misses no notice
-		return errors.Join(err, s.Config.start(ctx, o.Rules, o.Model))
+		return errors.Join(err, s.Config.start(ctx, o))
 	})
 	if err != nil {
 		s.Close()

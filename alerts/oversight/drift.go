@@ -15,8 +15,8 @@ import (
 // are latest readings, which differ somewhat even in the same hospital. So these
 // limits look for gross change: another unit or assay, a lost feed, other patients.
 const (
-	// fewestStays is the least that anything is concluded from.
-	fewestStays = 20
+	// FewestStays is the least that anything is concluded from.
+	FewestStays = 20
 	// outsideLimit is the share of readings that may lie beyond an outer decile, where a tenth belongs.
 	outsideLimit = 0.5
 	// A variable that at least commonShare of training stays had is lost if under
@@ -39,6 +39,33 @@ type Drift struct {
 	TrainedMedian float64 `json:"trained_median"`
 	// Finding is "lower", "higher" or "missing" if the input has drifted.
 	Finding string `json:"finding,omitempty"`
+	// Outside is the share of the readings that lie beyond one of the training data's outer deciles.
+	Outside float64 `json:"outside"`
+	Limit   float64 `json:"outside_limit"`
+	Status  Status  `json:"status"`
+}
+
+// A Status says how a figure stands against its limit.
+type Status string
+
+// The statuses.
+const (
+	TooFew   Status = "too few to judge"
+	Within   Status = "within its limit"
+	Doubtful Status = "over its limit, perhaps by chance"
+	Over     Status = "over its limit"
+)
+
+func statusOf(enough, over, surely bool) Status {
+	switch {
+	case surely:
+		return Over
+	case !enough:
+		return TooFew
+	case over:
+		return Doubtful
+	}
+	return Within
 }
 
 func drifts(card forecast.Card, e Evidence) []Drift {
@@ -82,12 +109,14 @@ func drift(input forecast.Input, e Evidence) Drift {
 	case surelyOver(high, n, e.limit(outsideLimit)):
 		d.Finding = "higher"
 	}
+	d.Outside, d.Limit = max(low, high)/float64(max(len(values), 1)), e.limit(outsideLimit)
+	d.Status = statusOf(len(values) >= FewestStays, d.Outside > d.Limit, d.Finding != "")
 	return d
 }
 
 // surelyOver reports whether hits among n show their share to be over a limit.
 func surelyOver(hits, n, limit float64) bool {
-	return n >= fewestStays && hits > 0 && distuv.Binomial{N: n, P: limit}.Survival(hits-1) < chance
+	return n >= FewestStays && hits > 0 && distuv.Binomial{N: n, P: limit}.Survival(hits-1) < chance
 }
 
 func count(yes bool) float64 {
@@ -97,15 +126,17 @@ func count(yes bool) float64 {
 	return 0
 }
 
-// drifted gives a reason for shadow if a leading input has drifted, or a quarter of all.
-func drifted(card forecast.Card, inputs []Drift) string {
+func (d Drift) difference() string { return d.Code + " " + d.Finding }
+
+// drifted gives a reason for shadow if a leading input has drifted, or a quarter of all, besides the known differences.
+func drifted(card forecast.Card, inputs []Drift, known []string) string {
 	leaders := card.Predictors["death"]
 	leaders = leaders[:min(len(leaders), leadingInputs)]
 	var findings []string
 	leading := false
 	for _, d := range inputs {
-		if d.Finding != "" {
-			findings, leading = append(findings, d.Code+" "+d.Finding), leading || slices.Contains(leaders, d.Code)
+		if d.Finding != "" && !slices.Contains(known, d.difference()) {
+			findings, leading = append(findings, d.difference()), leading || slices.Contains(leaders, d.Code)
 		}
 	}
 	if len(findings) == 0 || !leading && 4*len(findings) < len(inputs) {

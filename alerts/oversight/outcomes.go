@@ -7,10 +7,10 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// ValidatedOutcomes returns the named outcomes whose forecasts passed the gate in training.
+// ValidatedOutcomes returns the named outcomes whose forecasts passed the gate in training. The starter has none, as it was trained elsewhere.
 func ValidatedOutcomes(card forecast.Card) (names []string) {
 	for _, o := range card.Outcomes {
-		if o.Passed {
+		if o.Passed && !card.Starter {
 			names = append(names, o.Name)
 		}
 	}
@@ -21,7 +21,6 @@ func ValidatedOutcomes(card forecast.Card) (names []string) {
 func pagingOutcomes(card forecast.Card, e Evidence) []string {
 	return slices.DeleteFunc(ValidatedOutcomes(card), func(name string) bool {
 		o, _ := card.Outcome(name)
-		_, reason := flooding(alerts.OutcomeRule(name), o.Thresholds, e)
-		return reason != ""
+		return rateOf(alerts.OutcomeRule(name), o.Thresholds, e).RateStatus == Over
 	})
 }

@@ -68,7 +68,7 @@ func TestDriftedInputsPutAModelInShadow(t *testing.T) {
 	}{
 		"the same patients":       {hospital(500, nil), ""},
 		"somewhat sicker":         {hospital(500, map[string]float64{"a": 0.7, "b": 0.7, "c": -0.7}), ""},
-		"too few to tell":         {hospital(fewestStays-1, map[string]float64{"a": 50}), ""},
+		"too few to tell":         {hospital(FewestStays-1, map[string]float64{"a": 50}), ""},
 		"one minor input":         {hospital(100, map[string]float64{"b": 50}), ""},
 		"a leading input's unit":  {hospital(25, map[string]float64{"a": 50}), "(a higher)"},
 		"a quarter of the inputs": {hospital(100, map[string]float64{"b": -3, "c": math.NaN()}), "(b lower, c missing)"},
@@ -97,8 +97,8 @@ func TestFloodPutsAModelInShadow(t *testing.T) {
 		e.Alerts = slices.Repeat([]alerts.Alert{a}, n)
 		return Judge(card(), e)
 	}
-	if v := judge(42, func(*alerts.Alert) {}); v.Shadow || v.Rate != 6 {
-		t.Errorf("at twice the budget: rate %v, %v", v.Rate, v.Reasons)
+	if v := judge(42, func(*alerts.Alert) {}); v.Shadow || *v.Rate != 6 {
+		t.Errorf("at twice the budget: rate %v, %v", *v.Rate, v.Reasons)
 	}
 	if !judge(140, func(a *alerts.Alert) { a.Muted = alerts.MutedShadow }).Shadow {
 		t.Error("20 per 100 patient-days is a flood, paged or not")
@@ -115,32 +115,98 @@ func TestFloodPutsAModelInShadow(t *testing.T) {
 	}
 }
 
-func TestScorecard(t *testing.T) {
-	stay := func(outcome clinical.Outcome, risks ...float64) Ended { // three days long, with a forecast each day
-		record := clinical.NewRecord("p")
-		record.Apply(clinical.Event{Time: now, Stay: "s", Kind: clinical.Admit, Ward: "a"})
-		record.Apply(clinical.Event{Time: now.Add(3 * clinical.Day), Stay: "s", Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
-		e := Ended{Chart: record.Chart("s")}
-		for day, p := range risks {
-			e.Forecasts = append(e.Forecasts, forecast.Forecast{
-				Model: "m", AsOf: now.Add(time.Duration(day) * clinical.Day), Risk: forecast.Risk{Death: p, Deteriorate24h: p},
-				RemainingP10: 1, RemainingP50: 3, RemainingP90: 10 * p,
-			})
+func TestTooFewPatientsAreNotJudged(t *testing.T) {
+	for patients, want := range map[int]Status{FewestStays - 1: TooFew, FewestStays: Over} {
+		e := hospital(patients, nil)
+		for _, stay := range e.Stays {
+			stay.Latest[card().Inputs[0].Code] = 1e6
+			e.Alerts = append(e.Alerts, slices.Repeat([]alerts.Alert{{Rule: alerts.Risk, Model: "m", Score: 0.2, Opened: now}}, 2)...)
 		}
-		return e
+		v := Judge(card(), e)
+		if v.Inputs[0].Status != want || v.RateStatus != want || (v.Rate == nil) != (want == TooFew) || v.Alerts != 2*patients {
+			t.Errorf("%d patients: drift is %q, and %d alerts are %q", patients, v.Inputs[0].Status, v.Alerts, v.RateStatus)
+		}
 	}
-	stays := []Ended{stay(clinical.Died, 0, 0.5, 0.9, 1), stay(clinical.Alive, 0.7, 0.1, 0.1), stay(clinical.Alive)}
-	s := Score("m", stays)
+}
+
+func TestAProofExcusesOnlyWhatWasKnown(t *testing.T) {
+	unvalidated, e := card(), hospital(100, nil)
+	unvalidated.Validation.Passed = false
+	shift := func(to float64) {
+		for _, stay := range e.Stays {
+			for code := range stay.Latest {
+				stay.Latest[code] = to
+			}
+		}
+	}
+	shift(1e6)
+	e.Proof = NewProof(unvalidated, e.Stays, now)
+	if v := Judge(unvalidated, e); v.Shadow {
+		t.Errorf("among the patients that it was proved on: %v", v.Reasons)
+	}
+	shift(-1e6)
+	if !Judge(unvalidated, e).Shadow {
+		t.Error("a new drift was excused")
+	}
+}
+
+// followed returns a stay of three days, or an open one, with a forecast made at the start of each day.
+func followed(id string, outcome clinical.Outcome, risks ...float64) Followed {
+	record := clinical.NewRecord("p")
+	record.Apply(clinical.Event{Time: now, Stay: id, Kind: clinical.Admit, Ward: "a"})
+	if outcome != "" {
+		record.Apply(clinical.Event{Time: now.Add(3 * clinical.Day), Stay: id, Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
+	}
+	s := Followed{Chart: record.Chart(id)}
+	for day, p := range risks {
+		at := now.Add(time.Duration(day) * clinical.Day)
+		s.Forecasts = append(s.Forecasts, forecast.Forecast{
+			Stay: id, AsOf: at, Made: at, Risk: forecast.Risk{Death: p, Deteriorate24h: p}, RemainingP10: 1, RemainingP50: 3, RemainingP90: 10 * p,
+		})
+	}
+	return s
+}
+
+func TestScorecard(t *testing.T) {
+	stays := []Followed{
+		followed("a", clinical.Died, 0, 0.5, 0.9, 1), followed("b", clinical.Alive, 0.7, 0.1, 0.1), followed("c", clinical.Alive),
+		followed("open", "", 0.2, 0.2, 0.2, 0.2), // the 24 hours of its last forecast have not passed
+	}
+	s := Score(card(), stays, now.Add(3*clinical.Day))
 	got := []float64{
 		float64(s.Stays), s.Death.Expected, s.Death.AUROC.Value, s.Death.Brier.Value, s.StayMAE.Value, s.StayCover80.Value,
-		float64(s.Deteriorate24h.Forecasts), float64(s.Deteriorate24h.Observed),
+		float64(s.Deteriorate24h.Forecasts), float64(s.Deteriorate24h.Observed), float64(s.Deteriorate24h.Events),
 	}
-	want := []float64{2, 0.6, 1, (0.25 + 0.01) / 2, 1, 0.5, 6, 1}
-	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) {
+	want := []float64{2, 0.6, 1, (0.25 + 0.01) / 2, 1, 0.5, 9, 1, 1}
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }) || !s.Death.TooFew {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	empty := Score("another", stays)
+	if s := Score(forecast.Card{BaseRates: []string{"p_death"}}, stays, now); s.Death.AUROC.Defined() || !s.Deteriorate24h.AUROC.Defined() {
+		t.Errorf("only a base rate has no AUROC: %+v", s)
+	}
+	empty := Score(card(), nil, now)
 	if _, err := json.Marshal(empty); err != nil || empty.Stays != 0 {
-		t.Errorf("another model's scorecard: %+v, %v", empty, err)
+		t.Errorf("an empty scorecard: %+v, %v", empty, err)
+	}
+}
+
+func TestOnlyForecastsMadeAtTheTimeAreLive(t *testing.T) {
+	const hour = time.Hour
+	toICU := []time.Time{now.Add(30 * hour)}
+	for name, test := range map[string]struct {
+		asOf, made time.Duration
+		live       bool
+	}{
+		"at once":                       {hour, hour, true},
+		"when a result came":            {hour, 4 * hour, true},
+		"from history":                  {hour, 8 * hour, false},
+		"after the move that it scores": {29 * hour, 31 * hour, false},
+		"after the discharge":           {71 * hour, 72 * hour, false},
+	} {
+		s := followed("s", clinical.Died)
+		s.Forecasts = []forecast.Forecast{{AsOf: now.Add(test.asOf), Made: now.Add(test.made)}}
+		if live := len(s.Live(toICU)) == 1; live != test.live {
+			t.Errorf("a forecast made %s: live is %v", name, live)
+		}
 	}
 }

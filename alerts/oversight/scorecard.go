@@ -1,82 +1,130 @@
 package oversight
 
 import (
+	"math"
 	"slices"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/metrics"
 )
 
-// Ended is a stay that has ended, with what was forecast for it in order of time.
-// The chart needs only its moves and discharge.
-type Ended struct {
-	Chart     *clinical.Chart
-	Forecasts []forecast.Forecast
-}
+// FewestEvents is the least number of stays with an event from which a figure is judged.
+const FewestEvents = 10
 
-// A Scorecard compares one model's live forecasts with what happened. Stays
-// that end soon are scored first, so a young scorecard leans towards them.
+// A Scorecard compares one model's live forecasts with what happened.
 type Scorecard struct {
-	Stays int `json:"stays"`
-	// Death and the stay's length are scored on one forecast a stay: the last of its first day.
+	// Stays have ended. Death and the stay's length are scored on them, on one forecast
+	// each. Short stays end first, so a young scorecard leans towards them.
+	Stays       int              `json:"stays"`
 	Death       Skill            `json:"death"`
 	StayMAE     metrics.Estimate `json:"stay_mae_days"`
 	StayCover80 metrics.Estimate `json:"stay_cover_80"`
-	// Deteriorate24h is scored on every forecast.
+	// Deteriorate24h is scored every six hours, in open stays too.
 	Deteriorate24h Skill `json:"deteriorate_24h"`
 }
 
 // Skill scores the chances given to one kind of event. A figure that the cases do not define is null in JSON.
 type Skill struct {
-	Forecasts int              `json:"forecasts"`
-	Observed  int              `json:"observed"` // forecasts that the event followed
-	Expected  float64          `json:"expected"` // the sum of their chances
-	AUROC     metrics.Estimate `json:"auroc"`
-	Brier     metrics.Estimate `json:"brier"`
+	Forecasts int     `json:"forecasts"`
+	Observed  int     `json:"observed"` // forecasts that the event followed
+	Expected  float64 `json:"expected"` // the sum of their chances
+	Events    int     `json:"events"`   // stays in which it followed one
+	TooFew    bool    `json:"too_few_to_judge"`
+	// BaseRate says that the model had too few such events to learn from. It then has no AUROC.
+	BaseRate bool             `json:"base_rate"`
+	AUROC    metrics.Estimate `json:"auroc"`
+	Brier    metrics.Estimate `json:"brier"`
+	// BaseBrier is the Brier score of always forecasting the rate that was seen.
+	BaseBrier        metrics.Estimate `json:"base_brier"`
+	SeenOverExpected metrics.Estimate `json:"seen_over_expected"`
 }
 
-// Score draws up the scorecard of the model with that id.
-func Score(model string, stays []Ended) Scorecard {
-	var death, deterioration cases
+// Score draws up a model's scorecard from its forecasts.
+func Score(card forecast.Card, stays []Followed, now time.Time) Scorecard {
+	var death, deterioration Cases
 	var low, median, high, remaining []float64
 	for _, stay := range stays {
-		end, outcome, ended := stay.Chart.Discharged()
-		forecasts := slices.DeleteFunc(slices.Clone(stay.Forecasts), func(f forecast.Forecast) bool {
-			return f.Model != model || !f.AsOf.Before(end)
-		})
-		if !ended || len(forecasts) == 0 {
-			continue
+		outcomes := stay.Chart.Deteriorations()
+		live := stay.Live(outcomes)
+		for _, i := range Scored(stay.Chart, live, now) {
+			f := live[i]
+			deterioration.Add(f.Stay, f.Deteriorate24h, clinical.AnyWithin(outcomes, f.AsOf, f.AsOf.Add(clinical.Day)), 1)
 		}
-		outcomes, chosen := stay.Chart.Deteriorations(), forecasts[0]
-		for _, f := range forecasts {
-			deterioration.add(f.Deteriorate24h, clinical.AnyWithin(outcomes, f.AsOf, f.AsOf.Add(clinical.Day)))
-			if f.AsOf.Sub(stay.Chart.Admitted()) <= clinical.Day {
-				chosen = f
-			}
+		if i, ok := FirstDay(stay.Chart, live); ok {
+			f := live[i]
+			end, outcome, _ := stay.Chart.Discharged()
+			death.Add(f.Stay, f.Death, outcome == clinical.Died, 1)
+			low, median, high = append(low, f.RemainingP10), append(median, f.RemainingP50), append(high, f.RemainingP90)
+			remaining = append(remaining, end.Sub(f.AsOf).Hours()/24)
 		}
-		death.add(chosen.Death, outcome == clinical.Died)
-		low, median, high = append(low, chosen.RemainingP10), append(median, chosen.RemainingP50), append(high, chosen.RemainingP90)
-		remaining = append(remaining, end.Sub(chosen.AsOf).Hours()/24)
 	}
 	return Scorecard{
-		Stays: len(remaining), Death: death.skill(), Deteriorate24h: deterioration.skill(),
+		Stays: len(remaining), Death: death.Skill(card, "p_death"), Deteriorate24h: deterioration.Skill(card, "p_deteriorate_24h"),
 		StayMAE:     metrics.Exactly(metrics.MAE(median, remaining, nil)),
 		StayCover80: metrics.Exactly(metrics.Coverage(low, high, remaining, nil)),
 	}
 }
 
-type cases struct{ chances, outcomes []float64 }
+// Cases are forecasts of one kind of event, beside what happened.
+type Cases struct {
+	stays                      []string
+	chances, outcomes, weights []float64
+}
 
-func (c *cases) add(chance float64, happened bool) {
+// Add adds a forecast. Its weight is how many like it it stands for.
+func (c *Cases) Add(stay string, chance float64, happened bool, weight float64) {
+	c.stays, c.weights = append(c.stays, stay), append(c.weights, weight)
 	c.chances, c.outcomes = append(c.chances, chance), append(c.outcomes, count(happened))
 }
 
-func (c *cases) skill() Skill {
-	ranked := metrics.NewBinary(c.chances, c.outcomes)
-	s := Skill{Forecasts: len(c.chances), AUROC: metrics.Exactly(ranked.AUROC()), Brier: metrics.Exactly(ranked.Brier())}
+// Skill scores the cases, which are of the card's forecast of that name. The intervals come from drawing stays.
+func (c *Cases) Skill(card forecast.Card, name string) Skill {
+	s := Skill{Forecasts: len(c.chances), BaseRate: slices.Contains(card.BaseRates, name)}
+	struck := map[string]bool{}
 	for i, chance := range c.chances {
-		s.Expected, s.Observed = s.Expected+chance, s.Observed+int(c.outcomes[i])
+		s.Expected, s.Observed = s.Expected+c.weights[i]*chance, s.Observed+int(c.outcomes[i])
+		if c.outcomes[i] == 1 {
+			struck[c.stays[i]] = true
+		}
+	}
+	s.Events, s.TooFew = len(struck), len(struck) < FewestEvents
+	ranked := metrics.NewBinary(c.chances, c.outcomes)
+	figures := c.bootstrap(func(weights []float64) []float64 {
+		var expected float64
+		for i, chance := range c.chances {
+			expected += weights[i] * chance
+		}
+		drawn := ranked.Weighted(weights)
+		others, seen := drawn.Counts()
+		rate := seen / (seen + others)
+		return []float64{drawn.AUROC(), drawn.Brier(), rate * (1 - rate), seen / expected}
+	})
+	s.AUROC, s.Brier, s.BaseBrier, s.SeenOverExpected = figures[0], figures[1], metrics.Exactly(figures[2].Value), figures[3]
+	if s.BaseRate {
+		s.AUROC = metrics.Exactly(math.NaN())
 	}
 	return s
+}
+
+// Lead returns by how much these forecasts beat a rival's for the same cases: in AUROC, and as a share of its log loss.
+func (c *Cases) Lead(rival *Cases) (auroc, logLoss metrics.Estimate) {
+	ours, theirs := metrics.NewBinary(c.chances, c.outcomes), metrics.NewBinary(rival.chances, rival.outcomes)
+	figures := c.bootstrap(func(weights []float64) []float64 {
+		a, b := ours.Weighted(weights), theirs.Weighted(weights)
+		return []float64{a.AUROC() - b.AUROC(), 1 - a.LogLoss()/b.LogLoss()}
+	})
+	return figures[0], figures[1]
+}
+
+func (c *Cases) bootstrap(figures func(weights []float64) []float64) []metrics.Estimate {
+	const draws = 200
+	return metrics.Bootstrap(c.stays, draws, 1, func(drawn []float64) []float64 {
+		weights := slices.Clone(c.weights)
+		for i, times := range drawn {
+			weights[i] *= times
+		}
+		return figures(weights)
+	})
 }

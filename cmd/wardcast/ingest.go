@@ -14,6 +14,7 @@ import (
 type ingestCommands struct {
 	Convert convertCommand `cmd:"" help:"Print any supported input as event CSV, in catalogue names and units."`
 	Send    sendCommand    `cmd:"" help:"Send files to a running service, and wait until all is processed."`
+	Export  exportCommand  `cmd:"" help:"Print a running service's stored events in force, for train or for analysis."`
 	Rejects rejectCommands `cmd:"" help:"List what a running service has set aside, or have it read that again."`
 }
 

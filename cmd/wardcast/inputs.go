@@ -13,7 +13,7 @@ import (
 // command that embeds it does its work on what could be read, and then fails if
 // anything could not.
 type inputs struct {
-	Files      []string `arg:"" name:"file" help:"Events as CSV or JSON Lines, tables, HL7 v2 or FHIR; plain or gzipped; a folder of them; or - for standard input."`
+	Files      []string `arg:"" name:"file" help:"Events as CSV, JSON Lines or Parquet, tables, HL7 v2 or FHIR; plain or gzipped; a folder of them; or - for standard input."`
 	Mapping    string   `placeholder:"FILE" help:"YAML that explains the files' columns, codes and units."`
 	Config     string   `placeholder:"FILE" help:"The service's configuration, for its variables, mappings and units."`
 	Zone       string   `placeholder:"NAME" help:"Zone of times that have no offset, such as Europe/London."`

@@ -58,11 +58,13 @@ type serveCommand struct {
 	Partitions int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
 	Clock      string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
 	PageReplay bool     `help:"Page the configured channels even under --clock events."`
+	Trial      bool     `help:"Run as a silent trial: record what would have paged, and page nobody."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	options := c.options(c.Data)
 	options.Partitions, options.EventClock, options.PageReplay = c.Partitions, c.Clock == "events", c.PageReplay
+	options.Trial = c.Trial
 	if err := c.apply(&options); err != nil {
 		return err
 	}

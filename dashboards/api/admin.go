@@ -17,6 +17,7 @@ func (s *server) adminRoutes() {
 	add(s, route{"create-token", "POST /tokens", admin, "Make a token"}, s.createToken)
 	addRaw(s, route{"revoke-token", "DELETE /tokens/{id}", admin, "End a token, or all tokens and sessions under a name"}, s.revokeToken)
 	add(s, route{"list-audit", "GET /audit", admin, "Who viewed or changed what"}, s.audit)
+	addRaw(s, route{"export-events", "GET /export", admin, "The stored events in force, as a file that train reads"}, s.export)
 	add(s, route{"export-patient", "GET /patients/{patient}", admin, "All that is stored about a patient"}, s.exportPatient)
 	addRaw(s, route{"erase-patient", "DELETE /patients/{patient}", admin, "Erase a patient, all but the audit trail"}, s.erasePatient)
 }

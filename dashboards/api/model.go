@@ -29,6 +29,7 @@ func (s *server) modelRoutes() {
 type Model struct {
 	ID     string        `json:"id"`
 	Shadow bool          `json:"shadow" doc:"Its alerts are recorded and shown, but page nobody"`
+	Role   monitor.Role  `json:"role" enum:"paging,shadow,unchecked" doc:"An unchecked model raises no alert until it is promoted"`
 	Slice  clinical.Span `json:"slice"`
 	Drugs  []string      `json:"drugs"`
 	Card   forecast.Card `json:"card"`
@@ -40,7 +41,7 @@ func (s *server) model(ctx context.Context, _ *none) (Model, error) {
 	if m == nil {
 		return Model{}, cmp.Or(err, gateway.ErrNoModel)
 	}
-	return Model{m.ID(), inForce.Role == monitor.Shadow, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
+	return Model{m.ID(), inForce.Role == monitor.Shadow, inForce.Role, clinical.Span(m.Slice), m.Drugs(), m.Card}, nil
 }
 
 func (s *server) loadModel(ctx context.Context, in *struct{ RawBody []byte }) (Model, error) {

@@ -103,6 +103,7 @@ func (s *server) riskAssessment(ctx context.Context, in *stayInput) (*document, 
 		Outcomes: outcomes,
 		Patient:  f.Patient, Stay: f.Stay, Model: f.Model, AsOf: f.AsOf,
 		Death: f.Death, Deteriorate24h: f.Deteriorate24h, Deteriorate7d: f.Deteriorate7d, ICU: f.ICU, Severity: f.Severity,
+		Unchecked: s.gateway.Hospital.Unchecked(),
 	}.Resource())
 }
 

@@ -27,6 +27,7 @@ type Gateway struct {
 	Planning   *Planning
 	Triage     *Triage
 	Patients   *Patients
+	Exports    *Exports
 	Health     *Health
 }
 
@@ -56,6 +57,7 @@ type Options struct {
 	Outbox  outbox
 	Judge   judge
 	Planner planner
+	Secrets secrets
 	Store   *store.Store // lags behind Queries, and may be down
 
 	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
@@ -85,6 +87,7 @@ func New(o Options) *Gateway {
 		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},
 		Triage:     &Triage{audit: audit, stays: stays, models: o.Triage},
 		Patients:   &Patients{audit: audit, reader: o.Reader, eraser: o.Log, store: o.Store, progress: progress},
+		Exports:    &Exports{audit: audit, progress: progress, secrets: o.Secrets, store: o.Store},
 		Health:     &Health{audit: audit, pipeline: o.Health},
 	}
 }
@@ -110,6 +113,12 @@ func (h *Hospital) Now() time.Time { return h.clock.Now() }
 
 // Replaying reports whether that clock follows the events.
 func (h *Hospital) Replaying() bool { return h.settings.Settings().Replay }
+
+// OnTrial reports whether the service is a silent trial, which pages nobody.
+func (h *Hospital) OnTrial() bool { return h.settings.Settings().Trial }
+
+// Unchecked reports whether the forecasts are not yet checked on this hospital's patients.
+func (h *Hospital) Unchecked() bool { return h.settings.Settings().InForce().Role == monitor.Unchecked }
 
 // Model returns the model in force, or nil.
 func (h *Hospital) Model() *forecast.Model { return h.settings.Settings().InForce().Loaded }

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"io"
-	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts/oversight"
@@ -23,7 +22,8 @@ type Models struct {
 	progress  progress
 	scorecard cachedScorecard
 	store     interface {
-		Ended(ctx context.Context, model string, since time.Time, every time.Duration, limit int) ([]store.Ended, error)
+		Stays(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
+		Foreseen(ctx context.Context, model string, every time.Duration, stays []string) (map[string][]forecast.Forecast, error)
 	}
 }
 
@@ -83,52 +83,4 @@ func (m *Models) Drift(ctx context.Context) (oversight.Verdict, error) {
 		return oversight.Verdict{}, ErrNoModel
 	}
 	return m.judge.Judge(ctx)
-}
-
-// The scorecard takes the stays that ended last, and a forecast of each for every few hours.
-const (
-	scoredPeriod = 90 * clinical.Day
-	scoredStays  = 2000
-	scoredEvery  = 6 * time.Hour
-)
-
-// Scorecard compares the forecasts of the model in force with how stays ended.
-func (m *Models) Scorecard(ctx context.Context) (oversight.Scorecard, error) {
-	if err := m.audit.Need(ctx, access.ViewTotals); err != nil {
-		return oversight.Scorecard{}, err
-	}
-	model := m.hospital.Model()
-	if model == nil {
-		return oversight.Scorecard{}, ErrNoModel
-	}
-	cached := &m.scorecard
-	cached.mu.Lock()
-	defer cached.mu.Unlock()
-	if cached.model == model && time.Now().Before(cached.until) {
-		return cached.card, nil
-	}
-	m.progress.catchUp(ctx)
-	stored, err := m.store.Ended(ctx, model.ID(), m.hospital.Now().Add(-scoredPeriod), scoredEvery, scoredStays)
-	if err != nil {
-		return oversight.Scorecard{}, err
-	}
-	ended := make([]oversight.Ended, len(stored))
-	for i, stay := range stored {
-		ended[i] = oversight.Ended(stay)
-	}
-	cached.model, cached.card, cached.until = model, oversight.Score(model.ID(), ended), time.Time{}
-	if len(ended) >= costlyStays {
-		cached.until = time.Now().Add(time.Minute)
-	}
-	return cached.card, nil
-}
-
-// costlyStays is the size from which a scorecard is slow to compute and slow to change, and so is reused for a minute.
-const costlyStays = 500
-
-type cachedScorecard struct {
-	mu    sync.Mutex
-	model *forecast.Model
-	card  oversight.Scorecard
-	until time.Time
 }

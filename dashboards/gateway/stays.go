@@ -183,6 +183,9 @@ func (s *Stays) view(record *clinical.Record, stay string, at time.Time) *monito
 	tracker, _ := s.Track(view) // without one, the summary has no forecast
 	view.Summary = monitor.Summarize(view.Chart, tracker, s.hospital.Rules(), at)
 	view.Name = record.Name()
+	if view.Forecast != nil {
+		view.Forecast.Unchecked = s.hospital.Unchecked()
+	}
 	return view
 }
 

@@ -168,7 +168,7 @@ func (s *Site) nextEvent(c gateway.Census, l layout, last boardEvent) (boardEven
 	if err := s.renderRows(&b, l, last.rows); err != nil {
 		return boardEvent{}, err
 	}
-	main, err := s.render(layoutTemplates[l].page, b)
+	main, err := s.renderMain(layoutTemplates[l].page, b)
 	if err != nil {
 		return boardEvent{}, err
 	}

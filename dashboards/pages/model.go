@@ -15,19 +15,24 @@ import (
 type modelPage struct {
 	*forecast.Model               // nil if none is loaded
 	Width           clinical.Span // of a slice
-	Shadow          bool
+	Role            monitor.Role
+	Promoted        *oversight.Proof
+	Scores          []scoreRow
 	Network         network
 	Verdict         oversight.Verdict
 	Scorecard       oversight.Scorecard
 	Problem         string // why there is no live evidence
 }
 
+// FewestStays is how many patients it takes to judge drift or the rate of alerts.
+func (modelPage) FewestStays() int { return oversight.FewestStays }
+
 func (s *Site) model(r *http.Request) (view, error) {
 	inForce, err := s.gateway.Models.InForce(r.Context())
 	if err != nil {
 		return view{}, err
 	}
-	p := modelPage{Model: inForce.Loaded, Shadow: inForce.Role == monitor.Shadow}
+	p := modelPage{Model: inForce.Loaded, Role: inForce.Role, Promoted: inForce.Proof}
 	if p.Model != nil {
 		p.Width, p.Network = clinical.Span(p.Slice), s.drawNetwork(p.Model.Network())
 		p.Verdict, err = s.gateway.Models.Drift(r.Context())
@@ -37,6 +42,7 @@ func (s *Site) model(r *http.Request) (view, error) {
 		if err != nil {
 			p.Problem = err.Error()
 		}
+		p.Scores = scoreRows(p.Card, p.Scorecard)
 	}
 	return view{template: "model", title: "Model", section: "/model", data: p}, nil
 }

@@ -37,7 +37,7 @@ type row struct {
 	Unwatched            string    // which alerts are off, and why
 	Calls                string    // see calls
 	MoreAlerts           int
-	concern              int
+	concern, risk        int    // for the board's own order
 	Tags                 string // what the row can be filtered by
 	DueAt, LeavesAt      int64  // for sorting, as are the next two
 	Score, RiskPerMil    int
@@ -81,6 +81,9 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 		r.Unwatched = "No NEWS2 pages: " + strings.Replace(exclusionWords(why), "intensive care", "ICU", 1)
 	}
 	r.Tags, r.concern = tags(p, now), concern(p, r)
+	if f := p.Forecast; f != nil && !f.Unchecked { // a grave forecast is enough too, once it has been checked
+		r.concern, r.risk = max(r.concern, r.Severity-1), r.RiskPerMil
+	}
 	return r
 }
 
@@ -156,13 +159,13 @@ func byUrgency(a, b alerts.Alert) int {
 
 // byAcuity puts the sickest first.
 func byAcuity(a, b *row) int {
-	return cmp.Or(b.concern-a.concern, b.Score-a.Score, b.RiskPerMil-a.RiskPerMil, cmp.Compare(a.ID, b.ID))
+	return cmp.Or(b.concern-a.concern, b.Score-a.Score, b.risk-a.risk, cmp.Compare(a.ID, b.ID))
 }
 
-// concern grades a patient from 0 to 3. A grave NEWS2, alert or forecast is
-// each enough, so a low forecast never moves a patient with a high score down the list.
+// concern grades a patient from 0 to 3. A grave NEWS2 or alert is
+// enough, so a low forecast never moves a patient with a high score down the list.
 func concern(p *monitor.Summary, r row) int {
-	level := max(r.NEWS2.Level, r.Severity-1)
+	level := r.NEWS2.Level
 	for _, a := range p.Alerts {
 		if !gateway.Quiet(a.Muted) {
 			level = max(level, a.Priority.Rank())

@@ -137,7 +137,14 @@ func refusal(status int, reason string) view {
 		data: struct{ Title, Reason string }{http.StatusText(status), reason}}
 }
 
-// render returns a view's main element.
+// renderMain returns a view's main element, which begins with what every page must say.
+// That is inside it, so that a page that stays open follows changes.
+func (s *Site) renderMain(name string, data any) (template.HTML, error) {
+	main, err := s.render(name, data)
+	banners, bannerErr := s.render("banners", s.hospital)
+	return template.HTML(strings.Replace(string(main), ">", ">"+string(banners), 1)), cmp.Or(err, bannerErr)
+}
+
 func (s *Site) render(name string, data any) (template.HTML, error) {
 	var out strings.Builder
 	err := s.templates.ExecuteTemplate(&out, name, data)

@@ -19,6 +19,7 @@ type Assessment struct {
 	ICU                                  *float64 // nil if the model cannot know
 	Severity                             int      // from 1 to 4
 	Outcomes                             []OutcomeChance
+	Unchecked                            bool // on this hospital's patients
 }
 
 // OutcomeChance is the chance of a named outcome within so many hours. Code is the forecast's name.
@@ -75,9 +76,13 @@ func (a Assessment) Resource() RiskAssessment {
 		text := fmt.Sprintf("%s within %d hours", o.Name, o.Hours)
 		predictions = append(predictions, a.predict(o.Code, text, o.Chance, time.Duration(o.Hours)*time.Hour))
 	}
+	status, method := "final", "wardcast model "+a.Model
+	if a.Unchecked {
+		status, method = "preliminary", method+", not yet checked on this hospital's patients"
+	}
 	return RiskAssessment{
-		Type: "RiskAssessment", ID: hex.EncodeToString(sum[:16]), Status: "final",
-		Method:  concept{Text: "wardcast model " + a.Model},
+		Type: "RiskAssessment", ID: hex.EncodeToString(sum[:16]), Status: status,
+		Method:  concept{Text: method},
 		Subject: refer("Patient", a.Patient), Encounter: refer("Encounter", a.Stay),
 		Occurrence: a.AsOf.Format(time.RFC3339), Prediction: predictions,
 	}

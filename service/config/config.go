@@ -37,6 +37,8 @@ type Config struct {
 	Access    access.Config     `yaml:"access"`
 	NATS      NATS              `yaml:"nats"`
 	Retention Retention         `yaml:"retention"`
+	// Trial makes the whole service a silent trial.
+	Trial bool `yaml:"trial"`
 }
 
 // Retention says how long data is kept. Zero is for ever. An open stay is never dropped.

@@ -38,14 +38,18 @@ func (j *Judge) judge(ctx context.Context, model monitor.Model) (_ oversight.Ver
 	if model.Loaded == nil {
 		return oversight.Verdict{}, nil
 	}
-	evidence := oversight.Evidence{Now: j.Now(), Model: model.ID, Drifted: model.Role == monitor.Shadow}
+	evidence := oversight.Evidence{Now: j.Now(), Model: model.ID, Drifted: model.Role == monitor.Shadow, Proof: model.Proof}
 	if evidence.Stays, err = j.Readings(ctx); err != nil {
 		return oversight.Verdict{}, err
 	}
 	if evidence.Alerts, evidence.Since, err = j.riskAlerts(ctx, evidence.Now.Add(-oversight.Window)); err != nil {
 		return oversight.Verdict{}, err
 	}
-	return oversight.Judge(model.Loaded.Card, evidence), nil
+	verdict := oversight.Judge(model.Loaded.Card, evidence)
+	if !model.Role.Alerts() { // it has no right to page that it could lose
+		verdict.Shadow, verdict.Reasons, verdict.Rate, verdict.RateStatus = false, []string{}, nil, oversight.TooFew
+	}
+	return verdict, nil
 }
 
 // riskAlerts reads the new notices, and returns the Risk alerts opened since a time,

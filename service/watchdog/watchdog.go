@@ -34,6 +34,8 @@ type Watchdog struct {
 	Occupancy func(context.Context, planning.Query) (*planning.Result, error)
 	Capacity  planning.Capacity
 	Senders   *Senders // may be nil
+	// Unaided is Occupancy as it would be with no model.
+	Unaided func(context.Context, planning.Query) (*planning.Result, error)
 	// Report raises or ends an alert, and Note sends rows to the store.
 	Report func(context.Context, alerts.Condition) error
 	Note   func(context.Context, store.Batch) error
@@ -125,7 +127,8 @@ func (w *Watchdog) watchBeds(ctx context.Context) error {
 	if now.IsZero() || !due && len(capacity.Wards)+capacity.ICU+capacity.Hospital == 0 {
 		return nil
 	}
-	result, err := w.Occupancy(ctx, planning.Query{Days: new(max(14, capacity.AlertDays))})
+	query := planning.Query{Days: new(max(14, capacity.AlertDays))}
+	result, err := w.Occupancy(ctx, query)
 	if err != nil {
 		return err
 	}
@@ -134,6 +137,11 @@ func (w *Watchdog) watchBeds(ctx context.Context) error {
 			return err
 		}
 		w.occupancyStored = now
+	}
+	if w.Config.Settings().InForce().Role == monitor.Unchecked {
+		if result, err = w.Unaided(ctx, query); err != nil {
+			return err
+		}
 	}
 	for _, warning := range capacity.Warnings(result) {
 		err = errors.Join(err, w.report(ctx, overflow(warning)))
@@ -166,7 +174,7 @@ func (w *Watchdog) watchModel(ctx context.Context) error {
 	if verdict.Shadow {
 		role = monitor.Shadow
 	}
-	if model.Loaded != nil && (role != model.Role || !slices.Equal(verdict.PagingOutcomes, model.PagingOutcomes)) {
+	if model.Loaded != nil && model.Role.Alerts() && (role != model.Role || !slices.Equal(verdict.PagingOutcomes, model.PagingOutcomes)) {
 		if err := w.Config.SetRole(ctx, model.ID, role, verdict.PagingOutcomes); err != nil {
 			return err
 		}
