@@ -83,6 +83,14 @@ func (s Settings) Candidate() Model {
 	return Model{}
 }
 
+// Proposed returns the id of the model that is proposed for promotion, or "".
+func (s Settings) Proposed() string {
+	if i := slices.IndexFunc(s.Models, func(m Model) bool { return m.Proposed }); i >= 0 {
+		return s.Models[i].ID
+	}
+	return ""
+}
+
 // triesModel reports whether a model is gathering the evidence that would let it page.
 func (s Settings) triesModel() bool {
 	return slices.ContainsFunc(s.Models, func(m Model) bool { return m.Role != Paging })

@@ -15,7 +15,9 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/simulate"
+	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/triage"
@@ -56,8 +58,12 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 	if err := options.learn(ctx, cohort.Charts()); err != nil {
 		return nil, err
 	}
+	candidate, err := study.Train(ctx, cohort.Charts(), train.Options{Quick: true, Stage: train.Network}) // a simpler kind
+	if err != nil {
+		return nil, err
+	}
 	slog.Info("filling the wards")
-	if err := replay(ctx, options, outline(past, &cohort), slices.Collect(hospital.Until(time.Now()))); err != nil {
+	if err := replay(ctx, options, candidate, outline(past, &cohort), slices.Collect(hospital.Until(time.Now()))); err != nil {
 		return nil, err
 	}
 	s, err := Open(ctx, options)
@@ -82,8 +88,8 @@ func (o *Options) learn(ctx context.Context, charts []*clinical.Chart) (err erro
 }
 
 // replay runs past events on their own clock, so that the record looks as if the
-// service had been there. The model comes in only after the events that it learnt from.
-func replay(ctx context.Context, options Options, learnt, recent []clinical.Event) error {
+// service had been there. The model and its candidate come in only after the events that they learnt from.
+func replay(ctx context.Context, options Options, candidate *forecast.Model, learnt, recent []clinical.Event) error {
 	model := options.Model
 	options.EventClock, options.Webhook, options.Model = true, "", nil
 	s, err := Open(ctx, options)
@@ -91,7 +97,11 @@ func replay(ctx context.Context, options Options, learnt, recent []clinical.Even
 		return err
 	}
 	defer s.Close()
-	if err := errors.Join(s.Stream.Log.Submit(ctx, learnt, nil), s.Stream.Config.LoadModel(ctx, model), s.Stream.Log.Submit(ctx, recent, nil), s.Stream.Log.Settle(ctx)); err != nil {
+	if err := errors.Join(s.Stream.Log.Submit(ctx, learnt, nil), s.Stream.Config.LoadModel(ctx, model)); err != nil {
+		return err
+	}
+	silent := monitor.Model{ID: candidate.ID(), Since: s.Stream.Clock.Now(), Loaded: candidate}
+	if err := errors.Join(s.Stream.Config.Nominate(ctx, s.Stream.Config.Settings(), silent), s.Stream.Log.Submit(ctx, recent, nil), s.Stream.Log.Settle(ctx)); err != nil {
 		return err
 	}
 	unresolved, err := s.Stream.Queries.Alerts(ctx)

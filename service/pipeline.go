@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/dashboards/access"
@@ -47,7 +48,10 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 		Lead: func(ctx context.Context) error {
 			select {
 			case <-running:
-				return dog.Run(ctx)
+				duties, ctx := errgroup.WithContext(ctx)
+				duties.Go(func() error { return dog.Run(ctx) })
+				duties.Go(func() error { return s.loop.Run(ctx) })
+				return duties.Wait()
 			case <-ctx.Done():
 				return nil
 			}
@@ -84,10 +88,11 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 		Model: func() *forecast.Model { return p.Config.Settings().InForce().Loaded },
 		Now:   func() time.Time { return cmp.Or(p.Clock.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 	}
+	s.loop = s.newLoop()
 	s.gateway = gateway.New(gateway.Options{
-		Clock: p.Clock, Config: p.Config, Log: p.Log, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
+		Clock: p.Clock, Config: p.Config, Log: feedLog{p.Log, s.loop, s.options.LearnInStep}, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
-		Secrets: p.Bucket("export"), Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
+		Learner: s.loop, Secrets: p.Bucket("export"), Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 	})
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report
 	s.jobs = append(s.jobs, s.senders.Run)

@@ -29,6 +29,7 @@ import (
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/service/learning"
 	"github.com/wardcast/wardcast/service/watchdog"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/stream"
@@ -43,6 +44,8 @@ type Options struct {
 	Model  *forecast.Model
 	// Starter, if set, gives the model for a service that has never had one.
 	Starter func() (*forecast.Model, error)
+	// Trainer adapts candidates from the store. Without it the service only judges those that it is given.
+	Trainer learning.Trainer
 	Triage  map[string]*triage.Model // by name
 	// AdminToken, if empty, is made at the first start.
 	AdminToken string
@@ -62,6 +65,8 @@ type Options struct {
 	// are then silent, unless PageReplay asks for them.
 	EventClock bool
 	PageReplay bool
+	// LearnInStep holds back events that come over HTTP while the service learns. It needs EventClock.
+	LearnInStep bool
 	// Trial records what would have paged, and pages nobody. The configuration can ask for that too.
 	Trial bool
 
@@ -84,6 +89,7 @@ type Service struct {
 	reader  *ingest.Reader
 	senders watchdog.Senders
 	planner *planning.Planner
+	loop    *learning.Loop
 	http    net.Listener
 	// jobs are what Run runs, and closers undo Open, last first.
 	jobs    []func(context.Context) error

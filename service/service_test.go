@@ -235,6 +235,9 @@ func TestDataFoldersAreKeptApart(t *testing.T) {
 	if census := must(demo.Stream.Queries.Census(t.Context(), "")); len(census) < 5 || census[0].Forecast == nil {
 		t.Errorf("the demo opens with %+v", census)
 	}
+	if standing := must(demo.loop.Standing(t.Context())); standing.Candidate == nil || standing.SideBySide.Stays < 5 {
+		t.Errorf("the demo's candidate stands at %+v", standing)
+	}
 	demo.Close()
 	if _, err := Open(t.Context(), options); err == nil || !strings.Contains(err.Error(), "simulated") {
 		t.Errorf("real patients in the demo's folder: %v", err)

@@ -27,7 +27,7 @@ func (s *sharedSettings) putInForce(model *forecast.Model) {
 // install makes a model the one in force. The candidate stays, unless it was adapted from another line of models.
 func (s *sharedSettings) install(next monitor.Model) {
 	held, candidate := s.Settings.InForce(), s.Settings.Candidate()
-	if held.ID != "" && held.ID != next.ID {
+	if held.ID != "" {
 		held.Proposed = false
 		s.Previous, s.Before = held.ID, &held
 	}
@@ -67,10 +67,16 @@ func (c *Config) Previous(ctx context.Context) (string, error) {
 		return "", busy(err)
 	}
 	s, err := decodeSettings(entry.Value())
-	if s.Previous == s.Settings.InForce().ID {
+	if !s.canRollBack() {
 		return "", err
 	}
 	return s.Previous, err
+}
+
+// canRollBack reports whether there is an earlier model, or the same one from before it was promoted.
+func (s *sharedSettings) canRollBack() bool {
+	held := s.Settings.InForce()
+	return s.Previous != "" && (s.Previous != held.ID || s.Before != nil && s.Before.Proof == nil && held.Proof != nil)
 }
 
 // Nominate runs a model silently beside the one in force, in place of any other candidate. The zero Model leaves none.

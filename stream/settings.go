@@ -82,10 +82,14 @@ func (c *Config) LoadModel(ctx context.Context, model *forecast.Model) error {
 }
 
 // RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
-func (c *Config) RollBack(ctx context.Context) error {
+// If expected is set and that model is another, it fails with monitor.ErrModelsChanged.
+func (c *Config) RollBack(ctx context.Context, expected string) error {
 	return c.change(ctx, func(s *sharedSettings) error {
-		if s.Previous == "" || s.Previous == s.Settings.InForce().ID {
+		if !s.canRollBack() {
 			return monitor.ErrNoEarlierModel
+		}
+		if expected != "" && expected != s.Previous {
+			return monitor.ErrModelsChanged
 		}
 		model, err := c.models.load(ctx, s.Previous)
 		if s.Before != nil {

@@ -3,6 +3,7 @@ package oversight
 import (
 	"fmt"
 
+	"github.com/wardcast/wardcast/forecast/gate"
 	"github.com/wardcast/wardcast/internal/metrics"
 )
 
@@ -11,8 +12,8 @@ const LeastLevel, MostLevel = 0.7, 1.4
 
 // The limits that figures are held to, in words.
 var (
-	AUROCLimit = fmt.Sprintf("at least %g", 0.7)
-	SlopeLimit = fmt.Sprintf("%g to %g", 0.5, 2.0)
+	AUROCLimit = fmt.Sprintf("at least %g", gate.LeastAUROC)
+	SlopeLimit = fmt.Sprintf("%g to %g", gate.LeastSlope, gate.MostSlope)
 	LevelLimit = fmt.Sprintf("an interval that reaches %g to %g", LeastLevel, MostLevel)
 )
 
@@ -25,7 +26,7 @@ type Figure struct{ Text, Count string }
 // FigureOf words an estimate that rests on so many stays with an event. From too few, it says that instead.
 func FigureOf(e metrics.Estimate, decimals, events int) Figure {
 	f := Figure{e.Text(decimals), Plural(events, "event")}
-	if events < FewestEvents {
+	if events < gate.LeastEvents {
 		f.Text = string(TooFew)
 	}
 	return f

@@ -52,6 +52,6 @@ func FirstDay(chart *clinical.Chart, live []forecast.Forecast) (place int, ok bo
 			place = i
 		}
 	}
-	_, outcome, ended := chart.Discharged()
-	return place, ended && outcome != clinical.Readmitted && len(live) > 0
+	_, ended := chart.Ended()
+	return place, ended && len(live) > 0
 }

@@ -7,11 +7,9 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/gate"
 	"github.com/wardcast/wardcast/internal/metrics"
 )
-
-// FewestEvents is the least number of stays with an event from which a figure is judged.
-const FewestEvents = 10
 
 // A Scorecard compares one model's live forecasts with what happened.
 type Scorecard struct {
@@ -46,7 +44,7 @@ func Score(card forecast.Card, stays []Followed, now time.Time) Scorecard {
 	var death, deterioration Cases
 	var low, median, high, remaining []float64
 	for _, stay := range stays {
-		outcomes := stay.Chart.Deteriorations()
+		outcomes := stay.Chart.Deteriorations(card.Deterioration...)
 		live := stay.Live(outcomes)
 		for _, i := range Scored(stay.Chart, live, now) {
 			f := live[i]
@@ -89,7 +87,7 @@ func (c *Cases) Skill(card forecast.Card, name string) Skill {
 			struck[c.stays[i]] = true
 		}
 	}
-	s.Events, s.TooFew = len(struck), len(struck) < FewestEvents
+	s.Events, s.TooFew = len(struck), len(struck) < gate.LeastEvents
 	ranked := metrics.NewBinary(c.chances, c.outcomes)
 	figures := c.bootstrap(func(weights []float64) []float64 {
 		var expected float64

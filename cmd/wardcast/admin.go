@@ -29,14 +29,7 @@ type adminCommands struct {
 		List   tokenListCommand   `cmd:"" help:"List the tokens in force."`
 		Revoke tokenRevokeCommand `cmd:"" help:"End a token, or all tokens and sessions under a name."`
 	} `cmd:"" help:"Manage a running service's tokens."`
-	Model struct {
-		Show      modelShowCommand      `cmd:"" help:"Print the card of the model in force, as JSON."`
-		Drift     modelDriftCommand     `cmd:"" help:"Print how live inputs and alerts compare with training, as JSON."`
-		Scorecard modelScorecardCommand `cmd:"" help:"Print how live forecasts compare with outcomes, as JSON."`
-		Load      modelLoadCommand      `cmd:"" help:"Put a model in force. Stays and alerts carry on."`
-		Unload    modelUnloadCommand    `cmd:"" help:"Run without a model, and so without forecasts."`
-		Rollback  modelRollbackCommand  `cmd:"" help:"Return to the model before."`
-	} `cmd:"" help:"See or change a running service's model."`
+	Model   modelCommands `cmd:"" help:"Compare, promote or change a running service's models."`
 	Patient struct {
 		Export patientExportCommand `cmd:"" help:"Print all that is stored about a patient, as JSON."`
 		Erase  patientEraseCommand  `cmd:"" help:"Erase a patient, all but the audit trail."`
@@ -110,24 +103,6 @@ func (c *tokenRevokeCommand) Run(ctx context.Context) error {
 	return c.Do(ctx, http.MethodDelete, client.Path(nil, "tokens", c.ID), "", nil, nil)
 }
 
-type modelShowCommand struct{ client.Client }
-
-func (c *modelShowCommand) Run(ctx context.Context) error {
-	return printAnswer(ctx, c.Client, "/model")
-}
-
-type modelDriftCommand struct{ client.Client }
-
-func (c *modelDriftCommand) Run(ctx context.Context) error {
-	return printAnswer(ctx, c.Client, "/model/drift")
-}
-
-type modelScorecardCommand struct{ client.Client }
-
-func (c *modelScorecardCommand) Run(ctx context.Context) error {
-	return printAnswer(ctx, c.Client, "/model/scorecard")
-}
-
 // printAnswer prints the JSON at a path, indented.
 func printAnswer(ctx context.Context, service client.Client, path string) error {
 	var answer jsontext.Value
@@ -135,43 +110,6 @@ func printAnswer(ctx context.Context, service client.Client, path string) error 
 		return err
 	}
 	return json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.WithIndent("  ")), answer)
-}
-
-type modelLoadCommand struct {
-	client.Client
-	File string `arg:"" help:"A model from wardcast train."`
-}
-
-func (c *modelLoadCommand) Run(ctx context.Context) error {
-	file, err := os.ReadFile(c.File)
-	if err != nil {
-		return err
-	}
-	return changeModel(ctx, c.Client, http.MethodPut, "/model", file)
-}
-
-type modelUnloadCommand struct{ client.Client }
-
-func (c *modelUnloadCommand) Run(ctx context.Context) error {
-	return c.Do(ctx, http.MethodDelete, "/model", "", nil, nil)
-}
-
-type modelRollbackCommand struct{ client.Client }
-
-func (c *modelRollbackCommand) Run(ctx context.Context) error {
-	return changeModel(ctx, c.Client, http.MethodPost, "/model/rollback", nil)
-}
-
-func changeModel(ctx context.Context, service client.Client, method, path string, file []byte) error {
-	var model api.Model
-	if err := service.Do(ctx, method, path, "application/octet-stream", file, &model); err != nil {
-		return err
-	}
-	fmt.Printf("Model %s is in force.\n", model.ID)
-	if model.Shadow {
-		fmt.Printf("It runs in shadow, so its alerts page nobody: %s\n", cmp.Or(model.Card.Validation.Reason, "see wardcast model drift"))
-	}
-	return nil
 }
 
 type patientExportCommand struct {

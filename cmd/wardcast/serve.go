@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/service/learning"
 	"github.com/wardcast/wardcast/triage"
 )
 
@@ -18,6 +20,7 @@ type serveCommands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the service."`
 	Backup  backupCommand  `cmd:"" help:"Save all that a service keeps, while it runs or not."`
 	Restore restoreCommand `cmd:"" help:"Load a backup for a service that is stopped."`
+	Lesson  lessonCommand  `cmd:"" hidden:"" help:"Adapt a model for the service that started this process."`
 	Check   checkCommand   `cmd:"" help:"Verify a data folder or a backup, and say what to do about damage."`
 }
 
@@ -53,18 +56,26 @@ func (s storage) apply(options *service.Options) (err error) {
 type serveCommand struct {
 	storage
 	listening
-	Model      string   `placeholder:"FILE" help:"A model from train. Without it, the one in force stays, if any."`
-	Triage     []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
-	Partitions int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
-	Clock      string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
-	PageReplay bool     `help:"Page the configured channels even under --clock events."`
-	Trial      bool     `help:"Run as a silent trial: record what would have paged, and page nobody."`
+	Model       string   `placeholder:"FILE" help:"A model from train. Without it, the one in force stays, if any."`
+	Triage      []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
+	Partitions  int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
+	Clock       string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
+	PageReplay  bool     `help:"Page the configured channels even under --clock events."`
+	Trial       bool     `help:"Run as a silent trial: record what would have paged, and page nobody."`
+	LearnInStep bool     `help:"Under --clock events, hold back what is sent while the service learns, as if time passed as slowly as in life."`
 }
 
 func (c *serveCommand) Run(ctx context.Context) (err error) {
 	options := c.options(c.Data)
 	options.Partitions, options.EventClock, options.PageReplay = c.Partitions, c.Clock == "events", c.PageReplay
-	options.Trial = c.Trial
+	if c.LearnInStep && !options.EventClock {
+		return errors.New("--learn-in-step holds events back, so it is only for --clock events")
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	options.Trial, options.LearnInStep, options.Trainer = c.Trial, c.LearnInStep, learning.Apart(program, "lesson")
 	if err := c.apply(&options); err != nil {
 		return err
 	}
@@ -89,6 +100,10 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 	}
 	return serve(ctx, s)
 }
+
+type lessonCommand struct{}
+
+func (lessonCommand) Run(ctx context.Context) error { return learning.Serve(ctx, os.Stdin, os.Stdout) }
 
 type demoCommand struct {
 	Data string `placeholder:"DIR" help:"Folder in which to keep the hospital between runs (a temporary one)."`

@@ -58,6 +58,7 @@ type Options struct {
 	Judge   judge
 	Planner planner
 	Secrets secrets
+	Learner learner
 	Store   *store.Store // lags behind Queries, and may be down
 
 	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
@@ -83,7 +84,7 @@ func New(o Options) *Gateway {
 		Wards:      &Wards{audit: audit, hospital: hospital, live: o.Queries},
 		Deliveries: &Deliveries{audit: audit, alerts: alerts, outbox: o.Outbox, store: o.Store, progress: progress},
 		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},
-		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, store: o.Store, progress: progress},
+		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, learner: o.Learner, store: o.Store, progress: progress},
 		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},
 		Triage:     &Triage{audit: audit, stays: stays, models: o.Triage},
 		Patients:   &Patients{audit: audit, reader: o.Reader, eraser: o.Log, store: o.Store, progress: progress},
@@ -119,6 +120,9 @@ func (h *Hospital) OnTrial() bool { return h.settings.Settings().Trial }
 
 // Unchecked reports whether the forecasts are not yet checked on this hospital's patients.
 func (h *Hospital) Unchecked() bool { return h.settings.Settings().InForce().Role == monitor.Unchecked }
+
+// Proposes reports whether a model waits for an administrator to promote it.
+func (h *Hospital) Proposes() bool { return h.settings.Settings().Proposed() != "" }
 
 // Model returns the model in force, or nil.
 func (h *Hospital) Model() *forecast.Model { return h.settings.Settings().InForce().Loaded }

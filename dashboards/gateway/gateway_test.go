@@ -64,7 +64,7 @@ func as(t *testing.T, role access.Role, wards ...string) context.Context {
 func TestEveryMethodChecksRights(t *testing.T) {
 	unchecked := []string{
 		"Audit.Note", "Health.Ready", "Triage.Offered", // these tell nothing of a patient
-		"Hospital.Now", "Hospital.Replaying", "Hospital.Model", "Hospital.HasChannels", "Hospital.OnTrial", "Hospital.Unchecked",
+		"Hospital.Now", "Hospital.Replaying", "Hospital.Model", "Hospital.HasChannels", "Hospital.OnTrial", "Hospital.Unchecked", "Hospital.Proposes",
 		"Hospital.Rules", "Hospital.Units", "Hospital.NEWS2Window", "Hospital.Convert",
 		"Hospital.Reach",              // this needs an alert that a checked method returned
 		"Stays.Rewind", "Stays.Track", // these need a view that a checked method returned

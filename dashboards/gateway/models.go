@@ -19,6 +19,7 @@ type Models struct {
 	hospital  *Hospital
 	commands  modelCommands
 	judge     judge
+	learner   learner
 	progress  progress
 	scorecard cachedScorecard
 	store     interface {
@@ -29,7 +30,8 @@ type Models struct {
 
 type modelCommands interface {
 	LoadModel(context.Context, *forecast.Model) error
-	RollBack(context.Context) error
+	RollBack(ctx context.Context, expected string) error
+	Nominate(ctx context.Context, seen monitor.Settings, candidate monitor.Model) error
 }
 
 type judge interface {
@@ -65,13 +67,13 @@ func (m *Models) Unload(ctx context.Context) error {
 	return m.audit.changed(ctx, entry, m.commands.LoadModel(ctx, nil))
 }
 
-// RollBack returns to the model that was in force before the present one.
-func (m *Models) RollBack(ctx context.Context) error {
+// RollBack returns to the model that was in force before the present one. If expected is set, it must be that one.
+func (m *Models) RollBack(ctx context.Context, expected string) error {
 	if err := m.audit.Need(ctx, access.Administer); err != nil {
 		return err
 	}
 	entry := store.Access{Action: "roll back model", Detail: "from " + m.hospital.settings.Settings().InForce().ID}
-	return m.audit.changed(ctx, entry, m.commands.RollBack(ctx))
+	return m.audit.changed(ctx, entry, m.commands.RollBack(ctx, expected))
 }
 
 // Drift compares the present patients and the week's alerts with the card of the model in force.

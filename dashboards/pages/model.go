@@ -6,6 +6,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/internal/plot"
@@ -18,6 +19,7 @@ type modelPage struct {
 	Role            monitor.Role
 	Promoted        *oversight.Proof
 	Scores          []scoreRow
+	Standing        standing
 	Network         network
 	Verdict         oversight.Verdict
 	Scorecard       oversight.Scorecard
@@ -39,11 +41,15 @@ func (s *Site) model(r *http.Request) (view, error) {
 		if err == nil {
 			p.Scorecard, err = s.gateway.Models.Scorecard(r.Context())
 		}
-		if err != nil {
-			p.Problem = err.Error()
-		}
 		p.Scores = scoreRows(p.Card, p.Scorecard)
 	}
+	if err == nil {
+		p.Standing.Standing, err = s.gateway.Models.Standing(r.Context())
+	}
+	if err != nil {
+		p.Problem = err.Error()
+	}
+	p.Standing.CanAct = access.From(r.Context()).Can(access.Administer)
 	return view{template: "model", title: "Model", section: "/model", data: p}, nil
 }
 

@@ -75,6 +75,8 @@ func New(g *gateway.Gateway, o Options) *Site {
 		"GET /triage":                s.serve(s.triage),
 		"POST /triage":               s.serve(s.triage),
 		"GET /model":                 s.serve(s.model),
+		"POST /model/promote":        s.serve(s.promote),
+		"POST /model/rollback":       s.serve(s.rollBack),
 		"GET /feeds":                 s.serve(s.feeds),
 		"POST /feeds/replay":         s.serve(s.replay),
 		"POST /feeds/dismiss":        s.serve(s.dismiss),
@@ -162,6 +164,7 @@ type frame struct {
 	Zone      string
 	Simulated bool
 	Replay    bool // the clock follows the events
+	Proposal  bool // the viewer could promote a model
 	Main      template.HTML
 }
 
@@ -184,7 +187,7 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 	f := frame{
 		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main, Address: access.Origin(r),
 		Clock: s.clock(), Zone: cmp.Or(s.hospital.Now(), time.Now()).In(s.hospital.Zone).Format("MST"),
-		Simulated: s.hospital.Simulated, Replay: s.hospital.Replaying(),
+		Simulated: s.hospital.Simulated, Replay: s.hospital.Replaying(), Proposal: s.hospital.Proposes() && who.Can(access.Administer),
 	}
 	if v.live && r.Method == http.MethodGet {
 		f.Live = r.URL.RequestURI()

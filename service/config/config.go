@@ -37,6 +37,7 @@ type Config struct {
 	Access    access.Config     `yaml:"access"`
 	NATS      NATS              `yaml:"nats"`
 	Retention Retention         `yaml:"retention"`
+	Learning  Learning          `yaml:"learning"`
 	// Trial makes the whole service a silent trial.
 	Trial bool `yaml:"trial"`
 }
@@ -45,6 +46,11 @@ type Config struct {
 type Retention struct {
 	Log     clinical.Span `yaml:"log"`     // in JetStream
 	History clinical.Span `yaml:"history"` // in the store
+}
+
+// Learning says how often the service weighs the evidence on its models, and adapts a candidate. Zero is only when asked.
+type Learning struct {
+	Every clinical.Span `yaml:"every"`
 }
 
 // file is the layout of the YAML. The alert settings stay as nodes, since each is laid over another.
@@ -62,7 +68,10 @@ const version = 1
 
 // Default returns the configuration of a service that has no file.
 func Default() *Config {
-	return &Config{Zone: time.Local, Rules: alerts.Defaults(), Retention: Retention{Log: clinical.Span(30 * clinical.Day)}}
+	return &Config{
+		Zone: time.Local, Rules: alerts.Defaults(), Retention: Retention{Log: clinical.Span(30 * clinical.Day)},
+		Learning: Learning{Every: clinical.Span(clinical.Week)},
+	}
 }
 
 // Load reads and checks a file. An empty path gives the [Default]. The error

@@ -92,22 +92,7 @@ func (o outline) pages(rules alerts.Rules, threshold float64) (pages int) {
 	if o.peak < alerts.NearRisk*threshold {
 		return 0
 	}
-	var watch alerts.Watch
-	record, s := clinical.NewRecord(o.Chart.Patient), alerts.Situation{Replay: true, Risk: o.risk}
-	for set := range o.sets {
-		s.Now, s.Changed = set[0].Time, s.Changed[:0]
-		for _, e := range set {
-			changes, _ := record.Apply(e)
-			s.Changed = append(s.Changed, changes...)
-		}
-		s.Chart = record.Chart(o.Chart.Stay)
-		for _, n := range watch.Review(rules, s) {
-			if n.Page {
-				pages++
-				_, _ = watch.Act(alerts.Action{Alert: n.ID, Kind: alerts.Ack}, s.Now) // it has just been opened
-			}
-		}
-	}
+	o.replay(rules, alerts.Situation{Risk: o.risk}, func(alerts.Notice) { pages++ })
 	return pages
 }
 

@@ -1,0 +1,122 @@
+package learning_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/testenv"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/service"
+	"github.com/wardcast/wardcast/service/config"
+)
+
+var everyPage = []string{"/board", "/wall", "/handover", "/wards", "/stays/a", "/alerts", "/planner", "/model", "/feeds"}
+
+func TestTheStarterIsShownAndMarkedButActsOnNothing(t *testing.T) {
+	h := open(t, service.Options{Starter: starter})
+	// Their NEWS2 is the same, so each pair would be in the order of risk if that counted.
+	for i := range 8 {
+		h.send(h.patient(string(rune('a'+i)), map[string]float64{"lactate": []float64{1, 3.9}[i%2], "heart_rate": 80})...)
+	}
+	order := func() (stays string) {
+		for _, after := range strings.Split(h.call(200, "GET /board", ""), `href="/stays/`)[1:] {
+			if !strings.Contains(stays, after[:1]) {
+				stays += after[:1]
+			}
+		}
+		return stays
+	}
+	unchecked := order()
+	for _, path := range everyPage {
+		h.shows(path, "not yet checked on this hospital’s patients")
+	}
+	for _, path := range []string{"/stays/b", "/stays/b/forecasts", "/stays"} {
+		h.shows("/api/v1"+path, `"unchecked":true`, "p_deteriorate_24h")
+	}
+	h.shows("/api/v1/stays/b/risk-assessment", `"preliminary"`)
+	if raised := must(h.Stream.Queries.Alerts(t.Context())); len(raised) > 0 {
+		t.Errorf("it raised %+v", raised)
+	}
+
+	h.call(204, "DELETE /api/v1/model", "")
+	h.restart()
+	h.call(404, "GET /api/v1/model", "")
+	if none := order(); none != unchecked || len(none) != 8 {
+		t.Errorf("the board's order was %s, and with no model is %s", unchecked, none)
+	}
+	h.call(200, "PUT /api/v1/model", past())
+	if checked := order(); strings.Trim(checked[:4], "bdfh") != "" || checked == unchecked {
+		t.Errorf("a validated model orders the board as %s", checked)
+	}
+}
+
+func TestOverflowAlertsAreThoseOfAServiceWithNoModel(t *testing.T) {
+	testenv.Slow(t)
+	warning := func(o service.Options) string {
+		h := open(t, o)
+		h.send(days(0, 10)...)
+		h.options.Config = config.Default()
+		h.options.Config.Capacity.Wards = map[string]int{"east": len(must(h.Stream.Queries.Census(t.Context(), ""))) + 3}
+		h.restart()
+		h.eventually("an overflow alert", func() bool { return len(h.alerts(alerts.Overflow)) > 0 })
+		return h.alerts(alerts.Overflow)[0].Summary
+	}
+	none, unchecked := warning(service.Options{}), warning(service.Options{Starter: starter})
+	if checked := warning(service.Options{Model: must(forecast.Load(strings.NewReader(past())))}); unchecked != none || checked == none {
+		t.Errorf("with no model: %s\nwith the starter: %s\nwith a validated model: %s", none, unchecked, checked)
+	}
+}
+
+func TestASilentTrialRecordsItsPagesAndSendsNone(t *testing.T) {
+	h := open(t, service.Options{Trial: true, Model: must(forecast.Load(strings.NewReader(past())))})
+	h.send(h.patient("a", map[string]float64{"resp_rate": 28, "spo2": 88, "heart_rate": 135, "lactate": 3.9, "potassium": 7})...)
+	h.send(h.patient("taken", map[string]float64{"potassium": 7})...)
+	h.call(200, "POST /api/v1/alerts/test", `{"ward":"east"}`)
+	raised := must(h.Stream.Queries.Alerts(t.Context()))
+	for _, rule := range []alerts.Rule{alerts.NEWS2, alerts.CriticalLab, alerts.Risk, alerts.Test} {
+		if !slices.ContainsFunc(raised, func(a alerts.Alert) bool { return a.Rule == rule && a.WouldHavePaged == 1 && a.Paged == nil }) {
+			t.Errorf("no %s alert says that it would have paged: %+v", rule, raised)
+		}
+	}
+	for _, a := range raised {
+		h.shows("/api/v1/alerts/"+a.ID, `"would_page":true`, `!"page":true`)
+		if a.Stay != "a" {
+			h.call(200, "POST /api/v1/alerts/"+a.ID+"/ack", "")
+		}
+	}
+	for _, path := range everyPage {
+		h.shows(path, "Silent trial.")
+	}
+	h.shows("/alerts", "Would have paged")
+
+	// Once the trial is over, what nobody has answered pages. The pager gets notices in order, so it got none before.
+	h.options.Trial = false
+	h.restart()
+	waiting := len(slices.DeleteFunc(raised, func(a alerts.Alert) bool { return a.Stay != "a" }))
+	h.eventually("the unanswered alerts page", func() bool { return len(h.pager.notices()) >= waiting })
+	for _, n := range h.pager.notices() {
+		if n.Stay != "a" || !n.Page || n.Change != alerts.Called {
+			t.Errorf("the pager got %+v", n)
+		}
+	}
+	h.shows("/board", "!Silent trial.")
+}
+
+func TestTheModelPageSaysWhenThereAreTooFewToJudge(t *testing.T) {
+	h := open(t, service.Options{Model: must(forecast.Load(strings.NewReader(past())))})
+	for i := range 19 {
+		h.send(h.patient(fmt.Sprint("p", i), map[string]float64{"heart_rate": 150, "lactate": 3.9})...)
+	}
+	h.shows("/model", "Too few to judge", "19 this week, among 19 patients", "the limit 9", "0 events", "at least 0.7", "!within its limit", "!>0.0<")
+	h.shows("/api/v1/model/drift", `"alerts_per_100_patient_days":null`, `"alerts":19`, `"status":"too few to judge"`)
+	h.send(h.patient("p19", map[string]float64{"heart_rate": 150, "lactate": 3.9})...)
+	h.shows("/model", "Higher", "20 this week, among 20 patients")
+	h.eventually("the model is in shadow", func() bool { return h.Stream.Config.Settings().InForce().Role == monitor.Shadow })
+
+	h.call(200, "PUT /api/v1/model", variant(func(c *forecast.Card) { c.BaseRates = []string{"p_death"} }))
+	h.shows("/model", "a base rate has none")
+}

@@ -1,0 +1,146 @@
+package learning
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wardcast/wardcast/alerts/oversight"
+	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/study/compare"
+)
+
+// Evidence that took longer than costly to weigh is shown again for reuse times as long, so that viewers take little processor time.
+const costly, reuse = 2 * time.Second, 10
+
+type cachedStanding struct {
+	mu       sync.Mutex
+	revision uint64 // of the settings
+	standing compare.Standing
+	until    time.Time
+}
+
+// Standing says where the models stand now or, in a large hospital, stood a little while ago.
+func (l *Loop) Standing(ctx context.Context) (compare.Standing, error) {
+	s, err := l.recentStanding(ctx)
+	if err != nil {
+		return s, err
+	}
+	if s.Previous, err = l.Config.Previous(ctx); err != nil {
+		return s, err
+	}
+	state, err := l.load(ctx)
+	s.Journal = append([]compare.Step{}, state.Journal...)
+	if l.learns(l.Config.Settings()) && !state.Looked.IsZero() {
+		s.NextLook = l.due(state)
+	}
+	return s, err
+}
+
+func (l *Loop) recentStanding(ctx context.Context) (compare.Standing, error) {
+	cached := &l.cached
+	cached.mu.Lock()
+	defer cached.mu.Unlock()
+	settings, began := l.Config.Settings(), time.Now()
+	if cached.revision == settings.Revision && began.Before(cached.until) {
+		return cached.standing, nil
+	}
+	s, err := l.assess(ctx, settings, l.Now())
+	if took := time.Since(began); err == nil && took > costly {
+		cached.revision, cached.standing, cached.until = settings.Revision, s, time.Now().Add(reuse*took)
+	}
+	return s, err
+}
+
+// assessStored waits for the store, so that a decision misses no outcome.
+func (l *Loop) assessStored(ctx context.Context, settings monitor.Settings) (compare.Standing, error) {
+	now := l.Now()
+	if err := l.Stored(ctx); err != nil {
+		return compare.Standing{}, err
+	}
+	return l.assess(ctx, settings, now)
+}
+
+// assess weighs the evidence up to a moment.
+func (l *Loop) assess(ctx context.Context, settings monitor.Settings, now time.Time) (s compare.Standing, err error) {
+	held, candidate := settings.InForce(), settings.Candidate()
+	s.InForce, s.Candidate, s.Advice = entrant(held), entrant(candidate), []string{}
+	if s.Candidate != nil {
+		pair := slices.DeleteFunc([]monitor.Model{held, candidate}, func(m monitor.Model) bool { return m.Loaded == nil })
+		if s.SideBySide, err = l.weigh(ctx, settings, now, pair...); err != nil {
+			return s, err
+		}
+		outranked := ""
+		if len(pair) == 2 {
+			outranked = s.SideBySide.Outranked(held.Role == monitor.Paging)
+		}
+		advise(&s, s.Candidate, "The candidate", s.SideBySide, outranked)
+	}
+	unproven := s.InForce != nil && held.Proof == nil && (held.Role == monitor.Unchecked || oversight.Gate(held.Loaded.Card) != "")
+	if unproven || s.InForce != nil && s.Candidate == nil {
+		if s.Alone, err = l.weigh(ctx, settings, now, held); err != nil {
+			return s, err
+		}
+	}
+	if unproven {
+		advise(&s, s.InForce, "The model in force", s.Alone, "")
+	}
+	return s, nil
+}
+
+// entrant returns nil for no model, and for one that cannot be loaded.
+func entrant(model monitor.Model) *compare.Entrant {
+	if model.Loaded == nil {
+		return nil
+	}
+	return &compare.Entrant{Model: model, Starter: model.Loaded.Card.Starter}
+}
+
+// advise records the verdict on the last model of a comparison. It proposes that model, unless another is proposed already.
+func advise(s *compare.Standing, e *compare.Entrant, subject string, evidence *compare.SideBySide, outranked string) {
+	verdict := evidence.Models[len(evidence.Models)-1].Gate
+	e.Promotable = verdict.Passed
+	advice := fmt.Sprintf("passes the gate on this hospital's outcomes, with %s", oversight.Plural(verdict.Events, "event"))
+	switch {
+	case !verdict.Passed:
+		advice = "cannot be promoted yet: " + verdict.Reason
+	case outranked != "":
+		advice += ", but " + outranked
+	case s.Proposed == "":
+		s.Proposed, advice = e.ID, advice+": the evidence is enough to promote it"
+	}
+	s.Advice = append(s.Advice, fmt.Sprintf("%s, %s, %s.", subject, e.Name(), advice))
+}
+
+// Promote lets the named model page, if its live forecasts pass the gate. With early, it
+// also takes a candidate that has only passed its own validation, as loading it would.
+func (l *Loop) Promote(ctx context.Context, name string, early bool) error {
+	settings := l.Config.Settings()
+	s, err := l.assessStored(ctx, settings)
+	if err != nil {
+		return err
+	}
+	entrants := []*compare.Entrant{s.Candidate, s.InForce}
+	i := slices.IndexFunc(entrants, func(e *compare.Entrant) bool { return e != nil && (e.ID == name || e.Name() == name) })
+	if i < 0 {
+		return fmt.Errorf("%w: %q is neither the candidate nor the model in force", monitor.ErrNotPromotable, name)
+	}
+	e := entrants[i]
+	switch {
+	case e.Promotable:
+		stays, err := l.Readings(ctx)
+		if err != nil {
+			return err
+		}
+		e.Proof = oversight.NewProof(e.Loaded.Card, stays, l.Now())
+	case e == s.InForce && (e.Proof != nil || e.Role != monitor.Unchecked && oversight.Gate(e.Loaded.Card) == ""):
+		return fmt.Errorf("%w: it has the right to page already", monitor.ErrNotPromotable)
+	case e == s.InForce:
+		return fmt.Errorf("%w: %s", monitor.ErrNotPromotable, s.Alone.Models[0].Gate.Reason)
+	case !early || e.Starter || oversight.Gate(e.Loaded.Card) != "":
+		return fmt.Errorf("%w: %s", monitor.ErrNotPromotable, s.SideBySide.Models[len(s.SideBySide.Models)-1].Gate.Reason)
+	}
+	return l.Config.Promote(ctx, settings, e.Model)
+}
