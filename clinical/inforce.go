@@ -7,7 +7,7 @@ import (
 
 // InForce returns plain events that give the record's charts again, in order of time.
 // Corrections, cancellations and merges are applied, so no event has an ID or is a retraction.
-// Each reading comes once, under its own stay. Readings that could not be read are left out.
+// Each reading comes once, under its own stay. Readings that could not be read, and own limits, are left out.
 func (r *Record) InForce() []Event {
 	var events []Event
 	for c := range r.allCharts {
@@ -20,7 +20,7 @@ func (r *Record) InForce() []Event {
 			kind, name = Transfer, ""
 		}
 		for e, held := range c.events {
-			if held.own() == 0 || e.Kind == Unusable {
+			if held.own() == 0 || !e.Kind.counted() {
 				continue
 			}
 			if c == r.stayless {

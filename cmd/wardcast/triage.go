@@ -70,8 +70,8 @@ func (f tables) open(path string) (t *table.Table, err error) {
 	return t, err
 }
 
-// learning holds what every command that learns from a table is told.
-type learning struct {
+// fitting holds what every command that learns from a table is told.
+type fitting struct {
 	tables
 	Table    string   `arg:"" help:"Past cases: the output of table, or any CSV or xlsx; - for standard input."`
 	Positive string   `placeholder:"VALUE" help:"The target's class of interest, if that is not plain."`
@@ -79,7 +79,7 @@ type learning struct {
 	Seed     uint64   `help:"The same seed and table give the same result."`
 }
 
-func (l learning) both(test string) (t, second *table.Table, err error) {
+func (l fitting) both(test string) (t, second *table.Table, err error) {
 	if t, err = l.open(l.Table); err == nil {
 		second, err = l.open(test)
 	}
@@ -87,7 +87,7 @@ func (l learning) both(test string) (t, second *table.Table, err error) {
 }
 
 type rankCommand struct {
-	learning
+	fitting
 	Target    string  `required:"" placeholder:"COLUMN" help:"The outcome, of two classes."`
 	Method    string  `default:"mcdm" enum:"mcdm,isw,svm,entropy,forest" help:"mcdm; or ISW-LM's weights: svm, entropy, forest, or isw for their mean."`
 	Format    string  `default:"csv" enum:"csv,text,json,panel" help:"csv for the ranking; text or json for the whole study; panel for the list that train --panel takes."`
@@ -128,7 +128,7 @@ func (c *rankCommand) Run(ctx context.Context) error {
 
 // fittingTriage holds the flags that say which model to fit.
 type fittingTriage struct {
-	learning
+	fitting
 	Target  string        `placeholder:"COLUMN" help:"The outcome. The default is died for madrid, and grade for crabns."`
 	Text    string        `group:"isw" placeholder:"COLUMN" help:"Read symptoms from this column of free text."`
 	Weights isw.Weighting `group:"isw" default:"all" enum:"all,svm,entropy,forest" help:"The weight function: svm, entropy, forest, or all for their mean."`

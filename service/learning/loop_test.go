@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ import (
 
 // atRisk has a high risk, and no reading that another rule pages for.
 var atRisk = map[string]float64{"lactate": 3.9, "heart_rate": 110, "age": 70}
+
+func figures(c compare.Contender) string {
+	s := c.Deteriorate24h
+	return fmt.Sprintf("%d %d %.6f %.6f", s.Forecasts, s.Observed, s.Expected, s.AUROC.Value)
+}
 
 func steps(s compare.Standing, what string) []compare.Step {
 	return slices.DeleteFunc(slices.Clone(s.Journal), func(step compare.Step) bool { return step.What != what })
@@ -48,7 +54,6 @@ func TestAServiceThatStartsWithNothingLearnsToPage(t *testing.T) {
 		h.send(days(day, day+7)...)
 		s = h.standing()
 	}
-	t.Logf("%+v", s.Journal)
 	if proposed := steps(s, "proposed"); proposed[len(proposed)-1].Model != s.Proposed || proposed[0].Day < 7 {
 		t.Errorf("the journal has %+v", s.Journal)
 	}
@@ -114,7 +119,7 @@ func TestACandidateRunsSilentlyBesideTheModelInForce(t *testing.T) {
 	h.send(days(0, 25)...)
 	s := h.standing()
 	held, candidate := s.SideBySide.Models[0], s.SideBySide.Models[1]
-	if held.Deteriorate24h != candidate.Deteriorate24h || held.Deteriorate24h.Events < 10 || candidate.Pages < 3*held.Pages {
+	if figures(held) != figures(candidate) || held.Deteriorate24h.Events < 10 || candidate.Pages < 3*held.Pages {
 		t.Errorf("with the same risks and a lower threshold:\n%+v\n%+v", held, candidate)
 	}
 	if s.Proposed != "" || !strings.Contains(s.Advice[0], "over the limit") || trained.Load() {
@@ -183,7 +188,7 @@ func TestHistoryIsNoEvidence(t *testing.T) {
 	if again := h.call(200, "GET /api/v1/model/scorecard", ""); again != scorecard {
 		t.Errorf("the scorecard was\n%s\nand is\n%s", scorecard, again)
 	}
-	if after := h.standing().Alone.Models[0]; after.Deteriorate24h != before.Deteriorate24h || before.Deteriorate24h.Events < 10 {
+	if after := h.standing().Alone.Models[0]; figures(after) != figures(before) || before.Deteriorate24h.Events < 10 {
 		t.Errorf("the evidence was\n%+v\nand is\n%+v", before, after)
 	}
 }

@@ -60,7 +60,8 @@ func TestOverflowAlertsAreThoseOfAServiceWithNoModel(t *testing.T) {
 		h := open(t, o)
 		h.send(days(0, 10)...)
 		h.options.Config = config.Default()
-		h.options.Config.Capacity.Wards = map[string]int{"east": len(must(h.Stream.Queries.Census(t.Context(), ""))) + 3}
+		h.options.Config.Capacity.Wards = map[string]int{"east": len(must(h.Stream.Queries.Census(t.Context(), "")))}
+		h.options.Config.Capacity.Likely = 0.05
 		h.restart()
 		h.eventually("an overflow alert", func() bool { return len(h.alerts(alerts.Overflow)) > 0 })
 		return h.alerts(alerts.Overflow)[0].Summary
