@@ -71,8 +71,8 @@ func TestTheAlertRateIsOfTheSpanThatTheStreamHolds(t *testing.T) {
 				return nil
 			},
 		}
-		if verdict, err := judge.judge(t.Context(), model); err != nil || math.Abs(verdict.Rate-want) > 1e-9 {
-			t.Errorf("from notice %d: rate %v, want %v; %v", first, verdict.Rate, want, err)
+		if verdict, err := judge.judge(t.Context(), model); err != nil || math.Abs(*verdict.Rate-want) > 1e-9 {
+			t.Errorf("from notice %d: rate %v, want %v; %v", first, *verdict.Rate, want, err)
 		}
 	}
 }
