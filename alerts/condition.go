@@ -23,7 +23,8 @@ type Condition struct {
 // Report applies a condition to the hospital's Watch. Reporting an unchanged
 // condition does nothing, except that every Test pages.
 func (w *Watch) Report(rules Rules, c Condition, now time.Time) []Notice {
-	r := review{Watch: w, Situation: Situation{Now: now}, settings: rules.For(c.Ward), subject: c.Subject, trial: rules.Trial}
+	w.Trial = rules.Trial
+	r := review{Watch: w, Situation: Situation{Now: now}, settings: rules.For(c.Ward), subject: c.Subject}
 	r.place.Ward = c.Ward
 	e := w.episode(func(e *episode) bool {
 		return e.Alert.Rule == c.Rule && e.Alert.Ward == c.Ward && e.Subject == c.Subject

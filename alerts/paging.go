@@ -113,7 +113,7 @@ func (a *Alert) notePaged(repeats int) {
 }
 
 func (r *review) page(e *episode, change Change) {
-	if r.trial {
+	if r.Trial {
 		r.recordPage(e, change)
 		return
 	}

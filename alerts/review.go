@@ -40,12 +40,12 @@ type review struct {
 	score    clinical.Score // see latestScore
 	received []*episode     // unanswered, and come to a ward in this review
 	subject  string         // of a Condition
-	trial    bool
 	notices  []Notice
 }
 
 func (w *Watch) newReview(rules Rules, s Situation) *review {
-	r := &review{Watch: w, Situation: s, units: rules.Units, trial: rules.Trial}
+	w.Trial = rules.Trial
+	r := &review{Watch: w, Situation: s, units: rules.Units}
 	if s.Chart != nil {
 		r.latest = s.Chart.Last()
 		r.place = s.Chart.PlaceAt(r.present()).Place

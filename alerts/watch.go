@@ -10,6 +10,8 @@ import (
 // zero value is ready. Its size is bounded however long the stay, and its JSON
 // holds all of it, timers too. The fields are exported for that alone.
 type Watch struct {
+	// Trial is as in the Rules that it last saw, for the actions that page.
+	Trial    bool       `json:"trial,omitzero"`
 	Episodes []*episode `json:"episodes,omitempty"`
 	Past     []Alert    `json:"past,omitempty"` // the latest resolved alerts
 	Raised   int        `json:"raised,omitzero"`

@@ -41,7 +41,7 @@ type patient struct {
 // New returns a Monitor with no patients, whose clock has not started.
 func New(settings Settings) *Monitor {
 	return &Monitor{
-		settings: settings,
+		settings: settings.applied(),
 		patients: map[string]*patient{},
 		stays:    map[string]*stay{},
 		hospital: &stay{timer: noTimer},
@@ -77,7 +77,7 @@ func (m *Monitor) Step(in *Input) {
 	case in.Worry != nil:
 		m.raise(*in.Worry)
 	case in.Condition != nil:
-		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.rules(), *in.Condition, m.now))
+		m.notify(m.hospital, m.hospital.Watch.Report(m.settings.Rules, *in.Condition, m.now))
 	case in.Settings != nil && in.Settings.Revision > m.settings.Revision:
 		m.adopt(*in.Settings)
 	case in.Handoff != nil:
@@ -230,10 +230,10 @@ func (m *Monitor) adopt(settings Settings) {
 	remodelled := !slices.EqualFunc(settings.Models, m.settings.Models, func(a, b Model) bool {
 		return a.ID == b.ID && a.Role == b.Role && (a.Loaded == nil) == (b.Loaded == nil) && slices.Equal(a.PagingOutcomes, b.PagingOutcomes)
 	})
-	trialEnds := m.settings.Trial && !settings.Trial
+	trialChanged := m.settings.Trial != settings.Trial
 	m.publishTouched()
-	m.settings = settings
-	if trialEnds {
+	m.settings = settings.applied()
+	if trialChanged {
 		m.review(m.hospital)
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.patients)) {
@@ -242,7 +242,7 @@ func (m *Monitor) adopt(settings Settings) {
 			if remodelled {
 				s.trackers = nil
 			}
-			if (s.chart.Open() || trialEnds && !s.Watch.Idle()) && m.unseenBy(p) {
+			if (s.chart.Open() || trialChanged && !s.Watch.Idle()) && m.unseenBy(p) {
 				m.touch(s)
 				m.review(s)
 			}

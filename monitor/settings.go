@@ -96,10 +96,10 @@ func (s Settings) triesModel() bool {
 	return slices.ContainsFunc(s.Models, func(m Model) bool { return m.Role != Paging })
 }
 
-// rules returns the Rules as they apply.
-func (s Settings) rules() alerts.Rules {
+// applied returns the settings with the Rules told of a trial.
+func (s Settings) applied() Settings {
 	s.Rules.Trial = s.Trial
-	return s.Rules
+	return s
 }
 
 // UnmarshalJSON reads settings of any format. Format 1 names one model, and says whether it is in shadow.

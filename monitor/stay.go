@@ -42,7 +42,7 @@ type stayState struct {
 // review shows the rules a stay's changes or, when a timer is due, just the time.
 func (m *Monitor) review(s *stay) {
 	if s == m.hospital {
-		m.notify(s, s.Watch.Review(m.settings.rules(), alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
+		m.notify(s, s.Watch.Review(m.settings.Rules, alerts.Situation{Now: m.now, Replay: m.settings.Replay}))
 		return
 	}
 	if slices.ContainsFunc(s.changes, func(c clinical.Change) bool { return c.Kind.IsMove() }) {
@@ -92,7 +92,7 @@ func (m *Monitor) applyRules(s *stay) (ok bool) {
 	}
 	m.recordRisk(s)
 	m.offerModel(s, &situation)
-	m.notify(s, s.Watch.Review(m.settings.rules(), situation))
+	m.notify(s, s.Watch.Review(m.settings.Rules, situation))
 	return true
 }
 

@@ -23,7 +23,7 @@ var postingForm = regexp.MustCompile(`<form [^>]*method="post"[^>]*>`)
 
 // renderFor renders a view, and adds the viewer's name to each form that posts.
 func (s *Site) renderFor(r *http.Request, v view) (template.HTML, error) {
-	main, err := s.render(v.template, v.data)
+	main, err := s.renderMain(v.template, v.data)
 	who := access.From(r.Context())
 	if who.Name == "" {
 		return main, err

@@ -85,8 +85,9 @@ func TestASilentTrialRecordsItsPagesAndSendsNone(t *testing.T) {
 	}
 	for _, a := range raised {
 		h.shows("/api/v1/alerts/"+a.ID, `"would_page":true`, `!"page":true`)
-		if a.Stay != "a" {
-			h.call(200, "POST /api/v1/alerts/"+a.ID+"/ack", "")
+		h.call(200, "POST /api/v1/alerts/"+a.ID+"/ack", "")
+		if a.Stay == "a" {
+			h.call(200, "POST /api/v1/alerts/"+a.ID+"/undo", "")
 		}
 	}
 	for _, path := range everyPage {
