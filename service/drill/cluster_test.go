@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 		node.WaitForShutdown()
 		return
 	}
+	must(0, os.Setenv(client.TokenVariable, token))
 	os.Exit(m.Run())
 }
 

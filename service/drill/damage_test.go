@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -25,7 +26,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/testenv"
 )
 
@@ -52,15 +52,15 @@ func (s *site) copy(t *testing.T) *site {
 
 // start returns once the service is ready or, with all that it said, once it has refused.
 func (s *site) start() (refusal string) {
-	address, log := freeAddresses(1)[0], must(os.Create(filepath.Join(s.t.TempDir(), "log")))
+	log := must(os.Create(filepath.Join(s.t.TempDir(), "log")))
 	defer log.Close()
-	serve := exec.Command(s.wardcast, "serve", "--data", s.data(), "--listen", address, "--nats-listen", "127.0.0.1:0",
+	serve := exec.Command(s.wardcast, "serve", "--data", s.data(), "--listen", "127.0.0.1:0", "--nats-listen", "127.0.0.1:0",
 		"--model", s.model, "--webhook", s.pager.url, "--clock", "events")
 	serve.Stdout, serve.Stderr = log, log
 	must(0, serve.Start())
 	exited := make(chan struct{})
 	go func() { _ = serve.Wait(); close(exited) }() // the log says why it ended
-	s.workers, s.exited = []*process{{name: "wardcast", url: "http://" + address, running: serve}}, exited
+	s.workers, s.exited = []*process{{name: "wardcast", running: serve}}, exited
 	s.t.Cleanup(func() {
 		_ = serve.Process.Kill() // it may have ended
 		if <-exited; s.t.Failed() {
@@ -73,9 +73,11 @@ func (s *site) start() (refusal string) {
 		case <-exited:
 			refusal = "it ended: " + string(must(os.ReadFile(log.Name())))
 		default:
-			if !strings.Contains(said, "wardcast is at") {
+			_, rest, ready := strings.Cut(said, "wardcast is at ")
+			if !ready {
 				return errors.New(said)
 			}
+			s.workers[0].url, _, _ = strings.Cut(rest, "\n")
 		}
 		return nil
 	})
@@ -224,7 +226,6 @@ func harms() []harm {
 // and name the cause. After a refusal, the command that it advises must bring back every open stay.
 func TestDamage(t *testing.T) {
 	testenv.Slow(t)
-	t.Setenv(client.TokenVariable, token)
 	random, blank := rand.New(rand.NewPCG(*seed, 1)), &site{}
 	blank.wardcast, blank.model = build(t)
 	events, cohort := hospital(*seed+1, 10, 4)
@@ -254,17 +255,24 @@ func TestDamage(t *testing.T) {
 
 	kinds, endings := harms(), map[string]int{}
 	random.Shuffle(len(kinds), func(i, j int) { kinds[i], kinds[j] = kinds[j], kinds[i] })
+	var mu sync.Mutex
+	t.Cleanup(func() {
+		for _, ending := range slices.Sorted(maps.Keys(endings)) {
+			t.Logf("%d times: %s", endings[ending], ending)
+		}
+	})
 	for i := range *damageCount {
 		h, random := kinds[i%len(kinds)], rand.New(rand.NewPCG(*seed, uint64(i)))
 		st := stories[random.IntN(len(stories))]
 		t.Run(fmt.Sprintf("%d %s; %s", i, h.name, st.name), func(t *testing.T) {
+			t.Parallel()
 			s := st.copy(t)
 			h.do(s, random)
-			endings[s.endure(st, h, batches, cohort, random)]++
+			ending := s.endure(st, h, batches, cohort, random)
+			mu.Lock()
+			defer mu.Unlock()
+			endings[ending]++
 		})
-	}
-	for _, ending := range slices.Sorted(maps.Keys(endings)) {
-		t.Logf("%d times: %s", endings[ending], ending)
 	}
 }
 
@@ -296,7 +304,7 @@ func (s *site) endure(st *story, h harm, batches [][]clinical.Event, cohort *cli
 	if refusal == "" {
 		got, want = s.outcome(cohort, 0), st.want
 		for _, key := range st.pages {
-			s.eventually(fmt.Sprint("the delivery of ", key), func(context.Context) error { return s.pager.check(key) })
+			s.awaitNotice(key.(string))
 		}
 	} else {
 		// Alerts may have started afresh, and past stays may be gone with the store.

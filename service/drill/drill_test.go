@@ -16,16 +16,18 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/study"
@@ -91,7 +93,6 @@ type drill struct {
 
 func TestFaults(t *testing.T) {
 	testenv.Program(t, "clickhouse-server")
-	t.Setenv(client.TokenVariable, token)
 	random := rand.New(rand.NewPCG(*seed, 0))
 	wardcast, model := build(t)
 	events, cohort := hospital(*seed+1, 40, max(6, *faultCount/4))
@@ -116,7 +117,7 @@ func TestFaults(t *testing.T) {
 		}
 		pages := 0
 		for key := range calm.pager.heard.Range {
-			d.eventually(fmt.Sprint("the delivery of ", key), func(context.Context) error { return d.pager.check(key) })
+			d.awaitNotice(key.(string))
 			pages++
 		}
 		d.checkStore(d.clickhouse.DSN("wardcast"), cohort)
@@ -194,6 +195,25 @@ func (d *drill) probePaging(round, through int) {
 		return d.workers[through%3].client().Post(ctx, "/alerts/test", map[string]any{"ward": ward, "priority": "high"}, nil)
 	})
 	d.eventually("its delivery", func(context.Context) error { return d.pager.check(ward) })
+}
+
+// awaitNotice waits until the pager has a notice, or has a later one of the same alert that is on record as superseding it.
+func (d *drill) awaitNotice(key string) {
+	alert, _, _ := strings.Cut(key, "-")
+	d.eventually("the delivery of "+key, func(ctx context.Context) error {
+		if d.pager.check(key) == nil {
+			return nil
+		}
+		var list struct{ Deliveries []deliver.Delivery }
+		err := d.workers[0].client().Get(ctx, "/deliveries?limit=1000&alert="+alert, &list)
+		revision := func(key string) int { return must(strconv.Atoi(strings.TrimPrefix(key, alert+"-"))) }
+		superseded, later := false, false
+		for _, sent := range list.Deliveries {
+			superseded = superseded || sent.Key == key && sent.Channel == "webhook-flag" && sent.State == deliver.Outdated
+			later = later || revision(sent.Key) > revision(key) && d.pager.check(sent.Key) == nil
+		}
+		return errors.Join(err, heard(superseded && later))
+	})
 }
 
 func (d *drill) trySend(events []clinical.Event, wait string, through int) error {
