@@ -85,7 +85,8 @@ func (b *broker) readActive(ctx context.Context, head monitor.Head, take func([]
 		return err
 	}
 	erased, err := b.erasedInLog(ctx, head.Seq, math.MaxUint64)
-	if absent = slices.DeleteFunc(absent, func(id string) bool { return erased[id] > 0 }); len(absent) > 0 && err == nil {
+	absent = slices.DeleteFunc(absent, func(id string) bool { return erased[id] > 0 })
+	if len(absent) > 0 && err == nil {
 		return fmt.Errorf("%w: %d of a partition's %d patients are missing", errUnreadable, len(absent), len(head.Active))
 	}
 	return err

@@ -140,7 +140,8 @@ func (s *scrubber) carry(ctx context.Context, stream jetstream.Stream, last uint
 	packs, expired := packer{broker: s.broker, subject: packSubjects[nameOf(stream)]}, s.age > 0
 	err := s.broker.walk(ctx, stream, 0, last, func(d delivery) (err error) {
 		spills[d.header.Get(spillHeader)] = true
-		if expired = expired && time.Since(d.stored) > s.age; expired {
+		expired = expired && time.Since(d.stored) > s.age
+		if expired {
 			return nil
 		}
 		if isFiller(nameOf(stream), d.subject) {

@@ -344,7 +344,7 @@ func (s *site) awaitPage(stay map[string]any) {
 
 func (s *site) checkNothingRevived(st *story) {
 	c, ctx := s.workers[0].client(), s.t.Context()
-	if st.erased && (c.Get(ctx, "/stays/"+erasedPatient, nil) == nil || c.Get(ctx, "/patients/"+erasedPatient, nil) == nil) {
+	if st.erased && errors.Join(gone(c.Get(ctx, "/stays/"+erasedPatient, nil)), gone(c.Get(ctx, "/patients/"+erasedPatient, nil))) != nil {
 		s.t.Error("the erased patient is back")
 	}
 	request := must(http.NewRequestWithContext(ctx, http.MethodGet, c.To+"/api/v1/alerts", nil))

@@ -28,6 +28,7 @@ import (
 	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/study"
@@ -62,6 +63,21 @@ var processFaults = []fault{
 	{"kill -9 ClickHouse", func(d *drill, _ int) func() {
 		d.clickhouse.Stop()
 		return d.clickhouse.Start
+	}},
+	{"kill -9 a wardcast process during an erasure", func(d *drill, which int) func() {
+		patient := fmt.Sprint("erased-", time.Now().UnixNano())
+		d.send(critical(patient, opening), "stored", which+1)
+		c, erased := d.workers[(which+1)%3].client(), make(chan error)
+		go func() { erased <- c.Do(d.t.Context(), http.MethodDelete, "/patients/"+patient, "", nil, nil) }()
+		d.eventually("the erasure's start", func(ctx context.Context) error { return gone(c.Get(ctx, "/stays/"+patient, nil)) })
+		d.workers[which].kill()
+		return func() {
+			d.workers[which].start()
+			if err := <-erased; err != nil && gone(err) != nil { // a repeat after a busy answer finds nobody
+				d.t.Errorf("the erasure: %v", err)
+			}
+			d.eventually("the erasure's end", func(ctx context.Context) error { return gone(c.Get(ctx, "/patients/"+patient, nil)) })
+		}
 	}},
 	{"wipe ClickHouse", func(d *drill, _ int) func() {
 		d.clickhouse.Wipe()
@@ -269,8 +285,17 @@ func (d *drill) checkStore(where string, cohort *clinical.Cohort) {
 	}
 }
 
+// gone returns nil for the answer that something is not found.
+func gone(answer error) error {
+	if refusal, ok := errors.AsType[*client.Error](answer); ok && refusal.Status == http.StatusNotFound {
+		return nil
+	}
+	return errors.Join(errors.New("it is still there"), answer)
+}
+
+var opening = time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+
 func hospital(seed uint64, beds, days int) ([]clinical.Event, *clinical.Cohort) {
-	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
 	events := slices.Collect(must(simulate.New(simulate.Options{Seed: seed, Beds: beds, Start: opening, Full: true})).Until(opening.AddDate(0, 0, days)))
 	var cohort clinical.Cohort
 	for _, e := range events {
