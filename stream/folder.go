@@ -36,6 +36,8 @@ type ledger struct {
 	Log    map[string]string `json:"log"`    // its metadata
 	Last   map[string]uint64 `json:"last"`   // by stream
 	Routed uint64            `json:"routed"` // the inbox is done with up to here
+	// Replay is set under the event clock, which a repair must know even if the settings are lost.
+	Replay bool `json:"replay,omitempty"`
 	// Damaged has, by stream, damage that was seen once and would not be seen again.
 	Damaged map[string]string `json:"damaged,omitempty"`
 	// Unfinished is set while a repair that loses something is under way.

@@ -42,6 +42,7 @@ func (b *broker) enter(ctx context.Context, o Options) error {
 	if err := b.join(ctx, o.Partitions); err != nil {
 		return err
 	}
+	o.Folder.ledger.Replay = o.EventClock
 	return o.Folder.watch(ctx, b)
 }
 
@@ -189,9 +190,8 @@ func (in *inspector) sequence(ctx context.Context, stream jetstream.Stream, name
 		return nil, err
 	}
 	lost := end
-	done = max(done, excused)
 	if cause == "" {
-		if lost, err = in.broker.lastLost(ctx, stream, done); lost == 0 || err != nil {
+		if lost, err = in.broker.lastLost(ctx, stream, max(done, excused)); lost == 0 || err != nil {
 			return nil, err
 		}
 		cause = fmt.Sprintf("messages up to %d are missing", lost)

@@ -48,7 +48,9 @@ func (in *inspector) reopenLedger(ctx context.Context) error {
 	if _, err := in.broker.js.UpdateStream(ctx, config); err != nil {
 		return err
 	}
+	replay := in.folder.ledger.Replay
 	in.folder.ledger = newLedger(config.Metadata)
+	in.folder.ledger.Replay = replay
 	return in.folder.update(ctx, in.broker)
 }
 

@@ -172,8 +172,8 @@ func (u *Upkeep) resend(ctx context.Context, records [][]clinical.Event, erased 
 	if err != nil {
 		return 0, err
 	}
-	held, _ := decodeSettings(value) // with none, the clock is the wall's
-	entries := &appender{broker: u.broker, clock: &Clock{followsEvents: held.Settings.Replay}}
+	held, _ := decodeSettings(value) // there may be none
+	entries := &appender{broker: u.broker, clock: &Clock{followsEvents: held.Settings.Replay || u.folder.ledger.Replay}}
 	for _, id := range erased {
 		if _, err := entries.input(ctx, u.broker.partitionOf(id).log(), monitor.Input{Handoff: &monitor.Handoff{To: id, Erase: true}}); err != nil {
 			return 0, err
