@@ -14,6 +14,11 @@ type Card struct {
 	Data       Data       `json:"data"`
 	Validation Validation `json:"validation"`
 	Thresholds Thresholds `json:"thresholds"`
+	// From is the id of the model that this one was adapted from. The rest of the card is then of the local stays alone.
+	From string `json:"from,omitempty"`
+	// Sources credit the public data that the model, or one that it was adapted from, learnt from.
+	Sources []Source `json:"sources,omitempty"`
+	Note    string   `json:"note,omitempty"`
 	// Deterioration names the outcomes that count as deterioration, besides death and a move to intensive care.
 	Deterioration []string      `json:"deterioration,omitempty"`
 	Outcomes      []OutcomeCard `json:"outcomes,omitempty"`
@@ -25,6 +30,14 @@ type Card struct {
 	Inputs     []Input             `json:"inputs"`
 	// Starter marks the model that comes with the program, which has seen no patient of the hospital that runs it.
 	Starter bool `json:"starter,omitzero"`
+}
+
+// Source is a public data set.
+type Source struct {
+	Name    string `json:"name"`
+	Makers  string `json:"makers"`
+	Licence string `json:"licence"`
+	Stays   int    `json:"stays"`
 }
 
 // OutcomeCard says how the forecasts of a named outcome validated.

@@ -15,6 +15,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/internal/knowledge"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/forecast/train"
 )
 
@@ -62,13 +63,23 @@ var anyModels = sync.OnceValue(func() map[string]*forecast.Model {
 		}
 		return m
 	}
+	shipped, err := starter.Model()
+	if err != nil {
+		panic(err)
+	}
+	once := fit(madeUp(300, bloodOnly), train.Options{From: shipped})
 	return map[string]*forecast.Model{
-		"perverse":         fit(madeUp(300, perverse), train.Options{}),
-		"perverse network": fit(madeUp(150, perverse), train.Options{Stage: train.Network}),
-		"perverse learner": fit(madeUp(150, perverse), train.Options{Stage: train.Learner}),
-		"panel":            fit(madeUp(150, perverse), train.Options{Variables: []string{"marker"}}),
-		"no vital signs":   fit(madeUp(300, bloodOnly), train.Options{}),
-		"base rates":       fit(madeUp(6, vitals), train.Options{}),
+		"starter":              shipped,
+		"adapted":              once,
+		"adapted by few":       fit(madeUp(12, perverse), train.Options{From: shipped}),
+		"adapted twice":        fit(madeUp(200, perverse), train.Options{From: once}),
+		"adapted to new signs": fit(madeUp(150, perverse), train.Options{From: fit(madeUp(100, bloodOnly), train.Options{})}),
+		"perverse":             fit(madeUp(300, perverse), train.Options{}),
+		"perverse network":     fit(madeUp(150, perverse), train.Options{Stage: train.Network}),
+		"perverse learner":     fit(madeUp(150, perverse), train.Options{Stage: train.Learner}),
+		"panel":                fit(madeUp(150, perverse), train.Options{Variables: []string{"marker"}}),
+		"no vital signs":       fit(madeUp(300, bloodOnly), train.Options{}),
+		"base rates":           fit(madeUp(6, vitals), train.Options{}),
 	}
 })
 
@@ -180,7 +191,7 @@ func TestSeverityAgreesWithTheBedside(t *testing.T) {
 			t.Errorf("a lactate of 5.5 has severity %d", acid.Supposed.Severity)
 		}
 	})
-	for _, m := range []*forecast.Model{model(t), anyModels()["no vital signs"]} {
+	for _, m := range []*forecast.Model{model(t), anyModels()["no vital signs"], anyModels()["starter"]} {
 		if risk := m.Track(chartOf(well())).Risk(hour(30)); risk.Severity > 2 {
 			t.Errorf("a well patient has %+v", risk)
 		}

@@ -40,6 +40,8 @@ type Parts struct {
 	Indicators indicator.Model `json:"indicators"`
 	// Grades are the values of Risk.Deteriorate7d at which severity 2, 3 and 4 begin.
 	Grades [3]float64 `json:"grades"`
+	// Seen holds, for each layer of scorers, four bytes for each stay that it learnt from, so that adapting can tell those apart.
+	Seen [][]byte `json:"seen,omitempty"`
 }
 
 // Outcome is the hazard of a named outcome, by 12 hours and by 24.
@@ -95,6 +97,9 @@ func DemandWindows(slice clinical.Slicing) [][2]time.Duration {
 	}
 	return slices.Compact(windows)
 }
+
+// Parts returns what the model is made of, for package train to adapt. Do not change the result.
+func (m *Model) Parts() Parts { return m.parts }
 
 // ID is a short hash of the model's content.
 func (m *Model) ID() string { return m.id() }

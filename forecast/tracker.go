@@ -51,6 +51,7 @@ func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspa
 func (m *Model) replot(w *workspace, days float64) {
 	layout := m.parts.Inputs
 	w.scores, w.known = w.row[layout.Width():], layout.Offsets(w.row)
+	clear(w.scores)
 	for _, scorer := range m.scorers {
 		w.spare = scorer.Fill(w.scores, w.row, w.spare)
 	}

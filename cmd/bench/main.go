@@ -14,13 +14,14 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/client"
 )
 
 type bench struct {
 	Events     string   `arg:"" help:"Events in order of time, to replay."`
-	Model      string   `required:"" placeholder:"FILE" help:"A model from wardcast train."`
+	Model      string   `required:"" placeholder:"FILE" help:"A model from wardcast train, or starter."`
 	ClickHouse string   `name:"clickhouse" placeholder:"DSN" help:"Also replay into this ClickHouse database."`
 	Only       []string `enum:"replay,singles,latency,stays" default:"replay,singles,latency,stays" help:"The parts to run."`
 	Stays      int      `default:"100000" help:"Open stays to compare with 1,000."`
@@ -40,7 +41,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 	if err := os.Setenv(client.TokenVariable, token); err != nil {
 		return err
 	}
-	if b.model, err = forecast.Open(b.Model); err != nil {
+	if b.model, err = starter.Open(b.Model); err != nil {
 		return err
 	}
 	if b.Profile != "" {

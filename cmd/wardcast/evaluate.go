@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/study/evaluate"
 )
@@ -66,7 +67,7 @@ func writeWhole(path string, write func(io.Writer) error) error {
 
 type evaluateCommand struct {
 	scoring
-	Model string        `placeholder:"FILE" help:"A model to score on stays that it has not seen. Without one, models are trained and cross-validated."`
+	Model string        `placeholder:"FILE" help:"A model, or starter, to score on stays that it has not seen. Without one, models are trained and cross-validated."`
 	HTML  string        `placeholder:"FILE" help:"Also write the report, with its charts, as one web page."`
 	Slice clinical.Span `group:"Training" placeholder:"7d" help:"The width of a slice."`
 	Stage train.Stage   `group:"Training" default:"hybrid" enum:"hybrid,network,learner" help:"hybrid; or the network alone, or the learner alone."`
@@ -100,7 +101,7 @@ func (c *evaluateCommand) evaluate(ctx context.Context) (*evaluate.Report, error
 	case c.Folds != 0 || c.Panel != nil || c.Deterioration != nil || c.Quick || c.Slice != 0 || c.Stage != train.Hybrid:
 		err = errors.New("--model is scored as it is; leave it out to cross-validate with --folds, --panel, --deterioration, --quick, --slice or --stage")
 	default:
-		model, err = forecast.Open(c.Model)
+		model, err = starter.Open(c.Model)
 	}
 	if err != nil {
 		return nil, err

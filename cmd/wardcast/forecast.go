@@ -13,6 +13,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/study/predict"
 )
 
@@ -26,12 +27,12 @@ type forecastCommands struct {
 // asking holds the flags of every command that asks a model about the stays in files.
 type asking struct {
 	inputs
-	Model string         `required:"" placeholder:"FILE" help:"A model from train."`
+	Model string         `required:"" placeholder:"FILE" help:"A model from train, or starter."`
 	At    *clinical.Span `placeholder:"SPAN" help:"How long after its admission to take a stay, such as 48h or 2d. By default, at its last event."`
 }
 
 func (a *asking) load(ctx context.Context) (*forecast.Model, []*clinical.Chart, error) {
-	model, err := forecast.Open(a.Model)
+	model, err := starter.Open(a.Model)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/dashboards/api"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/study/compare"
@@ -85,7 +86,7 @@ type modelTryCommand struct {
 }
 
 func (c *modelTryCommand) Run(ctx context.Context) error {
-	file, err := os.ReadFile(c.File)
+	file, err := starter.ReadFile(c.File)
 	if err != nil {
 		return err
 	}
@@ -164,7 +165,7 @@ type modelLoadCommand struct {
 }
 
 func (c *modelLoadCommand) Run(ctx context.Context) error {
-	file, err := os.ReadFile(c.File)
+	file, err := starter.ReadFile(c.File)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/internal/sheet"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
@@ -27,7 +28,7 @@ type occupancyCommands struct {
 
 type occupancyCommand struct {
 	inputs
-	Model    string         `placeholder:"FILE" help:"The model. Without one, each patient is taken to be like others on the same day of their stay."`
+	Model    string         `placeholder:"FILE" help:"The model, or starter. Without one, each patient is taken to be like others on the same day of their stay."`
 	At       string         `placeholder:"TIME" help:"The moment to forecast from. The default is the last admission or move; with --backtest, four weeks after the first."`
 	Days     *int           `placeholder:"N" help:"Days ahead, up to 28. The default is 7; with --backtest, 14."`
 	Step     clinical.Span  `default:"1d" help:"Time between points: 4h, 8h, 12h or 1d."`
@@ -93,7 +94,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	zone = cmp.Or(zone, at.Location())
 	var model *forecast.Model
 	if c.Model != "" {
-		if model, err = forecast.Open(c.Model); err != nil {
+		if model, err = starter.Open(c.Model); err != nil {
 			return err
 		}
 	}

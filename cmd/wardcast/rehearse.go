@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/study/rehearse"
 )
 
 type rehearseCommand struct {
 	inputs
-	Model   string        `placeholder:"FILE" help:"A model to rehearse beside NEWS2."`
+	Model   string        `placeholder:"FILE" help:"A model, or starter, to rehearse beside NEWS2."`
 	Budget  float64       `placeholder:"PAGES" help:"Find the model's threshold for this many pages per 100 patient-days, and rehearse with it."`
 	Horizon clinical.Span `default:"24h" help:"How long before a deterioration a page counts as warning of it."`
 	At      clinical.Span `default:"48h" help:"How long after admission to compare whom the model and NEWS2 flag."`
@@ -27,7 +27,7 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	}
 	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), At: c.At.Duration(), Budget: c.Budget}
 	if c.Model != "" {
-		if options.Model, err = forecast.Open(c.Model); err != nil {
+		if options.Model, err = starter.Open(c.Model); err != nil {
 			return err
 		}
 	}

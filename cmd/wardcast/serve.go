@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/service/learning"
@@ -80,7 +80,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	if c.Model != "" {
-		if options.Model, err = forecast.Open(c.Model); err != nil {
+		if options.Model, err = starter.Open(c.Model); err != nil {
 			return err
 		}
 	}

@@ -32,12 +32,13 @@ func (j *job) fitDemand() error {
 	var rows []int
 	var dosings []dosing
 	if len(drugs) > 0 {
-		m.Scaler = j.demandScaler()
-		rows = thin(j.where(func(sample) bool { return true }), min(j.moments/2, 10*j.moments/len(drugs)))
+		m.Scaler = j.first.shareDrugTerms(j.demandScaler())
+		rows = thin(j.where(func(s sample) bool { return len(s.unrecorded.drugs) < len(drugs) }), min(j.moments/2, 10*j.moments/len(drugs)))
 		dosings = j.dosings(rows)
 	}
 	for _, w := range forecast.DemandWindows(j.Slice) {
 		window := demand.Window{From: clinical.Span(w[0]), To: clinical.Span(w[1]), Drugs: j.fitWindow(w[0], w[1], rows, dosings)}
+		j.carryDrugs(&window, rows, dosings)
 		m.Windows = append(m.Windows, window)
 	}
 	return nil
@@ -139,7 +140,7 @@ func (j *job) doseTask(drug string, from, to time.Duration, rows []int) learn.Ta
 	for n, i := range rows {
 		s := j.samples[i]
 		start, end, doses := s.time(s.at).Add(from), s.time(s.at).Add(to), s.chart.Given(drug)
-		if s.days(start) < s.seen && (s.ended || s.days(end) <= s.seen) {
+		if !s.unrecorded.drugs[drug] && s.days(start) < s.seen && (s.ended || s.days(end) <= s.seen) {
 			task.Rows, task.Y[n] = append(task.Rows, n), flag(doses.Search(end) > doses.Search(start))
 		}
 	}

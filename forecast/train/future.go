@@ -30,6 +30,7 @@ func (j *job) fitFuture() error {
 	// The death score is learnt from all moments, but means less at the start of a stay and as readings age.
 	const quiet, early = 6, 11 // among the curves
 	m.Products = [][2]int{{int(score.Death), quiet}, {int(score.Death), early}}
+	j.first.shareTerms(m)
 	terms := j.termsOf(m.Terms)
 	m.Fate = j.fitFate(terms)
 

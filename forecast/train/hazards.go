@@ -32,6 +32,11 @@ func (t transition) had(s *stay) bool {
 	return [...]func(*stay) bool{survived, died, escalated}[t](s)
 }
 
+// pace is how many times [inputs.Offsets] Pace is added to the transition's log rate.
+func (t transition) pace() float64 {
+	return [...]float64{discharge: -1, death: 1, escalation: 1, stepDown: 0}[t]
+}
+
 func inICU(m clinical.Move) bool { return m.Level == clinical.ICU }
 
 // exposure is time at risk of a transition, within one span after a sample.
@@ -43,7 +48,7 @@ type exposure struct {
 
 // exposures follows a stay from a sample for as long as it was seen.
 func (t transition) exposures(s sample) []exposure {
-	if t == discharge && s.died || t == death && !s.died {
+	if t == discharge && s.died || t == death && !s.died || t > death && s.unrecorded.moves {
 		return nil
 	}
 	var found []exposure
@@ -115,7 +120,7 @@ func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	var x [][]float64
 	task := learn.Task{Loss: learn.Poisson}
 	for _, i := range rows {
-		pace := [...]float64{discharge: -1, death: 1, escalation: 1, stepDown: 0}[t] * j.layout.Offsets(j.rows[i]).Pace
+		pace := t.pace() * j.layout.Offsets(j.rows[i]).Pace
 		for _, e := range t.exposures(j.samples[i]) {
 			effects := append(floats.MulTo(make([]float64, len(used)), used, terms[i]), shiftSpread*(flag(e.shifted)-usual), constantSpread)
 			x = append(x, hazardTerms(e.span, effects))

@@ -44,7 +44,7 @@ func (j *job) fitIndicators() error {
 		none := indicator.Correction{Shift: learn.Linear{Weights: make([]float64, indicator.Terms)}, Spread: [2]float64{1, 1}}
 		common := refine(none, slices.Concat(sequels...))
 		for k := range l.Variables {
-			j.parts.Indicators[k][slice] = refine(common, sequels[k])
+			j.parts.Indicators[k][slice] = refine(j.first.correction(k, slice, common), sequels[k])
 		}
 	})
 	return nil

@@ -49,13 +49,21 @@ func (j *job) learnNetwork() error {
 		return err
 	}
 	for i := range j.layout.Variables {
-		kept := 0.8 // from one step to the next, for a variable that is no numeric node
+		kept := usuallyKept
 		if j.layout.Variables[i].Indicator() {
 			kept = min(max(j.layout.Persistence(i), 0.3), 0.98)
 		}
-		j.layout.Variables[i].Forgetting = rounded(-math.Log(kept) * 24 / j.layout.Step.Duration().Hours())
+		j.layout.Variables[i].Forgetting = j.forgetting(kept)
 	}
 	return nil
+}
+
+// usuallyKept is the share of its departure from typical that a variable keeps for a step, if it is no numeric node.
+const usuallyKept = 0.8
+
+// forgetting is the rate, a day, that leaves a share after one step.
+func (j *job) forgetting(kept float64) float64 {
+	return rounded(-math.Log(kept) * 24 / j.layout.Step.Duration().Hours())
 }
 
 // nodes returns the network's variables, and the names of those that never change.
@@ -76,6 +84,9 @@ func (j *job) nodes() (nodes []dbn.Variable, constant []string) {
 	users := map[string]int{}
 	for _, drug := range j.layout.Drugs {
 		users[drug] = j.count(func(s *stay) bool { return s.chart.Given(drug).Len() > 0 })
+		if slices.ContainsFunc(j.stays, func(s *stay) bool { return s.unrecorded.drugs[drug] }) {
+			delete(users, drug) // its node would read "not recorded" as "not given"
+		}
 	}
 	common := commonest(users, leastStays, maxDrugNodes)
 	for _, drug := range j.layout.Drugs {

@@ -28,6 +28,10 @@ const (
 
 // Options adjusts training. The zero value gives the defaults.
 type Options struct {
+	// From, if set, is a model to adapt to the stays. Its slice, its variables and its network stand,
+	// and so do its Deterioration and Grades unless they are given.
+	From *forecast.Model
+
 	Slice     clinical.Slicing // weekly if zero
 	Seed      uint64
 	Stage     Stage    // Hybrid if empty

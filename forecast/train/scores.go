@@ -17,6 +17,7 @@ type lesson struct {
 	offsets          []float64 // what knowledge adds to each sample's log odds; nil for none
 	nodeTerms, terms *learn.Scaled
 	binned           *learn.Binned
+	carried          [][]float64 // by sample: the first model's scores; nil if there is none
 }
 
 // fitScores learns three groups of scores, each from its own draw of the hours.
@@ -29,10 +30,6 @@ func (j *job) fitScores() error {
 		guarded = free
 	}
 	size := max(j.lessonSize, j.lessonPerStay*len(j.stays))
-	var outcomes []score.Target
-	for i := range j.outcomes {
-		outcomes = append(outcomes, score.FirstOutcome+score.Target(i))
-	}
 	groups := []struct {
 		name string
 		view
@@ -41,9 +38,9 @@ func (j *job) fitScores() error {
 	}{
 		{"risks", guarded, draw{size: size, events: (*stay).deteriorations, thinned: thinnedShare}, []score.Target{score.Death, score.Crash, score.Dying, score.Setback}},
 		{"the length of stay", free, draw{size: size, thinned: thinnedShare}, []score.Target{score.Stay}},
-		{"outcomes", free, draw{size: max(size, j.outcomeSize), evenly: true, events: (*stay).onsets, thinned: thinnedShare / 6}, outcomes},
+		{"outcomes", free, j.outcomeDraw(), j.outcomeTargets()},
 	}
-	j.scorers, j.fitted = make([][]*score.Scorer, j.folds+1), map[score.Target]*fitted{}
+	j.beginScores()
 	for i, group := range groups {
 		if err := j.report("searching learners for "+group.name, searchFrom+(searchTo-searchFrom)*float64(i)/float64(len(groups))); err != nil {
 			return err
@@ -52,6 +49,28 @@ func (j *job) fitScores() error {
 			return err
 		}
 	}
+	j.endScores()
+	return nil
+}
+
+func (j *job) outcomeDraw() draw {
+	return draw{size: max(j.lessonSize, j.lessonPerStay*len(j.stays), j.outcomeSize), evenly: true, events: (*stay).onsets, thinned: thinnedShare / 6}
+}
+
+func (j *job) outcomeTargets() (targets []score.Target) {
+	for i := range j.outcomes {
+		targets = append(targets, score.FirstOutcome+score.Target(i))
+	}
+	return targets
+}
+
+// beginScores starts every fold with the first model's scorers, if there are any.
+func (j *job) beginScores() {
+	j.scorers, j.fitted = slices.Repeat([][]*score.Scorer{slices.Clip(j.first.Scorers)}, j.folds+1), map[score.Target]*fitted{}
+}
+
+// endScores scores the kept rows, and calibrates the onsets.
+func (j *job) endScores() {
 	j.parts.Scorers = j.scorers[j.folds]
 	parallel.For(len(j.rows), func(i int) {
 		for _, scorer := range j.scorers[j.samples[i].fold] {
@@ -59,7 +78,6 @@ func (j *job) fitScores() error {
 		}
 	})
 	j.fitOnsets()
-	return nil
 }
 
 // teach adds a scorer of those targets that have enough to learn from, for each fold and for all the stays.
@@ -79,6 +97,9 @@ func (j *job) teach(v view, d draw, targets []score.Target) error {
 		}
 		if f := j.fitHeads(l, target); f != nil {
 			j.fitted[t] = f
+			if j.first.learnt[t] {
+				j.carryOn(l, target, f)
+			}
 			for fold := range heads {
 				f.heads[fold].Target = score.Names(j.outcomes)[t]
 				heads[fold] = append(heads[fold], f.heads[fold])
@@ -90,6 +111,7 @@ func (j *job) teach(v view, d draw, targets []score.Target) error {
 			break
 		}
 		scorer := v.scorer
+		scorer.Layer = len(j.first.Seen)
 		scorer.Heads, j.scorers[fold] = own, append(j.scorers[fold], &scorer)
 		if err := scorer.Bind(j.layout.Width(), score.Names(j.outcomes)); err != nil {
 			return err
@@ -114,12 +136,18 @@ func (j *job) prepare(v view, byStay [][]sample) *lesson {
 	for _, s := range l.samples {
 		l.folds.Of = append(l.folds.Of, s.fold)
 	}
+	if len(j.first.Scorers) > 0 {
+		l.carried = make([][]float64, n)
+	}
 	j.read(byStay, func(n int, row []float64) {
 		var room [1024]float64
 		terms := v.scorer.Terms(room[:0], row)
 		l.nodeTerms.Set(n, terms[:parents])
 		l.terms.Set(n, terms)
 		l.binned.Set(n, row)
+		if l.carried != nil {
+			l.carried[n] = j.first.scores(row, room[:])
+		}
 		if v.guarded {
 			l.offsets[n] = j.layout.Offsets(row).Odds
 		}

@@ -41,7 +41,7 @@ func (s sample) follows(events []float64, from, to float64) (y, counts float64) 
 func setbackLabel(from, to float64) label {
 	return func(s sample) (y, counts float64) {
 		y, counts = s.follows(s.setbacks, from, to)
-		return y, counts * flag(!died(s.stay) || s.seen > s.at+to)
+		return y, counts * flag(!died(s.stay) || s.seen > s.at+to) * flag(!s.unrecorded.moves)
 	}
 }
 

@@ -28,6 +28,7 @@ type job struct {
 	ctx context.Context
 	rng *rand.Rand
 
+	first    first // empty unless a model is being adapted
 	stays    []*stay
 	outcomes []string
 	layout   *inputs.Layout
@@ -40,18 +41,33 @@ type job struct {
 	parts forecast.Parts
 }
 
-// Fit learns a model. The same charts and options give the same model.
+// Fit learns a model, or adapts Options.From. The same charts and options give the same model.
 func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Model, error) {
-	j, err := newJob(ctx, charts, o)
+	if o.From != nil {
+		return adapt(ctx, charts, o)
+	}
+	outcomes, err := outcomesOf(charts, o.Deterioration)
 	if err != nil {
 		return nil, err
 	}
-	steps := []struct {
-		name string
-		from float64 // the share of the work that comes before it
-		do   func() error
-	}{
-		{"choosing variables", 0, j.chooseInputs},
+	j, err := newJob(ctx, charts, o, outcomes)
+	if err != nil {
+		return nil, err
+	}
+	return j.run(j.steps(j.chooseInputs))
+}
+
+// step is a part of the work.
+type step struct {
+	name string
+	from float64 // the share of the work that comes before it
+	do   func() error
+}
+
+// steps are those of a model that starts from nothing.
+func (j *job) steps(chooseInputs func() error) []step {
+	return []step{
+		{"choosing variables", 0, chooseInputs},
 		{"learning the network", 0.03, j.learnNetwork},
 		{"sampling moments", 0.12, j.sampleMoments},
 		{"searching learners", searchFrom, j.fitScores},
@@ -60,6 +76,9 @@ func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Mo
 		{"correcting rollouts", 0.9, j.fitIndicators},
 		{"validating", 0.93, j.validate},
 	}
+}
+
+func (j *job) run(steps []step) (*forecast.Model, error) {
 	for _, step := range steps {
 		if err := j.report(step.name, step.from); err != nil {
 			return nil, err
@@ -71,18 +90,15 @@ func Fit(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Mo
 	if err := j.report("done", 1); err != nil {
 		return nil, err
 	}
+	j.recordSeen()
 	return forecast.New(j.card, j.parts)
 }
 
 // The search for learners takes this stretch of the progress.
 const searchFrom, searchTo = 0.2, 0.82
 
-func newJob(ctx context.Context, charts []*clinical.Chart, o Options) (*job, error) {
+func newJob(ctx context.Context, charts []*clinical.Chart, o Options, outcomes []string) (*job, error) {
 	o, err := o.withDefaults()
-	if err != nil {
-		return nil, err
-	}
-	outcomes, err := outcomesOf(charts, o.Deterioration)
 	if err != nil {
 		return nil, err
 	}

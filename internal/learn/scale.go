@@ -66,6 +66,18 @@ func (s *Scaler) Append(terms, x []float64) []float64 {
 	return terms
 }
 
+// Moved returns the same scaler for rows in which each column has gone to another.
+func (s *Scaler) Moved(to []int) Scaler {
+	moved := Scaler{slices.Clone(s.Curves), slices.Clone(s.Gaps)}
+	for i, c := range s.Curves {
+		moved.Curves[i].Column = to[c.Column]
+	}
+	for i, gap := range s.Gaps {
+		moved.Gaps[i].Column = to[gap.Column]
+	}
+	return moved
+}
+
 // Check reports whether the scaler is sound for input rows of the given length.
 func (s *Scaler) Check(width int) error {
 	for term := range s.Len() {

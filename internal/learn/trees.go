@@ -88,6 +88,21 @@ func (t *Trees) Columns() []int {
 	return slices.Compact(columns)
 }
 
+// Moved returns the same trees for rows in which each column has gone to another.
+func (t *Trees) Moved(to []int) *Trees {
+	if t == nil {
+		return nil
+	}
+	trees := make([]tree, len(t.trees))
+	for i := range trees {
+		trees[i] = slices.Clone(t.trees[i])
+		for k, n := range trees[i] {
+			trees[i][k].column = to[n.column]
+		}
+	}
+	return newTrees(t.base, trees, nil)
+}
+
 // Importance returns each column's share of the gain of all splits. For a
 // forest on two classes that is the Gini importance. It is not kept in JSON.
 func (t *Trees) Importance() []float64 { return shares(t.gain) }

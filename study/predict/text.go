@@ -42,6 +42,15 @@ func Card(w io.Writer, m *forecast.Model) error {
 	data, v := card.Data, card.Validation
 	p.line("Model\t%s, %s", m.ID(), card.Stage)
 	p.line("Trained on\t%d stays of %d patients, %s to %s", data.Stays, data.Patients, data.From.Format(time.DateOnly), data.To.Format(time.DateOnly))
+	if card.From != "" {
+		p.line("Adapted from\t%s", card.From)
+	}
+	if card.Note != "" {
+		p.line("Note\t%s", card.Note)
+	}
+	for _, s := range card.Sources {
+		p.line("Public data\t%d stays of %s, by %s; %s", s.Stays, s.Name, s.Makers, s.Licence)
+	}
 	p.line("Outcomes\t%d deaths, %d moves to intensive care, %d stays still open", data.Deaths, data.ICUMoves, data.Open)
 	p.line("Reads\t%d variables, %d drugs; the network has %d arcs", len(card.Inputs), len(m.Drugs()), len(m.Network().Arcs()))
 	if len(card.Deterioration) > 0 {

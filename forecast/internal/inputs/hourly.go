@@ -60,6 +60,8 @@ func (r *Reader) describeHours(row []float64, w *workspace) {
 			hourly[HourTrend], hourly[ShiftTrend] = of[Last]-of[DayMean], of[Recent]-of[DayMean]
 			hourly[RecentMin], hourly[RecentMax] = float64(open.recent.min), float64(open.recent.max)
 			hourly[DayDeviation] = math.Sqrt(float64(max(open.day.variance, 0)))
+		}
+		if !v.Steady && !v.Added {
 			whole[JustTested], whole[ShiftTested] = whole[JustTested]+flag(of[Age] < 1.0/24), whole[ShiftTested]+flag(of[Age] < 0.25)
 			whole[DayTested], whole[TestPace] = whole[DayTested]+flag(of[Age] < 1), whole[TestPace]+hourly[Total]/(row[Elapsed]+1.0/24)
 		}

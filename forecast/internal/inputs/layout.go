@@ -28,6 +28,8 @@ type Layout struct {
 	Wards   []string           `json:"wards"`
 	Drugs   []string           `json:"drugs"`
 	Network *dbn.Template      `json:"network"`
+	// AddedDrugs are those of Drugs that came by adapting. DrugsRunning does not count them.
+	AddedDrugs []string `json:"added_drugs,omitempty"`
 
 	filter          *kalman.Filter
 	codes           []string       // of the variables, and then of the signs that are no variable

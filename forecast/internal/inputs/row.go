@@ -28,7 +28,7 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 		v, of := &l.Variables[i], row[l.Column(i, 0):][:Statistics]
 		v.summarize(of, &w.variables[i], r.total(i), at.UnixMicro())
 		of[State] = r.state(i, belief, w, at.UnixMicro())
-		if v.Steady {
+		if v.Steady || v.Added {
 			continue
 		}
 		usual += v.Share
@@ -71,7 +71,7 @@ func (r *Reader) describeCare(row []float64, at time.Time) {
 	for i, drug := range l.Drugs {
 		if last, given := r.chart.Given(drug).Latest(at); given && at.Sub(last.Time) < clinical.Day {
 			row[l.DrugColumn(i)] = 1
-			row[DrugsRunning]++
+			row[DrugsRunning] += flag(!slices.Contains(l.AddedDrugs, drug))
 		}
 	}
 }

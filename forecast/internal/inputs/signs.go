@@ -151,7 +151,7 @@ func (l *Layout) scoreSystems(row []float64) {
 			if s.Grave {
 				floor = max(floor, of[Freshness]*knowledge.Floor.At(of[Newest]))
 			}
-			if s.Variable >= 0 {
+			if s.Variable >= 0 && !l.Variables[s.Variable].Added {
 				measured, points = true, max(points, s.Weight*knowledge.Shares.At(of[RecentGrade]))
 				meanPoints, rise = max(meanPoints, s.Weight*knowledge.Shares.At(of[StayGrade])), max(rise, s.Weight*of[Rise]/knowledge.Deep)
 			}

@@ -15,6 +15,8 @@ type Variable struct {
 	Share float64 `json:"share"`
 	// Steady marks a trait of the person, of which only the last reading counts.
 	Steady bool `json:"steady,omitzero"`
+	// Added marks one that came by adapting. It takes no part in the columns about the whole chart.
+	Added bool `json:"added,omitzero"`
 	// Words are the values of a variable that is not a number, commonest first. Each counts as its position.
 	Words []string `json:"words,omitempty"`
 	// Values and Scores are points of the rising curve that takes readings to

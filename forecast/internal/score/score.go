@@ -40,6 +40,8 @@ type Scorer struct {
 	// Summaries makes further terms, which the second stage's linear models take after those.
 	Summaries learn.Scaler `json:"summaries"`
 	Heads     []Head       `json:"heads"`
+	// Layer counts the trainings that came before the one that made it. It is 0 unless the model was adapted.
+	Layer int `json:"layer,omitzero"`
 }
 
 // Head scores one target, as a blend of the learners that earned a share.
@@ -50,11 +52,13 @@ type Head struct {
 	Linear  *learn.Linear `json:"linear,omitempty"`
 	Boosted *learn.Trees  `json:"boosted,omitempty"`
 	Forest  *learn.Trees  `json:"forest,omitempty"`
+	// Carry weighs the score that the earlier layers gave, which is added to the blend.
+	Carry float64 `json:"carry,omitzero"`
 
 	target Target
 }
 
-// Shares weigh a head's learners, and add up to one.
+// Shares weigh a head's learners. They add up to one, unless the head carries an earlier score.
 type Shares struct {
 	Network float64 `json:"network"`
 	Linear  float64 `json:"linear"`
@@ -75,12 +79,12 @@ func (s *Scorer) Terms(terms, row []float64) []float64 {
 	return s.Summaries.Append(s.Parents.Append(terms, row), row)
 }
 
-// Fill sets the scores of its heads from a row. It uses spare's memory, and returns it.
+// Fill sets the scores of its heads from a row, and from the scores so far. It uses spare's memory, and returns it.
 func (s *Scorer) Fill(scores, row, spare []float64) []float64 {
 	terms := s.Terms(spare[:0], row)
 	for i := range s.Heads {
 		h := &s.Heads[i]
-		sum := h.Shares.Network * h.Network.Score(terms[:s.Parents.Len()])
+		sum := h.Carry*scores[h.target] + h.Shares.Network*h.Network.Score(terms[:s.Parents.Len()])
 		if h.Linear != nil {
 			sum += h.Shares.Linear * h.Linear.Score(terms)
 		}
@@ -95,6 +99,15 @@ func (s *Scorer) Fill(scores, row, spare []float64) []float64 {
 	return terms
 }
 
+// Moved returns a copy, not yet bound, for rows in which each column has gone to another.
+func (s *Scorer) Moved(to []int) *Scorer {
+	moved := &Scorer{s.Parents.Moved(to), s.Summaries.Moved(to), slices.Clone(s.Heads), s.Layer}
+	for i, h := range s.Heads {
+		moved.Heads[i].Boosted, moved.Heads[i].Forest = h.Boosted.Moved(to), h.Forest.Moved(to)
+	}
+	return moved
+}
+
 // Bind checks the scorer against rows of so many inputs, and finds each head's target among the [Names].
 func (s *Scorer) Bind(width int, names []string) error {
 	if err := errors.Join(s.Parents.Check(width), s.Summaries.Check(width)); err != nil {
@@ -104,7 +117,7 @@ func (s *Scorer) Bind(width int, names []string) error {
 	for i := range s.Heads {
 		h := &s.Heads[i]
 		h.target = Target(slices.Index(names, h.Target))
-		if h.target < 0 || len(h.Network.Weights) != s.Parents.Len() || !fits(h.Boosted) || !fits(h.Forest) ||
+		if h.target < 0 || h.Carry < 0 || len(h.Network.Weights) != s.Parents.Len() || !fits(h.Boosted) || !fits(h.Forest) ||
 			h.Linear != nil && len(h.Linear.Weights) != s.Parents.Len()+s.Summaries.Len() {
 			return fmt.Errorf("the learners of the %s score do not fit the inputs", h.Target)
 		}
