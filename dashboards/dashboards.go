@@ -20,7 +20,7 @@ var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /
 // New returns the handler of every route. Streams last until their request's
 // context ends, so a server must cancel its BaseContext to shut down.
 func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Handler {
-	mux, programs := http.NewServeMux(), api.New(g, guard)
+	mux, programs := http.NewServeMux(), api.New(g)
 	mux.Handle("/", pages.New(g, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", uploads.apply(programs))
 	mux.Handle("GET /openapi.json", programs)

@@ -140,6 +140,15 @@ func (r *Reader) KeepOn(store feed.KeyValue) {
 	}
 }
 
+// Remap reads later input under the mappings of a checked configuration. The catalogue
+// stays as it is, and so does all that the Reader remembers. It is safe during reads.
+func (r *Reader) Remap(c Config) error {
+	if err := r.Check(); err != nil {
+		return err
+	}
+	return r.site.Remap(c.Mapping, c.Senders)
+}
+
 // Replay reads a rejection's input again, under the present mappings. If it
 // fails in the same way, the new rejection has the same ID.
 func (r *Reader) Replay(old clinical.Rejection, sink Sink) error {

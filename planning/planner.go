@@ -20,7 +20,7 @@ type Planner struct {
 	// behind Beds, and if it fails the answer rests on what was known before.
 	Stays    func(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
 	Zone     *time.Location
-	Capacity Capacity
+	Capacity func() Capacity
 
 	mu      sync.Mutex
 	history *History
@@ -57,7 +57,7 @@ func (p *Planner) Forecast(ctx context.Context, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := Hospital{Now: p.Now(), Beds: beds, Capacity: p.Capacity}
+	h := Hospital{Now: p.Now(), Beds: beds, Capacity: p.Capacity()}
 	if p.Zone != nil {
 		h.Now = h.Now.In(p.Zone)
 	}

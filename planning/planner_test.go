@@ -22,7 +22,8 @@ func TestPlannerOutlivesItsStore(t *testing.T) {
 	var beds []forecast.Bed
 	var outage error
 	p := &Planner{
-		Now: func() time.Time { return now }, Model: func() *forecast.Model { return nil },
+		Capacity: func() Capacity { return Capacity{} },
+		Now:      func() time.Time { return now }, Model: func() *forecast.Model { return nil },
 		Beds:  func(context.Context) ([]forecast.Bed, error) { return beds, nil },
 		Stays: func(context.Context, time.Time) ([]*clinical.Chart, error) { return charts, outage },
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/planning"
+	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/service/reload"
 	"github.com/wardcast/wardcast/service/watchdog"
 	"github.com/wardcast/wardcast/stream"
 )
@@ -28,7 +30,7 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 	if s.reader, err = s.newReader(); err != nil {
 		return err
 	}
-	channels, err := s.channels()
+	channels, err := s.channels(cfg)
 	if err != nil {
 		return err
 	}
@@ -65,7 +67,7 @@ func (s *Service) openStream(ctx context.Context) (err error) {
 		close(running)
 		return stream.Answer(ctx, conn, stream.OccupancySubject, s.answerOccupancy)
 	}, func(ctx context.Context) error {
-		return watchdog.Heartbeat(ctx, s.Stream.Health.Ready, cfg.HeartbeatURL)
+		return watchdog.Heartbeat(ctx, s.Stream.Health.Ready, func() string { return s.config.Load().HeartbeatURL })
 	})
 
 	s.Guard = access.New(access.Options{Config: cfg.Access, Bucket: s.Stream.Bucket(accessBucket), AdminToken: s.options.AdminToken})
@@ -84,21 +86,25 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	cfg, p := s.options.Config, s.Stream
 	judge := &watchdog.Judge{Now: p.Clock.Now, Settings: p.Config.Settings, Readings: p.Queries.Readings, Notices: p.Notices.Since}
 	s.planner = &planning.Planner{
-		Beds: p.Queries.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: cfg.Capacity,
+		Beds: p.Queries.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: s.capacity,
 		Model: func() *forecast.Model { return p.Config.Settings().InForce().Loaded },
 		Now:   func() time.Time { return cmp.Or(p.Clock.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 	}
 	s.loop = s.newLoop()
+	reloads := &reload.Reloader{Name: s.name(), Processes: p.Processes, Running: s.config.Load, Apply: s.reconfigure}
+	s.jobs = append(s.jobs, reloads.Run, s.reloadOnHangup)
 	s.gateway = gateway.New(gateway.Options{
 		Clock: p.Clock, Config: p.Config, Log: feedLog{p.Log, s.loop, s.options.LearnInStep}, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
-		Learner: s.loop, Secrets: p.Bucket("export"), Capacity: cfg.Capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
+		Learner: s.loop, Secrets: p.Bucket("export"), Capacity: s.capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
+		Guard: s.Guard, Reloader: reloads, Beds: p.Queries.Wards,
+		Started: gateway.Started{File: cfg.Path, MLLP: s.options.MLLP},
 	})
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report
 	s.jobs = append(s.jobs, s.senders.Run)
 	return &watchdog.Watchdog{
 		Senders: &s.senders, Unaided: s.planner.WithoutModel().Forecast,
-		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: cfg.Capacity,
+		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: s.capacity,
 		Report: p.Log.Report, Note: p.Outputs.Note, Expire: s.Store.Expire, History: cfg.Retention.History.Duration(),
 	}
 }
@@ -119,12 +125,13 @@ func (s *Service) newReader() (*ingest.Reader, error) {
 	return reader, nil
 }
 
-func (s *Service) channels() ([]*deliver.Channel, error) {
-	channels, err := s.options.Config.Delivery.Open(s.site())
+func (s *Service) channels(cfg *config.Config) ([]*deliver.Channel, error) {
+	site := cmp.Or(cfg.PublicURL, s.URL)
+	channels, err := cfg.Delivery.Open(site)
 	if err != nil {
 		return nil, err
 	}
-	if gap := s.options.Config.Delivery.CheckLowCover(); gap != nil {
+	if gap := cfg.Delivery.CheckLowCover(); gap != nil {
 		slog.Warn("low pages that no route takes go where medium ones do", "routes", gap)
 	}
 	if s.options.EventClock && !s.options.PageReplay && len(channels) > 0 {
@@ -134,6 +141,6 @@ func (s *Service) channels() ([]*deliver.Channel, error) {
 	if s.options.Webhook == "" {
 		return channels, nil
 	}
-	webhook, err := deliver.Everything("webhook-flag", deliver.Webhook{URL: s.options.Webhook, Secret: s.options.WebhookSecret}, s.site())
+	webhook, err := deliver.Everything("webhook-flag", deliver.Webhook{URL: s.options.Webhook, Secret: s.options.WebhookSecret}, site)
 	return append(channels, webhook), err
 }

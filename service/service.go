@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -49,6 +50,8 @@ type Options struct {
 	Triage  map[string]*triage.Model // by name
 	// AdminToken, if empty, is made at the first start.
 	AdminToken string
+	// Hangups, if set, brings a signal for each time that the configuration is to be reloaded.
+	Hangups chan os.Signal
 
 	// NATS is the URL of an outside server. Without it, one is embedded and listens on NATSListen.
 	NATS       string
@@ -83,6 +86,7 @@ type Service struct {
 	Guard  *access.Guard
 
 	options Options
+	config  atomic.Pointer[config.Config] // options.Config, with what reloads have changed
 	folder  *stream.Folder
 	metrics *prometheus.Registry
 	gateway *gateway.Gateway
@@ -100,6 +104,7 @@ type Service struct {
 func Open(ctx context.Context, options Options) (*Service, error) {
 	options.Config = cmp.Or(options.Config, config.Default())
 	s := &Service{options: options, metrics: prometheus.NewRegistry()}
+	s.config.Store(options.Config)
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for _, step := range []func(context.Context) error{s.claimData, s.listen, s.openStore, s.openStream, s.listenMLLP} {
 		if err := step(ctx); err != nil {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -25,7 +26,7 @@ const (
 type beat struct {
 	ID      string    `json:"id"` // sorts by age
 	Now     time.Time `json:"now,omitzero"`
-	Rules   string    `json:"rules,omitempty"` // the id of those that it was started with
+	Rules   string    `json:"rules,omitempty"` // the id of those in its file
 	Leaving bool      `json:"leaving,omitempty"`
 }
 
@@ -34,7 +35,8 @@ type roster struct {
 	mu    sync.Mutex
 	self  string
 	heard map[string]time.Time
-	rules map[string]string // of each process that is in heard
+	rules map[string]string      // of each process that is in heard
+	own   atomic.Pointer[string] // the id of the rules in this process's file
 }
 
 func newRoster() *roster {
@@ -62,7 +64,7 @@ func (r *roster) living() []string {
 	return slices.Sorted(maps.Keys(r.heard))
 }
 
-// rulesBrought returns the id of the rules that each living process was started with.
+// rulesBrought returns the id of the rules in each living process's file.
 func (r *roster) rulesBrought() (ids []string) {
 	living := r.living()
 	r.mu.Lock()
@@ -79,7 +81,6 @@ type membership struct {
 	clock      *Clock
 	roster     *roster
 	partitions int
-	rules      string // the id of this process's
 	// own and lead run until their context ends.
 	own  func(context.Context, partition)
 	lead func(context.Context)
@@ -134,7 +135,7 @@ func (m *membership) shareWork(ctx context.Context) error {
 }
 
 func (m *membership) beat(leaving bool) {
-	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), m.rules, leaving})
+	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), *m.roster.own.Load(), leaving})
 	_ = m.conn.Publish(membersSubject, data) // the next beat follows shortly
 }
 

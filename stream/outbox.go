@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,12 +18,50 @@ import (
 
 // Outbox runs the [deliver.Outbox] in the leading process, and lets every process reach it.
 type Outbox struct {
-	local   *deliver.Outbox
-	storage *outboxStorage
+	routing atomic.Pointer[routing]
 	asker   *asker
 
 	mu        sync.Mutex
 	positions map[string]deliver.Position // by subject, as last saved; Failing is sorted
+}
+
+// routing is the outbox of one set of channels and routes.
+type routing struct {
+	*deliver.Outbox
+	storage *outboxStorage
+	inUse   context.Context // ends when another takes its place
+	replace context.CancelFunc
+}
+
+// route has this process deliver through an outbox from now on.
+func (o *Outbox) route(outbox *deliver.Outbox, storage *outboxStorage) {
+	next := &routing{Outbox: outbox, storage: storage}
+	next.inUse, next.replace = context.WithCancel(context.Background())
+	old := o.routing.Swap(next)
+	if old != nil {
+		old.replace()
+	}
+}
+
+func (o *Outbox) storage() *outboxStorage { return o.routing.Load().storage }
+
+// Use replaces this process's channels. What is owed goes to whoever the new routes choose,
+// and an attempt that is under way is made again.
+func (o *Outbox) Use(ctx context.Context, channels []*deliver.Channel) error {
+	storage := *o.storage()
+	storage.recipients = deliver.Recipients(channels)
+	if _, err := storage.Positions(ctx); err != nil { // so that a new recipient misses no notice
+		return busy(err)
+	}
+	o.route(o.routing.Load().Successor(storage.recipients, &storage), &storage)
+	return nil
+}
+
+func (o *Outbox) recipientIDs() (ids []string) {
+	for _, to := range o.storage().recipients {
+		ids = append(ids, to.ID())
+	}
+	return ids
 }
 
 // outboxRequest asks for a replay or, without one, whether the notices have been read up to a place.
@@ -35,22 +74,36 @@ func outboxSubject(leader string) string { return askPrefix + leader + ".outbox"
 
 // run delivers until the context ends.
 func (o *Outbox) run(ctx context.Context, duties *supervisor) error {
-	if err := o.local.HandOver(ctx); err != nil {
-		return err
-	}
 	sub, err := o.asker.conn.Subscribe(outboxSubject(o.asker.roster.self), func(msg *nats.Msg) {
 		go reply(msg, func() ([]byte, error) { return o.answer(ctx, msg.Data) })
 	})
 	if err != nil {
 		return err
 	}
-	queues := map[string]job{}
-	for _, to := range o.storage.recipients {
-		queues["channel "+to.ID()] = func(ctx context.Context) error { return o.local.Run(ctx, to) }
+	for err == nil {
+		err = o.routing.Load().run(ctx, duties)
 	}
-	duties.superviseAll(ctx, queues)
-	<-ctx.Done()
-	return sub.Unsubscribe()
+	return errors.Join(err, sub.Unsubscribe())
+}
+
+// run delivers until the context ends, or returns nil once the routing has been replaced.
+func (r *routing) run(ctx context.Context, duties *supervisor) error {
+	if err := r.HandOver(ctx); err != nil {
+		return err
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(r.inUse, stop)()
+	queues := map[string]job{}
+	for _, to := range r.storage.recipients {
+		queues["channel "+to.ID()] = func(ctx context.Context) error { return r.Run(ctx, to) }
+	}
+	duties.superviseAll(running, queues)
+	<-running.Done()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return r.Retire(ctx)
 }
 
 func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
@@ -58,9 +111,9 @@ func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
 	var state deliver.State
 	err := json.Unmarshal(data, &request)
 	if err == nil && request.Replay != nil {
-		state, err = o.local.Replay(ctx, *request.Replay)
+		state, err = o.routing.Load().Replay(ctx, *request.Replay)
 	} else if err == nil {
-		err = o.local.Reached(request.Reached)
+		err = o.routing.Load().Reached(request.Reached)
 	}
 	if err != nil {
 		return nil, err
@@ -87,11 +140,11 @@ func (o *Outbox) Replay(ctx context.Context, r deliver.Replay) (deliver.State, e
 
 // Channels is [deliver.Outbox.Channels].
 func (o *Outbox) Channels(n alerts.Notice) (names []string, recipients int) {
-	return o.local.Channels(n)
+	return o.routing.Load().Channels(n)
 }
 
 // HasChannels is [deliver.Outbox.HasChannels].
-func (o *Outbox) HasChannels() bool { return o.local.HasChannels() }
+func (o *Outbox) HasChannels() bool { return o.routing.Load().HasChannels() }
 
 // Failing names the channels on which an open alert's latest page has not got through. It does not need the store.
 func (o *Outbox) Failing(alert string) (channels []string) {
@@ -108,7 +161,7 @@ func (o *Outbox) Failing(alert string) (channels []string) {
 
 // watch keeps a copy of every position, for Failing.
 func (o *Outbox) watch(ctx context.Context) error {
-	values, err := o.storage.broker.followKeys(ctx, positionPrefix+">")
+	values, err := o.storage().broker.followKeys(ctx, positionPrefix+">")
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func (p *prober) probe(ctx context.Context) error {
 	if _, err := askProgress.all(ctx, p.log.asker, seq); err != nil {
 		return fmt.Errorf("a partition makes no notices: %w", err)
 	}
-	last, err := p.outbox.storage.Last(ctx)
+	last, err := p.outbox.storage().Last(ctx)
 	if err == nil {
 		_, err = p.outbox.ask(ctx, outboxRequest{Reached: last})
 	}

@@ -34,8 +34,8 @@ type trimmer struct {
 	broker   *broker
 	appender *appender
 	store    Store
-	channels []string
-	age      time.Duration // zero is for ever
+	channels func() []string // the ids of the recipients
+	age      time.Duration   // zero is for ever
 }
 
 func (t *trimmer) run(ctx context.Context) error {
@@ -52,7 +52,7 @@ func (t *trimmer) run(ctx context.Context) error {
 
 // trim drops the messages from before a time that nobody needs any more.
 func (t *trimmer) trim(ctx context.Context, before time.Time) error {
-	checkpointed, delivered, err := t.broker.doneWith(ctx, t.channels)
+	checkpointed, delivered, err := t.broker.doneWith(ctx, t.channels())
 	if err != nil {
 		return err
 	}

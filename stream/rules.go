@@ -49,7 +49,23 @@ func (c *Config) agree(ctx context.Context, rules alerts.Rules) error {
 	})
 	if err == nil && rulesID(c.Settings().Rules) != rulesID(rules) {
 		slog.Warn("this process's alert settings are older than the cluster's, and are not used: " +
-			"give it the newer file or, to go back, restart every process with this one")
+			"give it the newer file or, to go back, give every process this one and reload")
+	}
+	return err
+}
+
+// bring tells the other processes, from the next beat, which rules this one has.
+func (r *roster) bring(rules alerts.Rules) { r.own.Store(new(rulesID(rules))) }
+
+// UseRules puts in force the rules of a file that was reloaded. They count as the latest, even if the hospital has had them before.
+func (c *Config) UseRules(ctx context.Context, rules alerts.Rules) error {
+	err := c.change(ctx, func(s *sharedSettings) error {
+		s.Brought = slices.DeleteFunc(s.Brought, func(id string) bool { return id == rulesID(rules) })
+		s.offerRules(rules, nil)
+		return nil
+	})
+	if err == nil {
+		c.asker.roster.bring(rules)
 	}
 	return err
 }

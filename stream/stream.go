@@ -74,6 +74,8 @@ type Stream struct {
 	Outbox  *Outbox
 	Health  *Health
 
+	Processes *Processes
+
 	broker  *broker
 	stop    context.CancelFunc
 	jobs    sync.WaitGroup
@@ -108,7 +110,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 	// The settings are in the log before this process adds any event, or runs any worker.
 	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
 	err = starting.Do(ctx, func() error {
-		_, err := s.Outbox.storage.Positions(ctx) // so that a new recipient misses no notice
+		_, err := s.Outbox.storage().Positions(ctx) // so that a new recipient misses no notice
 		return errors.Join(err, s.Config.start(ctx, o))
 	})
 	if err != nil {
@@ -136,10 +138,6 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	entries := &appender{broker: b, clock: clock}
 	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
 	recipients := deliver.Recipients(o.Channels)
-	var channels []string
-	for _, to := range recipients {
-		channels = append(channels, to.ID())
-	}
 
 	s := &Stream{broker: b, Clock: clock}
 	s.Outputs = &Outputs{broker: b, store: o.Store}
@@ -149,13 +147,16 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	s.Config = &Config{broker: b, appender: entries, asker: owners, models: models, replay: o.EventClock, settle: s.Log.Settle}
 	s.Notices = &Notices{broker: b}
 	storage := &outboxStorage{Notices: s.Notices, outputs: s.Outputs, recipients: recipients, replay: o.EventClock}
-	s.Outbox = &Outbox{local: deliver.NewOutbox(recipients, storage, o.Metrics), storage: storage, asker: owners, positions: map[string]deliver.Position{}}
+	s.Outbox = &Outbox{asker: owners, positions: map[string]deliver.Position{}}
+	s.Outbox.route(deliver.NewOutbox(recipients, storage, o.Metrics), storage)
+	s.Processes = &Processes{asker: owners}
+	processes.bring(o.Rules)
 	probes := &prober{log: s.Log, outbox: s.Outbox, passed: meters.probed, result: errUnproven}
 	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, store: o.Store, prober: probes, metrics: meters}
 
 	duties := &supervisor{restarts: meters.restarts, everywhere: map[string]job{}, leader: map[string]job{
 		"router":    s.Inbox.route,
-		"retention": (&trimmer{broker: b, appender: entries, store: o.Store, channels: channels, age: o.Retention.Log}).run,
+		"retention": (&trimmer{broker: b, appender: entries, store: o.Store, channels: s.Outbox.recipientIDs, age: o.Retention.Log}).run,
 	}}
 	duties.leader["scrubber"] = (&scrubber{broker: b, log: s.Log, inbox: s.Inbox, age: o.Retention.Log}).run
 	duties.everywhere["ledger"] = func(ctx context.Context) error { return o.Folder.keep(ctx, b) }
@@ -172,7 +173,7 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	duties.leader["outbox"] = func(ctx context.Context) error { return s.Outbox.run(ctx, duties) }
 	duties.everywhere["positions"] = s.Outbox.watch
 	return s, &membership{
-		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions, rules: rulesID(o.Rules),
+		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions,
 		lead: func(ctx context.Context) { duties.superviseAll(ctx, duties.leader) },
 		own: func(ctx context.Context, p partition) {
 			duties.supervise(ctx, "partition "+p.String(), func(ctx context.Context) error {

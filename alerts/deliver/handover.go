@@ -11,10 +11,42 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 )
 
-var errNoHeir = errors.New("the recipient is no longer in use, and no route takes this notice")
+var errNoHeir = errors.New("the recipient is no longer in use for this notice, and no route takes it")
 
-// HandOver passes what is owed to recipients that no longer exist to those that
-// the routes now choose. Call it before Run, while no other process delivers.
+// Retire brings every recipient's position up to the latest notice, and lists as unsent
+// those on the way that it wants. A change of routes then cannot lose one that was not yet read.
+func (o *Outbox) Retire(ctx context.Context) error {
+	last, err := o.storage.Last(ctx)
+	if err != nil {
+		return err
+	}
+	for _, to := range o.recipients {
+		at, err := o.storage.Position(ctx, to.ID())
+		if err != nil {
+			return err
+		}
+		for at.Read < last && len(at.Unsent) < maxUnsent {
+			at.Read++
+			notice, err := o.storage.Get(ctx, at.Read)
+			if err != nil {
+				return err
+			}
+			if to.Wants(notice) {
+				at.Unsent = append(at.Unsent, at.Read)
+			}
+			if notice.State != alerts.Open {
+				at.Failing = without(at.Failing, notice.ID)
+			}
+		}
+		if err := o.storage.Save(ctx, to.ID(), at); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// HandOver passes what is owed to recipients that no longer exist, or that the routes no longer
+// choose for it, to those that they now choose. Call it before Run, while no other process delivers.
 func (o *Outbox) HandOver(ctx context.Context) error {
 	positions, err := o.storage.Positions(ctx)
 	if err != nil {
@@ -27,9 +59,20 @@ func (o *Outbox) HandOver(ctx context.Context) error {
 	if err := o.skipDelivered(ctx, gone, positions); err != nil {
 		return err
 	}
+	for _, to := range o.recipients {
+		at := positions[to.ID()]
+		kept, err := o.handOver(ctx, at, to.Wants, positions)
+		if err == nil && len(kept.Unsent) < len(at.Unsent) {
+			positions[to.ID()] = kept
+			err = o.storage.Save(ctx, to.ID(), kept)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	for id, at := range gone {
 		at.Channel = cmp.Or(at.Channel, id) // format 1 has the name only in the id
-		if err := o.handOver(ctx, at, positions); err != nil {
+		if _, err := o.handOver(ctx, at, func(alerts.Notice) bool { return false }, positions); err != nil {
 			return err
 		}
 		if err := o.storage.Remove(ctx, id); err != nil {
@@ -58,15 +101,18 @@ func (o *Outbox) skipDelivered(ctx context.Context, gone, positions map[string]P
 	return nil
 }
 
-func (o *Outbox) handOver(ctx context.Context, gone Position, positions map[string]Position) error {
+// handOver gives heirs the unsent notices that a recipient does not keep, and returns its position without them.
+func (o *Outbox) handOver(ctx context.Context, from Position, keeps func(alerts.Notice) bool, positions map[string]Position) (Position, error) {
 	var outcomes []Delivery
-	changed := map[string]bool{}
-	for _, seq := range gone.Unsent {
+	kept, changed := from, map[string]bool{}
+	kept.Unsent = nil
+	for _, seq := range from.Unsent {
 		notice, err := o.storage.Get(ctx, seq)
 		if err != nil {
-			return err
+			return from, err
 		}
-		if notice.ID == "" {
+		if notice.ID == "" || keeps(notice) {
+			kept.Unsent = append(kept.Unsent, seq)
 			continue
 		}
 		heirs := o.heirs(notice, func(r Recipient) bool { return positions[r.ID()].New })
@@ -75,14 +121,21 @@ func (o *Outbox) handOver(ctx context.Context, gone Position, positions map[stri
 			at.Unsent, at.Held = append(at.Unsent, seq), max(at.Held, seq)
 			positions[heir.ID()], changed[heir.ID()] = at, true
 		}
-		outcomes = append(outcomes, newDelivery(notice, gone.Channel, gone.Address).passedTo(heirs))
+		if len(heirs) > 0 {
+			kept.Failing = without(kept.Failing, notice.ID)
+		}
+		outcomes = append(outcomes, newDelivery(notice, from.Channel, from.Address).passedTo(heirs))
 	}
 	for id := range changed {
 		if err := o.storage.Save(ctx, id, positions[id]); err != nil {
-			return err
+			return from, err
 		}
 	}
-	return o.storage.Record(ctx, outcomes)
+	return kept, o.storage.Record(ctx, outcomes)
+}
+
+func without(ids []string, id string) []string {
+	return slices.DeleteFunc(slices.Clone(ids), func(other string) bool { return other == id })
 }
 
 // heirs returns the recipients that want a notice: those of them that are preferred, or else all.
@@ -94,7 +147,7 @@ func (o *Outbox) heirs(n alerts.Notice, preferred func(Recipient) bool) []Recipi
 	return all
 }
 
-// passedTo returns the last outcome of a delivery whose recipient has gone.
+// passedTo returns the last outcome of a delivery that its recipient no longer takes.
 func (d Delivery) passedTo(heirs []Recipient) Delivery {
 	if len(heirs) == 0 {
 		return d.after(errNoHeir)

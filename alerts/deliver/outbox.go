@@ -83,6 +83,12 @@ func NewOutbox(recipients []Recipient, storage Storage, metrics prometheus.Regis
 	}
 }
 
+// Successor returns an outbox for other recipients that shares this one's metrics. To change
+// over, stop this one's Runs, call its [Outbox.Retire], and then the successor's [Outbox.HandOver].
+func (o *Outbox) Successor(recipients []Recipient, storage Storage) *Outbox {
+	return &Outbox{recipients: recipients, storage: storage, running: map[string]*queue{}, attempts: o.attempts, unsent: o.unsent}
+}
+
 // Run sends a recipient's notices from its saved position, until Storage fails or
 // the context ends. If two processes run one recipient, notices are sent twice.
 func (o *Outbox) Run(ctx context.Context, to Recipient) error {

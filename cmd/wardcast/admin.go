@@ -19,6 +19,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/api"
+	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/internal/client"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
@@ -101,6 +102,17 @@ type tokenRevokeCommand struct {
 
 func (c *tokenRevokeCommand) Run(ctx context.Context) error {
 	return c.Do(ctx, http.MethodDelete, client.Path(nil, "tokens", c.ID), "", nil, nil)
+}
+
+type configReloadCommand struct{ client.Client }
+
+func (c *configReloadCommand) Run(ctx context.Context) error {
+	var done gateway.Reload
+	if err := c.Post(ctx, "/configuration/reload", nil, &done); err != nil {
+		return err
+	}
+	_, err := fmt.Println(done)
+	return err
 }
 
 // printAnswer prints the JSON at a path, indented.

@@ -30,8 +30,9 @@ type alertCommands struct {
 	} `cmd:"" help:"Watch and answer a running service's alerts."`
 	Rehearse rehearseCommand `cmd:"" help:"Replay history through the alert rules: pages, sensitivity, precision and lead time."`
 	Config   struct {
-		Check configCheckCommand `cmd:"" help:"Check a configuration as serve would, and show who is paged."`
-	} `cmd:"" help:"Check a configuration file."`
+		Check  configCheckCommand  `cmd:"" help:"Check a configuration as serve would, and show who is paged."`
+		Reload configReloadCommand `cmd:"" help:"Have a running service read its configuration again, unless that is wrong."`
+	} `cmd:"" help:"Check a configuration file, or put it in force."`
 }
 
 type consoleFlags struct {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/service"
@@ -84,6 +86,8 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	options.Hangups = make(chan os.Signal, 1)
+	signal.Notify(options.Hangups, syscall.SIGHUP)
 	options.Triage = map[string]*triage.Model{}
 	for _, path := range c.Triage {
 		name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))

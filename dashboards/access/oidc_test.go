@@ -5,6 +5,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -137,6 +138,9 @@ func TestSignInThroughAProvider(t *testing.T) {
 			}
 			if got := s.expect(200, "GET /api/", "Cookie", cookies(end)).Body.String(); got != test.want || next != "/board" {
 				t.Errorf("%s was sent to %s, want %s", got, next, test.want)
+			}
+			if listed, err := s.ProviderSessions(t.Context()); len(listed) != 1 || fmt.Sprint(listed[0].Principal) != test.want {
+				t.Errorf("the sessions are %v, %v", listed, err)
 			}
 			_, _ = s.Revoke(t.Context(), strings.Fields(test.want)[0][1:])
 			s.expect(401, "GET /api/", "Cookie", cookies(end))

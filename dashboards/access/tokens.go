@@ -90,10 +90,19 @@ func (g *Guard) Issue(ctx context.Context, p Principal, life time.Duration) (sec
 
 // Tokens lists the tokens in force, oldest first.
 func (g *Guard) Tokens(ctx context.Context) ([]Token, error) {
+	return g.list(ctx, tokenKind, func(record) bool { return true })
+}
+
+// ProviderSessions lists the sign-ins through the OpenID provider that are in force, oldest first.
+func (g *Guard) ProviderSessions(ctx context.Context) ([]Token, error) {
+	return g.list(ctx, sessionKind, func(r record) bool { return r.IDToken != "" })
+}
+
+func (g *Guard) list(ctx context.Context, k kind, wanted func(record) bool) ([]Token, error) {
 	records, err := g.records(ctx)
 	tokens := []Token{}
 	for key, r := range records {
-		if strings.HasPrefix(key, string(tokenKind)) {
+		if strings.HasPrefix(key, string(k)) && wanted(r) {
 			tokens = append(tokens, r.Token)
 		}
 	}

@@ -2,11 +2,8 @@ package api
 
 import (
 	"context"
-	"net/http"
-	"strings"
 
 	"github.com/wardcast/wardcast/dashboards/access"
-	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -16,6 +13,9 @@ func (s *server) adminRoutes() {
 	add(s, route{"list-tokens", "GET /tokens", admin, "List the tokens in force"}, s.tokens)
 	add(s, route{"create-token", "POST /tokens", admin, "Make a token"}, s.createToken)
 	addRaw(s, route{"revoke-token", "DELETE /tokens/{id}", admin, "End a token, or all tokens and sessions under a name"}, s.revokeToken)
+	add(s, route{"list-sessions", "GET /sessions", admin, "Who is signed in through the OpenID provider"}, s.sessions)
+	add(s, route{"check-configuration", "GET /configuration", admin, "What a reload would change, or why it would be refused"}, plain(s.gateway.Configuration.Check))
+	add(s, route{"reload-configuration", "POST /configuration/reload", admin, "Have every process read its configuration again"}, plain(s.gateway.Configuration.Reload))
 	add(s, route{"list-audit", "GET /audit", admin, "Who viewed or changed what"}, s.audit)
 	addRaw(s, route{"export-events", "GET /export", admin, "The stored events in force, as a file that train reads"}, s.export)
 	add(s, route{"export-patient", "GET /patients/{patient}", admin, "All that is stored about a patient"}, s.exportPatient)
@@ -30,7 +30,7 @@ type TokenList struct {
 }
 
 func (s *server) tokens(ctx context.Context, _ *none) (list TokenList, err error) {
-	list.Tokens, err = s.guard.Tokens(ctx)
+	list.Tokens, err = s.gateway.People.Tokens(ctx)
 	return list, err
 }
 
@@ -47,19 +47,7 @@ type NewToken struct {
 }
 
 func (s *server) createToken(ctx context.Context, in *struct{ Body TokenRequest }) (made NewToken, err error) {
-	life, err := span("for", in.Body.For)
-	if err != nil {
-		return made, err
-	}
-	if in.Body.For != "" && life == 0 {
-		return made, gateway.Refuse(http.StatusUnprocessableEntity, "for: a token must last some time")
-	}
-	if err := in.Body.Check(); err != nil {
-		return made, gateway.Refuse(http.StatusUnprocessableEntity, "%w", err)
-	}
-	made.Secret, made.Token, err = s.guard.Issue(ctx, in.Body.Principal, life.Duration())
-	detail := strings.Join(append([]string{made.ID, made.Name, string(made.Role)}, made.Wards...), " ")
-	s.gateway.Audit.Note(ctx, "create token", detail, gateway.Status(err))
+	made.Secret, made.Token, err = s.gateway.People.Issue(ctx, in.Body.Principal, in.Body.For)
 	return made, err
 }
 
@@ -68,12 +56,17 @@ type tokenInput struct {
 }
 
 func (s *server) revokeToken(ctx context.Context, in *tokenInput) (*none, error) {
-	ended, err := s.guard.Revoke(ctx, in.ID)
-	if ended == 0 && err == nil { // not repeated or audited: it may be a secret, pasted by mistake
-		return nil, gateway.Refuse(http.StatusNotFound, "no token or session has that id or name")
-	}
-	s.gateway.Audit.Note(ctx, "revoke token", in.ID, gateway.Status(err))
-	return nil, err
+	return nil, s.gateway.People.Revoke(ctx, in.ID)
+}
+
+// SessionList is the sign-ins through the OpenID provider that are in force.
+type SessionList struct {
+	Sessions []access.Token `json:"sessions"`
+}
+
+func (s *server) sessions(ctx context.Context, _ *none) (list SessionList, err error) {
+	list.Sessions, err = s.gateway.People.Sessions(ctx)
+	return list, err
 }
 
 type auditInput struct {

@@ -25,26 +25,25 @@ import (
 // server is the API under construction, and what its routes call.
 type server struct {
 	gateway *gateway.Gateway
-	guard   *access.Guard
 	api     huma.API
 	tag     string // of the routes being added
 }
 
 // New returns the API's handler, which must stand behind [access.Guard.Protect].
-func New(g *gateway.Gateway, guard *access.Guard) http.Handler {
+func New(g *gateway.Gateway) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		access.Refuse(w, http.StatusNotFound, "no route takes "+r.Method+" here; /openapi.json lists them")
 	})
-	build(mux, g, guard)
+	build(mux, g)
 	return mux
 }
 
 // Describe returns what /openapi.json serves.
-func Describe() *huma.OpenAPI { return build(http.NewServeMux(), &gateway.Gateway{}, nil).OpenAPI() }
+func Describe() *huma.OpenAPI { return build(http.NewServeMux(), &gateway.Gateway{}).OpenAPI() }
 
-func build(mux *http.ServeMux, g *gateway.Gateway, guard *access.Guard) huma.API {
-	s := &server{gateway: g, guard: guard, api: humago.New(mux, config())}
+func build(mux *http.ServeMux, g *gateway.Gateway) huma.API {
+	s := &server{gateway: g, api: humago.New(mux, config())}
 	s.api.UseMiddleware(func(ctx huma.Context, next func(huma.Context)) {
 		r, _ := humago.Unwrap(ctx)
 		segment.Restore(r)

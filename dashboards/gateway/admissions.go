@@ -151,7 +151,7 @@ func describe(stay monitor.Summary) string {
 
 // placeDoubts describes a ward that nothing else names, or a bed that another stay has.
 func (a *Admissions) placeDoubts(ctx context.Context, census []monitor.Summary, stay string, to clinical.Place) []string {
-	_, known := a.hospital.Capacity.Wards[to.Ward]
+	_, known := a.hospital.Capacity().Wards[to.Ward]
 	known = known || slices.Contains(access.From(ctx).Wards, to.Ward)
 	for _, other := range census {
 		known = known || other.Ward == to.Ward

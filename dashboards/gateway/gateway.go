@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -29,6 +30,10 @@ type Gateway struct {
 	Patients   *Patients
 	Exports    *Exports
 	Health     *Health
+
+	People        *People
+	Configuration *Configuration
+	Setup         *Setup
 }
 
 // Options are the parts of the running service. Each subject declares the methods that it calls.
@@ -64,9 +69,14 @@ type Options struct {
 	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
 	Reader    *ingest.Reader
 	Triage    map[string]*triage.Model // by name
-	Capacity  planning.Capacity
+	Capacity  func() planning.Capacity
 	Zone      *time.Location
 	Simulated bool
+
+	Guard    guard
+	Reloader reloader
+	Beds     func(context.Context) (monitor.Wards, error)
+	Started  Started
 }
 
 // New gives each subject the parts that it uses.
@@ -90,13 +100,19 @@ func New(o Options) *Gateway {
 		Patients:   &Patients{audit: audit, reader: o.Reader, eraser: o.Log, store: o.Store, progress: progress},
 		Exports:    &Exports{audit: audit, progress: progress, secrets: o.Secrets, store: o.Store},
 		Health:     &Health{audit: audit, pipeline: o.Health},
+
+		People:        &People{audit: audit, guard: o.Guard},
+		Configuration: &Configuration{audit: audit, reloader: o.Reloader},
+		Setup: &Setup{
+			audit: audit, hospital: hospital, started: o.Started, guard: o.Guard, beds: o.Beds, live: o.Queries, store: o.Store, progress: progress,
+		},
 	}
 }
 
 // Hospital holds the facts that pages are drawn with. None is about a patient, so reading them needs no right.
 type Hospital struct {
 	Catalogue *clinical.Catalogue
-	Capacity  planning.Capacity
+	Capacity  func() planning.Capacity
 	Zone      *time.Location
 	Simulated bool // the patients are not real
 

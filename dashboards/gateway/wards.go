@@ -60,7 +60,7 @@ func (w *Wards) List(ctx context.Context) (wards []Ward, err error) {
 	stays, err := w.live.Census(ctx, "")
 	for name, t := range w.count(stays, w.hospital.Now()).Wards {
 		ward := Ward{Name: name, Patients: t.Patients, ICU: t.ICU, Severity: t.Grades, Alerts: t.Alerts}
-		if beds, ok := w.hospital.Capacity.Wards[name]; ok {
+		if beds, ok := w.hospital.Capacity().Wards[name]; ok {
 			ward.Capacity = &beds
 		}
 		wards = append(wards, ward)
@@ -89,7 +89,7 @@ func (w *Wards) Totals(ctx context.Context) (Totals, error) {
 
 func (w *Wards) count(stays []monitor.Summary, now time.Time) Totals {
 	totals := Totals{Wards: map[string]Tally{}}
-	for name := range w.hospital.Capacity.Wards {
+	for name := range w.hospital.Capacity().Wards {
 		totals.Wards[name] = Tally{}
 	}
 	for i := range stays {

@@ -102,7 +102,8 @@ func TestEveryPageIsAccessible(t *testing.T) {
 
 	_, set, _ := strings.Cut(h.get("/stays/1").text, `href="/stays/1/sets/`)
 	set, _, _ = strings.Cut(set, `"`)
-	blanks := strings.NewReplacer("GET ", "", "{$}", "", "{stay}", "1", "{set}", html.UnescapeString(set), "{id}", h.alertOf("1").ID)
+	test := strings.TrimPrefix(h.post(303, "/admin/paging", "ward=east&priority=low").text, "/admin/paging/")
+	blanks := strings.NewReplacer("GET ", "", "{$}", "", "{stay}", "1", "{test}", test, "{set}", html.UnescapeString(set), "{id}", h.alertOf("1").ID)
 	site := pages.New(gateway.New(gateway.Options{Zone: time.UTC, Reader: &ingest.Reader{Catalogue: clinical.Standard()}}), pages.Options{})
 	for _, route := range append(site.Routes(), "GET /no-such-page") {
 		if !strings.HasPrefix(route, "GET ") || strings.HasPrefix(route, "GET /static/") {

@@ -37,7 +37,7 @@ func (s *Site) overview(r *http.Request) (view, error) {
 		Wards []wardCard
 	}{Tally: totals.Tally, Model: s.hospital.Model() != nil}
 	for _, name := range slices.Sorted(maps.Keys(totals.Wards)) {
-		page.Wards = append(page.Wards, wardCard{totals.Wards[name], name, s.hospital.Capacity.Wards[name], access.From(r.Context()).Sees(name)})
+		page.Wards = append(page.Wards, wardCard{totals.Wards[name], name, s.hospital.Capacity().Wards[name], access.From(r.Context()).Sees(name)})
 	}
 	return view{template: "overview", title: "Hospital", section: "/wards", data: page, live: true}, err
 }

@@ -83,6 +83,7 @@ func New(g *gateway.Gateway, o Options) *Site {
 		"POST /feeds/redeliver":      s.serve(s.redeliver),
 	}
 	maps.Copy(s.routes, s.entryRoutes())
+	maps.Copy(s.routes, s.adminRoutes())
 	for pattern, handler := range s.routes {
 		s.mux.Handle(pattern, handler)
 	}
@@ -166,6 +167,7 @@ type frame struct {
 	Replay    bool // the clock follows the events
 	Proposal  bool // the viewer could promote a model
 	Main      template.HTML
+	Empty     *emptyService
 }
 
 type link struct {
@@ -188,6 +190,9 @@ func (s *Site) write(w http.ResponseWriter, r *http.Request, v view) {
 		Title: v.title, Who: who, Links: s.navigation(who, v.section), Main: main, Address: access.Origin(r),
 		Clock: s.clock(), Zone: cmp.Or(s.hospital.Now(), time.Now()).In(s.hospital.Zone).Format("MST"),
 		Simulated: s.hospital.Simulated, Replay: s.hospital.Replaying(), Proposal: s.hospital.Proposes() && who.Can(access.Administer),
+	}
+	if v.status == 0 && v.template != checklistTemplate {
+		f.Empty = s.emptyService(r.Context())
 	}
 	if v.live && r.Method == http.MethodGet {
 		f.Live = r.URL.RequestURI()
@@ -219,6 +224,7 @@ func (s *Site) navigation(who access.Principal, current string) []link {
 		{"Triage", "/triage", access.ViewPatients},
 		{"Model", "/model", access.ViewTotals},
 		{"Feeds", "/feeds", access.Administer},
+		{"Admin", "/admin", access.Administer},
 	} {
 		if who.Can(section.right) && (section.path != "/triage" || s.gateway.Triage.Offered()) {
 			links = append(links, link{section.text, section.path, section.path == current})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -20,13 +21,16 @@ type Site struct {
 	// Notes holds what the readers remember between reads, such as FHIR resources that others refer to.
 	Notes Recent[string, any]
 
-	standard *Sender
-	senders  map[string]*Sender
-
-	clocks clockMemory
+	mappings atomic.Pointer[mappings]
+	clocks   clockMemory
 
 	mu       sync.Mutex
 	ownUnits map[string]string // the unit in which each variable outside the catalogue first came
+}
+
+type mappings struct {
+	standard *Sender
+	senders  map[string]*Sender
 }
 
 // Sender is a Mapping, checked and ready.
@@ -46,29 +50,39 @@ type Sender struct {
 
 // NewSite checks the mappings. Each of senders adds to the standard one.
 func NewSite(catalogue *clinical.Catalogue, standard Mapping, senders map[string]Mapping) (*Site, error) {
-	s := &Site{Catalogue: catalogue, senders: map[string]*Sender{}, ownUnits: map[string]string{}}
+	s := &Site{Catalogue: catalogue, ownUnits: map[string]string{}}
 	s.Notes.Size = MaxNotes
-	var err error
-	if s.standard, err = s.compile(standard.Over(Mapping{})); err != nil {
+	if err := s.Remap(standard, senders); err != nil {
 		return nil, err
-	}
-	for name, m := range senders {
-		if s.senders[fold(name)], err = s.compile(m.Over(standard)); err != nil {
-			return nil, fmt.Errorf("sender %s: %w", name, err)
-		}
-		s.senders[fold(name)].OwnZone = m.Zone != ""
 	}
 	return s, nil
 }
 
+// Remap replaces the mappings, unless the new ones are wrong. The Site keeps all that it remembers.
+func (s *Site) Remap(standard Mapping, senders map[string]Mapping) (err error) {
+	next := &mappings{senders: map[string]*Sender{}}
+	if next.standard, err = s.compile(standard.Over(Mapping{})); err != nil {
+		return err
+	}
+	for name, m := range senders {
+		if next.senders[fold(name)], err = s.compile(m.Over(standard)); err != nil {
+			return fmt.Errorf("sender %s: %w", name, err)
+		}
+		next.senders[fold(name)].OwnZone = m.Zone != ""
+	}
+	s.mappings.Store(next)
+	return nil
+}
+
 // Sender returns the mapping under the first of names that has one, or else the standard one.
 func (s *Site) Sender(names ...string) *Sender {
+	current := s.mappings.Load()
 	for _, name := range names {
-		if sender := s.senders[fold(name)]; sender != nil {
+		if sender := current.senders[fold(name)]; sender != nil {
 			return sender
 		}
 	}
-	return s.standard
+	return current.standard
 }
 
 func (s *Site) compile(m Mapping) (*Sender, error) {

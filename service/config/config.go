@@ -21,6 +21,8 @@ import (
 
 // Config is a checked configuration, with defaults filled in.
 type Config struct {
+	// Path is the file that it was read from, if any.
+	Path string `yaml:"-"`
 	// Zone is the hospital's: pages show times in it.
 	Zone  *time.Location `yaml:"-"`
 	Rules alerts.Rules   `yaml:"-"`
@@ -106,5 +108,6 @@ func load(path string, strict bool, skip ...string) (*Config, error) {
 	if err := doc.err(); err != nil {
 		return nil, err
 	}
+	f.Path = path
 	return &f.Config, nil
 }

@@ -14,8 +14,9 @@ const heartbeatInterval = 30 * time.Second
 
 // Heartbeat checks regularly that an event would page, and each time that it would, fetches an
 // outside watcher's address, if there is one. The watcher raises the alarm when the requests stop.
-func Heartbeat(ctx context.Context, ready func(context.Context) error, address string) error {
+func Heartbeat(ctx context.Context, ready func(context.Context) error, watcher func() string) error {
 	guard(ctx, heartbeatInterval, "paging", func(ctx context.Context) error {
+		address := watcher()
 		if err := ready(ctx); err != nil || address == "" {
 			return err
 		}

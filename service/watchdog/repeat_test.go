@@ -48,7 +48,7 @@ func TestNoHeartbeatWhileAnEventWouldNotPage(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
 	asked := false
-	_ = Heartbeat(ctx, func(context.Context) error { asked = true; return errors.New("down") }, web.URL+"/beat")
+	_ = Heartbeat(ctx, func(context.Context) error { asked = true; return errors.New("down") }, func() string { return web.URL + "/beat" })
 	if !asked || len(web.Taken("/beat")) > 0 {
 		t.Errorf("asked %v, %d beats", asked, len(web.Taken("/beat")))
 	}

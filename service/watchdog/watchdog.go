@@ -32,7 +32,7 @@ type Watchdog struct {
 	Judge     *Judge
 	Wards     func(context.Context) (monitor.Wards, error)
 	Occupancy func(context.Context, planning.Query) (*planning.Result, error)
-	Capacity  planning.Capacity
+	Capacity  func() planning.Capacity
 	Senders   *Senders // may be nil
 	// Unaided is Occupancy as it would be with no model.
 	Unaided func(context.Context, planning.Query) (*planning.Result, error)
@@ -122,7 +122,7 @@ func (w *Watchdog) watchFeeds(ctx context.Context) error {
 
 // watchBeds warns planners of overflow, and stores a forecast each hour to be compared with what happens.
 func (w *Watchdog) watchBeds(ctx context.Context) error {
-	capacity, now := w.Capacity, w.Now()
+	capacity, now := w.Capacity(), w.Now()
 	due := now.Truncate(time.Hour).After(w.occupancyStored)
 	if now.IsZero() || !due && len(capacity.Wards)+capacity.ICU+capacity.Hospital == 0 {
 		return nil
