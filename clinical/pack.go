@@ -156,6 +156,9 @@ func Unpack(events []Event, data []byte) ([]Event, error) {
 		if u.damaged {
 			return events, errors.New("packed events are damaged")
 		}
+		if data[0] == 1 { // it does not tell a report's time from a message's, and only a report's makes an old result news
+			e.Relayed = !e.Issued.IsZero()
+		}
 		events = append(events, e)
 	}
 	return events, nil

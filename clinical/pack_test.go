@@ -3,6 +3,7 @@ package clinical
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -30,4 +31,20 @@ func FuzzUnpack(f *testing.F) {
 			t.Errorf("%d events came back as %d, %v", len(events), len(again), err)
 		}
 	})
+}
+
+// The first release dated an alert, and so made its id, by its result's own time. A replay of its log must do the same.
+func TestAnIssueTimeOfVersion1IsNoReportTime(t *testing.T) {
+	taken := time.Date(2020, 2, 1, 9, 0, 0, 0, time.UTC)
+	packed := Pack(slices.Values([]Event{{Time: taken, Issued: taken.Add(Week), Patient: "p", Kind: Observation, Code: "potassium", Value: Number(7)}}))
+	for version, want := range map[byte]time.Time{1: taken, 2: taken.Add(Week)} {
+		packed[0] = version
+		events, err := Unpack(nil, packed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if changes, _ := NewRecord("p").Apply(events[0]); !changes[0].Reported.Equal(want) {
+			t.Errorf("version %d: reported at %v, want %v", version, changes[0].Reported, want)
+		}
+	}
 }
