@@ -1,18 +1,31 @@
 package clinical
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-// WholeOrder ends the ID of a retraction that cancels an order. "A/#all" withdraws
-// every result "A/…" that was not issued after it. Vitals stay, since a device
-// sends all of its readings under one order.
+// WholeOrder marks the ID of a retraction that cancels an order. "A/#all" withdraws
+// every result "A/…" that was not issued after it, and "A/#all/B" spares those of a
+// Panel other than B. Vitals stay, since a device sends all of its readings under one order.
 const WholeOrder = "#all"
+
+// cancellation returns the start of the IDs that a fact cancels, and the panel if it names one.
+func (f *fact) cancellation() (order, panel string, ok bool) {
+	order, rest, ok := strings.Cut(f.current.ID, WholeOrder)
+	panel, named := strings.CutPrefix(rest, "/")
+	return order, panel, ok && strings.HasSuffix(order, "/") && (named || rest == "")
+}
 
 // settleOrder brings into or out of force the results that a changed fact cancels, or the fact itself.
 func (r *Record) settleOrder(changed *fact) {
-	order, cancels := strings.CutSuffix(changed.current.ID, WholeOrder)
+	order, _, cancels := changed.cancellation()
 	if !cancels {
 		r.settleResult(changed)
 		return
+	}
+	if !slices.Contains(r.cancellations, changed) {
+		r.cancellations = append(r.cancellations, changed)
 	}
 	for _, f := range r.facts {
 		if strings.HasPrefix(f.current.ID, order) {
@@ -22,26 +35,26 @@ func (r *Record) settleOrder(changed *fact) {
 }
 
 func (r *Record) settleResult(f *fact) {
-	if cancelled := r.isCancelled(&f.current); cancelled != f.cancelled {
+	cancelled := slices.ContainsFunc(r.cancellations, func(c *fact) bool { return c.cancels(&f.current) })
+	if cancelled != f.cancelled {
 		r.enforce(f, -revocableEvent)
 		f.cancelled = cancelled
 		r.enforce(f, revocableEvent)
 	}
 }
 
-func (r *Record) isCancelled(e *Event) bool {
-	if e.Kind != Observation && e.Kind != Unusable {
+// cancels reports whether a cancellation withdraws an event.
+func (f *fact) cancels(e *Event) bool {
+	order, panel, _ := f.cancellation()
+	result, inOrder := strings.CutPrefix(e.ID, order)
+	switch c := &f.current; {
+	case !inOrder, !c.Retracted, c.Patient != e.Patient, e.Kind != Observation && e.Kind != Unusable:
+		return false
+	case !c.undated() && e.Issued.After(c.Issued):
+		return false
+	case panel != "" && e.Panel != "" && e.Panel != panel && !strings.HasPrefix(result, panel+"/"):
 		return false
 	}
-	for i := range len(e.ID) {
-		if e.ID[i] != '/' {
-			continue
-		}
-		order := r.facts[factKey{e.Patient, e.ID[:i+1] + WholeOrder}]
-		if order != nil && order.current.Retracted && (order.current.undated() || !e.Issued.After(order.current.Issued)) {
-			v := Standard().Find(e.Code)
-			return v == nil || v.Group == LabGroup
-		}
-	}
-	return false
+	v := Standard().Find(e.Code)
+	return v == nil || v.Group == LabGroup
 }

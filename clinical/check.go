@@ -60,11 +60,11 @@ func (c *Catalogue) Check(e *Event) error {
 	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity, not %q", e.Kind)
 }
 
-var textFields = [...]string{"kind", "code", "unit", "value", "patient", "stay", "ward", "bed", "name", "id"}
+var textFields = [...]string{"kind", "code", "unit", "value", "patient", "stay", "ward", "bed", "name", "id", "panel"}
 
 // checkFields makes the checks that are the same for every kind of event.
 func (e *Event) checkFields() error {
-	for i, text := range [len(textFields)]string{string(e.Kind), e.Code, e.Unit, e.Value.Word(), e.Patient, e.Stay, e.Ward, e.Bed, e.Name, e.ID} {
+	for i, text := range [len(textFields)]string{string(e.Kind), e.Code, e.Unit, e.Value.Word(), e.Patient, e.Stay, e.Ward, e.Bed, e.Name, e.ID, e.Panel} {
 		if text != "" && (len(text) > MaxText || !utf8.ValidString(text)) {
 			return fmt.Errorf("%s must be UTF-8 text of at most %d bytes", textFields[i], MaxText)
 		}

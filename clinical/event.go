@@ -76,6 +76,8 @@ type Event struct {
 	Issued time.Time `json:"issued,omitzero"`
 	// Relayed says that Issued is only when a message was sent, and not when the result was reported.
 	Relayed bool `json:"relayed,omitzero" doc:"Issued is when the message was sent, not when the result was reported"`
+	// Panel is the test or set of tests that was ordered, where several may share an order number: see [WholeOrder].
+	Panel string `json:"panel,omitempty"`
 
 	// By is the person who entered the event by hand. It is empty in a feed's.
 	By string `json:"by,omitempty"`
@@ -108,7 +110,7 @@ func (e *Event) same(other *Event) bool {
 	if !a.Time.Equal(b.Time) || !a.Issued.Equal(b.Issued) {
 		return false
 	}
-	a.Time, a.Issued, a.Relayed, a.Received = b.Time, b.Issued, b.Relayed, b.Received
+	a.Time, a.Issued, a.Relayed, a.Panel, a.Received = b.Time, b.Issued, b.Relayed, b.Panel, b.Received
 	return a == b
 }
 

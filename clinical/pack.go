@@ -31,8 +31,9 @@ const (
 	firstTextBit
 	firstTimeBit = firstTextBit << 10
 	retractedBit = firstTimeBit << 3
-	relayedBit   = retractedBit << 1 // since version 2, as is the next
+	relayedBit   = retractedBit << 1 // since version 2, as are the next
 	byBit        = relayedBit << 1
+	panelBit     = byBit << 1
 )
 
 func (e *Event) texts() [10]*string {
@@ -99,6 +100,10 @@ func (p *Packer) Add(e *Event) {
 	if e.By != p.last.By {
 		mask |= byBit
 		p.text(e.By)
+	}
+	if e.Panel != p.last.Panel {
+		mask |= panelBit
+		p.text(e.Panel)
 	}
 	if e.Retracted {
 		mask |= retractedBit
@@ -188,6 +193,9 @@ func (u *unpacker) next(e *Event) {
 	}
 	if mask&byBit != 0 {
 		e.By = u.text()
+	}
+	if mask&panelBit != 0 {
+		e.Panel = u.text()
 	}
 	e.Retracted, e.Relayed = mask&retractedBit != 0, mask&relayedBit != 0
 }

@@ -30,24 +30,25 @@ type Change struct {
 type Record struct {
 	Patient string
 
-	charts    []*Chart // in order of admission
-	past      past
-	unsorted  bool              // charts may be out of order
-	numbered  map[string]*Chart // charts by stay number
-	stayless  *Chart            // holds the readings that name no stay, if there are any
-	moves     []Event           // in the order of compareMoves
-	renamed   bool              // a move may renumber or reassign a stay
-	cancelled time.Time         // the latest time in any cancellation of a move
-	batch     batch
-	plotter   plotter
-	owners    map[string]string // by stay number, the patient to whom a stay was reassigned
-	numbers   map[string]string // by a stay's former number, its present one
-	merges    []Event           // of other patients into this one
-	identity  Event
-	struck    []Event // readings that may never be in force
-	facts     map[factKey]*fact
-	amended   map[string]bool // the families of facts that hold an amendment
-	changes   []Change
+	charts        []*Chart // in order of admission
+	past          past
+	unsorted      bool              // charts may be out of order
+	numbered      map[string]*Chart // charts by stay number
+	stayless      *Chart            // holds the readings that name no stay, if there are any
+	moves         []Event           // in the order of compareMoves
+	renamed       bool              // a move may renumber or reassign a stay
+	cancelled     time.Time         // the latest time in any cancellation of a move
+	batch         batch
+	plotter       plotter
+	owners        map[string]string // by stay number, the patient to whom a stay was reassigned
+	numbers       map[string]string // by a stay's former number, its present one
+	merges        []Event           // of other patients into this one
+	identity      Event
+	struck        []Event // readings that may never be in force
+	facts         map[factKey]*fact
+	amended       map[string]bool // the families of facts that hold an amendment
+	cancellations []*fact         // of orders
+	changes       []Change
 }
 
 // NewRecord returns a patient's empty record.

@@ -16,7 +16,7 @@ import (
 // substances gives the molar mass and the charge of what is measured both by mass and by amount.
 var substances = map[string][2]float64{
 	"sodium": {22.990, 1}, "potassium": {39.098, 1}, "chloride": {35.45, 1}, "bicarbonate": {61.017, 1},
-	"calcium": {40.078, 2}, "magnesium": {24.305, 2}, "phosphate": {30.974, 0}, "creatinine": {113.12, 0},
+	"calcium": {40.078, 2}, "ionised_calcium": {40.078, 2}, "magnesium": {24.305, 2}, "phosphate": {30.974, 0}, "creatinine": {113.12, 0},
 	"bun": {28.014, 0}, "urea": {60.06, 0}, "glucose": {180.16, 0}, "lactate": {90.08, 1},
 	"cholesterol": {386.65, 0}, "bilirubin": {584.66, 0}, "hemoglobin": {16114.5, 0},
 }
@@ -50,7 +50,7 @@ func TestUnitsAgreeWithUCUM(t *testing.T) {
 		}
 		for _, unit := range units {
 			conversion, err := v.conversion(unit)
-			if err != nil || unit == "G/L" || v.Name == "ph" { // G/L is 10*9/L in laboratories, and gauss a litre in UCUM
+			if err != nil || unit == "G/L" || v.Unit == "[pH]" { // G/L is 10*9/L in laboratories, and gauss a litre in UCUM
 				continue
 			}
 			questions = append(questions, question{unit, v.Unit, 100, substances[v.Name][0], substances[v.Name][1], v.Name, (100 - conversion.Offset) * conversion.Factor})

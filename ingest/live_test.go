@@ -190,3 +190,30 @@ func TestReportTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestDoubtfulResultsMarkTheChart(t *testing.T) {
+	flagged := func(code, flag string) string { return oru("0905", "OBX|1|NM|"+code+"||7.3|mmol/L||"+flag) }
+	for name, c := range map[string]struct{ input, marked string }{
+		"an unmapped critical result": {flagged("L1^Potassium", "HH"), "02-01T09:00 potassium"},
+		"an unlisted standard code":   {flagged("12813-2^Potassium in Serum, 2nd specimen^LN", "HH"), "02-01T09:00 potassium"},
+		"in FHIR":                     {observation(`"code":{"coding":[{"code":"L1","display":"Potassium"}]},"interpretation":[{"coding":[{"code":"HH"}]}],` + amount(7.3)), "02-01T09:00 potassium"},
+		"one that is not critical":    {flagged("L1^Potassium", "H"), ""},
+		"one of urine":                {flagged("L1^Potassium", "HH") + "SPM|1|||UR\r", ""},
+		"an old result with a bad time": {
+			message("ORU^R01", "0905", "PID|||p", segment("OBR", map[int]string{7: "00000000", 22: "202001050800"}), "OBX|1|NM|k||4"), "01-05T08:00 potassium",
+		},
+	} {
+		var got ingest.Batch
+		must(t, newFeed("UTC").ReadBytes([]byte(c.input), "in", ingest.Detect, &got))
+		var marks []string
+		for _, e := range got.Events {
+			if e.Kind != clinical.Unusable {
+				t.Errorf("%s: charted %+v", name, e)
+			}
+			marks = append(marks, e.Time.UTC().Format("01-02T15:04 ")+e.Code)
+		}
+		if strings.Join(marks, ", ") != c.marked || len(got.Rejections) != 1 {
+			t.Errorf("%s: marked %q, want %q; rejected %+v", name, marks, c.marked, got.Rejections)
+		}
+	}
+}

@@ -85,7 +85,7 @@ func AppendJSON(b []byte, e *clinical.Event) []byte {
 	}
 	for _, member := range [...][2]string{
 		{"stay", e.Stay}, {"kind", string(e.Kind)}, {"code", e.Code}, {"unit", e.Unit}, {"ward", e.Ward}, {"level", string(e.Level)},
-		{"id", e.ID}, {"status", status(e)}, {"bed", e.Bed}, {"name", e.Name},
+		{"id", e.ID}, {"status", status(e)}, {"bed", e.Bed}, {"name", e.Name}, {"panel", e.Panel},
 	} {
 		if member[1] != "" {
 			b = appendText(append(append(append(b, `,"`...), member[0]...), `":`...), member[1])

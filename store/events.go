@@ -141,7 +141,7 @@ func scanChunk(events []event, row scanner) ([]event, error) {
 	return clinical.Unpack(events, packed)
 }
 
-const eventColumns = "patient, stay, time_us, kind, code, number, comparator, word, unit, ward, level, bed, name, id, issued_us, retracted, received_us, relayed, who"
+const eventColumns = "patient, stay, time_us, kind, code, number, comparator, word, unit, ward, level, bed, name, id, issued_us, retracted, received_us, relayed, who, panel"
 
 func scanEvent(events []event, row scanner) ([]event, error) {
 	var (
@@ -152,7 +152,7 @@ func scanEvent(events []event, row scanner) ([]event, error) {
 		at, issued, retracted, received int64
 	)
 	err := row.Scan(&e.Patient, &e.Stay, &at, (*string)(&e.Kind), &e.Code, &x, &comparator, &word, &e.Unit,
-		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received, &relayed, &e.By)
+		&e.Ward, (*string)(&e.Level), &e.Bed, &e.Name, &e.ID, &issued, &retracted, &received, &relayed, &e.By, &e.Panel)
 	e.Time, e.Issued, e.Received, e.Retracted = fromMicros(at), fromMicros(issued), fromMicros(received), retracted != 0
 	e.Value, e.Relayed = clinical.Word(word), relayed != 0
 	if x != nil {

@@ -53,6 +53,7 @@ var eventRows = newTable(schema{name: "events", key: "patient, time_us, fingerpr
 	integer("fingerprint", fingerprint),
 	flag("relayed", func(e *event) bool { return e.Relayed }),
 	text("who", func(e *event) string { return e.By }),
+	text("panel", func(e *event) string { return e.Panel }),
 )
 
 var (

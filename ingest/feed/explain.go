@@ -81,13 +81,56 @@ func (o *Output) Explain(r Result) (entry Code, ok bool) {
 	}
 	switch {
 	case standard != "" && (byCode == nil || byCode.Name == standard):
-		return *cmp.Or(byCode, &Code{Name: standard}), !r.contradicts(standard, labels)
+		entry = *cmp.Or(byCode, &Code{Name: standard})
+		entry.Name = r.Narrow(standard, labels...)
+		return entry, !r.contradicts(entry.Name, labels)
 	case byCode != nil:
-		return *byCode, !Result{Specimen: r.Specimen}.RulesOut(byCode.Name, standardLabels...)
+		entry, r = *byCode, Result{Specimen: r.Specimen}
+		entry.Name = r.Narrow(entry.Name, standardLabels...)
+		return entry, !r.RulesOut(entry.Name, standardLabels...)
 	case local == "" || hasStandard && !namesInBlood(standardLabels, local):
 		return Code{}, false
 	}
+	local = r.Narrow(local, labels...)
 	return Code{Name: local}, !r.RulesOut(local, labels...)
+}
+
+// Narrow returns the variable of a result that is named like a broader one: venous pH, or ionised calcium.
+func (r Result) Narrow(variable string, labels ...string) string {
+	if variable != "ph" && variable != "calcium" {
+		return variable
+	}
+	own := tokens(slices.Concat(labels, r.Specimen, []string{r.Detail})...)
+	switch {
+	case variable == "calcium" && ionised.hasAny(own):
+		return "ionised_calcium"
+	case variable == "ph" && (venous.hasAny(own) || !arterial.hasAny(own) && venous.hasAny(tokens(r.Order))):
+		return "venous_ph"
+	}
+	return variable
+}
+
+// Resembles returns the variable that the label of an unexplained result names, if the sender flags the result as critical.
+// A label is not enough to chart a value by, but it is enough to ask the ward to look.
+func (o *Output) Resembles(r Result, flags []string) (entry Code, ok bool) {
+	if !slices.ContainsFunc(flags, func(flag string) bool { return flag == "HH" || flag == "LL" || flag == "AA" }) || o.Sender.OtherCodes == Ignore {
+		return Code{}, false
+	}
+	for _, c := range r.Codings {
+		if o.Mapped(c.Code, c.Label) != nil {
+			return Code{}, false
+		}
+	}
+	for _, c := range r.Codings {
+		name := o.Known(clinical.Observation, c.Label)
+		if first := tokens(c.Label); name == "" && len(first) > 0 && namesInBlood([]string{c.Label}, o.Known(clinical.Observation, first[0])) {
+			name = o.Known(clinical.Observation, first[0])
+		}
+		if name = r.Narrow(name, c.Label); name != "" && !r.RulesOut(name, c.Label) {
+			return Code{Name: name}, true
+		}
+	}
+	return Code{}, false
 }
 
 // namesInBlood reports whether a label, such as "Potassium [Moles/volume] in Serum", names a variable in blood.
@@ -106,7 +149,7 @@ func namesInBlood(labels []string, variable string) bool {
 // can be left open by such a code: whose the reading is, and whether blood is arterial.
 func (r Result) contradicts(variable string, labels []string) bool {
 	said := tokens(slices.Concat(labels, r.Specimen, []string{r.Detail})...)
-	return ofFetus.hasAny(said) || variable != "ph" && arterialOnly[variable] && venous.hasAny(said)
+	return ofFetus.hasAny(said) || arterialOnly[variable] && venous.hasAny(said)
 }
 
 // RulesOut reports whether the specimen, the labels or the order show that a result
@@ -165,7 +208,9 @@ var (
 		gast spt mar drn drain bifl bile pafl 122575003 258450006 309051001 119339001 119342007 168139001 122571007 119332005`)
 	ofFetus      = newWordSet("fetal foetal fetus foetus fhr cord umbilical bldco umb fblood 122556008")
 	venous       = newWordSet("venous ven bldv vbg svo2 scvo2 pvo2 pvco2 122555007")
-	arterialOnly = newWordSet("ph pao2 paco2 spo2")
+	arterial     = newWordSet("arterial art blda abg")
+	arterialOnly = newWordSet("pao2 paco2 spo2")
+	ionised      = newWordSet("ionised ionized ionisiert ionisé ionic ion free ica ca++ ca2+")
 	notMeasured  = newWordSet("target goal alarm limit")
 
 	// otherMeaning holds, for a variable, the words that name some other measurement.
@@ -180,7 +225,7 @@ var (
 		"temperature":  newWordSet("specimen sample room ambient storage transport incubator humidifier dialysate"),
 		"hemoglobin":   newWordSet("a1c hba1c a2 glycated free corpuscular electrophoresis"),
 		"potassium":    newWordSet("vitamin kell antigen"),
-		"calcium":      newWordSet("ionised ionized ionisiert ionisé ionic ion free ica ca++ ca2+ antigen"),
+		"calcium":      newWordSet("antigen"),
 		"magnesium":    newWordSet("ionised ionized"),
 		"chloride":     newWordSet("clearance"),
 		"creatinine":   newWordSet("clearance ratio kinase"),

@@ -183,7 +183,8 @@ func (o *observation) readResult(e clinical.Event, v *result, isComponent bool) 
 			return
 		}
 	}
-	entry, ok := o.Explain(o.describe(v))
+	described := o.describe(v)
+	entry, ok := o.Explain(described)
 	_, labels := v.Code.names()
 	switch {
 	case ok && o.res.hasOtherFocus() && !e.Retracted:
@@ -196,6 +197,10 @@ func (o *observation) readResult(e clinical.Event, v *result, isComponent bool) 
 		entry = feed.Code{}
 	default:
 		if entry, ok = o.Other(feed.Reject, e.Patient, v.Code.code(), cmp.Or(labels...)); !ok {
+			if like, doubted := o.Resembles(described, v.flags()); doubted && !o.res.hasOtherFocus() {
+				e.ID, e.Unit = "", v.Quantity.Unit
+				o.Mark(e, &like, v.text())
+			}
 			return
 		}
 	}

@@ -38,20 +38,25 @@ func isCancellation(control string) bool {
 	return control == "CA" || control == "OC" || control == "CR"
 }
 
-// readCancellation withdraws every result of the order at hand, if that is cancelled.
+// readCancellation withdraws the results of the order at hand, if that is cancelled. A laboratory may
+// give one number to all the tests of a specimen, so only those of the panel in OBR-4 are withdrawn.
 func (r *reader) readCancellation(following []segment) {
 	if !cancels(r.at) && (r.at.name() != "OBR" || !cancels(r.orc)) {
 		return
 	}
-	order := r.order()
+	order, panel := r.order(), r.obr.field(4).text()
 	if r.at.name() == "ORC" {
 		if next(following, "OBR", "ORC").text != "" {
 			return // it is read at the OBR
 		}
-		order = cmp.Or(r.orc.field(3).text(), r.orc.field(2).text())
+		order, panel = cmp.Or(r.orc.field(3).text(), r.orc.field(2).text()), ""
+	}
+	id := order + "/" + clinical.WholeOrder
+	if panel != "" {
+		id += "/" + panel
 	}
 	if sent := r.issued(""); order != "" && r.patient != "" {
-		r.Emit(&clinical.Event{Time: sent, Patient: r.patient, ID: order + "/" + clinical.WholeOrder, Issued: feed.Withdrawn.At(sent), Retracted: true})
+		r.Emit(&clinical.Event{Time: sent, Patient: r.patient, ID: id, Issued: feed.Withdrawn.At(sent), Retracted: true})
 	}
 }
 
@@ -96,14 +101,19 @@ func (r *reader) readResult(obx segment) {
 	if empty && !offScale && (status == "C" || value.raw == null) || cancels(r.obr) || cancels(r.orc) {
 		rank = feed.Withdrawn
 	}
-	entry, ok := r.Explain(r.describe(obx))
+	described := r.describe(obx)
+	entry, ok := r.Explain(described)
 	needless := empty && !offScale && !flaggedAs("INV") && rank != feed.Withdrawn
 	if needless || status == "N" || status == "O" || status == "X" && !ok {
 		r.Pass("no value")
 		return
 	}
+	doubted := false
 	if !ok {
-		if entry, ok = r.other(obx); !ok {
+		if entry, ok = r.other(obx); !ok && rank != feed.Withdrawn {
+			entry, doubted = r.Resembles(described, flagged)
+		}
+		if !ok && !doubted {
 			return
 		}
 	}
@@ -116,7 +126,10 @@ func (r *reader) readResult(obx segment) {
 	}
 
 	e := clinical.Event{Patient: r.patient, Stay: r.stay(), Kind: clinical.Observation, Unit: r.unit(&entry, obx.field(6))}
-	taken := r.choose(obx.field(14).text(), r.obr.field(7).text(), r.spm.field(17).text(), r.evn.field(6).text())
+	taken := r.taken(obx)
+	if v := r.Site.Catalogue.Find(entry.Name); v == nil || v.Group == clinical.LabGroup {
+		e.Panel = strings.Clone(r.obr.field(4).text())
+	}
 	var timeErr error
 	e.Time, timeErr = r.parse(taken)
 	r.DateOnly = isDate(taken)
@@ -124,8 +137,13 @@ func (r *reader) readResult(obx segment) {
 	if timeErr == nil {
 		r.version(&e, rank)
 		e.ID = r.resultID(&e, entry.Name, name, rank)
+	} else {
+		e.Time = r.reported() // so that the mark of an old result is history too
 	}
 	switch low, high, isRange := rangeOf(obx); {
+	case doubted:
+		e.ID = ""
+		r.Mark(e, &entry, text)
 	case timeErr != nil || statusErr != nil:
 		e.Retracted = rank == feed.Withdrawn
 		r.Unusable(e, &entry, text, cmp.Or(statusErr, timeErr))
@@ -148,6 +166,26 @@ func (r *reader) readResult(obx segment) {
 	}
 }
 
+// taken returns the field that says when a result was measured. Without one, the time
+// of its report or its event comes before that of the message, which may be loading history.
+func (r *reader) taken(obx segment) string {
+	measured := []string{obx.field(14).text(), r.obr.field(7).text(), r.spm.field(17).text(), r.evn.field(6).text()}
+	if cmp.Or(measured...) != "" {
+		return r.choose(measured...)
+	}
+	return r.choose(r.obr.field(22).text(), obx.field(19).text(), r.evn.field(2).text())
+}
+
+// reported returns the report time of the result at hand, or zero if it has none.
+func (r *reader) reported() time.Time {
+	for _, text := range [...]string{r.obr.field(22).text(), r.at.field(19).text()} {
+		if t, err := r.parse(text); err == nil && !isDate(text) {
+			return t
+		}
+	}
+	return time.Time{}
+}
+
 // numberRepeat sets subID. A result that shares its order, code, sub-id and time
 // with an earlier one in the message gets a number, so that both are kept.
 func (r *reader) numberRepeat(obx segment, code string) {
@@ -161,13 +199,7 @@ func (r *reader) numberRepeat(obx segment, code string) {
 
 // version sets Issued to the result's own report time, or failing that to the message's.
 func (r *reader) version(e *clinical.Event, rank feed.Rank) {
-	sent := r.issued("")
-	var reported time.Time
-	for _, text := range [...]string{r.obr.field(22).text(), r.at.field(19).text()} {
-		if t, err := r.parse(text); err == nil && !isDate(text) && reported.IsZero() {
-			reported = t
-		}
-	}
+	sent, reported := r.issued(""), r.reported()
 	e.Issued = reported
 	if reported.IsZero() || rank >= feed.Corrected && sent.After(reported) { // in a correction, some senders leave OBR-22 as it was
 		e.Issued, e.Relayed = sent, feed.IsRelayed(reported, sent)

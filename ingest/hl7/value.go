@@ -16,7 +16,7 @@ func (r *reader) value(entry *feed.Code, kind string, value field) string {
 	case "NM": // a list of numbers is rejected, not cut short
 		return strings.TrimSpace(value.marks.unescape(value.raw))
 	}
-	if len(value.repeats()) > 1 { // so is a list of texts
+	if len(value.repeats()) > 1 || value.text() == "" && value.raw != null { // so is a list of texts, or one that starts with a delimiter
 		return value.marks.unescape(value.raw)
 	}
 	return value.text()

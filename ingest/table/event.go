@@ -144,7 +144,7 @@ func (b *events) time(text string) (time.Time, error) {
 
 // version reads which version of which fact a row is. In an export, a status that is not known counts as final.
 func (b *events) version(e *clinical.Event, f *fields) (err error) {
-	e.ID = strings.Clone(f[id])
+	e.ID, e.Panel = strings.Clone(f[id]), strings.Clone(f[panel])
 	switch strings.ToLower(f[status]) {
 	case "", "final", "preliminary", "corrected", "amended", "invalid", "test", "demo", "training":
 	case "retracted", "entered-in-error", "entered in error", "cancelled", "canceled", "deleted", "withdrawn":

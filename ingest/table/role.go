@@ -26,6 +26,7 @@ const (
 	label // the name of the test, beside its code
 	loinc // its LOINC code, beside a local one
 	relayed
+	panel
 	issued
 	admitted   // the row also tells of an admission at this time
 	discharged // and of a discharge
@@ -56,6 +57,7 @@ var spellings = [roles][]string{
 	label:      {"label", "testname", "testdescription"},
 	loinc:      {"loinc", "loinccode"},
 	relayed:    {"relayed"},
+	panel:      {"panel"},
 	issued:     {"issued", "issuedat", "reported", "reportedat", "reporttime", "resulted", "resultedat", "resulttime"},
 	admitted:   {"admitted", "admissiontime", "admissiondate", "admittime", "admitdate", "admittedat"},
 	discharged: {"discharged", "dischargetime", "dischargedate", "dischtime", "dischargedat"},

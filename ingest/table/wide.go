@@ -88,13 +88,17 @@ func (l *layout) measureFor(header string) measure {
 			m.unit = m.unit[:n]
 		}
 	}
+	known, bracketed := l.known(title), feed.Result{Detail: m.unit}
 	if entry := l.out.Mapped(title); entry != nil {
 		m.entry = *entry
-	} else if known := l.known(title); known != "" && (feed.Result{Detail: m.unit}).RulesOut(known) { // as in "pH (urine)"
+	} else if known != "" && bracketed.RulesOut(known) { // as in "pH (urine)"
 		m.unit = ""
+	} else if narrower := bracketed.Narrow(known); narrower != known { // as in "pH (venous)" or "Calcium (ionised, mmol/L)"
+		_, unit, _ := strings.Cut(m.unit, ",")
+		m.entry.Name, m.unit = narrower, strings.TrimSpace(unit)
 	} else if share := l.known(title + "_pct"); share != "" && m.unit == "%" {
 		m.entry.Name = share
-	} else if known := l.known(title); known != "" {
+	} else if known != "" {
 		m.entry.Name = known
 	} else if l.out.Sender.OtherCodes == feed.Keep {
 		m.entry.Name = title
@@ -218,9 +222,14 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 		if m.personal || !l.has(when) {
 			l.person[i], at = cell, cmp.Or(f[admitted], at)
 		}
-		if f[specimen] != "" && (feed.Result{Specimen: []string{f[specimen]}}).RulesOut(m.entry.Name) {
-			l.out.NotTheVariable(f[patient], l.header[m.column], f[specimen])
-			continue
+		if f[specimen] != "" {
+			sample, own := feed.Result{Specimen: []string{f[specimen]}}, *m
+			own.entry.Name = sample.Narrow(m.entry.Name)
+			m = &own
+			if sample.RulesOut(m.entry.Name) {
+				l.out.NotTheVariable(f[patient], l.header[m.column], f[specimen])
+				continue
+			}
 		}
 		e := clinical.Event{Kind: m.kind, Unit: m.unit}
 		if !m.personal {
