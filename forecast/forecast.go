@@ -18,7 +18,7 @@ type Risk struct {
 	Death          float64 `json:"p_death"`           // before the stay ends
 	Deteriorate24h float64 `json:"p_deteriorate_24h"` // death, a move from ward to intensive care, or an outcome that the model counts
 	Deteriorate7d  float64 `json:"p_deteriorate_7d"`
-	Severity       int     `json:"severity"` // 1 to 4; never milder than the place and the bedside readings allow
+	Severity       int     `json:"severity"` // 1 to 4; held to what the place and the bedside readings allow
 	// Outcomes are the chances of the named outcomes, in the order of their names.
 	Outcomes []OutcomeChance `json:"-"`
 }

@@ -190,12 +190,10 @@ func TestSeverityAgreesWithTheBedside(t *testing.T) {
 		if acid := supposing(t, m, observe(30, "lactate", 5.5)); acid.Supposed.Severity < 3 {
 			t.Errorf("a lactate of 5.5 has severity %d", acid.Supposed.Severity)
 		}
-	})
-	for _, m := range []*forecast.Model{model(t), anyModels()["no vital signs"], anyModels()["starter"]} {
 		if risk := m.Track(chartOf(well())).Risk(hour(30)); risk.Severity > 2 {
 			t.Errorf("a well patient has %+v", risk)
 		}
-	}
+	})
 }
 
 func TestAbnormalReadingIsExplainedAsRaisingTheRisk(t *testing.T) {

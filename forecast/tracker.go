@@ -97,7 +97,7 @@ func (t *Tracker) graded(r Risk, at time.Time) Risk {
 			r.Severity++
 		}
 	}
-	r.Severity = max(r.Severity, knowledge.LeastSeverity(t.chart, at))
+	r.Severity = knowledge.Severity(r.Severity, t.chart, at)
 	return r
 }
 
