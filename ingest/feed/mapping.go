@@ -66,6 +66,8 @@ type Code struct {
 	Unit    string            `yaml:"unit,omitempty"` // of a value that comes without one
 	NoValue []string          `yaml:"no_value,omitempty"`
 	Values  map[string]string `yaml:"values,omitempty"` // from the sender's spelling to ours
+	// Outcome, in place of Name, says that the code stands for an outcome such as sepsis.
+	Outcome string `yaml:"outcome,omitempty"`
 }
 
 // UnmarshalYAML reads a name, or all the fields.

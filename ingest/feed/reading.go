@@ -96,6 +96,10 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		o.Pass("no value")
 		return
 	}
+	if code.Outcome != "" {
+		o.readOutcome(*e, code, text)
+		return
+	}
 	if len(code.Values)+len(o.Sender.UnitNames) > 0 {
 		text, e.Unit = cmp.Or(code.Values[fold(text)], text), cmp.Or(o.Sender.UnitNames[fold(e.Unit)], e.Unit)
 	}
@@ -251,6 +255,11 @@ func (o *Output) ExplainDrug(codes, labels []string) (entry Code, ok bool) {
 func (o *Output) Choose(entry *Code, isUnit bool, spellings ...string) string {
 	v := o.Site.Catalogue.Find(strings.Replace(entry.Name, BloodPressure, "systolic_bp", 1))
 	for _, s := range spellings {
+		if entry.Outcome != "" {
+			if _, ok := entry.Answer(s); ok {
+				return s
+			}
+		}
 		if s == "" || v == nil {
 			continue
 		}

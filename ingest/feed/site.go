@@ -43,6 +43,8 @@ type Sender struct {
 	Respell func(string) (string, error)
 	// Rewrites is false if the mapping leaves every code, value and unit as it comes.
 	Rewrites bool
+	// HasOutcomes says that some of its codes stand for outcomes.
+	HasOutcomes bool
 
 	codes lookup[*Code]
 	wards lookup[Ward]
@@ -105,8 +107,14 @@ func (s *Site) compile(m Mapping) (*Sender, error) {
 	}
 	codes := map[string]*Code{}
 	for key, code := range m.Codes {
-		code.Name = cmp.Or(code.Name, key)
-		if code.Name != Ignore && code.Name != BloodPressure {
+		switch name := cmp.Or(code.Name, key); {
+		case code.Outcome != "":
+			sender.HasOutcomes = true
+			err = cmp.Or(err, checkOutcome("codes: "+key, &code))
+		case name == Ignore || name == BloodPressure:
+			code.Name = name
+		default:
+			code.Name = name
 			err = cmp.Or(err, s.checkCode("codes: "+key, &code))
 		}
 		code.Values = overlay(code.Values, nil)

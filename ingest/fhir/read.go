@@ -87,6 +87,11 @@ func (r *reader) decode(data []byte) (*resource, bool) {
 	case "":
 		err = errors.New("resourceType is missing")
 	case "Bundle", "Patient", "Encounter", "Location", "Observation", "Medication", "MedicationAdministration", "MedicationRequest":
+	case "Condition", "Procedure", "Flag":
+		if !r.Sender.HasOutcomes {
+			r.Pass("FHIR other resource")
+			return nil, false
+		}
 	case "DiagnosticReport", "ServiceRequest", "Specimen":
 		if !whole || err == nil && (res.Type == "Specimen" || res.Type == "DiagnosticReport" && len(res.Contained) > 0 || res.isWithdrawn()) {
 			break
@@ -147,6 +152,8 @@ func (r *reader) read(res *resource, data []byte, depth int) {
 		err = r.readObservation(res)
 	case "MedicationAdministration", "MedicationRequest":
 		err = r.readDrug(res)
+	case "Condition", "Procedure", "Flag":
+		err = r.readOutcome(res)
 	}
 	if errors.Is(err, errNotPatient) {
 		r.Pass("FHIR not of a patient")

@@ -62,6 +62,14 @@ type resource struct {
 	BodySite          list[concept]   `json:"bodySite"`
 	BasedOn           list[reference] `json:"basedOn"`
 
+	// Condition and Procedure
+	Verification      concept `json:"verificationStatus"`
+	OnsetDateTime     string  `json:"onsetDateTime"`
+	OnsetPeriod       period  `json:"onsetPeriod"`
+	RecordedDate      string  `json:"recordedDate"`
+	PerformedDateTime string  `json:"performedDateTime"`
+	PerformedPeriod   period  `json:"performedPeriod"`
+
 	// DiagnosticReport
 	Results list[reference] `json:"result"`
 

@@ -13,14 +13,17 @@ import (
 	"github.com/wardcast/wardcast/ingest/feed"
 )
 
-// readResults reads the segment at hand if it is an OBX, or cancels an order.
+// readResults reads the segment at hand if it is an OBX, tells of an outcome, or cancels an order.
 func (r *reader) readResults(following []segment) {
-	if r.at.name() != "OBX" {
+	switch r.at.name() {
+	case "OBX":
+		r.Raw = r.excerpt
+		r.readResult(r.at)
+	case "DG1", "PR1":
+		r.readOutcome()
+	default:
 		r.readCancellation(following)
-		return
 	}
-	r.Raw = r.excerpt
-	r.readResult(r.at)
 }
 
 // cancels reports whether a segment says that its order is cancelled.

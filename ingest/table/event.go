@@ -62,6 +62,9 @@ func (b *events) emit(f *fields) {
 	case clinical.Observation, clinical.Drug:
 		b.reading(&e, f)
 		return
+	case clinical.OutcomeEvent:
+		b.outcome(&e, f)
+		return
 	case clinical.Admit, clinical.Transfer:
 		b.place(&e, f)
 		if e.Kind == clinical.Transfer && f[value] == clinical.Left.Word() {

@@ -23,7 +23,7 @@ type wide struct {
 	person   []string
 }
 
-// measure is a column that holds one variable, or marks when one drug was given.
+// measure is a column that holds one variable, or marks when one drug was given or one outcome happened.
 type measure struct {
 	column   int
 	kind     clinical.Kind
@@ -52,7 +52,7 @@ func (l *layout) findMeasures(head [][]string, own int) {
 			}
 		}
 		// Beside a column of codes, or in a joined file, other columns are mostly bookkeeping.
-		if aside := l.has(kind) || column >= own; m.entry.Name != feed.Ignore && (!aside || m.personal) {
+		if aside := l.has(kind) || column >= own; m.entry.Name != feed.Ignore && (!aside || m.personal || m.entry.Outcome != "") {
 			l.measures = append(l.measures, m)
 		}
 	}
@@ -204,6 +204,13 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 		m := &l.measures[i]
 		cell, at := whole(cells[m.column]), f[when]
 		if sheet.IsMissing(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
+			continue
+		}
+		if m.entry.Outcome != "" {
+			if cell != l.person[i] { // a run of equal cells is one onset
+				l.readOutcome(m, f, cell)
+			}
+			l.person[i] = strings.Clone(cell)
 			continue
 		}
 		if m.kind == clinical.Drug {
