@@ -3,6 +3,7 @@ package pages
 import (
 	"html/template"
 	"net/http"
+	"slices"
 
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/clinical"
@@ -28,6 +29,19 @@ type modelPage struct {
 
 // FewestStays is how many patients it takes to judge drift or the rate of alerts.
 func (modelPage) FewestStays() int { return oversight.FewestStays }
+
+type outcomeRow struct {
+	forecast.OutcomeCard
+	MayPage bool
+}
+
+// OutcomeRows has a row for each named outcome that the model forecasts.
+func (p modelPage) OutcomeRows() (rows []outcomeRow) {
+	for _, o := range p.Card.Outcomes {
+		rows = append(rows, outcomeRow{o, slices.Contains(p.Verdict.PagingOutcomes, o.Name)})
+	}
+	return rows
+}
 
 func (s *Site) model(r *http.Request) (view, error) {
 	inForce, err := s.gateway.Models.InForce(r.Context())

@@ -44,6 +44,9 @@ type drugNeed struct {
 type leaving struct{ Day, Range string }
 
 func (s *Site) newLeaving(f *forecast.Forecast) leaving {
+	if f.RemainingP50 > 365 { // as from a model whose training stays never ended
+		return leaving{Day: "Unknown", Range: "no end is forecast"}
+	}
 	low, high := math.Floor(f.RemainingP10), math.Ceil(f.RemainingP90)
 	return leaving{
 		Day:   f.AsOf.Add(days(f.RemainingP50)).In(s.hospital.Zone).Format("Mon 2 Jan"),

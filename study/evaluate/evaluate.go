@@ -75,13 +75,17 @@ func HeldOut(ctx context.Context, model *forecast.Model, charts []*clinical.Char
 	if err != nil {
 		return nil, err
 	}
+	trial := trial{}
+	if err := trial.add(ctx, charts, subjectOf(model)); err != nil {
+		return nil, err
+	}
 	o.Progress("scoring", 0.5)
 	report, err := newReport(ctx, charts, cases, o)
 	if err != nil {
 		return nil, err
 	}
 	report.Model, report.Stage, report.BaseRates = model.ID(), model.Card.Stage, model.Card.BaseRates
-	report.veto(model.ReadsMeasurements())
+	report.Verdicts = trial.verdicts(o.Seed, model.ReadsMeasurements())
 	trained := model.Card.Data
 	report.SawTraining = len(charts) >= trained.Stays &&
 		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return c.Admitted().Equal(trained.From) }) &&
@@ -101,7 +105,7 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 	}
 	var cases []*instance
 	var baseRates []string
-	readsMeasurements := true
+	trial, readsMeasurements := trial{}, true
 	for i, s := range splits {
 		step := fmt.Sprintf("fold %d of %d", i+1, len(splits))
 		training.Progress = func(_ string, done float64) { o.Progress(step, (float64(i)+done)/float64(len(splits))) }
@@ -113,6 +117,9 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 		if err != nil {
 			return nil, err
 		}
+		if err := trial.add(ctx, s.held, subjectOf(model)); err != nil {
+			return nil, err
+		}
 		cases, baseRates = append(cases, more...), append(baseRates, model.Card.BaseRates...)
 		readsMeasurements = readsMeasurements && model.ReadsMeasurements()
 	}
@@ -120,7 +127,7 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 	if err != nil {
 		return nil, err
 	}
-	report.veto(readsMeasurements)
+	report.Verdicts = trial.verdicts(o.Seed, readsMeasurements)
 	slices.Sort(baseRates)
 	report.Folds, report.Stage, report.BaseRates = len(splits), string(cmp.Or(training.Stage, train.Hybrid)), slices.Compact(baseRates)
 	return report, nil

@@ -96,15 +96,24 @@ func wardReport(t *testing.T) *Report {
 		t.Fatal(err)
 	}
 	all := charts(t, ward)
-	cases, err := collect(t.Context(), all, o.Landmarks, subject{track: func(c *clinical.Chart) tracker { return seer{c} }}, true)
-	if err != nil {
+	model, trial := subject{track: func(c *clinical.Chart) tracker { return seer{c} }}, trial{}
+	cases, err := collect(t.Context(), all, o.Landmarks, model, true)
+	if err != nil || trial.add(t.Context(), all, model) != nil {
 		t.Fatal(err)
 	}
 	report, err := newReport(t.Context(), all, cases, o)
 	if err != nil {
 		t.Fatal(err)
 	}
+	report.Verdicts = trial.verdicts(o.Seed, true)
 	return report
+}
+
+func TestTheGateSeesEventsBetweenTheLandmarks(t *testing.T) {
+	// No landmark comes in the day before b's move, at 49 hours.
+	if v := wardReport(t).Verdicts; len(v) != 1 || v[0].Events != 2 {
+		t.Errorf("want a's death and b's move, got %+v", v)
+	}
 }
 
 func TestFiguresWorkedOutOnPaper(t *testing.T) {
@@ -147,7 +156,7 @@ func TestEveryFormatCopesWithUndefinedFigures(t *testing.T) {
 	if err := json.Unmarshal(data, &back); err != nil || !math.IsNaN(back.Groups[2].Events["p_death"].AUROC.Value) {
 		t.Errorf("week 2 has one class, but its AUROC read back as a number (%v)", err)
 	}
-	if !strings.HasSuffix(text.String(), "1 stays had a deterioration within 24 hours of a forecast, and it takes 10 to validate.\n") {
+	if !strings.HasSuffix(text.String(), "2 stays had a deterioration within 24 hours of a forecast, and it takes 10 to validate.\n") {
 		t.Errorf("the report does not end with its verdict:\n%s", &text)
 	}
 	for _, bad := range []string{"NaN", "Inf", "%!", "ZgotmplZ"} {

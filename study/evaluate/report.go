@@ -124,7 +124,6 @@ func newReport(ctx context.Context, charts []*clinical.Chart, cases []*instance,
 		return nil, ErrNoCases
 	}
 	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws, cases: cases, kinds: kindsOf(cases)}
-	r.judge(o.Seed)
 	for _, chart := range charts {
 		_, ended := chart.Ended()
 		r.Open += int(truth(!ended))
