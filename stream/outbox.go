@@ -20,6 +20,8 @@ import (
 type Outbox struct {
 	routing atomic.Pointer[routing]
 	asker   *asker
+	// changing keeps a handover from taking the next routing's new recipients for ones that have gone.
+	changing sync.Mutex
 
 	mu        sync.Mutex
 	positions map[string]deliver.Position // by subject, as last saved; Failing is sorted
@@ -48,6 +50,8 @@ func (o *Outbox) storage() *outboxStorage { return o.routing.Load().storage }
 // Use replaces this process's channels. What is owed goes to whoever the new routes choose,
 // and an attempt that is under way is made again.
 func (o *Outbox) Use(ctx context.Context, channels []*deliver.Channel) error {
+	o.changing.Lock()
+	defer o.changing.Unlock()
 	storage := *o.storage()
 	storage.recipients = deliver.Recipients(channels)
 	if _, err := storage.Positions(ctx); err != nil { // so that a new recipient misses no notice
@@ -81,14 +85,18 @@ func (o *Outbox) run(ctx context.Context, duties *supervisor) error {
 		return err
 	}
 	for err == nil {
-		err = o.routing.Load().run(ctx, duties)
+		err = o.deliver(ctx, duties)
 	}
 	return errors.Join(err, sub.Unsubscribe())
 }
 
-// run delivers until the context ends, or returns nil once the routing has been replaced.
-func (r *routing) run(ctx context.Context, duties *supervisor) error {
-	if err := r.HandOver(ctx); err != nil {
+// deliver runs the present routing until the context ends, or returns nil once that has been replaced.
+func (o *Outbox) deliver(ctx context.Context, duties *supervisor) error {
+	o.changing.Lock()
+	r := o.routing.Load()
+	err := r.HandOver(ctx)
+	o.changing.Unlock()
+	if err != nil {
 		return err
 	}
 	running, stop := context.WithCancel(ctx)

@@ -67,6 +67,8 @@ func (s *outboxStorage) Positions(ctx context.Context) (map[string]deliver.Posit
 		at, err := s.broker.position(ctx, id)
 		gone := !slices.ContainsFunc(s.recipients, func(r deliver.Recipient) bool { return r.ID() == id })
 		switch {
+		case errors.Is(err, jetstream.ErrKeyNotFound): // the leader has just handed it over
+			continue
 		case err != nil:
 			return nil, err
 		case gone && (s.replay || at.Replay): // a replay's pages go to nobody who was left out of it
