@@ -58,7 +58,7 @@ func (s storage) apply(options *service.Options) (err error) {
 type serveCommand struct {
 	storage
 	listening
-	Model       string   `placeholder:"FILE" help:"A model from train. Without it, the one in force stays, if any."`
+	Model       string   `placeholder:"FILE" help:"A model from train. Without it the one in force stays, and a new service takes the starter."`
 	Triage      []string `placeholder:"FILE" help:"Models from triage fit, each named after its file."`
 	Partitions  int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
 	Clock       string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
@@ -78,6 +78,7 @@ func (c *serveCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	options.Trial, options.LearnInStep, options.Trainer = c.Trial, c.LearnInStep, learning.Apart(program, "lesson")
+	options.Starter = starter.Model
 	if err := c.apply(&options); err != nil {
 		return err
 	}

@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -30,6 +32,16 @@ var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
 			}
 		}
 		ts.Fatalf("the service did not start")
+	},
+	// await PATTERN ARG... runs wardcast until its output matches.
+	"await": func(ts *testscript.TestScript, _ bool, args []string) {
+		for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+			ts.Check(ts.Exec("wardcast", args[1:]...))
+			if regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout")) {
+				return
+			}
+		}
+		ts.Fatalf("the output never matched")
 	},
 	// keep NAME sets a variable to the last command's output.
 	"keep": func(ts *testscript.TestScript, _ bool, names []string) {

@@ -22,7 +22,7 @@ const (
 	// fewestStays is how many must have ended or deteriorated before a first candidate is adapted.
 	fewestStays = 30
 	// A candidate is tried on as many events as it learnt from, within these limits, before another takes its place.
-	shortestTrial, longestTrial = 20, 100
+	shortestTrial, longestTrial = proposalEvents, 100
 	// outgrown is the factor by which the store must have grown, as when history is loaded,
 	// to replace a candidate that has gathered under hardlyTried events.
 	outgrown, hardlyTried = 4, 5

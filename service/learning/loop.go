@@ -4,6 +4,7 @@
 package learning
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -153,7 +154,7 @@ func (l *Loop) look(ctx context.Context, s *state, settings monitor.Settings, as
 		s.note(candidate.Since, "retired", old.ID, standing.Advice[0])
 	}
 	s.Learnt = known
-	s.note(candidate.Since, "adapted", candidate.ID, fmt.Sprintf("From %s, with %d local stays, of which %d deteriorated.", candidate.From, known.Stays, known.Events))
+	s.note(candidate.Since, "adapted", candidate.ID, fmt.Sprintf("From %s, with %d local stays, of which %d deteriorated.", cmp.Or(candidate.Loaded.Card.From, "no model"), known.Stays, known.Events))
 	return nil
 }
 
@@ -162,10 +163,14 @@ func (l *Loop) propose(ctx context.Context, s *state, settings monitor.Settings,
 	if settings.Proposed() == standing.Proposed {
 		return nil
 	}
-	if err := l.Config.Propose(ctx, settings, standing.Proposed); err != nil || standing.Proposed == "" {
+	if err := l.Config.Propose(ctx, settings, standing.Proposed); err != nil {
 		return err
 	}
-	s.note(l.Now(), "proposed", standing.Proposed, strings.Join(standing.Advice, " "))
+	what := "proposed"
+	if standing.Proposed == "" {
+		what = "withdrawn"
+	}
+	s.note(l.Now(), what, cmp.Or(standing.Proposed, settings.Proposed()), strings.Join(standing.Advice, " "))
 	return l.save(ctx, *s)
 }
 

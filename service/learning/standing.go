@@ -15,6 +15,10 @@ import (
 // Evidence that took longer than costly to weigh is shown again for reuse times as long, so that viewers take little processor time.
 const costly, reuse = 2 * time.Second, 10
 
+// proposalEvents is how many stays with an event a proposal needs. It is more than the gate
+// asks, since the evidence is looked at every week, and on a few events a poor model may pass once by luck.
+const proposalEvents = 30
+
 type cachedStanding struct {
 	mu       sync.Mutex
 	revision uint64 // of the settings
@@ -106,6 +110,8 @@ func advise(s *compare.Standing, e *compare.Entrant, subject string, evidence *c
 	switch {
 	case !verdict.Passed:
 		advice = "cannot be promoted yet: " + verdict.Reason
+	case verdict.Events < proposalEvents:
+		advice += fmt.Sprintf(", but that may be luck: it is proposed if it still passes with %d", proposalEvents)
 	case outranked != "":
 		advice += ", but " + outranked
 	case s.Proposed == "":

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/forecast/train"
 	"github.com/wardcast/wardcast/study"
 )
@@ -27,7 +29,7 @@ type Lesson struct {
 	Replay   bool     // no live patient waits for the processor
 }
 
-// Learn adapts the lesson's model in this process.
+// Learn adapts the lesson's model in this process or, if that cannot be adapted, the starter.
 func (l Lesson) Learn(ctx context.Context, o train.Options) (*forecast.Model, error) {
 	from, err := forecast.Load(bytes.NewReader(l.From))
 	if err != nil {
@@ -43,7 +45,14 @@ func (l Lesson) Learn(ctx context.Context, o train.Options) (*forecast.Model, er
 			cohort.Add(e)
 		}
 	}
-	o.Slice, o.Budget, o.Deterioration = from.Slice, from.Card.Thresholds.Budget, from.Card.Deterioration
+	o.From, o.Budget, o.Deterioration = from, from.Card.Thresholds.Budget, from.Card.Deterioration
+	model, err := study.Train(ctx, cohort.Charts(), o)
+	if !errors.Is(err, train.ErrNotAdaptable) {
+		return model, err
+	}
+	if o.From, err = starter.Model(); err != nil {
+		return nil, err
+	}
 	return study.Train(ctx, cohort.Charts(), o)
 }
 

@@ -48,7 +48,7 @@ type Step struct {
 	Time time.Time `json:"time"`
 	// Day counts from the first that the service saw, which is 0.
 	Day    int    `json:"day"`
-	What   string `json:"what" enum:"adapted,proposed,retired,failed"`
+	What   string `json:"what" enum:"adapted,proposed,withdrawn,retired,failed"`
 	Model  string `json:"model,omitempty"`
 	Detail string `json:"detail"`
 }

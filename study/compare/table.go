@@ -29,7 +29,7 @@ func (r *SideBySide) Rows() []Row {
 		return row
 	}
 	last := r.Models[len(r.Models)-1]
-	news2 := oversight.Figure{Text: string(oversight.TooFew), Count: "events with enough vital signs"}
+	news2 := oversight.Figure{Text: string(oversight.TooFew), Count: "it needs four of its parameters"}
 	if rival := last.Gate.NEWS2; rival != nil {
 		news2 = oversight.FigureOf(rival.AUROC, 3, rival.Events)
 	}
