@@ -46,7 +46,7 @@ func (j *Judge) judge(ctx context.Context, model monitor.Model) (_ oversight.Ver
 		return oversight.Verdict{}, err
 	}
 	verdict := oversight.Judge(model.Loaded.Card, evidence)
-	if !model.Role.Alerts() { // it has no right to page that it could lose
+	if model.Role == monitor.Unchecked { // it has no right to page that it could lose
 		verdict.Shadow, verdict.Reasons, verdict.Rate, verdict.RateStatus = false, []string{}, nil, oversight.TooFew
 	}
 	return verdict, nil
