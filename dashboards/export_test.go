@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/store/storetest"
 )
@@ -119,12 +120,13 @@ func TestAServiceTakesWhatAnotherExports(t *testing.T) {
 }
 
 func TestAnExportThatFailsIsNotTakenForWhole(t *testing.T) {
+	testenv.Slow(t)
 	server := storetest.ClickHouse(t)
 	h := open(t, service.Options{ClickHouse: server.DSN("wardcast")})
 	var rows strings.Builder
-	for patient := range 3000 { // more than the connection holds, so the service is still reading when its store stops
-		for reading := range 10 {
-			fmt.Fprintf(&rows, "08:0%d,%0480d,,observation,spo2,97,%% ", reading, patient)
+	for patient := range 500 { // more than the connection holds, so the service is still reading when its store stops
+		for reading := range 60 {
+			fmt.Fprintf(&rows, "08:%02d,%0480d,,observation,weight,70,kg ", reading, patient)
 		}
 	}
 	h.send(rows.String())
