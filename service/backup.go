@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/klauspost/compress/flate"
@@ -90,8 +91,40 @@ func CheckBackup(path string) (string, error) {
 	return fmt.Sprintf("The backup is whole. It was taken at %s.", backup.Taken().Format(time.RFC3339)), file.Close()
 }
 
+// restoringFile is in a new data folder from the start of a restore to its end. Until the
+// restore has made the log, nothing else tells that folder from one of a first start.
+const restoringFile = "restoring"
+
 // Restore takes from a backup what is missing or damaged, while the service is stopped, and says what it did.
 func Restore(ctx context.Context, options Options, path string) (string, error) {
+	mark := filepath.Join(options.Data, restoringFile)
+	entries, _ := os.ReadDir(options.Data) // a folder that is absent is new too
+	fresh := !slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return slices.Contains([]string{stream.LedgerFile, stream.ServerFolder, restoringFile}, e.Name())
+	})
+	if fresh {
+		if err := errors.Join(os.MkdirAll(options.Data, 0o700), os.WriteFile(mark, nil, 0o600)); err != nil {
+			return "", err
+		}
+	}
+	said, err := restore(ctx, options, path)
+	refused := err != nil && ctx.Err() == nil
+	if err == nil || fresh && refused {
+		err = errors.Join(err, os.RemoveAll(mark))
+	}
+	return said, err
+}
+
+// refuseCutRestore keeps a service from starting empty where a restore was begun.
+func (s *Service) refuseCutRestore(context.Context) error {
+	mark := filepath.Join(s.options.Data, restoringFile)
+	if _, err := os.Stat(mark); err == nil {
+		return fmt.Errorf("a restore was cut short; run `wardcast restore` again or, to do without the backup, delete %s", mark)
+	}
+	return nil
+}
+
+func restore(ctx context.Context, options Options, path string) (string, error) {
 	backup, file, err := openBackup(path)
 	if err != nil {
 		return "", err

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -144,5 +145,48 @@ func TestADamagedBackupIsRefusedBeforeAnythingChanges(t *testing.T) {
 	must(CheckBackup(filepath.Join("testdata", "backup-v1.zip")))
 	if said := must(Restore(t.Context(), local(t, Options{}), filepath.Join("testdata", "backup-v1.zip"))); !strings.Contains(said, "revoke and erase them again") {
 		t.Errorf("with nothing newer, a restore says: %s", said)
+	}
+}
+
+func TestARestoreCutShortBeforeItMadeTheLogIsNoFirstStart(t *testing.T) {
+	options, path := local(t, Options{EventClock: true}), filepath.Join("testdata", "backup-v1.zip")
+	interrupted, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	if _, err := Restore(interrupted, options, path); err == nil {
+		t.Fatal("the restore was not interrupted")
+	}
+	if _, err := Restore(t.Context(), options, "mistyped.zip"); err == nil {
+		t.Fatal("restored from no file")
+	}
+	s, opened := Open(t.Context(), options)
+	if opened == nil {
+		s.Close()
+	}
+	_, checked := Check(t.Context(), options)
+	for _, err := range []error{opened, checked} {
+		if err == nil || !strings.Contains(err.Error(), "a restore was cut short") {
+			t.Fatalf("a start gives %v, and a check %v", opened, checked)
+		}
+	}
+	must(Restore(t.Context(), options, path))
+	s = running(t, must(Open(t.Context(), options)))
+	if census := must(s.Stream.Queries.Census(t.Context(), "")); len(census) != 10 {
+		t.Errorf("%d open stays", len(census))
+	}
+}
+
+func TestCheckDoesNotCallADeletedStoreWhole(t *testing.T) {
+	options := local(t, Options{EventClock: true})
+	s := must(Open(t.Context(), options))
+	send(t, s, days(1)...)
+	s.Close()
+	if said := must(Check(t.Context(), options)); !strings.Contains(said, "the store are whole") {
+		t.Error(said)
+	}
+	for _, file := range must(filepath.Glob(filepath.Join(options.Data, "store.db*"))) {
+		must(0, os.Remove(file))
+	}
+	if said := must(Check(t.Context(), options)); !strings.Contains(said, "the store is empty") {
+		t.Error(said)
 	}
 }

@@ -46,6 +46,9 @@ func maintain(ctx context.Context, options Options, how manner) (s *Service, upk
 func (s *Service) openUpkeep(ctx context.Context, how manner) (*stream.Upkeep, error) {
 	data, embedded := s.options.Data, s.options.NATS == ""
 	err := s.claimData(ctx)
+	if err == nil && how != alone {
+		err = s.refuseCutRestore(ctx)
+	}
 	if errors.Is(err, errInUse) && how != alone {
 		err = nil
 		if embedded {
@@ -113,7 +116,7 @@ func Check(ctx context.Context, options Options) (string, error) {
 	if err != nil {
 		return "", err
 	} else if len(findings) == 0 {
-		return "The log, the checkpoints, the buckets and the store are whole.", nil
+		return describeWhole(ctx, upkeep)
 	}
 	var said reportLines
 	for _, f := range findings {
@@ -125,6 +128,19 @@ func Check(ctx context.Context, options Options) (string, error) {
 		said.add("%s", stream.Advice)
 	}
 	return said.String(), stream.ErrDamaged
+}
+
+// describeWhole is the report of a check that found no damage. An empty store is none, as it may be new.
+func describeWhole(ctx context.Context, upkeep *stream.Upkeep) (string, error) {
+	empty, err := upkeep.StoreIsEmpty(ctx)
+	if err != nil {
+		return "", err
+	}
+	if empty {
+		return "The log, the checkpoints and the buckets are whole, but the store is empty: it is new, was deleted, or --clickhouse is not that of the service. " +
+			"Nothing is lost, as the service fills it from the outputs when it runs.", nil
+	}
+	return "The log, the checkpoints, the buckets and the store are whole.", nil
 }
 
 // Repair mends a stopped service's data from what survives, and says what it did and what is lost.

@@ -106,7 +106,7 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 	s := &Service{options: options, metrics: prometheus.NewRegistry()}
 	s.config.Store(options.Config)
 	s.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for _, step := range []func(context.Context) error{s.claimData, s.listen, s.openStore, s.openStream, s.listenMLLP} {
+	for _, step := range []func(context.Context) error{s.claimData, s.refuseCutRestore, s.listen, s.openStore, s.openStream, s.listenMLLP} {
 		if err := step(ctx); err != nil {
 			s.Close()
 			return nil, err

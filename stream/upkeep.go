@@ -64,6 +64,12 @@ func (u *Upkeep) Rehearse(ctx context.Context) ([]Finding, error) {
 	return append(mended, left...), err
 }
 
+// StoreIsEmpty reports, after a check, whether there are outputs and the store has none of them.
+func (u *Upkeep) StoreIsEmpty(ctx context.Context) (bool, error) {
+	stored, err := u.broker.stored(ctx, u.store)
+	return stored == 0 && u.broker.outputs.CachedInfo().State.Msgs > 0, err
+}
+
 // Outcome says what a repair or a restore did.
 type Outcome struct {
 	Mended []Finding
