@@ -126,7 +126,8 @@ func (o *Output) Resembles(r Result, flags []string) (entry Code, ok bool) {
 		if first := tokens(c.Label); name == "" && len(first) > 0 && namesInBlood([]string{c.Label}, o.Known(clinical.Observation, first[0])) {
 			name = o.Known(clinical.Observation, first[0])
 		}
-		if name = r.Narrow(name, c.Label); name != "" && !r.RulesOut(name, c.Label) {
+		name = r.Narrow(name, c.Label)
+		if name != "" && !r.RulesOut(name, c.Label) {
 			return Code{Name: name}, true
 		}
 	}
