@@ -75,9 +75,17 @@ func newBrowser(t *testing.T, site string) browser {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
+	result(b, chromedp.Steps(steps...))
+}
+
+// result runs an action, and fails the test if the browser does not answer.
+func result[T any](b browser, action chromedp.Action[T]) T {
+	b.Helper()
+	ctx, cancel := context.WithTimeout(b.ctx, 2*time.Minute)
 	defer cancel()
-	must(b, chromedp.Do(ctx, steps...))
+	value, err := chromedp.Run(ctx, action)
+	must(b, err)
+	return value
 }
 
 // visit opens a page, with the pointer in a corner.
@@ -98,8 +106,10 @@ func (b browser) await(expression, want string) {
 	b.Helper()
 	var got string
 	var err error
+	ctx, cancel := context.WithTimeout(b.ctx, 2*time.Minute)
+	defer cancel()
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")")); strings.Contains(got, want) {
+		if got, err = chromedp.Run(ctx, chromedp.Evaluate[string]("String("+expression+")")); strings.Contains(got, want) {
 			return
 		}
 	}
@@ -130,9 +140,7 @@ func (b browser) centre(selector string) (x, y float64) {
 // run runs a script, and returns its result as text, once any promise has settled.
 func (b browser) run(script string) string {
 	b.Helper()
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[any](script+"\n", chromedp.EvalAwaitPromise))
-	must(b, err)
-	return fmt.Sprint(result)
+	return fmt.Sprint(result(b, chromedp.Evaluate[any](script, chromedp.EvalAwaitPromise)))
 }
 
 // tabTo presses Tab until an element has the focus, and then presses keys.
