@@ -93,10 +93,10 @@ func TestAFullWardFitsPaperAndScreens(t *testing.T) {
 const unreachable = `"[" + [...document.querySelectorAll("a[href], button, input, select, textarea, summary")].filter(e =>
 	e.checkVisibility() && !e.disabled && ![...reached].some(r => r === e || e.type === "radio" && r.name === e.name)).map(e => e.outerHTML) + "]"`
 
-// overlapping lists the pairs of texts that are drawn over each other.
+// overlapping lists the words and numbers that are drawn over each other. Slanted ones are left out, as their boxes say little.
 const overlapping = `(() => {
-	const lines = [...document.querySelectorAll("body :not(.unseen, .skip, option)")].filter(e => e.checkVisibility())
-		.flatMap(e => [...e.childNodes].filter(node => node instanceof Text && node.data.trim()))
+	const lines = [...document.querySelectorAll("body :not(.unseen, .skip, option, [transform])")].filter(e => e.checkVisibility())
+		.flatMap(e => [...e.childNodes].filter(node => node instanceof Text && /[\p{L}\p{N}]/u.test(node.data)))
 		.flatMap(node => {
 			const range = new Range();
 			range.selectNode(node);

@@ -3,10 +3,14 @@
 /** The least size of a tile that can still be read, in hundredths of the usual. */
 const smallest = 50;
 
+/** The shape of the screen and the page at the last fitting. */
+let fitted = "";
+
 /** Call this after each update of the page. */
 export function fitWall() {
   const tiles = [...document.querySelectorAll(".wall .tile")];
-  if (tiles.length === 0) return;
+  const shape = () => [innerWidth, innerHeight, tiles.length, document.body.offsetHeight].join();
+  if (tiles.length === 0 || shape() === fitted) return;
   const isBelow = (/** @type {Element} */ tile) => tile.getBoundingClientRect().bottom + scrollY > innerHeight;
   let size = 100;
   const resize = () => document.documentElement.style.setProperty("--fit", String(size / 100));
@@ -15,6 +19,7 @@ export function fitWall() {
     size -= 5;
     resize();
   }
+  fitted = shape();
   const below = tiles.filter(isBelow).length;
   const note = /** @type {HTMLElement} */ (document.getElementById("below"));
   note.hidden = below === 0;
