@@ -124,12 +124,13 @@ func TestAnExportThatFailsIsNotTakenForWhole(t *testing.T) {
 	server := storetest.ClickHouse(t)
 	h := open(t, service.Options{ClickHouse: server.DSN("wardcast")})
 	var rows strings.Builder
+	rows.WriteString("time,patient,kind,code,value,unit\n")
 	for patient := range 500 { // more than the connection holds, so the service is still reading when its store stops
 		for reading := range 60 {
-			fmt.Fprintf(&rows, "08:%02d,%0480d,,observation,weight,70,kg ", reading, patient)
+			fmt.Fprintf(&rows, "2020-02-01T08:%02d:00Z,%0480d,observation,weight,70,kg\n", reading, patient)
 		}
 	}
-	h.send(rows.String())
+	h.api(200, "POST /events?wait=true", rows.String(), "Content-Type", "text/csv")
 	reply := h.request(t.Context(), "GET /api/v1/export", "")
 	defer reply.Body.Close()
 	server.Stop()
