@@ -8,6 +8,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast/internal/future"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/score"
 	"github.com/wardcast/wardcast/internal/learn"
 )
@@ -32,9 +33,9 @@ func (t transition) had(s *stay) bool {
 	return [...]func(*stay) bool{survived, died, escalated}[t](s)
 }
 
-// pace is how many times [inputs.Offsets] Pace is added to the transition's log rate.
-func (t transition) pace() float64 {
-	return [...]float64{discharge: -1, death: 1, escalation: 1, stepDown: 0}[t]
+// pace is what knowledge adds to the transition's log rate.
+func (t transition) pace(known inputs.Offsets) float64 {
+	return [...]float64{discharge: -known.Delay, death: known.Pace, escalation: known.Pace, stepDown: 0}[t]
 }
 
 func inICU(m clinical.Move) bool { return m.Level == clinical.ICU }
@@ -120,7 +121,7 @@ func (j *job) fitHazard(t transition, terms [][]float64) future.Hazard {
 	var x [][]float64
 	task := learn.Task{Loss: learn.Poisson}
 	for _, i := range rows {
-		pace := t.pace() * j.layout.Offsets(j.rows[i]).Pace
+		pace := t.pace(j.layout.Offsets(j.rows[i]))
 		for _, e := range t.exposures(j.samples[i]) {
 			effects := append(floats.MulTo(make([]float64, len(used)), used, terms[i]), shiftSpread*(flag(e.shifted)-usual), constantSpread)
 			x = append(x, hazardTerms(e.span, effects))

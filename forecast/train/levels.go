@@ -114,7 +114,7 @@ func (j *job) adaptHazard(t transition, old, local future.Hazard, terms [][]floa
 	}
 	task := learn.Task{Loss: learn.Poisson}
 	for i, s := range j.samples {
-		pace := t.pace() * j.layout.Offsets(j.rows[i]).Pace
+		pace := t.pace(j.layout.Offsets(j.rows[i]))
 		for _, e := range t.exposures(s) {
 			rate := old[e.span].Score(terms[i]) + old[e.span].Shift*flag(e.shifted) + pace
 			task.Rows, task.Y, task.Weight = append(task.Rows, len(task.Y)), append(task.Y, e.events), append(task.Weight, 1)

@@ -130,11 +130,14 @@ func (o Options) effort(stays int) effort {
 		}
 	}
 	e := effort{
-		folds: 5, moments: 16000, lessonSize: 26000, lessonPerStay: 2, outcomeSize: 100000, linearSize: 20000,
+		folds: 5, moments: 16000, lessonSize: 40000, lessonPerStay: 2, outcomeSize: 100000, linearSize: 20000,
 		networkSteps: 8000, networkEM: 6, rounds: 800, rate: 0.06, forestTrees: 32, rehearsal: 6000,
 	}
 	if stays > 3000 { // two thirds of so many stays choose the settings as well as four fifths
-		e.folds, e.rate = 3, 0.08
+		e.folds = 3
+	}
+	if stays > 10000 {
+		e.rate = 0.08
 	}
 	return e
 }

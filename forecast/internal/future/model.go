@@ -104,7 +104,7 @@ func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Of
 	if known.Odds != 0 {
 		death = learn.Sigmoid(learn.Logit(death) + known.Odds)
 	}
-	pace := math.Exp(known.Pace)
+	pace, delay := math.Exp(known.Pace), math.Exp(known.Delay)
 	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
 
 	var now [2]standing
@@ -122,7 +122,7 @@ func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Of
 		}
 		s := &c.spans[i]
 		lives, doomed := &s[survives].rates, &s[dies].rates
-		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms, 1/pace)
+		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms, 1/delay)
 		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms, pace)
 		lives.up, doomed.up = m.Escalate.at(i, terms, pace)
 		lives.down, doomed.down = m.StepDown.at(i, terms, 1)

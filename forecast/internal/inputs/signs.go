@@ -169,7 +169,10 @@ func (l *Layout) scoreSystems(row []float64) {
 // Offsets are what knowledge adds to the learnt forecasts, on a log scale.
 type Offsets struct {
 	Odds float64 // to the odds of death, and of deterioration
-	Pace float64 // to the rates of death and escalation; the rate of discharge loses as much
+	Pace float64 // to the rates of death and escalation
+	// Delay is taken from the rate of discharge. Of the floor it has only twice what lies past
+	// the grade Deep, since the stays themselves show how long the deeply sedated stay.
+	Delay float64
 }
 
 // Offsets returns a row's offsets. They are zero in a model of format 1.
@@ -178,7 +181,8 @@ func (l *Layout) Offsets(row []float64) Offsets {
 		return Offsets{}
 	}
 	prior, floor := row[l.WholeColumn(Prior)], row[l.WholeColumn(Floor)]
-	return Offsets{Odds: prior + floor, Pace: max(prior, 0)/2 + floor}
+	raised := max(prior, 0) / 2
+	return Offsets{Odds: prior + floor, Pace: raised + floor, Delay: raised + 2*max(floor-knowledge.Floor[knowledge.Deep], 0)}
 }
 
 // regrade rewrites a variable's signs. If any had a grade above 0 in the last
