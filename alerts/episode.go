@@ -134,10 +134,17 @@ func (r *review) refresh(e *episode, f finding) {
 		r.show(e, f)
 		e.Cause = f.at
 		r.call(e, Called, f)
-	case f.news || f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
+	case f.news || r.inputWithdrawn(e) || f.exceeds(e.Shown, noticeable) || e.Shown.exceeds(f.grade, noticeable) || e.Alert.Priority != e.Base.Priority:
 		r.show(e, f)
 		r.note(e, Updated)
 	}
+}
+
+// inputWithdrawn reports whether a reading that an alert shows has just been corrected or withdrawn.
+func (r *review) inputWithdrawn(e *episode) bool {
+	return r.changed(func(c clinical.Change) bool {
+		return c.Withdrawn && slices.ContainsFunc(e.Alert.Inputs, func(in Input) bool { return in.Code == c.Code && in.Time.Equal(c.Since) })
+	})
 }
 
 // lowerBase lowers the base once the patient has been clearly better for a while,

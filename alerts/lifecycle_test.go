@@ -180,6 +180,15 @@ func TestCorrectionTellsWhoeverWasPaged(t *testing.T) {
 	}
 }
 
+func TestCorrectionOfTheSameScoreRewordsTheAlert(t *testing.T) {
+	b := play(t, quiet(), `
+		1h heart_rate=135#p -> news2 low
+		2h heart_rate=38#p @1h`)
+	if left := b.watch.Unresolved(); len(left) != 1 || left[0].Inputs[0].Value != "38" {
+		t.Errorf("the alert does not show the corrected pulse: %+v", left)
+	}
+}
+
 func TestCorrectionDoesNotHideLaterWorsening(t *testing.T) {
 	play(t, quiet(), `
 		1h N5 -> news2 medium
