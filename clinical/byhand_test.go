@@ -87,3 +87,14 @@ func TestAStayAdmittedByHandJoinsTheFeeds(t *testing.T) {
 		inAnyOrder(t, want, show, append(feed, "hand 10 admit ward=east stay=unnumbered-1 id=move/1/", "hand 12 observation spo2=90 stay=unnumbered-1 id=set/a/spo2")...)
 	}
 }
+
+func TestEventsInForceNameAJoinedStayByOneNumber(t *testing.T) {
+	show := func(r *Record) (text string) {
+		for _, e := range r.InForce() {
+			text += fmt.Sprintf("%s:%s ", e.Kind, e.Stay)
+		}
+		return text
+	}
+	inAnyOrder(t, "admit:s transfer:s observation:s ", show, "9 admit ward=east",
+		"hand 10 admit ward=west stay=unnumbered-1 id=move/1/", "hand 12 observation spo2=90 stay=unnumbered-1 id=set/a/spo2")
+}

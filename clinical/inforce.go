@@ -7,7 +7,7 @@ import (
 
 // InForce returns plain events that give the record's charts again, in order of time.
 // Corrections, cancellations and merges are applied, so no event has an ID or is a retraction.
-// Each reading comes once, under its own stay. Readings that could not be read, and own limits, are left out.
+// Each reading comes once, under its stay's present number. Readings that could not be read, and own limits, are left out.
 func (r *Record) InForce() []Event {
 	var events []Event
 	for c := range r.allCharts {
@@ -19,12 +19,15 @@ func (r *Record) InForce() []Event {
 			events = append(events, Event{Time: move.Time, Patient: r.Patient, Stay: c.Stay, Kind: kind, Ward: move.Ward, Level: move.Level, Bed: move.Bed, Name: name})
 			kind, name = Transfer, ""
 		}
+		renumbered := r.Find(c.Stay)
 		for e, held := range c.events {
 			if held.own() == 0 || !e.Kind.counted() {
 				continue
 			}
 			if c == r.stayless {
 				e.Stay = cmp.Or(r.Covering(e.Time), &Chart{}).Stay
+			} else if len(c.moves) == 0 && renumbered != nil && renumbered.Borrows(&e) {
+				e.Stay = renumbered.Stay
 			}
 			e.Patient = r.Patient
 			events = append(events, e)
