@@ -36,7 +36,8 @@ func (m *Monitor) Summary(h Handle, now time.Time) (Summary, bool) {
 		return Summary{}, false
 	}
 	if s.summary == nil || now.Sub(s.summary.AsOf) > summaryLife {
-		s.summary = new(m.summarize(s, now))
+		// A question may be older than the stay's last change, and its answer is kept for later ones.
+		s.summary = new(m.summarize(s, later(now, s.Heard)))
 	}
 	return *s.summary, true
 }

@@ -161,3 +161,16 @@ func TestAPatientWithAnUrgentAlertIsNotLikelyToLeave(t *testing.T) {
 		}
 	}
 }
+
+func TestABoardShowsLimitsThatWereSetWhileItAsked(t *testing.T) {
+	h, ordered := newHost(), opening.Add(time.Second)
+	admission := eventOf("admit v W", opening)
+	order := clinical.OwnLimit{Code: "heart_rate", Low: 40, High: 90, From: ordered, Until: ordered.Add(time.Hour)}.Event()
+	order.Patient, order.Stay, order.Received = admission.Patient, admission.Stay, ordered
+	h.step(monitor.Input{Now: opening, Events: []clinical.Event{admission}})
+	h.step(monitor.Input{Now: ordered, Events: []clinical.Event{order}})
+	h.Summary(h.Open("")[0], opening)
+	if summary, _ := h.Summary(h.Open("")[0], ordered.Add(time.Minute)); len(summary.Limits) != 1 {
+		t.Errorf("a minute after the order, the limits are %v", summary.Limits)
+	}
+}
