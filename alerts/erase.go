@@ -2,6 +2,11 @@ package alerts
 
 import "time"
 
+const erasedSummary = "The patient's record was erased"
+
+// IsErased reports whether the notice is one that [Notice.Erased] gave. It is for pagers, and is not stored.
+func (n Notice) IsErased() bool { return n.Summary == erasedSummary }
+
 // Erase returns the notices that resolve the unresolved alerts of a patient who is being erased.
 func (w *Watch) Erase(now time.Time) []Notice {
 	var notices []Notice
@@ -17,6 +22,6 @@ func (w *Watch) Erase(now time.Time) []Notice {
 func (n Notice) Erased() Notice {
 	return Notice{Key: n.Key, Change: n.Change, Alert: Alert{
 		ID: n.ID, Revision: n.Revision, Rule: n.Rule, Priority: n.Priority, State: n.State, Ward: n.Ward,
-		Summary: "The patient's record was erased", Round: n.Round, Step: n.Step, Paged: n.Paged, Opened: n.Opened, Updated: n.Updated,
+		Summary: erasedSummary, Round: n.Round, Step: n.Step, Paged: n.Paged, Opened: n.Opened, Updated: n.Updated,
 	}}
 }

@@ -67,7 +67,8 @@ func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (e
 // go first: if the worker stops before the cursor moves, the next one sends the same
 // again, and JetStream knows them by their ids.
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
-	rows := output{Batch: store.Batch{Events: out.Events, Notices: out.Notices, Rejections: out.Rejections}}
+	stored := slices.DeleteFunc(slices.Clone(out.Notices), alerts.Notice.IsErased)
+	rows := output{Batch: store.Batch{Events: out.Events, Notices: stored, Rejections: out.Rejections}}
 	if err := w.noteErasures(ctx, out.Erased, &rows); err != nil {
 		return err
 	}
