@@ -109,7 +109,8 @@ func (a *Alert) notePaged(repeats int) {
 	kept := slices.DeleteFunc(slices.Clone(a.Paged), func(was Audience) bool {
 		return was.Ward == to.Ward && was.Priority == to.Priority && repeats <= was.Step && was.Step < to.Step
 	})
-	a.Paged = append(kept[max(len(kept)+1-keptAudiences, 0):], to)
+	kept = append(kept, to)
+	a.Paged = kept[max(len(kept)-keptAudiences, 0):]
 }
 
 func (r *review) page(e *episode, change Change) {

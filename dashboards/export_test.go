@@ -3,6 +3,7 @@ package dashboards_test
 import (
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -134,7 +135,7 @@ func TestAnExportThatFailsIsNotTakenForWhole(t *testing.T) {
 	reply := h.request(t.Context(), "GET /api/v1/export", "")
 	defer reply.Body.Close()
 	server.Stop()
-	if data, err := io.ReadAll(reply.Body); err == nil || reply.StatusCode != 200 {
+	if data, err := io.ReadAll(reply.Body); err == nil || reply.StatusCode != http.StatusOK {
 		t.Errorf("%s: %d bytes came without an error", reply.Status, len(data))
 	}
 }

@@ -44,7 +44,8 @@ func TestSendersInTroubleAreNamed(t *testing.T) {
 	}
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, s.URL+"/feeds", nil))
 	request.Header.Set("Authorization", "Bearer "+token)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	must(0, err)
 	defer response.Body.Close()
 	if page := string(must(io.ReadAll(response.Body))); !strings.Contains(page, "clock of lab is ahead") {
 		t.Errorf("the Feeds page does not name the sender: %.300s", page)

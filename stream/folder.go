@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// LedgerFile, in a data folder, holds the ledger.
+	// LedgerFile holds the ledger, in a data folder.
 	LedgerFile = "ledger.json"
-	// ServerFolder, in a data folder, is for the embedded server.
+	// ServerFolder is for the embedded server, in a data folder.
 	ServerFolder = "nats"
 
 	ledgerInterval = time.Second

@@ -8,7 +8,10 @@ import (
 )
 
 // A promoted model's events seen over those expected must be able to lie between these.
-const LeastLevel, MostLevel = 0.7, 1.4
+const (
+	LeastLevel = 0.7
+	MostLevel  = 1.4
+)
 
 // The limits that figures are held to, in words.
 var (
@@ -18,7 +21,10 @@ var (
 )
 
 // What stands in place of a limit, and of the AUROC of a base rate.
-const NoLimit, NoAUROC = "no limit", "a base rate has none"
+const (
+	NoLimit = "no limit"
+	NoAUROC = "a base rate has none"
+)
 
 // A Figure is an estimate as people read it, with what it rests on.
 type Figure struct{ Text, Count string }

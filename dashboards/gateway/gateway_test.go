@@ -15,6 +15,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -53,7 +54,8 @@ func (*pipeline) Stored(context.Context) error                        { panic("r
 // open returns a gateway without a store or a log, so that a call that reaches either panics.
 func open() (*gateway.Gateway, *pipeline) {
 	p := &pipeline{}
-	return gateway.New(gateway.Options{Clock: p, Queries: p, Outputs: p, Reader: &ingest.Reader{}}), p
+	noCapacity := func() planning.Capacity { return planning.Capacity{} }
+	return gateway.New(gateway.Options{Clock: p, Queries: p, Outputs: p, Reader: &ingest.Reader{}, Capacity: noCapacity}), p
 }
 
 func as(t *testing.T, role access.Role, wards ...string) context.Context {

@@ -120,7 +120,8 @@ func (j *job) widenInputs() error {
 
 // checkAlike refuses a local variable that the first model would misread.
 func (j *job) checkAlike(v *inputs.Variable) error {
-	old, alike := j.first.Inputs, true
+	old := j.first.Inputs
+	var alike bool
 	if i := old.Find(v.Code); i >= 0 {
 		known := &old.Variables[i]
 		alike = (len(known.Words) > 0) == (len(v.Words) > 0) && (known.Unit == v.Unit || known.Unit == "" || v.Unit == "")

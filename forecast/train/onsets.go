@@ -37,7 +37,7 @@ func (j *job) baseHazard(of label) learn.Linear {
 		y, counts := of(s)
 		yes, all = yes+y*counts, all+counts
 	}
-	return learn.Linear{Bias: rounded(learn.Logit(yes / all)), Weights: make([]float64, len(future.OnsetTerms(0, false)))}
+	return learn.Linear{Bias: rounded(learn.Logit(yes / all)), Weights: make([]float64, future.OnsetWidth)}
 }
 
 func hasBothClasses(task learn.Task) bool {

@@ -349,8 +349,10 @@ func (s *site) checkNothingRevived(st *story) {
 	}
 	request := must(http.NewRequestWithContext(ctx, http.MethodGet, c.To+"/api/v1/alerts", nil))
 	request.Header.Set("Authorization", "Bearer "+st.revoked)
-	response := must(http.DefaultClient.Do(request))
-	if response.Body.Close(); response.StatusCode != http.StatusUnauthorized {
+	response, err := http.DefaultClient.Do(request)
+	must(0, err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusUnauthorized {
 		s.t.Errorf("the revoked token gets %s", response.Status)
 	}
 }

@@ -183,7 +183,8 @@ func (h *hospital) call(status int, line, body string) string {
 	if !strings.HasPrefix(path, "/api/") {
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
-	reply := must(http.DefaultClient.Do(request))
+	reply, err := http.DefaultClient.Do(request)
+	must(0, err)
 	defer reply.Body.Close()
 	answer := string(must(io.ReadAll(reply.Body)))
 	if reply.StatusCode != status {

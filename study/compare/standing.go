@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts/oversight"
@@ -67,7 +68,7 @@ func (s Standing) Tables() (tables []Table) {
 		heads = []string{"In force: " + s.InForce.Name()}
 	}
 	if s.SideBySide != nil {
-		tables = append(tables, Table{"Side by side", append(heads[:len(heads):len(heads)], "Candidate: "+s.Candidate.Name(), "NEWS2"), s.SideBySide})
+		tables = append(tables, Table{"Side by side", append(slices.Clip(heads), "Candidate: "+s.Candidate.Name(), "NEWS2"), s.SideBySide})
 	}
 	if s.Alone != nil {
 		tables = append(tables, Table{"The model in force, beside NEWS2", append(heads, "NEWS2"), s.Alone})

@@ -15,12 +15,15 @@ type Onset struct {
 	Later learn.Linear `json:"later"`
 }
 
+// OnsetWidth is the number of OnsetTerms.
+const OnsetWidth = 2
+
 // OnsetTerms returns the terms of an onset's two models.
-func OnsetTerms(score float64, inICU bool) [2]float64 {
+func OnsetTerms(score float64, inICU bool) [OnsetWidth]float64 {
 	if inICU {
-		return [2]float64{score, 1}
+		return [OnsetWidth]float64{score, 1}
 	}
-	return [2]float64{score, 0}
+	return [OnsetWidth]float64{score, 0}
 }
 
 // Chances returns the chances by both times. The offset is added to both log odds.
@@ -35,7 +38,7 @@ func Either(first, second float64) float64 { return first + (1-first)*second }
 
 // Check reports whether the onset is sound.
 func (o *Onset) Check() error {
-	if terms := len(OnsetTerms(0, false)); len(o.Soon.Weights) != terms || len(o.Later.Weights) != terms {
+	if len(o.Soon.Weights) != OnsetWidth || len(o.Later.Weights) != OnsetWidth {
 		return errors.New("the hazard of an outcome has the wrong number of weights")
 	}
 	return nil
