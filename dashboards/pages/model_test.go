@@ -33,6 +33,20 @@ func TestTheModelPageSaysWhichOutcomesMayPage(t *testing.T) {
 	}
 }
 
+func TestTheModelPageCreditsTheStartersDataAndHidesItsShiftedDates(t *testing.T) {
+	card := forecast.Card{Starter: true, Note: "Most were in intensive care.", Sources: []forecast.Source{{Makers: "Silva et al."}}}
+	card.Data.To = time.Date(2201, 12, 17, 0, 0, 0, 0, time.UTC)
+	var page strings.Builder
+	for _, part := range []string{"model-data", "model-sources"} {
+		if err := bareSite().parseTemplates().ExecuteTemplate(&page, part, card); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if text := page.String(); strings.Contains(text, "2201") || !strings.Contains(text, "Silva et al.") || !strings.Contains(text, card.Note) {
+		t.Errorf("the page has %s", text)
+	}
+}
+
 func TestAStayOfYearsHasNoDate(t *testing.T) {
 	if got := bareSite().newLeaving(&forecast.Forecast{RemainingP10: 262, RemainingP50: 1727, RemainingP90: 5737}); got.Day != "Unknown" {
 		t.Errorf("got %+v", got)
