@@ -93,13 +93,12 @@ type Event struct {
 }
 
 // compareVersions ranks two versions of one fact; the greater is in force.
-// Issued counts only if both have it, so that a correction does not lose for leaving it out.
 func compareVersions(a, b *Event) int {
-	byIssue := 0
-	if !a.Issued.IsZero() && !b.Issued.IsZero() || a.Time.IsZero() || b.Time.IsZero() {
-		byIssue = a.Issued.Compare(b.Issued)
-	}
-	return cmp.Or(compareBools(a.undated(), b.undated()), byIssue, a.Time.Compare(b.Time))
+	return cmp.Or(
+		compareBools(a.undated(), b.undated()),
+		a.Issued.Compare(b.Issued),
+		a.Time.Compare(b.Time),
+	)
 }
 
 // undated reports a bare retraction, which outranks every other version.

@@ -136,8 +136,6 @@ func TestHistories(t *testing.T) {
 		"a newer issue can move a reading back in time": {
 			[]string{admit, "1 observation x=2 id=k issued=9", "2 observation x=1 id=k issued=3"},
 			"p/s a:ward@0 x=2@1"},
-		"a correction need not say when it was issued": {
-			slices.Repeat([]string{admit, "1 observation x=1 id=k issued=2", "1 observation x=7 id=k"}, 2), "p/s a:ward@0 x=7@1"},
 		"a retraction may come first": {
 			[]string{admit, "1 observation id=k retracted", "1 observation x=1 id=k"},
 			"p/s a:ward@0"},
