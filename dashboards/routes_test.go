@@ -21,6 +21,7 @@ import (
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/dashboards/pages"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/triage"
 	"github.com/wardcast/wardcast/triage/table"
@@ -178,6 +179,7 @@ var visits = []visit{
 // TestEveryRouteWithEveryRole checks each status, that only the patient's carers
 // learn of them, as a page and as a stream, and that answers agree with the OpenAPI description.
 func TestEveryRouteWithEveryRole(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	madrid, err := triage.Fit(t.Context(), table.FromCharts(simulated(), table.Snapshot{At: 24 * time.Hour}), triage.Options{Method: triage.Madrid})
 	if err != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/study/rehearse"
@@ -38,6 +39,7 @@ func chartsWithSepsis() []*clinical.Chart {
 }
 
 func TestAnOutcomeGoesFromTrainingToAPage(t *testing.T) {
+	testenv.Slow(t)
 	charts := chartsWithSepsis()
 	model := must(study.Train(t.Context(), charts, train.Options{Quick: true}))
 	if card, _ := model.Card.Outcome("sepsis"); !card.Passed {

@@ -89,6 +89,7 @@ func cohortFile(t *testing.T, name string) ([]clinical.Event, *clinical.Cohort) 
 }
 
 func TestRealPatientsThroughToClickHouse(t *testing.T) {
+	testenv.Slow(t)
 	_, training := cohortFile(t, "tongji-train")
 	events, cohort := cohortFile(t, "tongji-test")
 	model := must(study.Train(t.Context(), training.Charts(), train.Options{Quick: true}))
@@ -170,6 +171,7 @@ func TestWatchdogAndPlannersOnTheWallClock(t *testing.T) {
 }
 
 func TestAFloodingModelGoesIntoShadowWhileTheStoreIsDown(t *testing.T) {
+	testenv.Slow(t)
 	opening := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
 	var past clinical.Cohort
 	for e := range must(simulate.New(simulate.Options{Seed: 1, Beds: 60, Start: opening, Full: true})).Until(opening.AddDate(0, 0, 30)) {
@@ -208,6 +210,7 @@ func TestAFloodingModelGoesIntoShadowWhileTheStoreIsDown(t *testing.T) {
 }
 
 func TestAClickHouseThatHangsDoesNotStopTheStart(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	mute := must(net.Listen("tcp", "127.0.0.1:0"))
 	defer mute.Close()

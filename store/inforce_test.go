@@ -13,6 +13,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/store/storetest"
 )
@@ -111,6 +112,7 @@ func viewed(t *testing.T, conn clickhouse.Conn, database string) []string {
 }
 
 func TestTheViewHoldsWhatTheChartsHold(t *testing.T) {
+	testenv.Slow(t)
 	random := rand.New(rand.NewPCG(1, 1))
 	var histories [][]clinical.Event
 	for i := range 120 {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -178,6 +179,7 @@ func TestASharedStoreThatLacksHistoryIsLoudAndStopsNoPage(t *testing.T) {
 }
 
 func TestAScrubKeepsWhatOthersNeed(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	r.options.Retention = Retention{Log: clinical.Day}
 	s := r.start()

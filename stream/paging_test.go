@@ -11,6 +11,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/testenv"
 )
 
 func TestAProbeLeavesNoTrace(t *testing.T) {
@@ -67,6 +68,7 @@ func TestAProbeFindsEachBrokenStage(t *testing.T) {
 }
 
 func TestAModelThatCannotBeLoadedCostsOnlyItsForecasts(t *testing.T) {
+	testenv.Slow(t)
 	var past clinical.Cohort
 	for _, e := range simulated(30) {
 		past.Add(e)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
@@ -204,6 +205,7 @@ func TestErasureOutlastsAReplay(t *testing.T) {
 }
 
 func TestErasureLeavesNoIDInTheCheckpoints(t *testing.T) {
+	testenv.Slow(t)
 	const old, survivor = "erased-0", "erased-1"
 	for _, by := range []string{old, survivor} {
 		r := newRig(t)

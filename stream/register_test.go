@@ -11,6 +11,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -115,6 +116,7 @@ func TestABatchOfClaimsReplacesNone(t *testing.T) {
 }
 
 func TestAnErasureFreesOnlyANumberThatNobodyElseHas(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	s, other := r.start(), r.start()
 	r.send(other, visit("a", "V1", clinical.Admit, 0, ""), visit("b", "V1", clinical.Admit, 1, ""), visit("c", "V2", clinical.Admit, 1, ""),
