@@ -27,6 +27,7 @@ import (
 )
 
 func TestFromEventToAcknowledgement(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	h := open(t, service.Options{Model: model()})
 	const lines = `{"time":"2020-02-01T16:00:00+08:00","patient":"p1","stay":"s/1","kind":"admit","ward":"4 east","level":"ward"}
@@ -270,6 +271,7 @@ func TestALargeZippedPost(t *testing.T) {
 }
 
 func TestTheModelInForceOutlastsARestart(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	data, first, second := t.TempDir(), model(), trained("spo2")
 	h := open(t, service.Options{Data: data, Model: first})
@@ -296,6 +298,7 @@ func TestTheModelInForceOutlastsARestart(t *testing.T) {
 }
 
 func TestModelsAreLoadedAndRolledBack(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	h := open(t, service.Options{})
 	h.send(crashing("08:00", "p", "s", "east", ""))
@@ -318,6 +321,7 @@ func TestModelsAreLoadedAndRolledBack(t *testing.T) {
 }
 
 func TestScenariosAndDownloads(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	cfg := config.Default()
 	cfg.Capacity.Wards = map[string]int{"=east": 5}
@@ -336,6 +340,7 @@ func TestScenariosAndDownloads(t *testing.T) {
 }
 
 func TestExportAndErasure(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	h := open(t, service.Options{})
 	h.send(crashing("08:00", "old", "s", "east", "Ada") + "08:10,old,,merge,,new " + crashing("08:20", "other", "t", "east", ""))
@@ -348,6 +353,7 @@ func TestExportAndErasure(t *testing.T) {
 }
 
 func TestTheWardWorksWhileTheStoreIsDown(t *testing.T) {
+	testenv.Slow(t)
 	t.Parallel()
 	clickhouse := storetest.ClickHouse(t)
 	h := open(t, service.Options{ClickHouse: clickhouse.DSN("ward"), Model: model()})

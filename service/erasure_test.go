@@ -23,6 +23,7 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/internal/client"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/store/storetest"
 )
@@ -44,6 +45,7 @@ func filesWith(dir, text string) (paths []string) {
 }
 
 func TestAnErasedPatientIsInNoFile(t *testing.T) {
+	testenv.Slow(t)
 	const name, bed, word, reason = "Zebediah Quillfeather", "bed-of-the-erased", "a-private-finding", "a-nurse's-private-remark"
 	t.Setenv(client.TokenVariable, token)
 	heard := make(chan []byte, 1000)
@@ -109,6 +111,7 @@ func TestAnErasedPatientIsInNoFile(t *testing.T) {
 }
 
 func TestAPatientWhoseHistoryHasExpiredCanBeErased(t *testing.T) {
+	testenv.Slow(t)
 	t.Setenv(client.TokenVariable, token)
 	s, at := running(t, must(Open(t.Context(), local(t, Options{EventClock: true})))), time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
 	send(t, s, []clinical.Event{

@@ -147,6 +147,7 @@ func TestTrimKeepsOpenStays(t *testing.T) {
 }
 
 func TestMergesCrossPartitions(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	s := r.start()
 	merge := func(from, to string) clinical.Event {
@@ -179,6 +180,7 @@ func TestMergesCrossPartitions(t *testing.T) {
 }
 
 func TestErasureOutlastsAReplay(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	s := r.start()
 	r.send(s, append(emergency("p", opening), admission("p", "a", opening), admission("q", "a", opening))...)
@@ -268,6 +270,7 @@ func TestAStoreThatOutlivedItsLogCarriesOn(t *testing.T) {
 }
 
 func TestALargeRecordThatIsMergedLeavesNoPartBehind(t *testing.T) {
+	testenv.Slow(t)
 	r := newRig(t)
 	s := r.start()
 	events := []clinical.Event{admission("p", "a", opening)}

@@ -15,6 +15,7 @@ import (
 	"github.com/wardcast/wardcast/clinical/simulate"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/study"
 )
@@ -39,6 +40,7 @@ var fitted = sync.OnceValues(func() (*forecast.Model, error) {
 
 func model(tb testing.TB) *forecast.Model {
 	tb.Helper()
+	testenv.Slow(tb)
 	m, err := fitted()
 	must(tb, err)
 	return m
