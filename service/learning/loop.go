@@ -60,15 +60,22 @@ const (
 	tick, afterFailure = time.Second, time.Minute
 )
 
-// Run looks whenever that is due, until the context ends.
+// Run looks whenever that is due, until the context ends. While a replay races through
+// time it waits, since each look would be out of date at once, and would slow the replay.
 func (l *Loop) Run(ctx context.Context) error {
+	before := l.Now()
 	for pause := tick; ; {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil
 		}
-		pause = tick
+		now := l.Now()
+		racing := now.Sub(before) > time.Hour
+		pause, before = tick, now
+		if racing {
+			continue
+		}
 		if _, err := l.lookIfDue(ctx); err != nil && ctx.Err() == nil {
 			slog.Warn("learning will be tried again", "error", err)
 			pause = afterFailure
