@@ -3,6 +3,7 @@ package alerts
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +70,9 @@ type critical struct {
 	Reported time.Time `json:"reported"`
 	// After is the time of the variable's newest reading when this one came. A later one is its repeat.
 	After time.Time `json:"after"`
+	// Disputed and InForce are as in [clinical.Change].
+	Disputed bool           `json:"disputed,omitzero"`
+	InForce  clinical.Value `json:"in_force,omitzero"`
 }
 
 func (c critical) is(code string, at time.Time, v clinical.Value) bool {
@@ -90,25 +94,36 @@ func (r *review) unrepeated(limits Limits, e *episode) []critical {
 			if c.Withdrawn {
 				return old.is(c.Code, c.Since, c.Value)
 			}
-			return old.Code == c.Code && c.Since.After(old.After)
+			return old.Code == c.Code && c.Since.After(old.After) && !c.Disputed
 		})
-		if r.isNews(c) && limits.mark(c.Code, c.Value) >= criticalMark {
-			newest, _ := limit.latest(r.Chart.Observed(c.Code), r.latest)
-			list = append(list, critical{
-				Code: c.Code, Reading: clinical.Reading{Value: c.Value, Unit: c.Unit, Time: c.Since.UTC()},
-				Reported: sooner(c.Reported, r.present()).UTC(), After: later(newest.Time, c.Since).UTC(),
-			})
+		if limits.mark(c.Code, c.Value) < criticalMark || !r.isNews(c) && !r.mayBeMisdated(e, c) {
+			continue
 		}
+		added := critical{
+			Code: c.Code, Reading: clinical.Reading{Value: c.Value, Unit: c.Unit, Time: c.Since.UTC()},
+			Reported: sooner(c.Reported, r.present()).UTC(), After: c.Since.UTC(), Disputed: c.Disputed, InForce: c.InForce,
+		}
+		if newest, _ := limit.latest(r.Chart.Observed(c.Code), r.latest); r.isNews(c) {
+			added.After = later(added.After, newest.Time)
+		}
+		list = append(list, added)
 	}
-	return worstOfEachSide(limits, list)
+	return r.worstOfEachSide(limits, list)
 }
 
 // worstOfEachSide keeps, for each variable and side of its limit, the reading that is furthest out, and orders them by code.
-func worstOfEachSide(limits Limits, list []critical) []critical {
+// History is kept only where there is nothing else that is critical.
+func (r *review) worstOfEachSide(limits Limits, list []critical) []critical {
 	side := func(c critical) string { return limits.of(c.Code).side(c.Code, c.Value) }
 	mark := func(c critical) float64 { return limits.of(c.Code).mark(c.Value) }
+	canPage := func(c critical) float64 {
+		if r.Now.Sub(c.Reported) < historic && mark(c) >= criticalMark {
+			return mark(c)
+		}
+		return math.Inf(-1)
+	}
 	slices.SortFunc(list, func(a, b critical) int {
-		return cmp.Or(cmp.Compare(side(a), side(b)), cmp.Compare(mark(b), mark(a)), b.Reported.Compare(a.Reported))
+		return cmp.Or(cmp.Compare(side(a), side(b)), cmp.Compare(canPage(b), canPage(a)), cmp.Compare(mark(b), mark(a)), b.Reported.Compare(a.Reported))
 	})
 	return slices.CompactFunc(list, func(a, b critical) bool { return side(a) == side(b) })
 }
@@ -124,7 +139,7 @@ func (r *review) findCritical(limits Limits, e *episode, at time.Time, title, ad
 	}
 	candidates = slices.DeleteFunc(candidates, func(c critical) bool { return r.accepts(c.Code, c.Value) })
 	var found []critical
-	for _, c := range worstOfEachSide(limits, candidates) {
+	for _, c := range r.worstOfEachSide(limits, candidates) {
 		limit := limits.of(c.Code)
 		c.Reported = r.countsFrom(c.Code, c.Value, c.Reported)
 		mark, side := limits.mark(c.Code, c.Value), limit.side(c.Code, c.Value)
@@ -166,6 +181,9 @@ func (r *review) describeCriticals(a *Alert, title string, chart *clinical.Chart
 			text = r.wordWithLimits(in)
 		}
 		a.Inputs = append(a.Inputs, in)
+		if c.Disputed {
+			text += " (but " + r.disputeText(c.Code, c.InForce) + ")"
+		}
 		if newer, _ := series.Latest(chart.Last()); newer.Time.After(c.Time) {
 			a.Inputs = append(a.Inputs, input(c.Code, newer))
 			text += fmt.Sprintf(" (but %s when measured %s later)", r.units.Amount(c.Code, newer.Value), roughly(newer.Time.Sub(c.Time)))
@@ -177,7 +195,7 @@ func (r *review) describeCriticals(a *Alert, title string, chart *clinical.Chart
 	}
 	a.Summary = title + ": " + strings.Join(texts, ", ")
 	a.Trend = cmp.Or(strings.Join(before, "; "), "No earlier result to compare with")
-	if len(a.Inputs) > len(found) {
+	if len(a.Inputs) > len(found) || slices.ContainsFunc(found, func(c critical) bool { return c.Disputed }) {
 		a.Advice += " The readings disagree, so measure again now."
 	}
 }

@@ -16,7 +16,7 @@ const (
 )
 
 var mutedBecause = map[string]string{
-	MutedHistory:          "the readings were over a day old when they came",
+	MutedHistory:          "the readings were dated over a day back when they came",
 	MutedShadow:           "the model is in shadow",
 	MutedSuperseded:       "the readings came late, and newer ones are better",
 	MutedDischarged:       "the readings came after the patient had left",

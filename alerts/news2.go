@@ -85,7 +85,7 @@ func (news2Detector) find(r *review, e *episode, at time.Time) finding {
 
 // findHidden scores the set of a reading that has just come, if the reading has points and the chart's latest set leaves it out.
 func (r *review) findHidden(e *episode, c clinical.Change) finding {
-	if !r.isNews(c) || r.Now.Sub(c.Since) >= historic || !clinical.Scored(c.Code) {
+	if recent := r.isNews(c) && r.Now.Sub(c.Since) < historic; !clinical.Scored(c.Code) || !recent && !r.mayBeMisdated(e, c) {
 		return finding{}
 	}
 	latest := r.latestScore()
@@ -107,9 +107,13 @@ func (r *review) findHidden(e *episode, c clinical.Change) finding {
 	case latest.Time.Sub(c.Since) > conflictSpan:
 		f.muted = MutedSuperseded
 	}
-	if describe := f.describe; latest.Time.After(c.Since) {
-		f.describe = func(a *Alert) {
-			describe(a)
+	describe := f.describe
+	f.describe = func(a *Alert) {
+		describe(a)
+		if c.Disputed {
+			a.Summary += ". " + label(c.Code) + ": " + r.disputeText(c.Code, c.InForce)
+		}
+		if latest.Time.After(c.Since) {
 			r.describeConflict(a, score, latest)
 		}
 	}

@@ -111,6 +111,21 @@ func (r *review) isNews(c clinical.Change) bool {
 	return c.Kind == clinical.Observation && !c.Reported.IsZero() && r.Now.Sub(c.Reported) < historic
 }
 
+// mayBeMisdated reports whether a change is an observation that is dated as history, but has come for a patient who
+// is in hospital and belongs to no other stay. The clock of its device may have been reset. It counts only while the rule has no other alert on show.
+func (r *review) mayBeMisdated(e *episode, c clinical.Change) bool {
+	return c.Kind == clinical.Observation && !c.Reported.IsZero() && !r.isNews(c) && r.Chart.Open() &&
+		(c.Elsewhere == nil || c.Elsewhere.Admitted().IsZero()) && (!e.live() || e.Alert.Muted == MutedHistory)
+}
+
+// disputeText says what the chart has in the place of a disputed reading.
+func (r *review) disputeText(code string, inForce clinical.Value) string {
+	if inForce.IsZero() {
+		return "the sender has also withdrawn this reading"
+	}
+	return "another version of this reading says " + r.units.Amount(code, inForce)
+}
+
 func (r *review) applyRules() {
 	moved, open := r.changed(func(c clinical.Change) bool { return c.Kind.IsMove() }), r.Chart.Open()
 	if moved && !open {

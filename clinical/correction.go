@@ -5,12 +5,14 @@ import (
 	"slices"
 )
 
+// keptVersions is how many outvoted versions of a feed's fact are remembered.
+const keptVersions = 16
+
 // fact holds the versions of an event that has an ID.
 type fact struct {
 	current Event
-	// outvoted are versions that lost to current only by arriving first. They are
-	// remembered so that a duplicate of one cannot undo its correction. Of what a
-	// person entered, every other version is kept here.
+	// outvoted are the versions that lost to current, unless their report times settled it. They are
+	// remembered so that a duplicate of one is known as that. Of what a person entered, every other version is here.
 	outvoted  []Event
 	replaced  bool // by another fact: see Amends
 	cancelled bool // with its order: see WholeOrder
@@ -40,20 +42,17 @@ func (r *Record) revise(e Event) (fresh bool) {
 		return true
 	}
 	e.Patient = f.current.Patient
-	if e.same(&f.current) || slices.ContainsFunc(f.outvoted, func(old Event) bool { return e.same(&old) }) {
+	if e.repeats(&f.current) || slices.ContainsFunc(f.outvoted, func(old Event) bool { return e.repeats(&old) }) {
 		return false
 	}
-	switch order := compareVersions(&e, &f.current); {
-	case order < 0 && !e.byHand():
+	if order := compareVersions(&e, &f.current); order < 0 || order == 0 && f.awaitsOriginal() {
+		if f.disputedBy(&e) && !r.isStruck(&e) {
+			r.reportDispute(&e, &f.current)
+		}
+		f.outvote(e, &f.current)
 		return true
-	case order < 0, order == 0 && f.current.Retracted && len(f.outvoted) == 0: // a retraction overtook the version that it withdraws
-		f.outvoted = append(f.outvoted, e)
-		return true
-	case order == 0, f.current.byHand():
-		f.outvoted = append(f.outvoted, f.current)
-	default:
-		f.outvoted = nil
 	}
+	f.outvote(f.current, &e)
 	if e.sameReading(&f.current) { // as when a preliminary result becomes final
 		f.current = e
 	} else {
@@ -64,6 +63,52 @@ func (r *Record) revise(e Event) (fresh bool) {
 	r.reconcile(f)
 	r.settleOrder(f)
 	return true
+}
+
+// awaitsOriginal reports whether the version in force is a retraction that has overtaken the version that it withdraws.
+func (f *fact) awaitsOriginal() bool {
+	return f.current.Retracted && !slices.ContainsFunc(f.outvoted, func(old Event) bool { return compareVersions(&old, &f.current) == 0 })
+}
+
+// surelyOutranked reports whether the report times of two versions show which is the later.
+func surelyOutranked(loser, winner *Event) bool {
+	return loser.hasReportTime() && winner.hasReportTime() && !loser.Issued.Equal(winner.Issued)
+}
+
+// outvote remembers a version that has lost, if it may need to be recognised again.
+func (f *fact) outvote(loser Event, winner *Event) {
+	switch {
+	case loser.byHand():
+		f.outvoted = append(f.outvoted, loser)
+	case !surelyOutranked(&loser, winner):
+		f.outvoted = append(f.outvoted, loser)
+		if !winner.byHand() && len(f.outvoted) > keptVersions {
+			f.outvoted = slices.Delete(f.outvoted, 0, 1)
+		}
+	}
+}
+
+// disputedBy reports whether a version that has just lost is a new value, and may in truth be the later one.
+// The first version to come after a retraction is taken for the one that it withdraws.
+func (f *fact) disputedBy(e *Event) bool {
+	sameValue := func(other Event) bool { return !other.Retracted && other.Code == e.Code && other.Value == e.Value }
+	return e.Kind == Observation && !e.Retracted && !e.byHand() && !surelyOutranked(e, &f.current) &&
+		(!f.current.Retracted || len(f.outvoted) > 0) && !sameValue(f.current) && !slices.ContainsFunc(f.outvoted, sameValue)
+}
+
+// reportDispute tells the chart that watches a reading of a version that is not in force, but may be the right one.
+func (r *Record) reportDispute(e, inForce *Event) {
+	source := r.ChartOrNew(e.Stay)
+	watching := r.Watching(source)
+	if watching == nil {
+		return
+	}
+	change := changeOf(watching, e, false)
+	change.Elsewhere, change.Disputed = source.With(*e), true
+	if !inForce.Retracted && inForce.Code == e.Code {
+		change.InForce = inForce.Value
+	}
+	r.changes = append(r.changes, change)
 }
 
 // sameReading reports whether two events put the same reading on the same chart.

@@ -76,6 +76,8 @@ type Event struct {
 	Issued time.Time `json:"issued,omitzero"`
 	// Relayed says that Issued is only when a message was sent, and not when the result was reported.
 	Relayed bool `json:"relayed,omitzero" doc:"Issued is when the message was sent, not when the result was reported"`
+	// Claimed is the [Event.Claim] that the sender made, if Time or Issued has been put right since.
+	Claimed time.Time `json:"-"`
 	// Panel is the test or set of tests that was ordered, where several may share an order number: see [WholeOrder].
 	Panel string `json:"panel,omitempty"`
 
@@ -110,8 +112,30 @@ func (e *Event) same(other *Event) bool {
 	if !a.Time.Equal(b.Time) || !a.Issued.Equal(b.Issued) {
 		return false
 	}
-	a.Time, a.Issued, a.Relayed, a.Panel, a.Received = b.Time, b.Issued, b.Relayed, b.Panel, b.Received
+	a.Time, a.Issued, a.Claimed, a.Relayed, a.Panel, a.Received = b.Time, b.Issued, b.Claimed, b.Relayed, b.Panel, b.Received
 	return a == b
+}
+
+// Claim returns when the sender said that it issued the event or, if it did not say, that the event happened.
+func (e *Event) Claim() time.Time {
+	if e.Claimed.IsZero() {
+		return e.known().Truncate(time.Microsecond)
+	}
+	return e.Claimed
+}
+
+// repeats reports whether an event is an earlier one sent again, though its times may have been put right differently.
+func (e *Event) repeats(earlier *Event) bool {
+	again := *e
+	if !earlier.Claimed.IsZero() && e.Claim().Equal(earlier.Claimed) {
+		again.Time, again.Issued = earlier.Time, earlier.Issued
+	}
+	return again.same(earlier)
+}
+
+// hasReportTime reports whether Issued can be trusted to rank the event: it is the sender's, and more than a copy of Time.
+func (e *Event) hasReportTime() bool {
+	return !e.Issued.IsZero() && e.Issued.Sub(e.Time).Abs() >= time.Millisecond && e.Claimed.IsZero()
 }
 
 func compareBools(a, b bool) int {

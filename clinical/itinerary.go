@@ -64,6 +64,8 @@ type plot struct {
 	itinerary
 	// presumed is set if the stay's end is not a feed's discharge dated after its admission. A later move undoes such an end.
 	presumed bool
+	// sighted is set if its last move is known only from a sighting: see Seen.
+	sighted bool
 	// left is the ward that the patient was on when last admitted again under this id, at readmitted.
 	left       string
 	readmitted time.Time
@@ -82,7 +84,7 @@ func (p *plotter) add(e *Event) {
 	case stay == nil && e.Kind == Discharge:
 		p.early = append(p.early, *e)
 	case stay == nil, e.Kind != Admit && stay.outcome != "" && !stay.presumed:
-	case e.leaves() && stay.outcome != "":
+	case e.leaves() && stay.outcome != "", e.sights() && !stay.movedBy(e):
 	case e.Kind != Discharge:
 		p.arrive(stay, e)
 	case !stay.endedEarlierPart(e):
@@ -124,6 +126,7 @@ func (p *plotter) arrive(stay *plot, e *Event) {
 	}
 	opens := len(stay.moves) == 0 || stay.outcome != ""
 	stay.moves, stay.discharged, stay.outcome = appendMove(stay.moves, e), time.Time{}, ""
+	stay.sighted = e.sights()
 	p.touched = append(p.touched, stay)
 	if opens {
 		if p.superseded == stay {

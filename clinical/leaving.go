@@ -5,6 +5,19 @@ import "slices"
 // Left is the value of a transfer which says only that the patient has left its ward.
 var Left = Word("left")
 
+// Seen is the value of a transfer which says only where the patient was at its time. It takes a
+// patient out of intensive care whose move was never sent, and then follows them until a move is.
+var Seen = Word("seen")
+
+func (e *Event) sights() bool { return e.Kind == Transfer && e.Value == Seen }
+
+// movedBy reports whether a sighting changes where the stay is.
+func (s *plot) movedBy(sighting *Event) bool {
+	last := s.lastMove()
+	return s.outcome == "" && sighting.Ward != "" && sighting.Ward != last.Ward && last.Time.Before(sighting.Time) &&
+		(s.sighted || last.Level == ICU && sighting.Level != ICU)
+}
+
 func (e *Event) leaves() bool { return e.Kind == Transfer && e.Value == Left }
 
 // leave returns a patient who is still in e's ward to the ward before it. If there

@@ -199,13 +199,17 @@ func uncancelled(events []Event) []Event {
 		}
 		fits := func(j int) bool {
 			m := &events[j]
-			return !cancelled[j] && !m.Retracted && m.Kind == e.Kind && (e.Stay == "" || m.Stay == "" || StayNumber(m.Stay) == StayNumber(e.Stay))
+			return !cancelled[j] && !m.Retracted && !m.sights() && m.Kind == e.Kind &&
+				(e.Stay == "" || m.Stay == "" || StayNumber(m.Stay) == StayNumber(e.Stay))
 		}
 		cancelEarlier := func() (found bool) {
 			for _, j := range at[e.Time.UnixMicro()] {
 				if j < i && fits(j) {
 					cancelled[j], found = true, true
 				}
+			}
+			for j := 0; found && e.Kind == Transfer && j < i; j++ { // sightings since the move only repeated it
+				cancelled[j] = cancelled[j] || events[j].sights() && !events[j].Time.Before(e.Time)
 			}
 			return found
 		}

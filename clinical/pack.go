@@ -34,6 +34,7 @@ const (
 	relayedBit   = retractedBit << 1 // since version 2, as are the next
 	byBit        = relayedBit << 1
 	panelBit     = byBit << 1
+	claimedBit   = panelBit << 1
 )
 
 func (e *Event) texts() [10]*string {
@@ -104,6 +105,10 @@ func (p *Packer) Add(e *Event) {
 	if e.Panel != p.last.Panel {
 		mask |= panelBit
 		p.text(e.Panel)
+	}
+	if !e.Claimed.Equal(p.last.Claimed) {
+		mask |= claimedBit
+		p.fields = binary.AppendVarint(p.fields, e.Claimed.UnixMicro()-p.last.Claimed.UnixMicro())
 	}
 	if e.Retracted {
 		mask |= retractedBit
@@ -196,6 +201,9 @@ func (u *unpacker) next(e *Event) {
 	}
 	if mask&panelBit != 0 {
 		e.Panel = u.text()
+	}
+	if mask&claimedBit != 0 {
+		e.Claimed = time.UnixMicro(e.Claimed.UnixMicro() + u.varint()).UTC()
 	}
 	e.Retracted, e.Relayed = mask&retractedBit != 0, mask&relayedBit != 0
 }

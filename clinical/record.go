@@ -24,6 +24,10 @@ type Change struct {
 	Reported time.Time
 	// Elsewhere is the chart that holds the reading, if Chart does not. See [Record.Watching].
 	Elsewhere *Chart
+	// Disputed is set if the reading is in force nowhere, as another version with its ID outranks it, though perhaps wrongly.
+	// InForce is that version's value, if it has one, and Elsewhere is a copy of a chart with the reading added.
+	Disputed bool
+	InForce  Value
 }
 
 // Record gathers one patient's events into a chart for each stay.

@@ -87,6 +87,9 @@ func (o *Output) redate(e *clinical.Event) error {
 		e.Issued = o.settleIssued(&claimed)
 		e.Relayed = e.Relayed || claimed.Issued.IsZero() && !e.Issued.IsZero()
 	}
+	if e.ID != "" && (!e.Time.Equal(claimed.Time) || !e.Issued.Equal(claimed.Issued)) {
+		e.Claimed = claimed.Claim().UTC()
+	}
 	return nil
 }
 

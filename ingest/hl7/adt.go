@@ -17,7 +17,12 @@ func (r *reader) readADT() {
 	switch trigger {
 	case "A01", "A02", "A03", "A04", "A06", "A07", "A11", "A12", "A13", "A17", "A23":
 		read = func([]segment) error { return r.readMove(trigger) }
-	case "A05", "A08", "A28", "A31":
+	case "A08":
+		read = func([]segment) error {
+			r.readSighting()
+			return r.readUpdate()
+		}
+	case "A05", "A28", "A31":
 		read = func([]segment) error { return r.readUpdate() }
 	case "A18", "A30", "A34", "A36", "A39", "A40", "A43", "A46", "A47":
 		read = r.readMerge
@@ -159,7 +164,7 @@ func (r *reader) readPerson(e clinical.Event) {
 	}
 }
 
-// readUpdate corrects the name, and the age and sex of a stay. It moves no one.
+// readUpdate corrects the name, and the age and sex of a stay.
 func (r *reader) readUpdate() error {
 	now, err := r.time(r.evn.field(2).text())
 	if err != nil {
@@ -174,6 +179,15 @@ func (r *reader) readUpdate() error {
 		r.readPerson(clinical.Event{Time: admitted, Patient: r.patient, Stay: r.stay(), Issued: now})
 	}
 	return nil
+}
+
+// readSighting says where an update puts an inpatient: see [clinical.Seen].
+func (r *reader) readSighting() {
+	e := clinical.Event{Time: r.issued(r.evn.field(2).text()), Patient: r.patient, Stay: r.stay(), Kind: clinical.Transfer, Value: clinical.Seen}
+	r.place(&e)
+	if e.Ward != "" && !e.Time.IsZero() && !r.isOutpatient() && r.pv1.field(45).text() == "" {
+		r.Emit(&e)
+	}
 }
 
 func (r *reader) readMerge(following []segment) (err error) {

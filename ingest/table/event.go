@@ -67,8 +67,8 @@ func (b *events) emit(f *fields) {
 		return
 	case clinical.Admit, clinical.Transfer:
 		b.place(&e, f)
-		if e.Kind == clinical.Transfer && f[value] == clinical.Left.Word() {
-			e.Value = clinical.Left
+		if e.Kind == clinical.Transfer && (f[value] == clinical.Left.Word() || f[value] == clinical.Seen.Word()) {
+			e.Value = clinical.Word(f[value])
 		}
 	case clinical.Discharge:
 		e.Ward = strings.Clone(f[ward])
