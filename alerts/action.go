@@ -31,6 +31,8 @@ type Action struct {
 	Reason   string         `json:"reason,omitempty"`
 	Until    time.Time      `json:"until,omitzero"`
 	Review   *BedsideReview `json:"review,omitempty"`
+	// Round is set in an Ack that was made on a pager, and is that of the page.
+	Round int `json:"round,omitzero"`
 }
 
 // The errors of [Watch.Act].
@@ -76,6 +78,8 @@ func (w *Watch) Act(a Action, now time.Time) ([]Notice, error) {
 	switch {
 	case !known:
 		return nil, ErrUnknown
+	case a.Round > 0:
+		return w.answerPage(e, a, now)
 	case a.Revision > alert.Revision:
 		return nil, fmt.Errorf("%w: the alert has no revision %d", ErrInvalid, a.Revision)
 	case a.Revision > 0 && e != nil && e.Last == request{a.Kind, a.By, a.Revision, alert.Basis}:
@@ -100,6 +104,20 @@ func (w *Watch) Act(a Action, now time.Time) ([]Notice, error) {
 		e.Last = request{a.Kind, a.By, a.Revision, notices[len(notices)-1].Revision}
 	}
 	return notices, err
+}
+
+// answerPage acknowledges on a pager's word. A pager is not told of changes that call for no page, so
+// its page holds until the alert has called afresh, or is waiting to. It takes no alert from its owner.
+func (w *Watch) answerPage(e *episode, a Action, now time.Time) ([]Notice, error) {
+	switch {
+	case !e.live():
+		return nil, ErrResolved
+	case e.Alert.State != Open && a.Round == e.Alert.Round:
+		return nil, nil
+	case a.Round != e.Alert.Round, (e.Held || e.Owed || e.Unsent) && a.Revision < e.Alert.Basis:
+		return nil, fmt.Errorf("%w: it is now %s", ErrChanged, e.Alert.standing())
+	}
+	return w.answer(e, Action{Kind: Ack, By: a.By}, now), nil
 }
 
 // standing completes "it is now …".
@@ -171,7 +189,7 @@ func (w *Watch) undo(e *episode, current Alert, a Action, now time.Time) ([]Noti
 	}
 	if pages {
 		e.Alert.Round++
-		e.Alert.notePaged(0)
+		e.Alert.notePaged(0, now)
 	}
 	n := e.Alert.revise(Undone, now)
 	n.Page = pages

@@ -79,7 +79,7 @@ func TestUndoRestoresEscalation(t *testing.T) {
 			2h   transfer b
 			3h   undo -> news2 high
 			3h1m wait -> news2 high step 1`)
-		if paged := b.only().Paged; !slices.Contains(paged, Audience{"b", High, 0}) {
+		if paged := b.only().Paged; !slices.Contains(paged, Audience{Ward: "b", Priority: High, At: b.offset("3h")}) {
 			t.Error(paged)
 		}
 	})

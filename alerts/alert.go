@@ -99,6 +99,10 @@ type Audience struct {
 	Ward     string   `json:"ward"`
 	Priority Priority `json:"priority"`
 	Step     int      `json:"step"`
+	// At is when it was paged, by the log's clock. The first release's alerts do not say.
+	At time.Time `json:"at,omitzero"`
+	// Since is set if the audience stands for several pages, and is the time of the first.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // A Change is what happened to an alert.
@@ -160,7 +164,9 @@ func (n Notice) Audiences() []Audience {
 	return nil
 }
 
-func (a *Alert) audience() Audience { return Audience{a.Ward, a.Priority, a.Step} }
+func (a *Alert) audience() Audience {
+	return Audience{Ward: a.Ward, Priority: a.Priority, Step: a.Step, At: a.Updated}
+}
 
 // shows reports whether a reading is among the alert's inputs.
 func (a *Alert) shows(reading Input) bool {

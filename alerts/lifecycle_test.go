@@ -152,7 +152,7 @@ func TestFollowsTransferAndClosesAtDischarge(t *testing.T) {
 		72m transfer c
 		3h  discharge -> news2 discharged`)
 	last := b.notices[len(b.notices)-1]
-	if want := []Audience{{"a", High, 0}, {"b", High, 0}}; last.Ward != "c" || !slices.Equal(last.Audiences(), want) {
+	if want := []Audience{{Ward: "a", Priority: High, At: b.offset("60m")}, {Ward: "b", Priority: High, At: b.offset("70m")}}; last.Ward != "c" || !slices.Equal(last.Audiences(), want) {
 		t.Errorf("the alert ended on ward %s, and told %v", last.Ward, last.Audiences())
 	}
 	if !b.watch.Due().IsZero() {

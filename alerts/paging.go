@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -99,18 +100,35 @@ func (r *review) startRound(e *episode, change Change) {
 	r.page(e, change)
 }
 
-// notePaged adds the present audience to Paged. A route that takes one step takes all
-// later ones, so from the step where repeats begin, the latest stands for those before it.
-func (a *Alert) notePaged(repeats int) {
+// notePaged adds the audience of a page to Paged. A route that takes one step takes all later ones,
+// so an audience can stand for earlier ones of its ward and priority. It does so from the step
+// where repeats begin, and to keep the list short.
+func (a *Alert) notePaged(repeats int, now time.Time) {
 	to := a.audience()
-	if slices.Contains(a.Paged, to) {
-		return
+	to.At = now.UTC()
+	paged := append(slices.Clone(a.Paged), to)
+	if last := len(paged) - 2; last >= 0 && paged[last].isLike(to) && repeats <= paged[last].Step && paged[last].Step < to.Step {
+		paged = foldAudience(paged, last)
 	}
-	kept := slices.DeleteFunc(slices.Clone(a.Paged), func(was Audience) bool {
-		return was.Ward == to.Ward && was.Priority == to.Priority && repeats <= was.Step && was.Step < to.Step
-	})
-	kept = append(kept, to)
-	a.Paged = kept[max(len(kept)-keptAudiences, 0):]
+	for i := 0; len(paged) > keptAudiences && i < len(paged); i++ {
+		paged = foldAudience(paged, i)
+	}
+	a.Paged = paged[max(len(paged)-keptAudiences, 0):]
+}
+
+func (a Audience) isLike(other Audience) bool {
+	return a.Ward == other.Ward && a.Priority == other.Priority
+}
+
+// foldAudience lets the next audience that is like the one at i stand for both, if there is one.
+func foldAudience(paged []Audience, i int) []Audience {
+	old, later := paged[i], paged[i+1:]
+	next := slices.IndexFunc(later, old.isLike)
+	if next < 0 {
+		return paged
+	}
+	later[next].Step, later[next].Since = max(later[next].Step, old.Step), cmp.Or(old.Since, old.At, later[next].Since)
+	return slices.Delete(paged, i, i+1)
 }
 
 func (r *review) page(e *episode, change Change) {
@@ -119,7 +137,7 @@ func (r *review) page(e *episode, change Change) {
 		return
 	}
 	a := &e.Alert
-	a.notePaged(len(r.settings.Escalate.waits(a.Priority)))
+	a.notePaged(len(r.settings.Escalate.waits(a.Priority)), r.Now)
 	n := a.revise(change, r.Now)
 	n.Page = true
 	r.notices = append(r.notices, n)

@@ -15,7 +15,7 @@ import (
 )
 
 // public lists all that is served without a login, besides signing in. None of it tells of any patient.
-var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /static/"}
+var public = []string{"GET /healthz", "GET /readyz", "GET /openapi.json", "GET /static/", answerRoute}
 
 // New returns the handler of every route. Streams last until their request's
 // context ends, so a server must cancel its BaseContext to shut down.
@@ -24,6 +24,7 @@ func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Han
 	mux.Handle("/", pages.New(g, pages.Options{OIDC: guard.OIDC()}))
 	mux.Handle("/api/", uploads.apply(programs))
 	mux.Handle("GET /openapi.json", programs)
+	mux.Handle(answerRoute, takeAnswers(g.Pagers))
 	mux.Handle("GET /metrics", guardMetrics(g.Health, metrics))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "alive") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {

@@ -50,6 +50,7 @@ var visits = []visit{
 	{pattern: "GET /openapi.json", allowed: anyone},
 	{pattern: "GET /static/{file}", allowed: anyone, status: 404},
 	{pattern: "GET /signin", allowed: anyone},
+	{pattern: "POST /answers/{channel}", allowed: anyone, status: 403}, // no login stands in for a signature
 	{pattern: "GET /metrics", allowed: staff},
 
 	{pattern: "GET /{$}", allowed: staff, status: 303},

@@ -97,7 +97,7 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 		Clock: p.Clock, Config: p.Config, Log: feedLog{p.Log, s.loop, s.options.LearnInStep}, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
 		Learner: s.loop, Secrets: p.Bucket("export"), Capacity: s.capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
-		Guard: s.Guard, Reloader: reloads, Beds: p.Queries.Wards,
+		Guard: s.Guard, Reloader: reloads, Beds: p.Queries.Wards, Channels: func() deliver.Config { return s.config.Load().Delivery },
 		Started: gateway.Started{File: cfg.Path, MLLP: s.options.MLLP},
 	})
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/wardcast/wardcast/alerts"
 )
@@ -68,7 +67,8 @@ func (c *Channel) Send(ctx context.Context, address string, n alerts.Notice) err
 	}
 	m := Message{Notice: n, To: address}
 	if c.site != "" {
-		m.Link = strings.TrimRight(c.site, "/") + "/alerts/" + n.ID
+		site := strings.TrimRight(c.site, "/")
+		m.Link, m.site, m.channel = site+"/alerts/"+n.ID, site, c.Name
 	}
 	return c.sink.Send(ctx, m)
 }
@@ -78,6 +78,8 @@ type Message struct {
 	alerts.Notice
 	Link string `json:"link,omitempty"`
 	To   string `json:"-"`
+
+	site, channel string // where an answer goes
 }
 
 func (m Message) place() string {
@@ -110,12 +112,7 @@ func (m Message) title() string {
 	case m.Change == alerts.Undone:
 		lead += ", answer taken back"
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, fmt.Sprintf("%s: %s, %s", lead, m.Rule.Label(), m.place()))
+	return oneLine(fmt.Sprintf("%s: %s, %s", lead, m.Rule.Label(), m.place()))
 }
 
 // body says why, what changed and what to do, a line each.

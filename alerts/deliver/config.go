@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wardcast/wardcast/alerts"
 )
@@ -18,6 +19,9 @@ import (
 type Config struct {
 	Channels map[string]Target `json:"channels"`
 	Routes   []Route           `json:"routes"`
+	// Intervals are the times that routes may name, on the wall clock of Zone.
+	Intervals map[string]Interval `json:"intervals"`
+	Zone      *time.Location      `json:"-"`
 }
 
 // A Target describes one channel. Its pointer fields are the kinds of [Sink], of which exactly one is set.
@@ -68,10 +72,15 @@ type Route struct {
 	Step     int             `json:"step"`     // from this many escalations on
 	// Otherwise limits the route to alerts whose first page no ordinary route takes.
 	Otherwise bool `json:"otherwise"`
+	// The route is open during any interval of Active, or always if there is none, but during none of Muted.
+	Active []string `json:"active"`
+	Muted  []string `json:"muted"`
+
+	closed bool // in a Shift
 }
 
 func (r Route) matches(rule alerts.Rule, to alerts.Audience) bool {
-	return (len(r.Wards) == 0 || slices.Contains(r.Wards, to.Ward)) &&
+	return !r.closed && (len(r.Wards) == 0 || slices.Contains(r.Wards, to.Ward)) &&
 		(len(r.Rules) == 0 || slices.Contains(r.Rules, rule) || rule == alerts.Test) &&
 		to.Priority.Rank() >= r.Priority.Rank() && to.Step >= r.Step
 }
@@ -97,6 +106,13 @@ func (c Config) Recipients(rule alerts.Rule, to alerts.Audience) []string {
 	if len(c.Routes) == 0 {
 		return slices.Sorted(maps.Keys(c.Channels))
 	}
+	if len(c.Intervals) > 0 {
+		var names []string
+		for _, shift := range c.shiftsOf(to) {
+			names = append(names, shift.Routes.Recipients(rule, to)...)
+		}
+		return slices.Compact(slices.Sorted(slices.Values(names)))
+	}
 	if to.Priority == alerts.Low && !c.covers(rule, to.Ward, alerts.Low) {
 		to.Priority = alerts.Medium
 	}
@@ -118,13 +134,15 @@ func (c Config) CheckLowCover() error {
 }
 
 func (c Config) checkCover(priority alerts.Priority, rules []alerts.Rule) error {
-	for _, rule := range rules {
-		if !c.covers(rule, "", priority) {
-			return fmt.Errorf("no route takes a %s %s page from a ward that is not listed: "+
-				"add one with `otherwise: true`, and `channels: []` if nobody is to be paged", priority, rule)
+	return c.inEveryShift(func(open Config) error {
+		for _, rule := range rules {
+			if !open.covers(rule, "", priority) {
+				return fmt.Errorf("no route takes a %s %s page from a ward that is not listed: "+
+					"add one with `otherwise: true`, and `channels: []` if nobody is to be paged", priority, rule)
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // Open returns the channels, in order of name. Their messages link to pages

@@ -75,7 +75,7 @@ func TestMessagesNameThePlaceButNotThePatient(t *testing.T) {
 	url := standIn(t, func(_ *http.Request, body []byte, _ any) int { last = string(body); return 200 })
 	for _, target := range []Target{
 		{Slack: &Slack{url}}, {Ntfy: &Ntfy{URL: url, Topic: "t"}}, {Webhook: &Webhook{URL: url}},
-		{PagerDuty: &PagerDuty{strings.Repeat("k", 32), url}},
+		{PagerDuty: &PagerDuty{RoutingKey: strings.Repeat("k", 32), URL: url}},
 	} {
 		for _, n := range []alerts.Notice{page(), sequel(page(), alerts.Corrected, alerts.Open)} {
 			send(t, open(t, target), n)
@@ -105,7 +105,7 @@ func TestOnlyVitalsAndStandardTestsLeave(t *testing.T) {
 	muted.Muted = string(alerts.Palliative)
 	private := regexp.MustCompile(`(?i)hiv|positive|negative|pregnan|morphine|palliative`)
 	for _, target := range []Target{
-		{Slack: &Slack{url}}, {Ntfy: &Ntfy{URL: url, Topic: "t"}}, {Webhook: &Webhook{URL: url}}, {PagerDuty: &PagerDuty{strings.Repeat("k", 32), url}},
+		{Slack: &Slack{url}}, {Ntfy: &Ntfy{URL: url, Topic: "t"}}, {Webhook: &Webhook{URL: url}}, {PagerDuty: &PagerDuty{RoutingKey: strings.Repeat("k", 32), URL: url}},
 	} {
 		for _, n := range []alerts.Notice{risk, critical, muted} {
 			send(t, open(t, target), n)

@@ -3,8 +3,13 @@ package deliver
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -15,6 +20,8 @@ type PagerDuty struct {
 	RoutingKey string `json:"routing_key"`
 	// URL replaces the endpoint, as for the EU region.
 	URL string `json:"url"`
+	// WebhookSecret is that of a v3 webhook subscription, which brings acknowledgements back.
+	WebhookSecret string `json:"webhook_secret"`
 }
 
 func (p *PagerDuty) endpoint() string {
@@ -48,10 +55,14 @@ func (p *PagerDuty) Send(ctx context.Context, m Message) error {
 func dedupKey(alert string, round int) string { return fmt.Sprintf("wardcast-%s-%d", alert, round) }
 
 func (p *PagerDuty) trigger(ctx context.Context, m Message) error {
+	summary := clip(m.title()+". "+m.Summary, 1024)
+	if p.WebhookSecret != "" { // a webhook's incident_key may be null, but it has the title
+		summary = clip(summary, 200) + " [" + dedupKey(m.ID, m.Round) + "]"
+	}
 	event := object{
 		"routing_key": p.RoutingKey, "event_action": "trigger", "dedup_key": dedupKey(m.ID, m.Round),
 		"payload": object{
-			"summary":        clip(m.title()+". "+m.Summary, 1024),
+			"summary":        summary,
 			"source":         m.place(),
 			"severity":       [...]string{"info", "warning", "error", "critical"}[m.Priority.Rank()],
 			"timestamp":      m.Updated.Format(time.RFC3339),
@@ -76,4 +87,40 @@ func (p *PagerDuty) update(ctx context.Context, action, alert string, last int) 
 		}
 	}
 	return nil
+}
+
+// endingKey matches a dedupKey at the end of a text.
+var endingKey = regexp.MustCompile(`wardcast-([0-9a-f]{1,64})-([1-9]\d{0,8})\]?$`)
+
+// answer reads a v3 webhook. Our own acknowledgement comes back with an agent that is no user.
+func (p *PagerDuty) answer(r Reply, _ time.Time) (Answer, error) {
+	signed := slices.ContainsFunc(strings.Split(r.Header.Get("X-PagerDuty-Signature"), ","), func(item string) bool {
+		signature, known := strings.CutPrefix(strings.TrimSpace(item), "v1=")
+		return known && signs(p.WebhookSecret, r.Body, signature)
+	})
+	if !signed {
+		return Answer{}, ErrUnsigned
+	}
+	var webhook struct {
+		Event struct {
+			Type  string `json:"event_type"`
+			Agent struct{ ID, Type, Summary string }
+			Data  struct {
+				Key   string `json:"incident_key"`
+				Title string
+			}
+		}
+	}
+	err := json.Unmarshal(r.Body, &webhook)
+	event := webhook.Event
+	key := endingKey.FindStringSubmatch(event.Data.Key)
+	if key == nil {
+		key = endingKey.FindStringSubmatch(event.Data.Title)
+	}
+	if err != nil || event.Type != "incident.acknowledged" || event.Agent.Type != "user_reference" || key == nil {
+		return Answer{}, ErrNoResponse
+	}
+	round, _ := strconv.Atoi(key[2])
+	by := fmt.Sprintf("%s (PagerDuty %s)", clip(event.Agent.Summary, 150), clip(event.Agent.ID, 30))
+	return Answer{alerts.Action{Alert: key[1], Kind: alerts.Ack, By: oneLine(by), Round: round}, true}, nil
 }

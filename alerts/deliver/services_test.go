@@ -70,7 +70,7 @@ func TestPagerDutyRingsAgainOnWorsening(t *testing.T) {
 		}
 		return http.StatusAccepted
 	})
-	channel := open(t, Target{PagerDuty: &PagerDuty{strings.Repeat("k", 32), url}})
+	channel := open(t, Target{PagerDuty: &PagerDuty{RoutingKey: strings.Repeat("k", 32), URL: url}})
 	first, worse := page(), page()
 	worse.Round, worse.Change, worse.Summary = 3, alerts.Worsened, strings.Repeat("é", 2000)
 
@@ -124,7 +124,7 @@ func TestNtfyPriorities(t *testing.T) {
 	})
 	low := page()
 	low.Priority = alerts.Low
-	send(t, open(t, Target{Ntfy: &Ntfy{url, "east", "tk_1"}}), page(), low, sequel(page(), alerts.Taken, alerts.Acknowledged))
+	send(t, open(t, Target{Ntfy: &Ntfy{URL: url, Topic: "east", Token: "tk_1"}}), page(), low, sequel(page(), alerts.Taken, alerts.Acknowledged))
 	if !slices.Equal(priorities, []int{5, 3, 2}) {
 		t.Errorf("priorities = %v", priorities)
 	}

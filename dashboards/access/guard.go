@@ -54,7 +54,7 @@ type Auditor func(ctx context.Context, action, detail string, status int)
 // requests that have a principal, for which see [From]. Only GET /signin and
 // the public mux patterns reach next without one.
 //
-// It refuses cross-site requests, and ends a request's context within seconds
+// It refuses cross-site requests to other routes, and ends a request's context within seconds
 // of its token or session ending, so that no stream outlives its right.
 func (g *Guard) Protect(next http.Handler, audit Auditor, public ...string) http.Handler {
 	mux := http.NewServeMux()
@@ -65,6 +65,9 @@ func (g *Guard) Protect(next http.Handler, audit Auditor, public ...string) http
 	sessions{g, audit}.route(mux)
 
 	origins := http.NewCrossOriginProtection()
+	for _, pattern := range public { // these have no principal for another site to borrow
+		origins.AddInsecureBypassPattern(pattern)
+	}
 	origins.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		Refuse(w, http.StatusForbidden, "requests from other sites are refused")
 	}))

@@ -182,8 +182,8 @@ type TestPage struct {
 }
 
 func (s *server) testPage(ctx context.Context, in *struct{ Body *audience }) (TestPage, error) {
-	to := alerts.Audience(*cmp.Or(in.Body, &audience{}))
-	to.Priority = cmp.Or(to.Priority, alerts.High)
+	asked := cmp.Or(in.Body, &audience{})
+	to := alerts.Audience{Ward: asked.Ward, Priority: cmp.Or(asked.Priority, alerts.High), Step: asked.Step}
 	alert, err := s.gateway.Alerts.TestPage(ctx, to)
 	return TestPage{alert, s.gateway.Hospital.Reach(alert)}, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/ingest"
@@ -23,6 +24,7 @@ type Gateway struct {
 	Wards      *Wards
 	Alerts     *Alerts
 	Deliveries *Deliveries
+	Pagers     *Pagers
 	Feeds      *Feeds
 	Models     *Models
 	Planning   *Planning
@@ -70,6 +72,7 @@ type Options struct {
 	Reader    *ingest.Reader
 	Triage    map[string]*triage.Model // by name
 	Capacity  func() planning.Capacity
+	Channels  func() deliver.Config
 	Zone      *time.Location
 	Simulated bool
 
@@ -93,6 +96,7 @@ func New(o Options) *Gateway {
 		Admissions: &Admissions{byHand, o.Queries},
 		Wards:      &Wards{audit: audit, hospital: hospital, live: o.Queries},
 		Deliveries: &Deliveries{audit: audit, alerts: alerts, outbox: o.Outbox, store: o.Store, progress: progress},
+		Pagers:     &Pagers{audit: audit, alerts: alerts, channels: o.Channels},
 		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},
 		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, learner: o.Learner, store: o.Store, progress: progress},
 		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},

@@ -32,7 +32,7 @@ func Differences(a, b *Config) []string {
 
 // Digest is the same for files that agree in the settings that all processes of a service must share.
 func (c *Config) Digest() (string, error) {
-	data, err := json.Marshal([]any{c.Feeds, c.Rules, c.Delivery, c.Capacity})
+	data, err := json.Marshal([]any{c.Feeds, c.Rules, c.Delivery, c.Delivery.Zone.String(), c.Capacity})
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:]), err
 }
@@ -48,7 +48,7 @@ func (c *Config) settings() map[string]any {
 	}
 	maps.Copy(all, map[string]any{
 		"zone": c.Zone.String(), "alerts": c.Rules.Default, "wards": c.Rules.Wards, "units": c.Rules.Units,
-		"channels": c.Delivery.Channels, "routes": c.Delivery.Routes,
+		"channels": c.Delivery.Channels, "routes": c.Delivery.Routes, "intervals": c.Delivery.Intervals,
 		"feeds": ingest.Config{Mapping: c.Feeds.Mapping, Senders: c.Feeds.Senders}, "feeds.variables": c.Feeds.Variables,
 	})
 	return all

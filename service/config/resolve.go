@@ -42,7 +42,8 @@ func (d *document) resolve(f *file) {
 		d.resolveRules(f, reader.Catalogue)
 		f.Rules.Units = d.resolveUnits(f.Units, reader.Catalogue)
 	}
-	d.checkDelivery(f.Delivery)
+	d.resolveIntervals(f)
+	d.checkDelivery(f.Delivery, f.PublicURL)
 	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
 	for _, path := range []*string{&f.NATS.Credentials, &f.NATS.CA, &f.NATS.Certificate, &f.NATS.Key} {
@@ -97,10 +98,27 @@ func overlayLimits(base, given alerts.Limits) alerts.Limits {
 	return limits
 }
 
-func (d *document) checkDelivery(c deliver.Config) {
+// resolveIntervals takes no zone from the machine, as a container's is seldom the hospital's.
+func (d *document) resolveIntervals(f *file) {
+	if len(f.Delivery.Intervals) == 0 {
+		return
+	}
+	if f.Zone == "" {
+		d.report("these need the hospital's zone, such as `zone: Europe/London`", "intervals")
+	}
+	f.Delivery.Zone = f.Config.Zone
+	for name, interval := range f.Delivery.Intervals {
+		d.check(interval.Check(), "intervals", name)
+	}
+}
+
+func (d *document) checkDelivery(c deliver.Config, publicURL string) {
 	plain := regexp.MustCompile(`^[-\w]{1,40}$`)
 	for name, target := range c.Channels {
 		d.check(target.Check(), "channels", name)
+		if target.Ntfy != nil && target.Ntfy.ButtonSecret != "" && publicURL == "" {
+			d.report("a button needs public_url, an address that phones can reach", "channels", name, "ntfy", "button_secret")
+		}
 		if !plain.MatchString(name) {
 			d.report("a channel's name has up to 40 letters, digits, hyphens and underscores", "channels", name)
 		}
@@ -133,6 +151,13 @@ func (d *document) checkRoute(c deliver.Config, route deliver.Route, index strin
 	}
 	if route.Priority != "" && route.Priority.Rank() == 0 {
 		d.report(fmt.Sprintf("%q is not low, medium or high", route.Priority), "routes", index, "priority")
+	}
+	for key, names := range map[string][]string{"active": route.Active, "muted": route.Muted} {
+		for _, name := range names {
+			if _, known := c.Intervals[name]; !known {
+				d.report(fmt.Sprintf("there is no interval %q", name), "routes", index, key)
+			}
+		}
 	}
 	if route.Step < 0 {
 		d.report("may not be negative", "routes", index, "step")
