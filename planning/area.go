@@ -34,7 +34,7 @@ func (p *plan) areas() []*area {
 		return areas
 	}
 	for _, ward := range p.wards {
-		if ward != All && !p.wardless() {
+		if !p.wardless() {
 			areas = append(areas, p.area(ward, ""))
 		}
 	}
@@ -49,7 +49,7 @@ const smallShare = 0.2
 
 func (p *plan) area(ward string, level clinical.Level) *area {
 	a := &area{Series: Series{Ward: ward, Level: level}, places: p.History.places(ward, level)}
-	a.Capacity, a.profile = p.capacity(a), p.profile.in(a.places)
+	a.Capacity, a.profile = p.capacity(a.Place()), p.profile.in(a.places)
 	for _, at := range a.places {
 		a.onward[at.level()] += p.History.onward[at]
 	}
@@ -123,11 +123,11 @@ type moment struct {
 
 // follow works out every point of the areas, in time that grows in step with the beds.
 func (p *plan) follow(areas []*area) {
-	stride := int(p.step() / cellWidth)
+	stride, last := p.edges()
 	m := moment{steps: make([]step, len(p.patients))}
 	kept := make([]float64, len(p.History.leave))
-	for edge := p.today; edge <= p.today+p.days()*cellsPerDay; edge += stride {
-		m.time, m.moved = p.Now.Add(time.Duration(edge-p.today)*cellWidth), pool{}
+	for edge := p.today; edge <= last; edge += stride {
+		m.time, m.moved = p.timeOf(edge), pool{}
 		for at, rate := range p.History.leave {
 			kept[at] = math.Exp(-rate * p.clock[edge])
 		}
@@ -148,8 +148,11 @@ func (p *plan) follow(areas []*area) {
 			return p.whole.in.at(p.age(cell, edge))
 		})
 		for _, a := range areas {
-			p.addPoint(a, &m, p.Distribution && a == areas[0])
+			p.addPoint(a, &m, p.Distribution && a == areas[0] && m.time.Sub(p.Now)%p.step() == 0)
 		}
+	}
+	for _, a := range areas {
+		p.summarise(a)
 	}
 }
 
@@ -178,9 +181,6 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	}
 	if a.Capacity != nil {
 		point.Overflow = new(round(1 - law.atMost(*a.Capacity)))
-		if a.Overflows.IsZero() && *point.Overflow >= p.Capacity.likely() {
-			a.Overflows = m.time
-		}
 	}
 	discharged, dead := floats.Dot(m.arrived[:], a.profile.discharged[:]), floats.Dot(m.arrived[:], a.profile.dead[:])
 	if len(a.Points) > 0 {
@@ -189,12 +189,9 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 		point.Discharges += floats.Dot(others.discharged[:], a.onward[:]) + discharged - a.discharged
 		point.Deaths += floats.Dot(others.dead[:], a.onward[:]) + dead - a.dead
 		point.Transfers = point.Mean - before.Mean - point.Admissions + point.Discharges + point.Deaths
-		a.BedDays = round(a.BedDays + (before.Mean+point.Mean)/2*inDays(p.step()))
 	} else {
 		point.Discharges, point.Deaths = 0, 0
 	}
 	a.discharged, a.dead = discharged, dead
-	point.Admissions, point.Discharges, point.Deaths = round(point.Admissions), round(point.Discharges), round(point.Deaths)
-	point.Transfers = round(math.Round(point.Transfers*1e4) / 1e4) // coarser, as it comes from rounded means
 	a.Points = append(a.Points, point)
 }

@@ -115,7 +115,7 @@ func (b Backtest) origins(charts []*clinical.Chart) (origins []time.Time, end ti
 
 func (b Backtest) forecast(charts []*clinical.Chart, now time.Time) (*Result, error) {
 	q := b.Query
-	q.Step, q.Drugs = 0, false
+	q.Step, q.Drugs, q.pointsOnly = 0, false, true
 	r, err := At(charts, now, b.Zone, b.Model).Forecast(q)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -43,38 +45,125 @@ func (c Capacity) Check() error {
 
 func (c Capacity) likely() float64 { return cmp.Or(c.Likely, 0.5) }
 
-// capacity returns the open beds of an area, or nil if they are not known.
-func (p *plan) capacity(a *area) *int {
-	if a.Ward != All && a.Level != "" && p.levelOf(a.Ward) != a.Level {
+// Horizon is the number of days ahead for which overflow alerts.
+func (c Capacity) Horizon() int { return cmp.Or(c.AlertDays, defaultDays) }
+
+// Set gives places their beds. They are named as for [ParsePlace], and the wards replace all that were listed.
+func (c *Capacity) Set(beds map[string]int) {
+	c.Wards = map[string]int{}
+	for key, n := range beds {
+		switch ParsePlace(key) {
+		case Place{Ward: All}:
+			c.Hospital = n
+		case Place{All, clinical.ICU}:
+			c.ICU = n
+		default:
+			c.Wards[key] = n
+		}
+	}
+}
+
+// given returns the beds that the settings give to a place itself.
+func (c Capacity) given(at Place) (beds int, known bool) {
+	if at.Ward != All {
+		beds, known = c.Wards[at.Ward]
+		return beds, known
+	}
+	beds = map[clinical.Level]int{"": c.Hospital, clinical.ICU: c.ICU}[at.Level]
+	return beds, beds > 0
+}
+
+// staffed returns a place's beds before any are closed: its own number, or else the
+// sum of its wards. A ward that is all of intensive care, or of the hospital, has that number.
+func (p *plan) staffed(at Place) (beds int, known bool) {
+	wards := p.wardsOf(at)
+	if at.Ward != All && len(wards) == 0 {
+		return 0, false // the ward's beds are of the other level
+	}
+	if beds, known := p.Capacity.given(at); known {
+		return beds, true
+	}
+	if at.Ward != All {
+		for _, whole := range []Place{{All, clinical.ICU}, {Ward: All}} {
+			if beds, known := p.Capacity.given(whole); known && p.contains(at, whole) {
+				return beds, true
+			}
+		}
+		return 0, false
+	}
+	for _, ward := range wards {
+		n, known := p.staffed(Place{Ward: ward})
+		if !known {
+			return 0, false
+		}
+		beds += n
+	}
+	return beds, len(wards) > 0
+}
+
+// capacity returns the open beds of a place, or nil if they are not known.
+func (p *plan) capacity(at Place) *int {
+	beds, known := p.staffed(at)
+	if !known {
 		return nil
 	}
-	var sum, closed, known, unknown int
-	for _, ward := range p.wards {
-		if a.Ward != All && ward != a.Ward || a.Level != "" && p.levelOf(ward) != a.Level {
-			continue
-		}
-		if beds, ok := p.Capacity.Wards[ward]; ok {
-			sum, closed, known = sum+beds, closed+p.Closed[ward], known+1
-		} else {
-			unknown++
+	for part, closed := range p.closed {
+		if p.contains(at, part) {
+			beds -= closed
 		}
 	}
-	given := map[clinical.Level]int{"": p.Capacity.Hospital, clinical.ICU: p.Capacity.ICU}[a.Level]
-	switch {
-	case a.Ward == All && given > 0:
-		return new(max(given-closed, 0))
-	case known > 0 && unknown == 0:
-		return new(sum - closed)
+	return new(max(beds, 0))
+}
+
+// closeBeds finds the places of the scenario's closed beds. Where no ward has that name, "icu" is intensive care.
+func (p *plan) closeBeds() error {
+	p.closed = map[Place]int{}
+	for _, key := range slices.Sorted(maps.Keys(p.Closed)) {
+		at := ParsePlace(key)
+		if key == string(clinical.ICU) && !slices.Contains(p.wards, key) {
+			at = Place{All, clinical.ICU}
+		}
+		p.closed[at] += p.Closed[key]
+		if err := cmp.Or(p.checkWard(at.Ward), p.checkClosed(at)); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// levelOf returns the level at which a ward has given most of its care.
-func (p *plan) levelOf(ward string) clinical.Level {
-	if at := p.History.places(ward, ""); at != nil && p.History.bedDays[at[1]] > p.History.bedDays[at[0]] {
-		return clinical.ICU
+// checkClosed compares a place's closed beds with the capacity of the smallest place around it that has one.
+func (p *plan) checkClosed(at Place) error {
+	for _, around := range []Place{at, {All, clinical.ICU}, {Ward: All}} {
+		beds, known := p.staffed(around)
+		switch {
+		case !known || !p.contains(around, at):
+		case p.closed[at] > beds:
+			return fmt.Errorf("%w: %q has %d beds, so %d cannot be closed", ErrQuery, around.Name(), beds, p.closed[at])
+		default:
+			return nil
+		}
 	}
-	return clinical.WardLevel
+	return fmt.Errorf("%w: beds cannot be closed in %q, whose capacity is not set", ErrQuery, at.Name())
+}
+
+// placeNotes tell of capacities and closed beds that have no effect on an answer.
+func (p *plan) placeNotes(areas []*area) (notes []string) {
+	var unseen []string
+	for _, a := range areas {
+		if a.NoData && a.Capacity != nil && len(p.History.stays) > 0 {
+			unseen = append(unseen, a.Place().Name())
+		}
+	}
+	if unseen != nil {
+		notes = append(notes, fmt.Sprintf("No recent stay lay in %s, so nothing is forecast there. If patients do, check that the feed and the capacity use the same names and levels.", strings.Join(unseen, "; ")))
+	}
+	for at, beds := range p.closed {
+		if asked := areas[0].Place(); beds > 0 && !p.contains(asked, at) {
+			notes = append(notes, fmt.Sprintf("The beds closed in %s are not counted against %s.", at.Name(), asked.Name()))
+		}
+	}
+	slices.Sort(notes)
+	return notes
 }
 
 // Warning says that a place is likely to run out of beds or, if it is not Active, that it is not.
@@ -86,54 +175,57 @@ type Warning struct {
 	Summary string
 }
 
-// Warnings judges every series that has a capacity. One whose chance of overflow
-// is between half of Likely and Likely gets none, so that an alert does not flap.
-// Nor does a level or a hospital that is a single ward, which would say the same twice.
+// Warnings judges the daily peaks of every series that has a capacity. One whose chance of
+// overflow is between half of Likely and Likely gets none, so that an alert does not flap. Where
+// two places are the same beds, only one is active.
 func (c Capacity) Warnings(r *Result) []Warning {
 	var warnings []Warning
-	horizon := r.AsOf.Add(time.Duration(cmp.Or(c.AlertDays, defaultDays)) * clinical.Day)
+	horizon := r.AsOf.Add(time.Duration(c.Horizon()) * clinical.Day)
 	for _, s := range r.AllSeries() {
-		sameBeds := func(ward Series) bool {
-			return ward.Capacity != nil && *ward.Capacity == *s.Capacity && ward.Points[0].Mean == s.Points[0].Mean
-		}
-		if s.Capacity == nil || s.Ward == All && slices.ContainsFunc(r.Wards, sameBeds) {
+		if s.Capacity == nil {
 			continue
 		}
-		w := Warning{Ward: s.Ward, Level: s.Level, Summary: s.name() + " is not expected to run out of beds"}
-		var worst float64
-		for _, p := range s.Points {
-			if p.Time.After(horizon) || w.Active {
-				break
-			}
-			worst = max(worst, *p.Overflow)
-			if worst >= c.likely() {
-				w.Active, w.Soon = true, p.Time.Sub(r.AsOf) <= clinical.Day
-				w.Summary = s.overflowAt(p)
-			}
+		s.Peaks = slices.DeleteFunc(slices.Clone(s.Peaks), func(p Peak) bool { return p.Date > horizon.In(p.Time.Location()).Format(time.DateOnly) })
+		w := Warning{Ward: s.Ward, Level: s.Level, Summary: s.Place().subject() + " is not expected to run out of beds"}
+		switch worst := s.Worst(); {
+		case worst == nil || s.Repeats || *worst.Overflow < c.likely()/2:
+		case *worst.Overflow < c.likely():
+			continue
+		default:
+			w.Active, w.Soon, w.Summary = true, s.Overflows.Sub(r.AsOf) <= clinical.Day, s.overflowSummary()
 		}
-		if w.Active || worst < c.likely()/2 {
-			warnings = append(warnings, w)
-		}
+		warnings = append(warnings, w)
 	}
 	return warnings
 }
 
-func (s *Series) overflowAt(p Point) string {
-	if p.Time.Equal(s.Points[0].Time) {
-		return fmt.Sprintf("%s has %d patients for %d beds", s.name(), p.P50, *s.Capacity)
+// markRepeats finds the areas that are the same beds and patients as another. Of such areas, the
+// one that is not marked is the first whose capacity is given, wards before wholes, or else the first.
+func (p *plan) markRepeats(areas []*area) {
+	rank := func(a *area) int {
+		switch _, given := p.Capacity.given(a.Place()); {
+		case !given:
+			return 2
+		case a.Ward == All:
+			return 1
+		}
+		return 0
 	}
-	return fmt.Sprintf("%s is likely (%s) to need more than its %d beds by %s: %d expected (%d to %d)",
-		s.name(), percent.Chance(*p.Overflow), *s.Capacity, p.Time.Format(clockLayout+" MST"), p.P50, p.P10, p.P90)
+	areas = slices.DeleteFunc(slices.Clone(areas), func(a *area) bool { return a.Capacity == nil })
+	slices.SortStableFunc(areas, func(a, b *area) int { return cmp.Compare(rank(a), rank(b)) })
+	for i, a := range areas {
+		a.Repeats = rank(a) > 0 && slices.ContainsFunc(areas[:i], func(b *area) bool {
+			return *a.Capacity == *b.Capacity && a.Points[0].Mean == b.Points[0].Mean && p.contains(a.Place(), b.Place()) && p.contains(b.Place(), a.Place())
+		})
+	}
 }
 
-func (s *Series) name() string {
-	switch {
-	case s.Ward != All:
-		return "Ward " + s.Ward
-	case s.Level == clinical.ICU:
-		return "Intensive care"
-	case s.Level == clinical.WardLevel:
-		return "Ward-level care"
+// overflowSummary gives the peak of the first day on which overflow is likely.
+func (s Series) overflowSummary() string {
+	if now := s.Points[0]; s.Overflows.Equal(now.Time) {
+		return fmt.Sprintf("%s has %d patients for %d beds", s.Place().subject(), now.P50, *s.Capacity)
 	}
-	return "The hospital"
+	peak := s.PeakOn(s.Overflows)
+	return fmt.Sprintf("%s is likely (%s) to need more than its %d beds on %s: %d expected at the peak (%d to %d)",
+		s.Place().subject(), percent.Chance(*peak.Overflow), *s.Capacity, peak.Time.Format(dayLayout), peak.P50, peak.P10, peak.P90)
 }

@@ -155,7 +155,8 @@ func (p *plan) drugDemand(areas []*area) []DrugDemand {
 				for _, at := range a.places {
 					share += use.places[at]
 				}
-				d := DrugDemand{Drug: drug, Ward: a.Ward, Week: week + 1, From: p.Now.Add(time.Duration(week) * clinical.Week)}
+				d := DrugDemand{Drug: drug, Ward: a.Ward, Level: a.Level, Week: week + 1, From: p.Now.Add(time.Duration(week) * clinical.Week)}
+				d.Until = d.From.Add(clinical.Week)
 				d.Patients, d.PatientDays = p.sumDosing(a, own, dosing{share * arriving.given, share * arriving.days, share * arriving.squares}, dispersion)
 				demand = append(demand, d)
 			}

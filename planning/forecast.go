@@ -3,10 +3,8 @@ package planning
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -23,6 +21,7 @@ type plan struct {
 	*Hospital
 	*Query
 	wards    []string
+	closed   map[Place]int
 	patients []patient // in order of place
 	profile  stayProfile
 	whole    *placeProfile // the profile of all places together
@@ -50,7 +49,9 @@ func (h *Hospital) Forecast(q Query) (*Result, error) {
 	}
 	areas := p.areas()
 	p.follow(areas)
+	p.markRepeats(areas)
 	r := &Result{AsOf: h.Now, Series: areas[0].Series, Leaving: p.leaving(areas[0]), Notes: p.notes()}
+	r.Scenario, r.KnownWards, r.Notes = q.Describe(), p.wards, append(r.Notes, p.placeNotes(areas)...)
 	for _, a := range areas[1:] {
 		if a.Level == "" {
 			r.Wards = append(r.Wards, a.Series)
@@ -97,31 +98,6 @@ func (p *plan) wardless() bool {
 	return len(p.History.stays) == 0 && (len(p.Daily) > 0 || p.PerDay != nil && *p.PerDay > 0)
 }
 
-func (p *plan) findWards() error {
-	p.wards = slices.Collect(maps.Keys(p.Capacity.Wards))
-	if len(p.History.stays) > 0 {
-		p.wards = append(p.wards, p.History.wards...)
-	}
-	if p.wardless() && p.Ward != All {
-		return fmt.Errorf("%w %q: with no stays to learn from, admissions cannot be placed in wards", ErrUnknownWard, p.Ward)
-	}
-	slices.Sort(p.wards)
-	p.wards = slices.Compact(p.wards)
-	for _, ward := range append(slices.Sorted(maps.Keys(p.Closed)), p.Ward) {
-		if _, known := slices.BinarySearch(p.wards, ward); !known && ward != All {
-			return fmt.Errorf("%w %q; the wards are %s", ErrUnknownWard, ward, strings.Join(append([]string{All}, p.wards[:min(len(p.wards), 30)]...), ", "))
-		}
-	}
-	for ward, closed := range p.Closed {
-		if beds, known := p.Capacity.Wards[ward]; !known {
-			return fmt.Errorf("%w: beds cannot be closed in %q, whose capacity is not set", ErrQuery, ward)
-		} else if closed > beds {
-			return fmt.Errorf("%w: %q has %d beds, so %d cannot be closed", ErrQuery, ward, beds, closed)
-		}
-	}
-	return nil
-}
-
 func (p *plan) findPatients() {
 	p.patients = make([]patient, len(p.Beds))
 	for i := range p.Beds {
@@ -140,9 +116,9 @@ const (
 	cellsPerDay = int(clinical.Day / cellWidth)
 )
 
-// spread lays the expected admissions over cells, up to the end of the horizon's last week.
+// spread lays the expected admissions over cells, up to the end of the day on which the horizon's last week ends.
 func (p *plan) spread() error {
-	cells := p.today + p.weeks()*7*cellsPerDay
+	cells := p.today + (p.weeks()*7+1)*cellsPerDay + 1
 	start := p.Now.Add(-time.Duration(p.today) * cellWidth)
 	p.inflow = p.arrivals.inflow(start, cellWidth, cells, p.Now, &p.Scenario)
 	if total := floats.Sum(p.inflow.mean[p.today:]); !(total <= MaxArrivals) {

@@ -74,7 +74,7 @@ func TestEverythingAddsUp(t *testing.T) {
 		for _, s := range r.AllSeries() {
 			n := Backtest{Query: Query{Ward: s.Ward, Level: s.Level}}.census(charts, h.Now)
 			if got, want := s.Points[0].Band, (Band{n, int(n), int(n), int(n)}); got != want {
-				t.Errorf("day %v: %s starts at %v, want %v", day, s.name(), got, want)
+				t.Errorf("day %v: %s starts at %v, want %v", day, s.Place().Name(), got, want)
 			}
 		}
 		for i, whole := range r.Points {
@@ -175,7 +175,7 @@ func TestOverflow(t *testing.T) {
 	h := At(threeWards.charts(1), after(100), nil, nil)
 	h.Capacity = Capacity{Wards: map[string]int{"acute": 100, "east": 300, "icu": 60, "empty": 10}}
 	active := func(s Scenario) (r *Result, names []string) {
-		r = must(h.Forecast(Query{Scenario: s}))(t)
+		r = must(h.Forecast(Query{Step: clinical.Span(MinStep), Scenario: s}))(t)
 		for _, w := range h.Capacity.Warnings(r) {
 			if w.Active {
 				names = append(names, fmt.Sprint(w.Ward, "/", w.Level, "/", w.Soon))
@@ -183,7 +183,7 @@ func TestOverflow(t *testing.T) {
 		}
 		return r, names
 	}
-	if r, names := active(Scenario{}); names != nil || *r.Capacity != 470 || *r.Levels[1].Capacity != 60 || len(h.Capacity.Warnings(r)) != 6 {
+	if r, names := active(Scenario{}); names != nil || *r.Capacity != 470 || *r.Levels[1].Capacity != 60 || len(h.Capacity.Warnings(r)) != 7 {
 		t.Errorf("a calm hospital of %d beds warns of %v", *r.Capacity, names)
 	}
 	if r, names := active(Scenario{Closed: map[string]int{"icu": 40}}); !slices.Equal(names, []string{"icu//true"}) || *r.Capacity != 430 {
@@ -195,7 +195,7 @@ func TestOverflow(t *testing.T) {
 	if first < 2 || !east.Overflows.Equal(east.Points[first].Time) {
 		t.Errorf("overflow is likely from %v, but the median passes the capacity at point %d", east.Overflows, first)
 	}
-	wavering := &Result{Series: Series{Capacity: new(1), Points: []Point{{Overflow: new(0.4)}}}}
+	wavering := &Result{Series: Series{Capacity: new(1), Ward: All, Peaks: []Peak{{Overflow: new(0.4)}}}}
 	if got := h.Capacity.Warnings(wavering); got != nil {
 		t.Errorf("a chance near the threshold gives %v, and would make the alert flap", got)
 	}

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -43,6 +41,9 @@ type Query struct {
 	// Daily replaces the admissions of recent stays as what arrivals are learned from.
 	Daily []DailyCount `json:"daily,omitempty"`
 	Scenario
+
+	// pointsOnly leaves out the peaks, which back-tests do not need and which take most of the time.
+	pointsOnly bool
 }
 
 // Scenario departs from what was learned. The zero value changes nothing.
@@ -57,7 +58,7 @@ type Scenario struct {
 	Ages map[string]float64 `json:"ages,omitempty"`
 	// Stays changes the time that patients have yet to stay by a share: -0.1 is a tenth shorter.
 	Stays float64 `json:"stays,omitempty"`
-	// Closed takes beds out of wards.
+	// Closed takes beds out of places, which are named as for [ParsePlace].
 	Closed map[string]int `json:"closed,omitempty"`
 }
 
@@ -67,20 +68,6 @@ const ageBands = 4
 func AgeBands() [ageBands]string { return [...]string{"0-39", "40-59", "60-79", "80+"} }
 
 func ageBand(years float64) int { return min(max(int(years)/20-1, 0), ageBands-1) }
-
-// ParsePairs reads "NAME=N,NAME=N", the form in which flags and URLs give Ages and Closed.
-func ParsePairs[N int | float64](text string) (map[string]N, error) {
-	pairs := map[string]N{}
-	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
-		i := strings.LastIndexByte(pair, '=')
-		x, err := strconv.ParseFloat(strings.TrimSpace(pair[i+1:]), 64)
-		if i < 0 || err != nil || float64(N(x)) != x {
-			return nil, fmt.Errorf("%w: %q is not a name and a count, such as icu=2", ErrQuery, pair)
-		}
-		pairs[strings.TrimSpace(pair[:i])] += N(x)
-	}
-	return pairs, nil
-}
 
 func (q *Query) days() int {
 	if q.Days == nil {
@@ -113,7 +100,7 @@ func (q *Query) Check() error {
 	}
 	for ward, beds := range q.Closed {
 		if beds < 0 {
-			problem = fmt.Sprintf("ward %q cannot close %d beds", ward, beds)
+			problem = fmt.Sprintf("%q cannot close %d beds", ward, beds)
 		}
 	}
 	if problem != "" {

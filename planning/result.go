@@ -7,18 +7,19 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// All stands for every ward.
-const All = "all"
-
 // Result answers a [Query]. Only Leaving identifies patients.
 type Result struct {
 	AsOf time.Time `json:"as_of"`
+	// Scenario says in words what the query changed, if anything.
+	Scenario string `json:"scenario,omitempty"`
 	// Series is for the place that was asked about.
 	Series
 	// Wards and Levels each add up to the hospital. They are set when the
 	// query names no ward and no level.
 	Wards  []Series `json:"wards,omitempty"`
 	Levels []Series `json:"levels,omitempty"`
+	// KnownWards names every ward that can be asked about, empty ones too.
+	KnownWards []string `json:"known_wards,omitempty"`
 	// Leaving lists who is likely to go within 24 hours, likeliest first.
 	Leaving []Leaver `json:"leaving,omitempty"`
 	// Drugs is set if the query asks for it.
@@ -33,12 +34,18 @@ type Series struct {
 	Level clinical.Level `json:"level,omitempty"` // empty for every level
 	// Capacity is the number of open beds, if that is known.
 	Capacity *int `json:"capacity,omitempty"`
-	// Overflows is the first point at which demand is likely to exceed Capacity.
+	// Overflows is the first moment, on the days of Peaks, at which demand is likely to exceed Capacity.
 	Overflows time.Time `json:"overflows,omitzero"`
 	// BedDays is the expected use of beds from the first point to the last.
 	BedDays float64 `json:"bed_days"`
 	// Points[0] is the census.
 	Points []Point `json:"points"`
+	// Peaks has each day of the calendar, from today to that of the last point.
+	Peaks []Peak `json:"peaks,omitempty"`
+	// NoData is set if no stay is known to have lain here and none is expected. There is then no chance of overflow.
+	NoData bool `json:"no_data,omitempty"`
+	// Repeats is set if another series of the result is for the same beds, and is the one to warn of.
+	Repeats bool `json:"-"`
 }
 
 // Band summarises the distribution of a count.
@@ -85,10 +92,12 @@ type Leaver struct {
 
 // DrugDemand is the use of one drug in one week. It is demand, never advice.
 type DrugDemand struct {
-	Drug string    `json:"drug"`
-	Ward string    `json:"ward"` // or All
-	Week int       `json:"week"` // from 1
-	From time.Time `json:"from"`
+	Drug  string         `json:"drug"`
+	Ward  string         `json:"ward"` // or All
+	Level clinical.Level `json:"level,omitempty"`
+	Week  int            `json:"week"` // from 1
+	From  time.Time      `json:"from"`
+	Until time.Time      `json:"until"`
 	// Patients counts those given the drug at least once in the week.
 	Patients    Band `json:"patients"`
 	PatientDays Band `json:"patient_days"`

@@ -34,7 +34,7 @@ type occupancyCommand struct {
 	Step     clinical.Span  `default:"1d" help:"Time between points: 4h, 8h, 12h or 1d."`
 	Ward     string         `placeholder:"NAME" help:"Forecast only this ward."`
 	Level    string         `placeholder:"ward|icu" help:"Forecast only this level of care."`
-	Capacity string         `placeholder:"WARD=N,..." help:"Beds in each ward, in place of those in --config."`
+	Capacity string         `placeholder:"WARD=N,..." help:"Beds in each ward, in place of those in --config. all is the hospital, and all:icu intensive care."`
 	Drugs    bool           `help:"Forecast drug demand by week. In CSV, it takes the place of the beds."`
 	Full     bool           `name:"distribution" help:"Give the chance of every count, in JSON."`
 	Backtest bool           `help:"Forecast from each past day in turn, and score that beside \"same as today\"."`
@@ -50,7 +50,7 @@ type scenarioFlags struct {
 	Doubling   float64  `placeholder:"DAYS" help:"Admissions double in so many days; if negative, they halve."`
 	Ages       string   `placeholder:"BAND=N,..." help:"Mix of new admissions, over 0-39, 40-59, 60-79 and 80+."`
 	Stays      float64  `placeholder:"SHARE" help:"Change the length of stays: --stays=-0.1 is a tenth shorter."`
-	Closed     string   `placeholder:"WARD=N,..." help:"Close beds."`
+	Closed     string   `placeholder:"WARD=N,..." help:"Close beds, in wards or in all or all:icu."`
 }
 
 type countsFlags struct {
@@ -181,9 +181,11 @@ func (c *occupancyCommand) settings() (capacity planning.Capacity, zone *time.Lo
 		}
 	}
 	if c.Capacity != "" {
-		if capacity.Wards, err = planning.ParsePairs[int](c.Capacity); err != nil {
+		beds, err := planning.ParsePairs[int](c.Capacity)
+		if err != nil {
 			return capacity, nil, fmt.Errorf("--capacity: %w", err)
 		}
+		capacity.Set(beds)
 	}
 	return capacity, zone, capacity.Check()
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"mime"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -37,7 +38,7 @@ func asJSON(mediaType string, answer any) (*document, error) {
 func asCSV(file string, write func(io.Writer) error) (*document, error) {
 	var body bytes.Buffer
 	err := write(&body)
-	return &document{"text/csv; charset=utf-8", "attachment; filename=" + file, body.Bytes()}, err
+	return &document{"text/csv; charset=utf-8", mime.FormatMediaType("attachment", map[string]string{"filename": file}), body.Bytes()}, err
 }
 
 // answers describes a route's answer: the JSON of a T under one media type, or text under the others.

@@ -48,7 +48,7 @@ type planInput struct {
 	Doubling   float64  `query:"doubling" doc:"Scenario: admissions double in so many days, or halve if negative"`
 	Ages       string   `query:"ages" example:"60-79=2,80+=1" doc:"Scenario: the age mix of admissions"`
 	Stays      float64  `query:"stays" doc:"Scenario: stays lengthen by this share"`
-	Closed     string   `query:"closed" example:"icu=2" doc:"Scenario: beds closed, by ward"`
+	Closed     string   `query:"closed" example:"icu=2" doc:"Scenario: beds closed, by ward; all is the hospital, and all:icu intensive care"`
 }
 
 // optional is a number for which zero is not the same as absent.
@@ -90,7 +90,7 @@ func (s *server) occupancy(ctx context.Context, in *planInput) (*document, error
 	case err != nil:
 		return nil, err
 	case in.Format == "csv":
-		return asCSV("occupancy.csv", result.WriteCSV)
+		return asCSV(result.FileName("beds"), result.WriteCSV)
 	}
 	return asJSON(jsonType, result)
 }
@@ -100,9 +100,10 @@ func (s *server) queryOccupancy(ctx context.Context, in *struct{ Body planning.Q
 }
 
 type drugDemand struct {
-	AsOf  time.Time             `json:"as_of"`
-	Drugs []planning.DrugDemand `json:"drugs"`
-	Notes []string              `json:"notes,omitempty"`
+	AsOf     time.Time             `json:"as_of"`
+	Scenario string                `json:"scenario,omitempty"`
+	Drugs    []planning.DrugDemand `json:"drugs"`
+	Notes    []string              `json:"notes,omitempty"`
 }
 
 func (s *server) drugs(ctx context.Context, in *planInput) (*document, error) {
@@ -111,9 +112,9 @@ func (s *server) drugs(ctx context.Context, in *planInput) (*document, error) {
 	case err != nil:
 		return nil, err
 	case in.Format == "csv":
-		return asCSV("drugs.csv", result.WriteDrugCSV)
+		return asCSV(result.FileName("drugs"), result.WriteDrugCSV)
 	}
-	return asJSON(jsonType, drugDemand{result.AsOf, result.Drugs, result.Notes})
+	return asJSON(jsonType, drugDemand{result.AsOf, result.Scenario, result.Drugs, result.Notes})
 }
 
 type pastOccupancyInput struct {

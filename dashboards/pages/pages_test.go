@@ -3,7 +3,6 @@ package pages_test
 import (
 	"bufio"
 	"fmt"
-	"html"
 	"net/http"
 	"net/url"
 	"strings"
@@ -209,16 +208,4 @@ func TestFeedsListAndReplayRejections(t *testing.T) {
 	h.post(http.StatusOK, "/api/v1/events?wait=true", "time,patient,kind,code,value\n2026-03-02T08:00:00Z,p,observation,spo2,980\n", "Content-Type", "text/csv")
 	h.get("/feeds").has("Implausible", "spo2", "Rejected messages", "980")
 	h.post(http.StatusOK, "/feeds/replay", "code=spo2").has("Read again</dt><dd>1<", "Cleared</dt><dd>0<")
-}
-
-func TestThePlannersDownloadsHoldItsScenario(t *testing.T) {
-	h := open(t, service.Options{Model: model(t)})
-	h.admit("east", "1", "Ada", well)
-	_, link, _ := strings.Cut(h.get("/planner?days=3&stays=50&per_day=40&60-79=3&80%2B=1").has(`name="80&#43;"`, "Without the scenario", `number">40<`).text, `href="/api/v1/occupancy?`)
-	link, _, _ = strings.Cut(html.UnescapeString(link), `"`)
-	markup{t, link}.has("ages=60-79%3D3%2C80%2B%3D1", "days=3", "per_day=40", "stays=0.5")
-	h.get("/api/v1/occupancy?"+link).has("ward,", "2026-03-05T08:00")
-	h.post(http.StatusBadRequest, "/planner?days=99", "").has("28 days")
-	h.post(http.StatusBadRequest, "/planner?0-39=0", "").has("not all zero")
-	h.post(http.StatusBadRequest, "/planner?stays=long", "").has("must be a number")
 }

@@ -1,15 +1,14 @@
 package pages
 
 import (
-	"cmp"
-	"errors"
+	"bytes"
 	"fmt"
 	"html/template"
+	"io"
+	"mime"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
-	"strings"
+	"unicode"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/gateway"
@@ -17,62 +16,91 @@ import (
 	"github.com/wardcast/wardcast/planning"
 )
 
-// A bedForecast is the forecast for one ward or the hospital, with its chart.
+// A bedForecast is the forecast for one place, with its chart.
 type bedForecast struct {
 	planning.Series
 	Title string
-	Worst *float64 // the greatest chance of overflow, if the capacity is known
+	Link  string // the same question about this place alone
 	Chart template.HTML
 }
 
-// A day is what is expected by the end of one day of the horizon.
+// A day is a row of the table: a point, the events of the 24 hours before it, and the peak of its date.
 type day struct {
 	planning.Point
-	Admissions, Discharges, Deaths float64
+	Peak planning.Peak
+}
+
+// A drugRow is one drug's demand in one place, by week.
+type drugRow struct {
+	Drug, Place string
+	Total       bool // for the place that was asked about, and not one of its wards
+	Weeks       []planning.DrugDemand
 }
 
 type plannerPage struct {
-	Form      url.Values
-	Wards     []string
-	Problem   string
-	Scenario  bool
-	Downloads template.URL // the query that asks the API for the same forecast
+	plannerForm
+	Problem string
 
-	Result  *planning.Result
-	Main    bedForecast
-	Parts   []bedForecast
-	Days    []day
-	Weeks   []int
-	Demands [][]planning.DrugDemand // for each drug, by week
+	Result *planning.Result
+	Main   bedForecast
+	Parts  []bedForecast
+	Days   []day
+	Drugs  []drugRow
+}
+
+// servePlanner answers with the page or, if a download button sent the form, with that form's forecast as a file.
+func (s *Site) servePlanner(w http.ResponseWriter, r *http.Request) {
+	what := r.Form.Get("download")
+	write := map[string]func(*planning.Result, io.Writer) error{"beds": (*planning.Result).WriteCSV, "drugs": (*planning.Result).WriteDrugCSV}[what]
+	q, err := plannerForm{Form: r.Form}.query()
+	if write == nil || err != nil {
+		s.serve(s.planner)(w, r)
+		return
+	}
+	q.Drugs = what == "drugs"
+	result, err := s.gateway.Planning.Occupancy(r.Context(), q)
+	if err != nil {
+		s.serve(s.planner)(w, r) // the page says what is wrong, beside the form
+		return
+	}
+	var file bytes.Buffer
+	_ = write(result, &file) // a buffer takes everything
+	w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": result.FileName(what)}))
+	if bytes.ContainsFunc(file.Bytes(), func(c rune) bool { return c > unicode.MaxASCII }) {
+		_, _ = io.WriteString(w, "\ufeff") // without this mark, Excel does not read the file as UTF-8
+	}
+	_, _ = file.WriteTo(w)
 }
 
 func (s *Site) planner(r *http.Request) (view, error) {
-	p := &plannerPage{Form: r.Form}
+	p := &plannerPage{plannerForm: plannerForm{Form: r.Form}}
 	v := view{template: "planner", title: "Planner", section: "/planner", data: p}
-	wards, err := s.gateway.Wards.List(r.Context())
+	problem := s.plan(r, p)
+	if problem == nil {
+		p.wards = p.Result.KnownWards
+		return v, nil
+	}
+	census, err := s.gateway.Planning.Occupancy(r.Context(), planning.Query{Days: new(0)})
 	if err != nil {
 		return view{}, err
 	}
-	for _, ward := range wards {
-		p.Wards = append(p.Wards, ward.Name)
-	}
-	if err := s.plan(r, p); err != nil {
-		p.Result, p.Problem, v.status = nil, err.Error(), gateway.Status(err)
-	}
+	p.Result, p.wards, p.Problem, v.status = nil, census.KnownWards, problem.Error(), gateway.Status(problem)
 	return v, nil
 }
 
 func (s *Site) plan(r *http.Request, p *plannerPage) error {
-	q, err := p.readForm()
+	q, err := p.query()
 	if err != nil {
 		return err
 	}
+	q.Drugs, q.Step = true, clinical.Span(planning.MinStep)
 	p.Result, err = s.gateway.Planning.Occupancy(r.Context(), q)
 	if err != nil {
 		return err
 	}
 	var usual []planning.Point
-	if p.Scenario {
+	if p.Result.Scenario != "" {
 		q.Scenario, q.Drugs = planning.Scenario{}, false
 		without, err := s.gateway.Planning.Occupancy(r.Context(), q)
 		if err != nil {
@@ -81,58 +109,32 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 		usual = without.Points
 	}
 	p.Main = s.newBedForecast(p.Result.Series, usual, true)
-	for _, series := range p.Result.Wards {
-		p.Parts = append(p.Parts, s.newBedForecast(series, nil, false))
+	for _, series := range slices.Concat(p.Result.Levels, p.Result.Wards) {
+		if series.Level == "" || series.Level == clinical.ICU && (series.Capacity != nil || !series.NoData) {
+			part := s.newBedForecast(series, nil, false)
+			part.Link = p.linkTo(series.Place())
+			p.Parts = append(p.Parts, part)
+		}
 	}
-	p.sumDays(q.Step)
-	p.groupDrugs()
+	for _, point := range p.Result.Every(clinical.Day) {
+		p.Days = append(p.Days, day{point, p.Result.PeakOn(point.Time)})
+	}
+	p.Drugs = drugRows(p.Result)
 	return nil
 }
 
-// AgeBands names the form's fields for the age mix.
-func (*plannerPage) AgeBands() [4]string { return planning.AgeBands() }
-
-// readForm turns the form, whose changes are in percent, into a query.
-func (p *plannerPage) readForm() (planning.Query, error) {
-	var problems error
-	number := func(name string) float64 {
-		x, err := strconv.ParseFloat(cmp.Or(p.Form.Get(name), "0"), 64)
-		if err != nil {
-			problems = errors.Join(problems, invalid("%s must be a number", name))
-		}
-		return x
-	}
-	q := planning.Query{Ward: p.Form.Get("ward"), Days: new(cmp.Or(int(number("days")), 7)), Drugs: true, Step: clinical.Span(planning.MinStep)}
-	q.Admissions, q.Doubling, q.Stays = number("admissions")/100, number("doubling"), number("stays")/100
-	var closed string
-	perDay := p.Form.Get("per_day")
-	if perDay != "" {
-		q.PerDay = new(number("per_day"))
-	}
-	var ages []string
-	q.Ages = map[string]float64{}
-	for _, band := range p.AgeBands() {
-		if p.Form.Get(band) != "" {
-			q.Ages[band] = number(band)
-			ages = append(ages, fmt.Sprint(band, "=", q.Ages[band]))
+// Fullest returns the part of the hospital that is likeliest to overflow, or nil if none has a capacity.
+func (p *plannerPage) Fullest() (fullest *bedForecast) {
+	for i, part := range p.Parts {
+		if worst := part.Worst(); worst != nil && !part.Repeats && (fullest == nil || *worst.Overflow > *fullest.Worst().Overflow) {
+			fullest = &p.Parts[i]
 		}
 	}
-	if beds := int(number("closed")); beds != 0 {
-		ward := p.Form.Get("closed_in")
-		q.Closed, closed = map[string]int{ward: beds}, fmt.Sprint(ward, "=", beds)
-	}
-	p.Scenario = q.Admissions != 0 || q.Doubling != 0 || q.Stays != 0 || perDay != "" || ages != nil || closed != ""
-	p.Downloads = template.URL(query("format", "csv", "ward", q.Ward, "days", fmt.Sprint(*q.Days), "closed", closed,
-		"per_day", perDay, "ages", strings.Join(ages, ","),
-		"admissions", fmt.Sprint(q.Admissions), "doubling", fmt.Sprint(q.Doubling), "stays", fmt.Sprint(q.Stays)))
-	return q, problems
+	return fullest
 }
 
 func (s *Site) newBedForecast(series planning.Series, usual []planning.Point, large bool) bedForecast {
-	f := bedForecast{Series: series, Title: series.Ward}
-	if series.Ward == planning.All {
-		f.Title = "Whole hospital"
-	}
+	f := bedForecast{Series: series, Title: series.Place().Name()}
 	band, median := plot.Band{}, plot.Line{}
 	present := plot.Line{Style: plot.Style{Class: "muted dotted", Name: "Today's patients alone"}}
 	for _, point := range series.Points {
@@ -140,9 +142,6 @@ func (s *Site) newBedForecast(series planning.Series, usual []planning.Point, la
 		band.Ranges = append(band.Ranges, plot.Range{X: x, Low: float64(point.P10), High: float64(point.P90)})
 		median.Points = append(median.Points, plot.Point{X: x, Y: point.Mean})
 		present.Points = append(present.Points, plot.Point{X: x, Y: point.Present})
-		if point.Overflow != nil && (f.Worst == nil || *point.Overflow > *f.Worst) {
-			f.Worst = point.Overflow
-		}
 	}
 
 	chart := plot.Chart{
@@ -168,28 +167,21 @@ func (s *Site) newBedForecast(series planning.Series, usual []planning.Point, la
 	return f
 }
 
-func (p *plannerPage) sumDays(step clinical.Span) {
-	for points := range slices.Chunk(p.Result.Points[1:], int(clinical.Day/step.Duration())) {
-		d := day{Point: points[len(points)-1]}
-		for _, point := range points {
-			d.Admissions, d.Discharges, d.Deaths = d.Admissions+point.Admissions, d.Discharges+point.Discharges, d.Deaths+point.Deaths
-		}
-		p.Days = append(p.Days, d)
-	}
-}
+// fewDays is the patient-days in a week below which a ward's use of a drug is not listed.
+const fewDays = 0.05
 
-func (p *plannerPage) groupDrugs() {
-	for _, demand := range p.Result.Drugs {
-		if demand.Ward != p.Result.Ward {
-			continue
+// drugRows lists each drug's total, and then the wards where it will be given.
+func drugRows(r *planning.Result) (rows []drugRow) {
+	index := map[[2]string]int{}
+	for _, d := range r.Drugs {
+		key := [2]string{d.Drug, d.Ward}
+		if _, listed := index[key]; !listed {
+			index[key] = len(rows)
+			rows = append(rows, drugRow{Drug: d.Drug, Place: planning.Place{Ward: d.Ward, Level: d.Level}.Name(), Total: d.Ward == r.Ward})
 		}
-		if !slices.Contains(p.Weeks, demand.Week) {
-			p.Weeks = append(p.Weeks, demand.Week)
-		}
-		i := slices.IndexFunc(p.Demands, func(row []planning.DrugDemand) bool { return row[0].Drug == demand.Drug })
-		if i < 0 {
-			i, p.Demands = len(p.Demands), append(p.Demands, nil)
-		}
-		p.Demands[i] = append(p.Demands[i], demand)
+		rows[index[key]].Weeks = append(rows[index[key]].Weeks, d)
 	}
+	return slices.DeleteFunc(rows, func(row drugRow) bool {
+		return !row.Total && !slices.ContainsFunc(row.Weeks, func(d planning.DrugDemand) bool { return d.PatientDays.Mean >= fewDays })
+	})
 }

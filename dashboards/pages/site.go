@@ -71,7 +71,7 @@ func New(g *gateway.Gateway, o Options) *Site {
 		"GET /alerts/{id}/answered":  s.serve(s.answered),
 		"GET /stays/{stay}/concern":  s.serve(s.concern),
 		"POST /stays/{stay}/concern": s.serve(s.concern),
-		"GET /planner":               s.serve(s.planner),
+		"GET /planner":               http.HandlerFunc(s.servePlanner),
 		"GET /triage":                s.serve(s.triage),
 		"POST /triage":               s.serve(s.triage),
 		"GET /model":                 s.serve(s.model),

@@ -127,7 +127,10 @@ func (w *Watchdog) watchBeds(ctx context.Context) error {
 	if now.IsZero() || !due && len(capacity.Wards)+capacity.ICU+capacity.Hospital == 0 {
 		return nil
 	}
-	query := planning.Query{Days: new(max(14, capacity.AlertDays))}
+	query := planning.Query{Days: new(capacity.Horizon())}
+	if due {
+		query.Days = new(max(14, capacity.Horizon()))
+	}
 	result, err := w.Occupancy(ctx, query)
 	if err != nil {
 		return err
