@@ -136,11 +136,7 @@ func (p *plan) follow(areas []*area) {
 			m.moved.add(&m.steps[i], 1)
 		}
 		m.arrived, m.admitted = curve{}, floats.Sum(p.inflow.mean[max(edge-stride, p.today):edge])
-		for cell, mean := range p.inflow.mean[:edge] {
-			node, share := locate(p.age(cell, edge))
-			m.arrived[node] += mean * (1 - share)
-			m.arrived[node+1] += mean * share
-		}
+		p.addArrived(&m.arrived, edge)
 		m.dispersion = p.profileError() + p.inflow.dispersionOf(func(cell int) float64 {
 			if cell >= edge {
 				return 0
@@ -153,6 +149,15 @@ func (p *plan) follow(areas []*area) {
 	}
 	for _, a := range areas {
 		p.summarise(a)
+	}
+}
+
+// addArrived adds those who have arrived by an edge, each at their age then.
+func (p *plan) addArrived(arrived *curve, edge int) {
+	for cell, mean := range p.inflow.mean[:edge] {
+		node, share := locate(p.age(cell, edge))
+		arrived[node] += mean * (1 - share)
+		arrived[node+1] += mean * share
 	}
 }
 

@@ -60,7 +60,7 @@ func (h *Hospital) Forecast(q Query) (*Result, error) {
 		}
 	}
 	if q.Drugs {
-		r.Drugs = p.drugDemand(areas[:1+len(r.Wards)])
+		r.Drugs = p.drugDemand()
 	}
 	return r, nil
 }

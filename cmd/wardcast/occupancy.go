@@ -37,7 +37,8 @@ type occupancyCommand struct {
 	Capacity string         `placeholder:"WARD=N,..." help:"Beds in each ward, in place of those in --config. all is the hospital, and all:icu intensive care."`
 	Drugs    bool           `help:"Forecast drug demand by week. In CSV, it takes the place of the beds."`
 	Full     bool           `name:"distribution" help:"Give the chance of every count, in JSON."`
-	Backtest bool           `help:"Forecast from each past day in turn, and score that beside \"same as today\"."`
+	Backtest bool           `help:"Forecast from each past day in turn, and score that beside \"same as today\"; with --drugs, beside \"same as last week\"."`
+	Fold     int            `placeholder:"WEEKS" help:"Move the stays by whole weeks into a period this long. For research data whose dates are scattered."`
 	Counts   string         `placeholder:"FILE" help:"Learn arrivals from this table of daily admissions. Event files are then optional."`
 	Table    countsFlags    `embed:""`
 	Scenario scenarioFlags  `embed:"" group:"Scenario"`
@@ -108,6 +109,15 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 		if len(charts) == 0 {
 			return errors.New("the files hold no admission")
 		}
+	}
+	charts = planning.Fold(charts, c.Fold)
+	if c.Backtest && c.Drugs {
+		query.Days = cmp.Or(query.Days, new(14))
+		scores, err := planning.Backtest{Model: model, Zone: zone, From: at, Query: query}.Drugs(ctx, charts)
+		if err != nil {
+			return err
+		}
+		return c.Output.write(scores, scores.WriteCSV, scores.WriteText)
 	}
 	if c.Backtest {
 		query.Days = cmp.Or(query.Days, new(14))

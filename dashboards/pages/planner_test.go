@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"encoding/csv"
+	"html"
 	"mime"
 	"net/http"
 	"net/url"
@@ -35,7 +36,7 @@ func TestThePlanner(t *testing.T) {
 	}
 	h.submit(append(events, clinical.Event{Time: morning.Add(12 * time.Hour), Patient: "emptied", Stay: "0", Kind: clinical.Discharge, Value: clinical.Word("alive")})...)
 	h.awaitPage("/planner", `<option value="emptied">`).
-		has("Likeliest to overflow", "Net transfers", "Intensive care</a>", "Mon 2 Mar to Mon 9 Mar", "Whole hospital").lacks("no capacity is set")
+		has("Likeliest to overflow", "Net transfers", "Intensive care</a>", "Mon 2 Mar to Mon 9 Mar", "Whole hospital", north).lacks("no capacity is set")
 
 	// The headline, the table and the file give the same peaks.
 	const icu = "/planner?ward=all:icu&days=3&closed=1&closed_in="
@@ -45,9 +46,9 @@ func TestThePlanner(t *testing.T) {
 	for _, row := range rows[1:] {
 		chance, err := strconv.ParseFloat(row[slices.Index(rows[0], "peak_p_overflow")], 64)
 		must(t, err)
-		chances, cells = append(chances, chance), append(cells, "<b>"+percent.Chance(chance)+"</b>")
+		chances, cells = append(chances, chance), append(cells, "<b>"+html.EscapeString(percent.Chance(chance))+"</b>")
 	}
-	h.get(icu).has("1 closed in Intensive care", "of 2<", `id="worst">`+percent.Chance(slices.Max(chances))).has(cells...)
+	h.get(icu).has("1 closed in Intensive care", "of 2<", `id="worst">`+html.EscapeString(percent.Chance(slices.Max(chances)))).has(cells...)
 
 	form := url.Values{"closed": {"1", "2", ""}, "closed_in": {north, inner, ""}, "stays": {"50"}, "per_day": {"40"}, "80+": {"1"}}.Encode()
 	scenario := "40 admissions a day; 100% aged 80+; stays +50%; 1 closed in " + north + "; 2 closed in " + inner
