@@ -54,10 +54,12 @@ func (c *Catalogue) Check(e *Event) error {
 			e.Code, e.Value = v.Name, Word(e.Value.String())
 		}
 		return need(v != nil, "an unusable reading needs the code of a known variable")
+	case Planned:
+		return e.checkPlanned()
 	case Identity:
 		return need(e.Name != "", "an identity event needs a name")
 	}
-	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity, not %q", e.Kind)
+	return fmt.Errorf("kind is admit, transfer, discharge, observation, drug, outcome, planned, unusable, merge, renumber, reassign or identity, not %q", e.Kind)
 }
 
 var textFields = [...]string{"kind", "code", "unit", "value", "patient", "stay", "ward", "bed", "name", "id", "panel"}
@@ -94,6 +96,8 @@ func (c *Catalogue) checkRetraction(e *Event) error {
 	switch {
 	case e.Kind == Merge:
 		return errors.New("a merge cannot be retracted")
+	case e.ID == "" && e.Kind == Planned:
+		return need(e.Stay != "" || !e.Due().IsZero(), "to cancel a planned admission, give its id, its stay or, as the value, when it is due")
 	case e.ID == "" && e.Kind == OutcomeEvent:
 		return e.checkNamedOutcome()
 	case e.ID == "" && (e.Kind == Observation || e.Kind == Drug):

@@ -25,6 +25,8 @@ const (
 	Renumber Kind = "renumber"
 	// Reassign moves a stay, with its readings, to the patient in its value, as a Word.
 	Reassign Kind = "reassign"
+	// Planned books an admission: its time is when that was done, and its value when the patient is due. It opens no stay.
+	Planned Kind = "planned"
 	// Limit is an [OwnLimit]. Only a person gives one: no feed can.
 	Limit Kind = "limit"
 )
@@ -60,7 +62,7 @@ type Event struct {
 	Time    time.Time `json:"time,omitzero"`
 	Patient string    `json:"patient"`
 	Stay    string    `json:"stay,omitempty"` // if empty, the patient's stay that covers Time
-	Kind    Kind      `json:"kind,omitempty" doc:"admit, transfer, discharge, observation, drug, outcome, unusable, merge, renumber, reassign or identity"`
+	Kind    Kind      `json:"kind,omitempty" doc:"admit, transfer, discharge, observation, drug, outcome, planned, unusable, merge, renumber, reassign or identity"`
 	Code    string    `json:"code,omitempty"` // the variable or drug
 	Value   Value     `json:"value,omitzero"`
 	Unit    string    `json:"unit,omitempty"`

@@ -36,6 +36,11 @@ func (r *Record) InForce() []Event {
 			events = append(events, Event{Time: c.discharged, Patient: r.Patient, Stay: c.Stay, Kind: Discharge, Value: Word(string(c.outcome))})
 		}
 	}
+	for _, b := range r.Bookings() {
+		if b.Withdrawn.IsZero() {
+			events = append(events, Event{Time: b.Made, Patient: r.Patient, Stay: b.Stay, Kind: Planned, Value: DueAt(b.Due), Ward: b.Ward, Level: b.Level})
+		}
+	}
 	slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
 	return events
 }

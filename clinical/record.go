@@ -48,6 +48,7 @@ type Record struct {
 	numbers       map[string]string // by a stay's former number, its present one
 	merges        []Event           // of other patients into this one
 	identity      Event
+	planned       []Event // every version of the bookings
 	struck        []Event // readings that may never be in force
 	facts         map[factKey]*fact
 	amended       map[string]bool // the families of facts that hold an amendment
@@ -119,6 +120,8 @@ func (r *Record) Apply(e Event) (changes []Change, fresh bool) {
 			r.replot(Reassign) // a stay that was reassigned to the merged patient comes back
 		}
 	case e.Kind == Identity:
+	case e.Kind == Planned:
+		fresh = r.book(e)
 	case e.ID != "":
 		fresh = r.revise(e)
 	case e.Retracted && !e.Kind.IsMove():
@@ -154,7 +157,7 @@ func (r *Record) ForOwner(e Event) []Event {
 
 // Events yields events that, applied to a new record, give this one again.
 func (r *Record) Events(yield func(Event) bool) {
-	events := slices.Clone(r.struck)
+	events := slices.Concat(r.struck, r.planned)
 	if r.Name() != "" {
 		events = append(events, r.identity)
 	}

@@ -8,7 +8,7 @@ import (
 
 // Bed is a patient who is in hospital now, as a planner sees them.
 type Bed struct {
-	Stay string
+	Stay, Patient string
 	clinical.Place
 	Admitted time.Time
 	// Unwell is set if the patient needs an urgent review, and so is not to be listed as likely to leave.
@@ -21,7 +21,7 @@ type Bed struct {
 // BedOf returns a stay's bed at a moment, with no forecast.
 func BedOf(chart *clinical.Chart, at time.Time) Bed {
 	score := clinical.NEWS2(chart, at, clinical.NEWS2Window)
-	return Bed{Stay: chart.Stay, Place: chart.PlaceAt(at).Place, Admitted: chart.Admitted(), Unwell: score.Urgent()}
+	return Bed{Stay: chart.Stay, Patient: chart.Patient, Place: chart.PlaceAt(at).Place, Admitted: chart.Admitted(), Unwell: score.Urgent()}
 }
 
 // Bed returns the stay's bed at a moment, with its forecast.

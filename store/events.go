@@ -48,6 +48,8 @@ func (s *Store) eventBlocks(events []event) []block {
 	for i := range events {
 		if e := &events[i]; e.Kind.IsMove() || e.Kind == clinical.Merge {
 			linked = append(linked, *e)
+		} else if e.Kind == clinical.Planned && !e.Retracted {
+			linked = append(linked, event{Time: e.Due(), Patient: e.Patient, Stay: e.Stay, Kind: e.Kind})
 		}
 	}
 	blocks := []block{outlines.block(chunks(events, inOutline)), links.block(linked)}
@@ -57,7 +59,7 @@ func (s *Store) eventBlocks(events []event) []block {
 	return append(blocks, eventRows.block(events))
 }
 
-// inOutline picks moves, merges, drugs, outcomes and age, and whatever might withdraw one of those.
+// inOutline picks moves, merges, bookings, drugs, outcomes and age, and whatever might withdraw one of those.
 func inOutline(e *event) bool {
 	return e.Kind != clinical.Identity && e.Kind != clinical.Unusable && (e.Kind != clinical.Observation || e.Code == "age" || e.Retracted)
 }

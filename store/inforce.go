@@ -147,7 +147,7 @@ func conclude(ids []string, events []event) map[finding]bool {
 	for i := range events {
 		e := &events[i]
 		switch record := cohort.Record(e.Patient); {
-		case e.Kind.IsMove() || e.Kind == clinical.Merge:
+		case e.Kind.IsMove() || e.Kind == clinical.Merge || e.Kind == clinical.Planned:
 		case e.Retracted && e.ID == "":
 			for _, id := range record.Known() {
 				note(finding{patient: id, micros: e.Time.UnixMicro(), kind: struck})

@@ -72,7 +72,7 @@ func newChunkTable(name string) *table[chunk] {
 	)
 }
 
-// links repeats moves and merges, to find patients by stay, by time, and by another of their ids.
+// links repeats moves and merges, to find patients by stay, by time, and by another of their ids. It has bookings at the time when they are due.
 var links = newTable(schema{name: "links", key: "kind, target, patient, time_us", indexes: []string{"patient", "time_us"}}, lastWins,
 	text("kind", func(e *event) clinical.Kind { return e.Kind }),
 	text("target", linkTarget),

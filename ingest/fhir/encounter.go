@@ -46,7 +46,7 @@ func (r *reader) readEncounter(res *resource) error {
 	before, _ := r.lookUpStored(res.key())
 	now := note{parent: r.resolve(res.PartOf.first(), "Encounter"), notStay: !isStay(res)}
 	defer func() { r.remember(res.key(), now) }()
-	if now.notStay || res.Status == "planned" {
+	if now.notStay || res.Status == "planned" && now.parent != "" {
 		r.Pass("FHIR appointment")
 		return nil
 	}
@@ -58,6 +58,9 @@ func (r *reader) readEncounter(res *resource) error {
 	if now.parent != "" {
 		base.Stay = cmp.Or(r.stay(res.PartOf.first()), idOf(now.parent))
 	}
+	if res.Status == "planned" {
+		return r.readPlanned(res, base)
+	}
 	retract := func(part string) {
 		e := base
 		e.ID += part
@@ -66,6 +69,7 @@ func (r *reader) readEncounter(res *resource) error {
 	}
 	if res.isWithdrawn() {
 		retract("/admit")
+		retract("/planned")
 		if now.parent != "" { // its moves belong to a stay that goes on
 			for n := range max(before.moves, len(res.Location), 1) {
 				retract("/move/" + strconv.Itoa(n))

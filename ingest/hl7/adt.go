@@ -22,7 +22,9 @@ func (r *reader) readADT() {
 			r.readSighting()
 			return r.readUpdate()
 		}
-	case "A05", "A28", "A31":
+	case "A05", "A14", "A27", "A38":
+		read = func(following []segment) error { return r.readPlanned(trigger, following) }
+	case "A28", "A31":
 		read = func([]segment) error { return r.readUpdate() }
 	case "A18", "A30", "A34", "A36", "A39", "A40", "A43", "A46", "A47":
 		read = r.readMerge

@@ -70,6 +70,16 @@ func (b *events) emit(f *fields) {
 		if e.Kind == clinical.Transfer && (f[value] == clinical.Left.Word() || f[value] == clinical.Seen.Word()) {
 			e.Value = clinical.Word(f[value])
 		}
+	case clinical.Planned:
+		b.place(&e, f)
+		due, err := b.time(f[value])
+		if err != nil {
+			b.reject(e, f, err)
+			return
+		}
+		if !due.IsZero() {
+			e.Value = clinical.DueAt(due)
+		}
 	case clinical.Discharge:
 		e.Ward = strings.Clone(f[ward])
 		e.Value = clinical.Word(cmp.Or(string(b.out.Sender.Outcome(f[value])), f[value]))

@@ -74,10 +74,10 @@ func Check(spec feed.Table) error {
 		}
 	}
 	switch spec.Kind {
-	case "", clinical.Admit, clinical.Transfer, clinical.Discharge, clinical.Observation, clinical.Drug, clinical.OutcomeEvent, clinical.Merge:
+	case "", clinical.Admit, clinical.Transfer, clinical.Discharge, clinical.Observation, clinical.Drug, clinical.OutcomeEvent, clinical.Planned, clinical.Merge:
 		return nil
 	}
-	return fmt.Errorf("tables: kind is admit, transfer, discharge, observation, drug, outcome or merge, not %q", spec.Kind)
+	return fmt.Errorf("tables: kind is admit, transfer, discharge, observation, drug, outcome, planned or merge, not %q", spec.Kind)
 }
 
 // bind finds each role's column: the one that the mapping names, or else one of
