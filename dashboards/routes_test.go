@@ -55,6 +55,10 @@ var visits = []visit{
 
 	{pattern: "GET /{$}", allowed: staff, status: 303},
 	{pattern: "GET /wards", allowed: staff},
+	{pattern: "GET /reports", allowed: staff},
+	{pattern: "GET /reports", query: "ward=east", allowed: "planner " + carers},
+	{pattern: "GET /api/v1/report", allowed: staff},
+	{pattern: "GET /api/v1/report", query: "format=unalerted&ward=east", allowed: carers},
 	{pattern: "GET /board", allowed: clinicians},
 	{pattern: "GET /board", query: "ward=east", allowed: carers},
 	{pattern: "GET /wall", allowed: clinicians},

@@ -12,12 +12,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/simulate"
-	"github.com/wardcast/wardcast/forecast"
 	"github.com/wardcast/wardcast/forecast/train"
-	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service/config"
 	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/triage"
@@ -30,11 +27,15 @@ const (
 	// demoHistory is how long the hospital has been open. Its model learns from all but demoRecent.
 	demoHistory = 84 * clinical.Day
 	demoRecent  = 14 * clinical.Day
+	// The service has been there for demoWatched: in a silent trial, and then for demoLive with staff who answer.
+	demoWatched = 28 * clinical.Day
+	demoLive    = 7 * clinical.Day
 )
 
 // OpenDemo is Open for a simulated hospital. It trains a model on the hospital's
 // past, and sends the last weeks through the pipeline; Run then carries on in real time.
 func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Service, error) {
+	_, absent := os.Stat(filepath.Join(options.Data, demoFile))
 	simulation, err := demoSimulation(options.Data, simulate.Options{Seed: seed, Beds: beds, Full: true})
 	if err != nil {
 		return nil, err
@@ -63,7 +64,8 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 		return nil, err
 	}
 	slog.Info("filling the wards")
-	if err := replay(ctx, options, candidate, outline(past, &cohort), slices.Collect(hospital.Until(time.Now()))); err != nil {
+	events := slices.AppendSeq(outline(past, &cohort, simulation.Live.Add(-demoWatched)), hospital.Until(time.Now()))
+	if err := (demoPast{options, candidate, events, simulation.Live, absent != nil}).replay(ctx); err != nil {
 		return nil, err
 	}
 	s, err := Open(ctx, options)
@@ -85,32 +87,6 @@ func (o *Options) learn(ctx context.Context, charts []*clinical.Chart) (err erro
 	}
 	o.Model, err = study.Train(ctx, charts, train.Options{Quick: true})
 	return err
-}
-
-// replay runs past events on their own clock, so that the record looks as if the
-// service had been there. The model and its candidate come in only after the events that they learnt from.
-func replay(ctx context.Context, options Options, candidate *forecast.Model, learnt, recent []clinical.Event) error {
-	model := options.Model
-	options.EventClock, options.Webhook, options.Model = true, "", nil
-	s, err := Open(ctx, options)
-	if err != nil {
-		return err
-	}
-	defer s.Close()
-	if err := errors.Join(s.Stream.Log.Submit(ctx, learnt, nil), s.Stream.Config.LoadModel(ctx, model)); err != nil {
-		return err
-	}
-	silent := monitor.Model{ID: candidate.ID(), Since: s.Stream.Clock.Now(), Loaded: candidate}
-	if err := errors.Join(s.Stream.Config.Nominate(ctx, s.Stream.Config.Settings(), silent), s.Stream.Log.Submit(ctx, recent, nil), s.Stream.Log.Settle(ctx)); err != nil {
-		return err
-	}
-	unresolved, err := s.Stream.Queries.Alerts(ctx)
-	for _, alert := range unresolved {
-		if err == nil && time.Since(alert.Opened) > 2*time.Hour {
-			_, err = s.Stream.Log.Act(ctx, alerts.Action{Alert: alert.ID, Kind: alerts.Ack, By: "simulated nurse"})
-		}
-	}
-	return errors.Join(err, s.Stream.Outputs.Stored(ctx))
 }
 
 // demoSimulation returns the hospital that a folder holds, or begins one in a folder that is empty.
@@ -135,10 +111,14 @@ func demoSimulation(dir string, wanted simulate.Options) (held simulate.Options,
 	return demoSimulation(dir, wanted) // read back, so that every run sees the same zone
 }
 
-// outline drops the observations of the stays that have ended. The planner learns from what is left.
-func outline(events []clinical.Event, cohort *clinical.Cohort) []clinical.Event {
+// outline drops the observations of the stays that ended before a time. The planner learns from what is left.
+func outline(events []clinical.Event, cohort *clinical.Cohort, before time.Time) []clinical.Event {
 	return slices.DeleteFunc(events, func(e clinical.Event) bool {
-		return e.Kind == clinical.Observation && e.Code != "age" && !cohort.Record(e.Patient).Chart(e.Stay).Open()
+		if e.Kind != clinical.Observation || e.Code == "age" {
+			return false
+		}
+		end, ended := cohort.Record(e.Patient).Chart(e.Stay).Ended()
+		return ended && end.Before(before)
 	})
 }
 

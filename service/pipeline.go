@@ -17,6 +17,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/service/config"
+	"github.com/wardcast/wardcast/service/digests"
 	"github.com/wardcast/wardcast/service/reload"
 	"github.com/wardcast/wardcast/service/watchdog"
 	"github.com/wardcast/wardcast/stream"
@@ -92,12 +93,14 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	}
 	s.loop = s.newLoop()
 	reloads := &reload.Reloader{Name: s.name(), Processes: p.Processes, Running: s.config.Load, Apply: s.reconfigure}
-	s.jobs = append(s.jobs, reloads.Run, s.reloadOnHangup)
+	keeper := digests.New(s.Store)
+	s.jobs = append(s.jobs, reloads.Run, s.reloadOnHangup, keeper.Run)
 	s.gateway = gateway.New(gateway.Options{
 		Clock: p.Clock, Config: p.Config, Log: feedLog{p.Log, s.loop, s.options.LearnInStep}, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
 		Store: s.Store, Judge: judge, Planner: s.planner, Reader: s.reader, Triage: s.options.Triage,
 		Learner: s.loop, Secrets: p.Bucket("export"), Capacity: s.capacity, Zone: cfg.Zone, Simulated: s.options.simulated,
 		Guard: s.Guard, Reloader: reloads, Beds: p.Queries.Wards, Channels: func() deliver.Config { return s.config.Load().Delivery },
+		Digests: keeper, History: cfg.Retention.History.Duration(),
 		Started: gateway.Started{File: cfg.Path, MLLP: s.options.MLLP},
 	})
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report

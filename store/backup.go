@@ -60,7 +60,7 @@ func (s *Store) Dump(ctx context.Context, w io.Writer) error {
 // dump reads the positions first and writes them last, so that no position is ahead of the rows before it.
 func (s *Store) dump(ctx context.Context, write func(batch any) error) error {
 	var reached []Position
-	err := s.query(ctx, "SELECT log, version FROM positions {final}", where("log != ?", derivedMark.Log), "", func(row scanner) error {
+	err := s.query(ctx, "SELECT log, version FROM positions {final}", where("log NOT IN (?, ?)", derivedMark.Log, digestedLog), "", func(row scanner) error {
 		var p Position
 		err := row.Scan(&p.Log, &p.Seq)
 		reached = append(reached, p)

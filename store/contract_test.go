@@ -60,6 +60,7 @@ func TestContract(t *testing.T) {
 				"several models":       eachModelKeepsItsForecasts,
 				"alerts":               alertsStandAtTheirLatestRevision,
 				"resolved alerts move": resolvedAlertsFollowTheirStay,
+				"digests":              digestsFollowTheRecord,
 				"paging":               paging,
 				"rejections":           replayedRejectionsLeave,
 				"deliveries":           deliveriesKeepTheirLatestOutcome,

@@ -84,13 +84,19 @@ func (b *Batch) Drop(erased func(patient string) bool) {
 
 // erase deletes events and links last, so that an erasure that was cut short still finds all the ids when repeated.
 func (s *Store) erase(ctx context.Context, ids []string) error {
+	s.erasing.Lock()
+	defer s.erasing.Unlock()
+	s.leases.end(ids)
 	return inLists(ids, func(ids []string) error {
 		theirs := among("patient", ids)
-		err := s.engine.remove(ctx, theirs, &forecasts.schema, &notices.schema, &latestNotices.schema, &rejections.schema)
+		err := s.engine.remove(ctx, theirs, &digests.schema, &marks.schema, &forecasts.schema, &notices.schema, &latestNotices.schema, &rejections.schema)
 		if err != nil {
 			return err
 		}
-		return s.engine.remove(ctx, theirs, s.eventTables()...)
+		if err := s.engine.remove(ctx, theirs, s.eventTables()...); err != nil || s.engine.chunked() {
+			return err
+		}
+		return s.engine.remove(ctx, theirs, &digests.schema, &marks.schema) // another process may have written some since
 	})
 }
 

@@ -19,6 +19,7 @@ func (s *Store) prepare(ctx context.Context) error {
 	if s.ready.Load() {
 		return nil
 	}
+	s.leases.forget() // their marks may have gone with the tables
 	found, err := s.storedVersion(ctx)
 	if err != nil {
 		return err

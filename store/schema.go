@@ -199,6 +199,19 @@ var occupancy = newTable(schema{name: "occupancy", key: "ward, level, time_us, a
 	body[planning.Row](),
 )
 
+var digests = newTable(schema{name: "digests", key: "patient"}, func(d *digestRow, _ uint64) uint64 { return uint64(d.made.UnixNano()) },
+	text("patient", func(d *digestRow) string { return d.Patient }),
+	instant("time_us", func(d *digestRow) time.Time { return d.From }),
+	instant("until_us", func(d *digestRow) time.Time { return d.Until }),
+	newField("packed", bytesKind, func(d *digestRow) []byte { return d.Packed }),
+)
+
+// marks says whose digests are out of date.
+var marks = newTable(schema{name: "digest_marks", key: "patient"}, func(m *mark, _ uint64) uint64 { return uint64(m.until.UnixNano()) },
+	text("patient", func(m *mark) string { return m.patient }),
+	flag("stale", func(m *mark) bool { return m.stale }),
+)
+
 var positions = newTable(schema{name: "positions", key: "log"}, func(p *Position, _ uint64) uint64 { return p.Seq },
 	text("log", func(p *Position) string { return p.Log }),
 )
@@ -217,7 +230,7 @@ func (s *Store) events() *schema {
 
 func (s *Store) schemas() []*schema {
 	return append(s.eventTables(), &forecasts.schema, &latestNotices.schema, &notices.schema,
-		&deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema, &positions.schema)
+		&deliveries.schema, &rejections.schema, &audit.schema, &occupancy.schema, &digests.schema, &marks.schema, &positions.schema)
 }
 
 // eventTables returns the tables that events are written to.

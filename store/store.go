@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -106,6 +107,8 @@ type Store struct {
 	ready   atomic.Bool
 	derived atomic.Bool // derivedMark is known to be stored
 	refusal atomic.Pointer[error]
+	leases  leases
+	erasing sync.Mutex // held by an erasure, and while digests are written
 }
 
 // Open opens the store at a ClickHouse DSN, such as clickhouse://host:9000/wardcast,
@@ -161,9 +164,13 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 	if err := s.engine.insert(ctx, blocks...); err != nil {
 		return err
 	}
+	if err := s.mark(ctx, s.leases.needed(&b)); err != nil { // after the rows, so that a digest begun after the mark sees them
+		return err
+	}
 	if err := s.derive(ctx, &b); err != nil || b.Position == (Position{}) {
 		return err
 	}
+	s.leases.noteAppended(b.Position)
 	return s.engine.insert(ctx, positions.block([]Position{b.Position}))
 }
 
@@ -183,6 +190,7 @@ func (s *Store) Reached(ctx context.Context, log string) (seq uint64, err error)
 	if err != nil {
 		s.ready.Store(false) // the server may come back empty
 	}
+	s.leases.noteStored(Position{log, seq})
 	return seq, err
 }
 

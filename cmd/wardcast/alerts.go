@@ -28,6 +28,7 @@ type alertCommands struct {
 		Raise   alertsRaiseCommand   `cmd:"" help:"Raise an alert about a stay on concern alone."`
 		Test    alertsTestCommand    `cmd:"" help:"Send a test page, and report each channel that it reaches."`
 	} `cmd:"" help:"Watch and answer a running service's alerts."`
+	Report   reportCommand   `cmd:"" help:"Report by ward and week on observations, alerts, answers and outcomes."`
 	Rehearse rehearseCommand `cmd:"" help:"Replay history through the alert rules: pages, sensitivity, precision and lead time."`
 	Config   struct {
 		Check  configCheckCommand  `cmd:"" help:"Check a configuration as serve would, and show who is paged."`

@@ -54,7 +54,7 @@ func build(mux *http.ServeMux, g *gateway.Gateway) huma.API {
 		add func()
 	}{
 		{"Feeds", s.feedRoutes}, {"Stays", s.stayRoutes}, {"Alerts", s.alertRoutes}, {"Triage", s.triageRoutes},
-		{"Planning", s.planningRoutes}, {"Model", s.modelRoutes}, {"Administration", s.adminRoutes},
+		{"Planning", s.planningRoutes}, {"Reports", s.reportRoutes}, {"Model", s.modelRoutes}, {"Administration", s.adminRoutes},
 	} {
 		s.tag = group.tag
 		group.add()

@@ -28,6 +28,7 @@ type Gateway struct {
 	Feeds      *Feeds
 	Models     *Models
 	Planning   *Planning
+	Reports    *Reports
 	Triage     *Triage
 	Patients   *Patients
 	Exports    *Exports
@@ -66,6 +67,7 @@ type Options struct {
 	Planner planner
 	Secrets secrets
 	Learner learner
+	Digests digestKeeper
 	Store   *store.Store // lags behind Queries, and may be down
 
 	// Reader reads posted events. Its Catalogue, which must be set, checks those entered by hand.
@@ -74,6 +76,7 @@ type Options struct {
 	Capacity  func() planning.Capacity
 	Channels  func() deliver.Config
 	Zone      *time.Location
+	History   time.Duration // how long the store keeps records; zero is for ever
 	Simulated bool
 
 	Guard    guard
@@ -100,6 +103,7 @@ func New(o Options) *Gateway {
 		Feeds:      &Feeds{audit: audit, reader: o.Reader, log: o.Log, store: o.Store, progress: progress},
 		Models:     &Models{audit: audit, hospital: hospital, commands: o.Config, judge: o.Judge, learner: o.Learner, store: o.Store, progress: progress},
 		Planning:   &Planning{audit: audit, planner: o.Planner, store: o.Store},
+		Reports:    &Reports{audit: audit, hospital: hospital, progress: progress, digests: o.Digests, history: o.History, store: o.Store},
 		Triage:     &Triage{audit: audit, stays: stays, models: o.Triage},
 		Patients:   &Patients{audit: audit, reader: o.Reader, eraser: o.Log, store: o.Store, progress: progress},
 		Exports:    &Exports{audit: audit, progress: progress, secrets: o.Secrets, store: o.Store},

@@ -73,6 +73,7 @@ func TestEveryPageOfTheDemoIsLabelled(t *testing.T) {
 	for path, content := range map[string]string{
 		"/signin": "Access token", "/board": census[0].Name, "/wall": census[0].Bed, "/handover": census[0].Name,
 		"/wards": "Alder", "/alerts?state=resolved": "Resolved", "/model": "Clusters", "/feeds": "Lag", "/triage": "Triage",
+		"/reports": "Compare the days after it with the trial",
 		"/planner?days=14&admissions=20&closed=1&closed_in=ICU": "Without the scenario",
 		"/stays/" + census[0].Stay + "?span=ahead":              "When the stay ends",
 	} {
@@ -85,7 +86,7 @@ func TestTextStaysText(t *testing.T) {
 	h := open(t, service.Options{Model: model(t)})
 	h.admit(text+"w", text+"b", text+"n", ill)
 	stay := "/stays/" + url.PathEscape(text+"b")
-	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/alerts", "/planner", stay, stay + "/observations", stay + "/sets", stay + "/care", stay + "/place", "/admit"} {
+	for _, path := range []string{"/board", "/wall", "/handover", "/wards", "/alerts", "/planner", "/reports", stay, stay + "/observations", stay + "/sets", stay + "/care", stay + "/place", "/admit"} {
 		h.get(path).has("&lt;img src=x&gt;").lacks("<img src=x")
 	}
 	h.post(http.StatusUnprocessableEntity, stay+"/what-if", "spo2="+url.QueryEscape(text)).lacks("<img src=x")

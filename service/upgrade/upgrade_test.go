@@ -9,6 +9,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/store/storetest"
+	"github.com/wardcast/wardcast/study/report"
 )
 
 func TestDataFolder(t *testing.T) {
@@ -58,9 +59,20 @@ func opensWhole(t *testing.T, dir string, pager *pager, flags string) {
 	if t.Failed() {
 		t.FailNow()
 	}
+	reportsOnThePast(t, s)
 	owed := s.alert("owed", "critical_lab")
 	eventually(t, "the page that the release owed is delivered", func() bool { return pager.paged(owed) })
 	s.stop(syscall.SIGTERM)
+}
+
+// reportsOnThePast checks that the release's alerts are counted, and that its lack of reviews does not read as none being made.
+func reportsOnThePast(t *testing.T, s *service) {
+	var r report.Report
+	check(t, json.Unmarshal(s.do("GET /report?wait=true&from=2020-03-01&through=2020-03-01", ""), &r))
+	total := r.Periods[0].Total
+	if f := total.Figures; total.PatientDays == 0 || f[report.AlertRate].Count < 4 || f[report.Acknowledged].Count < 2 || f[report.Reviewed].Why != report.NotRecorded {
+		t.Errorf("the release's day is reported as %+v", total)
+	}
 }
 
 // goesOn starts the service, and checks that it acts on what the release left.

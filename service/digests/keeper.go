@@ -1,0 +1,84 @@
+// Package digests keeps up to date the rows of the store that reports are counted from.
+package digests
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/wardcast/wardcast/store"
+	"github.com/wardcast/wardcast/study/report"
+)
+
+const (
+	// interval is the time between passes while nobody asks for a report.
+	interval = 5 * time.Minute
+	// restFactor is how many times as long as it has worked such a pass rests, to leave the processor to the pipeline.
+	restFactor = 9
+)
+
+// A Keeper digests the records that have changed: slowly by itself, and at once for whoever waits.
+type Keeper struct {
+	store   *store.Store
+	asks    chan chan error
+	waiting atomic.Int32
+}
+
+// New returns a keeper that does nothing until [Keeper.Run].
+func New(s *store.Store) *Keeper { return &Keeper{store: s, asks: make(chan chan error)} }
+
+// Run makes passes until the context ends.
+func (k *Keeper) Run(ctx context.Context) error {
+	for tick := time.Tick(interval); ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case done := <-k.asks:
+			done <- Pass(ctx, k.store, k.rester(ctx))
+		case <-tick:
+			if err := Pass(ctx, k.store, k.rester(ctx)); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+				slog.Warn("reports are behind", "error", err)
+			}
+		}
+	}
+}
+
+// CatchUp returns once all that the store held at the call is digested. If the context ends first, the work goes on.
+func (k *Keeper) CatchUp(ctx context.Context) error {
+	k.waiting.Add(1)
+	defer k.waiting.Add(-1)
+	done := make(chan error, 1)
+	for asks := k.asks; ; {
+		select {
+		case asks <- done:
+			asks = nil
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// rester returns a function that rests in proportion to the work since its last call, unless someone waits.
+func (k *Keeper) rester(ctx context.Context) func() {
+	woke := time.Now()
+	return func() {
+		until := time.Now().Add(restFactor * time.Since(woke))
+		for k.waiting.Load() == 0 && ctx.Err() == nil && time.Now().Before(until) {
+			time.Sleep(20 * time.Millisecond)
+		}
+		woke = time.Now()
+	}
+}
+
+// Pass digests every record that has changed. Rest may be nil.
+func Pass(ctx context.Context, s *store.Store, rest func()) error {
+	return s.Redigest(ctx, store.Digester{Version: report.DigestVersion, Rest: rest, Make: func(h store.History) store.Digest {
+		digest := report.NewDigest(h.Record, h.Events, h.Notices)
+		from, until := digest.Span()
+		return store.Digest{From: from, Until: until, Packed: digest.Pack()}
+	}})
+}
