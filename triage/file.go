@@ -15,7 +15,7 @@ import (
 var files = modelfile.Kind[*Model]{
 	Name: "triage model", Format: "wardcast-triage", MaxBytes: 32 << 20,
 	WrongFormat: errors.New(`not a triage model: those come from "wardcast triage fit"`),
-	Versions:    []func([]byte) (*Model, error){decode},
+	Versions:    []func([]byte) (*Model, error){decode, decode}, // version 2 adds the source of the grades
 }
 
 type file[T any] struct {

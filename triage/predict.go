@@ -57,6 +57,11 @@ func (m *Model) predictAll(t *table.Table) (predictions, error) {
 	} else if absent != nil {
 		t.Notef("unknown in every row: %s", strings.Join(absent, ", "))
 	}
+	if !t.Has(m.engine.Outcomes()[0].Name) { // the stays have not ended
+		for _, row := range rows {
+			m.forgetNotYet(row)
+		}
+	}
 	of, count := table.Distinct(rows)
 	p, distinct := predictions{of, make([][][]float64, count)}, make([][]float64, count)
 	for row, number := range of {
@@ -135,9 +140,12 @@ func (a Assessment) WriteText(w io.Writer) error {
 	for _, name := range a.Unused {
 		used.Add(name, "not used by this model")
 	}
-	chances := tabular.Table{Title: "Chances", Note: a.Caveat, Header: []string{"", "this patient", "usual"}}
+	chances := tabular.Table{Title: "Chances", Note: strings.Join(append(slices.Clip(a.Notes), a.Caveat), " "), Header: []string{"", "this patient", "usual"}}
 	for _, o := range a.Outcomes {
 		for state, name := range o.States {
+			if o.Meanings != nil {
+				name += ", " + o.Meanings[state]
+			}
 			if len(o.States) > 2 || state == 1 {
 				chances.Add(o.Label+": "+name, fmt.Sprintf("%.1f%%", 100*o.Chances[state]), fmt.Sprintf("%.1f%%", 100*o.Usual[state]))
 			}

@@ -13,10 +13,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/tabular"
+	"github.com/wardcast/wardcast/triage/crabns"
 	"github.com/wardcast/wardcast/triage/table"
 )
 
@@ -62,11 +61,18 @@ type Model struct {
 
 	engine engine
 	usual  [][]float64
+	soFar  []int // the fields that ask whether something has happened yet
 }
 
 func newModel(method Method, cases int, e engine) (*Model, error) {
 	usual, err := e.Chances(slices.Repeat([]float64{math.NaN()}, len(e.Fields())))
-	return &Model{method, cases, e, usual}, err
+	m := &Model{Method: method, Cases: cases, engine: e, usual: usual}
+	for i, f := range e.Fields() {
+		if table.IsOutcome(f.Name) && slices.Equal(f.States, []string{"no", "yes"}) {
+			m.soFar = append(m.soFar, i)
+		}
+	}
+	return m, err
 }
 
 // Title names the model for people.
@@ -95,6 +101,8 @@ type Assessment struct {
 	Used Findings `json:"used"`
 	// Unused names the findings that were given but that fitting had dropped, or never seen.
 	Unused []string `json:"unused,omitempty"`
+	// Notes say, in sentences, how to read this assessment.
+	Notes  []string `json:"notes,omitempty"`
 	Caveat string   `json:"caveat"`
 }
 
@@ -107,6 +115,8 @@ type Outcome struct {
 	Chances []float64 `json:"chances"`
 	Usual   []float64 `json:"usual"` // the chances before any finding
 	Call    string    `json:"call"`  // the state to expect
+	// Meanings explains each state, if their names do not.
+	Meanings []string `json:"meanings,omitempty"`
 }
 
 // Predict assesses a patient from any of the fields, or none. An error is a
@@ -120,13 +130,21 @@ func (m *Model) Predict(findings Findings) (Assessment, error) {
 	if err != nil {
 		return Assessment{}, err
 	}
+	notYet := m.forgetNotYet(rows[0])
 	chances, err := m.engine.Chances(rows[0])
 	if err != nil {
 		return Assessment{}, err
 	}
 	a := Assessment{Score: m.score(chances), Used: Findings{}, Unused: unused, Caveat: Caveat}
 	for i, f := range m.engine.Outcomes() {
-		a.Outcomes = append(a.Outcomes, Outcome{f.Name, f.Label, f.Group, f.States, chances[i], m.usual[i], f.States[m.call(chances[i])]})
+		a.Outcomes = append(a.Outcomes, Outcome{f.Name, f.Label, f.Group, f.States, chances[i], m.usual[i], f.States[m.call(chances[i])], nil})
+	}
+	if graded, ok := m.engine.(*crabns.Model); ok {
+		each, whole := graded.Meanings()
+		a.Outcomes[0].Meanings, a.Notes = each, append(a.Notes, whole)
+	}
+	if notYet != nil {
+		a.Notes = append(a.Notes, "Not so far is not never, so “no” leaves the chances as they are for: "+strings.Join(notYet, ", ")+".")
 	}
 	for i, f := range m.Fields() {
 		if v := rows[0][i]; !math.IsNaN(v) {
@@ -134,6 +152,17 @@ func (m *Model) Predict(findings Findings) (Assessment, error) {
 		}
 	}
 	return a, nil
+}
+
+// forgetNotYet makes unknown each "no" to something that may still happen in the stay, and returns their labels.
+// A model learns such a field from whole stays, in which "no" means never.
+func (m *Model) forgetNotYet(row []float64) (labels []string) {
+	for _, i := range m.soFar {
+		if row[i] == 0 {
+			row[i], labels = math.NaN(), append(labels, m.Fields()[i].Label)
+		}
+	}
+	return labels
 }
 
 // MaxText is the most bytes that one finding may hold.
@@ -159,21 +188,4 @@ func (m *Model) unused(findings Findings) (unused []string, err error) {
 		}
 	}
 	return unused, nil
-}
-
-// Fill answers the fields that a chart can, as it stood at a moment. A field
-// fills only if it has exactly the name of a variable, as in the output of
-// [table.FromCharts]: under another name, its unit could differ.
-func (m *Model) Fill(chart *clinical.Chart, at time.Time) Findings {
-	known, findings := table.Known(chart, at), Findings{}
-	t := table.Of(known)
-	for _, f := range m.Fields() {
-		if known[f.Name] == "" && table.Parts(f.Name) == nil {
-			continue
-		}
-		if values, err := t.Values(f); err == nil && !math.IsNaN(values[0]) {
-			findings[f.Name] = f.Format(values[0])
-		}
-	}
-	return findings
 }

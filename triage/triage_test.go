@@ -105,16 +105,85 @@ func TestSavedModelsOpen(t *testing.T) {
 	}
 }
 
-func TestFillTakesOnlyWhatWasKnown(t *testing.T) {
+func TestAChartFillsInWhatWasKnownAtAdmission(t *testing.T) {
 	record, start := clinical.NewRecord("p"), time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
 	record.Apply(clinical.Event{Time: start, Patient: "p", Stay: "s", Kind: clinical.Admit, Ward: "w", Level: clinical.WardLevel})
-	for i, code := range []string{"crp", "sodium", "age", "heart_rate"} {
-		at := start.Add(time.Duration(i) * time.Hour)
-		record.Apply(clinical.Event{Time: at, Patient: "p", Stay: "s", Kind: clinical.Observation, Code: code, Value: clinical.Number(100)})
+	for code, hours := range map[string]time.Duration{"crp": 1, "sodium": 1, "heart_rate": 3, "resp_rate": 72, "age": 96} {
+		record.Apply(clinical.Event{Time: start.Add(hours * time.Hour), Patient: "p", Stay: "s", Kind: clinical.Observation, Code: code, Value: clinical.ParseValue(">50")})
 	}
-	got := must(triage.Open("testdata/crabns-1.json"))(t).Fill(record.Chart("s"), start.Add(2*time.Hour))
-	if want := (triage.Findings{"age": "100", "protein_content": "100"}); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v", got)
+	grade := must(triage.Open("testdata/crabns-1.json"))(t)
+	for hours, want := range map[time.Duration]triage.Findings{2: {"protein_content": ">50"}, 500: {"age": ">50", "heart_rate": ">50", "protein_content": ">50"}} {
+		got := grade.FromChart(record.Chart("s"), start.Add(hours*time.Hour))
+		if !reflect.DeepEqual(got.Findings, want) || !got.Times["protein_content"].Equal(start.Add(time.Hour)) || !got.Until.Equal(start.Add(min(hours, 24)*time.Hour)) {
+			t.Errorf("after %d hours: got %+v", hours, got)
+		}
+	}
+	prognosis := must(triage.Open("testdata/madrid-1.json"))(t)
+	if out := prognosis.FromChart(record.Chart("s"), start.Add(60*clinical.Day)).RuledOut; len(out) != 1 || len(out[table.StayDays]) != 2 {
+		t.Errorf("on day 60, these are ruled out: %v", out)
+	}
+}
+
+// edgeCases die if their CRP is over 100, and had intensive care and insulin if so.
+func edgeCases() *table.Table {
+	var rows []table.Findings
+	for i := range 400 {
+		crp := 91 + i%20
+		died := map[bool]string{true: "yes", false: "no"}[crp > 100]
+		rows = append(rows, table.Findings{"crp": fmt.Sprint(crp), "died": died, "icu": died, "drug_insulin": died})
+	}
+	return table.Of(rows...)
+}
+
+func TestABoundFallsOnItsOwnSideOfAnEdge(t *testing.T) {
+	chance := func(m *triage.Model, name, value string) float64 {
+		return must(m.Predict(triage.Findings{name: value}))(t).Outcomes[0].Chances[1]
+	}
+	// The same edge, learned from a table that holds the bound itself.
+	bounded := edgeCases().With("crp", func(row int) string { return map[bool]string{true: ">100", false: "100"}[row%20 >= 10] })
+	for _, cases := range []*table.Table{edgeCases(), bounded} {
+		for _, o := range []triage.Options{{Method: triage.Madrid}, {Method: triage.ISW, Target: "died"}} {
+			m := must(triage.Fit(t.Context(), cases, o))(t)
+			for value, high := range map[string]bool{">100": true, "> 100": true, "＞100": true, "101": true, "100": false, "≤100": false, "<100": false} {
+				if got := chance(m, "crp", value); got > 0.5 != high {
+					t.Errorf("%s gives %.2f for a CRP of %s", o.Method, got, value)
+				}
+			}
+		}
+	}
+	for file, pairs := range map[string][][3]string{
+		"madrid": {{"heart_rate", ">100", "101"}, {"heart_rate", "≥100", "101"}, {"heart_rate", "<60", "59"}, {"age", ">=80", "80"}, {"age", "<80", "79"}},
+		"crabns": {{"age", ">70", "71"}, {"resp_rate", "<20", "19"}, {"protein_content", ">24.1", "25"}},
+	} {
+		m := must(triage.Open("testdata/" + file + "-1.json"))(t)
+		for _, p := range pairs {
+			if got, want := chance(m, p[0], p[1]), chance(m, p[0], p[2]); got != want {
+				t.Errorf("%s: %s %s gives %v, and %s gives %v", file, p[0], p[1], got, p[2], want)
+			}
+		}
+	}
+}
+
+func TestNotSoFarIsNotNever(t *testing.T) {
+	for _, o := range []triage.Options{{Method: triage.Madrid}, {Method: triage.ISW, Target: "died", Inputs: []string{"icu"}}} {
+		m := must(triage.Fit(t.Context(), edgeCases(), o))(t)
+		unasked := must(m.Predict(nil))(t)
+		for _, f := range m.Fields() {
+			if !table.IsOutcome(f.Name) {
+				continue
+			}
+			no, yes := must(m.Predict(triage.Findings{f.Name: "no"}))(t), must(m.Predict(triage.Findings{f.Name: "yes"}))(t)
+			if !reflect.DeepEqual(no.Outcomes, unasked.Outcomes) || len(no.Notes) != 1 || yes.Outcomes[0].Chances[1] < 0.8 {
+				t.Errorf("%s, %s: no gives %+v, and yes %+v", o.Method, f.Name, no, yes)
+			}
+		}
+		var out strings.Builder
+		if err := m.WritePredictions(&out, table.Of(table.Findings{"icu": "no"}, table.Findings{"icu": ""})); err != nil {
+			t.Fatal(err)
+		}
+		if lines := strings.Split(out.String(), "\n"); lines[1] != lines[2] {
+			t.Errorf("%s: in a table, no differs from unknown:\n%s", o.Method, &out)
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func (s *server) triageModels(ctx context.Context, _ *none) (list triageModelLis
 type triageInput struct {
 	Model string `path:"model"`
 	Body  struct {
-		Stay     string                    `json:"stay,omitempty" doc:"A stay whose chart fills in what the findings leave out"`
+		Stay     string                    `json:"stay,omitempty" doc:"A stay whose chart, as it stood a day after the admission, fills in what the findings leave out"`
 		Findings map[string]clinical.Value `json:"findings,omitempty" doc:"By the name of their field. A null or empty one is unknown, whatever the chart holds"`
 	}
 }

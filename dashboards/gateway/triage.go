@@ -20,6 +20,8 @@ type Triage struct {
 // Triaged is an assessment, with the findings that it was asked about.
 type Triaged struct {
 	Findings triage.Findings `json:"findings"`
+	// Chart is set if a stay was named.
+	Chart *triage.Charted `json:"chart,omitempty"`
 	triage.Assessment
 }
 
@@ -35,7 +37,7 @@ func (t *Triage) Models(ctx context.Context) (map[string]*triage.Model, error) {
 }
 
 // Assess assesses some findings with one of the models. If a stay is
-// named, its chart fills in the rest; an empty finding keeps that one out.
+// named, its chart at admission fills in the rest; an empty finding keeps that one out.
 func (t *Triage) Assess(ctx context.Context, model, stay string, typed triage.Findings) (Triaged, error) {
 	if err := t.audit.Need(ctx, access.ViewPatients); err != nil {
 		return Triaged{}, err
@@ -45,17 +47,19 @@ func (t *Triage) Assess(ctx context.Context, model, stay string, typed triage.Fi
 		return Triaged{}, Refuse(http.StatusNotFound, "no triage model is named %q; serve loads them with --triage", model)
 	}
 	findings := triage.Findings{}
+	var charted *triage.Charted
 	if stay != "" {
 		view, err := t.stays.Get(ctx, stay, time.Time{})
 		if err != nil {
 			return Triaged{}, err
 		}
-		maps.Copy(findings, m.Fill(view.Chart, view.AsOf))
+		charted = new(m.FromChart(view.Chart, view.AsOf))
+		maps.Copy(findings, charted.Findings)
 	}
 	maps.Copy(findings, typed)
 	assessment, err := m.Predict(findings)
 	if err != nil {
 		err = invalid("%w", err)
 	}
-	return Triaged{findings, assessment}, err
+	return Triaged{findings, charted, assessment}, err
 }

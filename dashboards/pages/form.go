@@ -21,6 +21,7 @@ type field struct {
 	Name                     string   // in the form; Code unless the form has the variable twice
 	Choices                  []string // if any, the only values
 	Prose                    bool     // free text, and not a number
+	Note                     string   // shown under the field
 	Wrong                    bool     // the last attempt to save failed here
 }
 

@@ -141,6 +141,7 @@ func TestEveryPageIsAccessible(t *testing.T) {
 				t.Error(faults)
 			}
 			b.do(chromedp.EmulateViewport(360, 800))
+			b.run("scrollTo(0, 0), true") // further down, what is pinned lies over the rest
 			if spilt, overlaps := b.run(cutShort+`("html")`), b.run(overlapping); spilt != "[]" || overlaps != "[]" {
 				t.Errorf("on a phone, this is too wide: %.50s; and these overlap: %s", spilt, overlaps)
 			}

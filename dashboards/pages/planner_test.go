@@ -81,12 +81,20 @@ func (h hospital) csvFile(path string) (rows [][]string, name string) {
 	return rows, disposition["filename"]
 }
 
-// awaitPage asks for a page until it has a piece that comes from the store, which lags.
-func (h hospital) awaitPage(path, piece string) markup {
+// await asks for a page until it is as wanted, since what comes from the store lags.
+func (h hospital) await(path string, wanted func(page string) bool) markup {
 	h.Helper()
 	page := h.get(path)
-	for deadline := time.Now().Add(2 * time.Minute); !strings.Contains(page.text, piece) && time.Now().Before(deadline); page = h.get(path) {
+	for deadline := time.Now().Add(2 * time.Minute); !wanted(page.text); page = h.get(path) {
+		if time.Now().After(deadline) {
+			h.Fatalf("%s is still:\n%s", path, page.text)
+		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	return page.has(piece)
+	return page
+}
+
+func (h hospital) awaitPage(path, piece string) markup {
+	h.Helper()
+	return h.await(path, func(page string) bool { return strings.Contains(page, piece) })
 }

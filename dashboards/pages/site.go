@@ -228,7 +228,7 @@ func (s *Site) navigation(who access.Principal, current string) []link {
 		{"Feeds", "/feeds", access.Administer},
 		{"Admin", "/admin", access.Administer},
 	} {
-		if who.Can(section.right) && (section.path != "/triage" || s.gateway.Triage.Offered()) {
+		if who.Can(section.right) {
 			links = append(links, link{section.text, section.path, section.path == current})
 		}
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 type triagePage struct {
-	gateway.Triaged
+	triage.Assessment
+	Chart   *triage.Charted // empty without a patient
 	Models  []link
 	Action  string // where the form posts
 	Patient *banner
@@ -27,7 +28,7 @@ type fieldGroup struct {
 	Fields []field
 }
 
-// triage assesses partial findings: those of a stay's chart at first, and then those of the form.
+// triage assesses partial findings: those of a stay's chart at admission, and over them those of the form.
 func (s *Site) triage(r *http.Request) (view, error) {
 	models, err := s.gateway.Triage.Models(r.Context())
 	if err != nil {
@@ -51,23 +52,49 @@ func (s *Site) triage(r *http.Request) (view, error) {
 	if model == nil {
 		return view{}, gateway.Refuse(http.StatusNotFound, "there is no such triage model")
 	}
+	p.Chart = &triage.Charted{}
 	if stay != "" {
 		summary, err := s.gateway.Stays.Summary(r.Context(), stay)
 		if err != nil {
 			return view{}, err
 		}
-		p.Patient = new(newBanner(&summary))
+		filled, err := s.gateway.Triage.Assess(r.Context(), chosen, stay, nil)
+		if err != nil {
+			return view{}, err
+		}
+		p.Patient, p.Chart = new(newBanner(&summary)), filled.Chart
 	}
 
-	typed, err := s.typedFindings(r, model)
+	findings, err := s.findings(r, model, p.Chart)
 	if err == nil {
-		p.Triaged, err = s.gateway.Triage.Assess(r.Context(), chosen, stay, typed)
+		var triaged gateway.Triaged
+		triaged, err = s.gateway.Triage.Assess(r.Context(), chosen, "", findings)
+		p.Assessment = triaged.Assessment
 	}
 	if err != nil {
 		p.Problem, v.status = labelled(err.Error(), model), gateway.Status(err)
 	}
-	p.Action, p.Groups = "/triage?"+query("model", chosen, "stay", stay), s.triageFields(r, model, p.Findings)
+	p.Action, p.Groups = "/triage?"+query("model", chosen, "stay", stay), s.triageFields(r, model, p.Chart)
 	return v, nil
+}
+
+// Day returns the day of the patient's stay, from 1.
+func (p *triagePage) Day() int { return 1 + int(p.Patient.AsOf.Sub(p.Patient.Admitted)/clinical.Day) }
+
+// Outdated reports whether the patient's stay has ended, or gone on past the findings.
+func (p *triagePage) Outdated() bool {
+	return !p.Patient.Discharged.IsZero() || p.Patient.AsOf.After(p.Chart.Until)
+}
+
+// Since says what the stay has made of one state of an outcome, if anything.
+func (p *triagePage) Since(o triage.Outcome, state string) string {
+	switch out := p.Chart.RuledOut[o.Name]; {
+	case slices.Contains(out, state):
+		return "ruled out"
+	case len(out) == len(o.States)-1:
+		return "happened"
+	}
+	return ""
 }
 
 // labelled puts a field's label in place of its name, where that begins a message.
@@ -80,29 +107,35 @@ func labelled(message string, model *triage.Model) string {
 	return message
 }
 
-// triageField returns the form's field for one of a model's, and its variable if it is a number of the catalogue.
-func (s *Site) triageField(f table.Field) (field, *clinical.Variable) {
-	shown := field{Code: f.Name, Name: f.Name, Label: words(cmp.Or(f.Label, f.Name)), Unit: f.Unit, Choices: f.States, Prose: f.Kind == table.Text}
+// triageField returns the form's field for one of a model's, as a chart fills it, and its variable if it is a number of the catalogue.
+func (s *Site) triageField(f table.Field, chart *triage.Charted) (field, *clinical.Variable) {
+	shown := field{Code: f.Name, Name: f.Name, Label: words(cmp.Or(f.Label, f.Name)), Unit: f.Unit, Choices: f.States, Prose: f.Kind == table.Text, Value: chart.Findings[f.Name]}
 	v := s.hospital.Catalogue.Find(f.Name)
 	if v == nil || v.Name != f.Name || f.Kind != table.Number || len(v.Words) > 0 || !clinical.SameUnit(v.Unit, f.Unit) {
-		return shown, nil
+		v = nil
+	} else {
+		shown.Unit, shown.Value = s.hospital.Units().Of(f.Name, f.Unit), s.amount(f.Name, clinical.ParseValue(shown.Value))
 	}
-	shown.Unit = s.hospital.Units().Of(f.Name, f.Unit)
+	if shown.Value != "" {
+		shown.Note = "Charted " + shown.Value + ", " + chart.Times[f.Name].In(s.hospital.Zone).Format("2 Jan 15:04")
+	}
 	return shown, v
 }
 
-// typedFindings returns the posted findings, in the model's units.
-func (s *Site) typedFindings(r *http.Request, model *triage.Model) (triage.Findings, error) {
+// findings returns the chart's findings and over them the posted ones, in the model's units.
+// A field that is posted as it was filled keeps the chart's value, which the form may have rounded.
+func (s *Site) findings(r *http.Request, model *triage.Model, chart *triage.Charted) (triage.Findings, error) {
 	findings := triage.Findings{}
+	maps.Copy(findings, chart.Findings)
 	for _, f := range model.Fields() {
-		if !r.PostForm.Has(f.Name) {
+		filled, v := s.triageField(f, chart)
+		typed := filled.typed(r)
+		if !r.PostForm.Has(f.Name) || typed.Value == filled.Value && typed.Unit == filled.Unit {
 			continue
 		}
-		shown, v := s.triageField(f)
-		shown = shown.typed(r)
-		findings[f.Name] = shown.Value
-		if v != nil && shown.Value != "" {
-			value, err := s.hospital.Convert(v, parseTyped(shown.Value), shown.Unit)
+		findings[f.Name] = typed.Value
+		if v != nil && typed.Value != "" {
+			value, err := s.hospital.Convert(v, parseTyped(typed.Value), typed.Unit)
 			if err != nil {
 				return nil, err
 			}
@@ -112,19 +145,14 @@ func (s *Site) typedFindings(r *http.Request, model *triage.Model) (triage.Findi
 	return findings, nil
 }
 
-func (s *Site) triageFields(r *http.Request, model *triage.Model, findings triage.Findings) (groups []fieldGroup) {
+func (s *Site) triageFields(r *http.Request, model *triage.Model, chart *triage.Charted) (groups []fieldGroup) {
 	for _, f := range model.Fields() {
 		if len(groups) == 0 || groups[len(groups)-1].Name != f.Group {
 			groups = append(groups, fieldGroup{Name: f.Group})
 		}
-		shown, v := s.triageField(f)
-		switch {
-		case r.PostForm.Has(f.Name):
+		shown, _ := s.triageField(f, chart)
+		if r.PostForm.Has(f.Name) {
 			shown = shown.typed(r)
-		case v != nil:
-			shown.Value = s.amount(f.Name, clinical.ParseValue(findings[f.Name]))
-		default:
-			shown.Value = findings[f.Name]
 		}
 		group := &groups[len(groups)-1]
 		group.Fields = append(group.Fields, shown)

@@ -30,7 +30,7 @@ func defined() (factors, groups []banded.Factor, grade banded.Factor) {
 		groups[i].Range.High = 100
 	}
 	return all[:factorCount], groups, banded.Factor{Field: table.Field{
-		Name: table.Grade, Label: "Grade of severity", Kind: table.Choice, States: []string{"I", "II", "III", "IV"},
+		Name: table.Grade, Label: "Grade of severity", Kind: table.Choice, States: table.Grades(),
 	}}
 }
 
@@ -56,6 +56,7 @@ type Model struct {
 	banded.Network
 	Grade  string `json:"grade"`  // the column that held the grades
 	Scored []bool `json:"scored"` // for each group, whether experts had scored it
+	Source Source `json:"source,omitempty"`
 }
 
 // grades reads each row's grade, from 0, and its score out of 100. The column

@@ -43,6 +43,7 @@ func NewProblem(t *table.Table, o Options) (*Problem, error) {
 	} else if !banded.Learnable(grades, 0) {
 		return nil, t.Errorf("column %q holds a single class; two or more grades are needed", m.Grade)
 	}
+	m.Source = sourceOf(t, grades)
 	factors, groups, grade := defined()
 	if m.Inputs, err = banded.Held(t, factors, o.Inputs, leastKnown); err != nil {
 		return nil, err

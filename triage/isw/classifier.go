@@ -18,12 +18,12 @@ type Classifier struct {
 	Linear    learn.Linear  `json:"linear"`
 }
 
-// expand gives a choice among more than two states a column for each.
+// expand gives a choice among more than two states a column for each, and a bound a plain number.
 func expand(fields []table.Field, row []float64) []float64 {
 	x := make([]float64, 0, len(row))
 	for i, f := range fields {
 		if len(f.States) <= 2 {
-			x = append(x, row[i])
+			x = append(x, table.Inside(row[i]))
 			continue
 		}
 		for state := range f.States {

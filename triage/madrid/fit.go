@@ -130,6 +130,7 @@ func (p *Problem) complete(ctx context.Context, t *table.Table) (*dbn.Table, err
 		return nil, err
 	}
 	factors, data := slices.Concat(p.inputs, p.results), &dbn.Table{}
+	rows, read := table.KnownRows(died), map[string][]float64{}
 	for _, f := range factors {
 		values := died
 		if f.Name != table.Died {
@@ -141,19 +142,23 @@ func (p *Problem) complete(ctx context.Context, t *table.Table) (*dbn.Table, err
 			data.Columns = append(data.Columns, f.Column(values))
 			continue
 		}
+		read[f.Name] = table.Pick(values, rows)
 		for row, v := range values {
 			values[row] = math.Log(max(v, 0) + 0.01) // regression fits long-tailed values badly
 		}
 		data.Columns = append(data.Columns, dbn.Column{Variable: dbn.Variable{Name: f.Name}, Values: values})
 	}
-	filled, err := fit.Impute(ctx, data.Select(table.KnownRows(died)), fit.ImputeOptions{Seed: p.seed})
+	filled, err := fit.Impute(ctx, data.Select(rows), fit.ImputeOptions{Seed: p.seed})
 	if err != nil {
 		return nil, t.Errorf("%w", err)
 	}
 	for i, f := range factors {
 		if values := filled.Columns[i].Values; values != nil {
 			for row, v := range values {
-				values[row] = f.State(math.Round((math.Exp(v)-0.01)*1e9) / 1e9)
+				values[row] = f.State(read[f.Name][row])
+				if math.IsNaN(values[row]) {
+					values[row] = f.State(math.Round((math.Exp(v)-0.01)*1e9) / 1e9)
+				}
 			}
 			filled.Columns[i] = f.Column(values)
 		}

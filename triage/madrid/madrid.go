@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/wardcast/wardcast/internal/tabular"
 	"github.com/wardcast/wardcast/triage/internal/banded"
@@ -45,6 +46,16 @@ func soFar(f banded.Factor) bool { return f.Name != table.Died && f.Kind == tabl
 
 // Outcomes returns death and whichever of intensive care, stay and drugs were learned.
 func (m *Model) Outcomes() []table.Field { return banded.Outcomes(m.Results) }
+
+// StayBand returns the state of the outcome "stay_days" for a stay of some length, or 0 if the model has no such outcome.
+func (m *Model) StayBand(length time.Duration) int {
+	for _, f := range m.Results {
+		if f.Name == table.StayDays {
+			return int(f.State(length.Hours() / 24))
+		}
+	}
+	return 0
+}
 
 // Rows reads the fields. In a table of past stays, which has their deaths,
 // intensive care and drugs are outcomes too, and so are not read.

@@ -1,9 +1,9 @@
 package table
 
 import (
+	"maps"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +17,7 @@ const (
 	Died     = "died"      // yes or no
 	ICU      = "icu"       // yes if any of the stay was in intensive care
 	StayDays = "stay_days" // from admission to discharge
-	Grade    = "grade"     // see gradeByOutcome
+	Grade    = "grade"     // see GradeByOutcome
 	Drug     = "drug_"     // and a drug's name: yes if it was given at any time in the stay
 )
 
@@ -30,19 +30,23 @@ func IsOutcome(name string) bool {
 // Plain spells a column's name as this package would.
 func Plain(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
 
-// Known returns what a chart holds at a moment: the latest value of each
-// variable, and yes for each drug given so far and for any intensive care.
-func Known(chart *clinical.Chart, at time.Time) Findings {
-	findings := observed(chart, at, false)
+// Known returns what a chart holds at a moment, and when each was charted: the latest
+// value of each variable, and yes for each drug given so far and for any intensive care.
+func Known(chart *clinical.Chart, at time.Time) (Findings, map[string]time.Time) {
+	findings, times := observed(chart, at, false), map[string]time.Time{}
+	for code := range findings {
+		reading, _ := chart.Observed(code).Latest(at)
+		times[code] = reading.Time
+	}
 	for drug, doses := range chart.Drugs() {
 		if doses.Search(at) > 0 {
-			findings[Drug+drug] = "yes"
+			findings[Drug+drug], times[Drug+drug] = "yes", doses.At(0).Time
 		}
 	}
-	if slices.ContainsFunc(chart.Moves(), func(m clinical.Move) bool { return m.Level == clinical.ICU && !m.Time.After(at) }) {
-		findings[ICU] = "yes"
+	if i := slices.IndexFunc(chart.Moves(), func(m clinical.Move) bool { return m.Level == clinical.ICU && !m.Time.After(at) }); i >= 0 {
+		findings[ICU], times[ICU] = "yes", chart.Moves()[i].Time
 	}
-	return findings
+	return findings, times
 }
 
 func observed(chart *clinical.Chart, at time.Time, first bool) Findings {
@@ -56,19 +60,16 @@ func observed(chart *clinical.Chart, at time.Time, first bool) Findings {
 		if first {
 			value = firstValue(series, n)
 		}
-		if x, ok := value.Float(); ok {
-			value = clinical.Number(x)
-		}
 		findings[code] = value.String()
 	}
 	return findings
 }
 
-// firstValue is the first of n readings, or the mean of the first two if a day holds both.
+// firstValue is the first of n readings, or the mean of the first two if a day holds both and neither is a bound.
 func firstValue(series *clinical.Series, n int) clinical.Value {
 	a, b := series.At(0), series.At(min(1, n-1))
 	x, ok := a.Value.Float()
-	if y, both := b.Value.Float(); ok && both && b.Time.Sub(a.Time) <= clinical.Day {
+	if y, both := b.Value.Float(); ok && both && a.Value.Comparator()+b.Value.Comparator() == "" && b.Time.Sub(a.Time) <= clinical.Day {
 		return clinical.Number(math.Round((x+y)/2*1e6) / 1e6)
 	}
 	return a.Value
@@ -84,18 +85,19 @@ type Snapshot struct {
 // FromCharts returns a row for each stay: what was known early in it, and then
 // how it went. An outcome that an open stay has not yet settled is empty.
 func FromCharts(charts []*clinical.Chart, s Snapshot) *Table {
-	drugs := map[string]bool{}
+	given := map[string]bool{}
 	for _, chart := range charts {
 		for drug := range chart.Drugs() {
-			drugs[drug] = true
+			given[drug] = true
 		}
 	}
+	drugs := slices.Collect(maps.Keys(given))
 	var rows []Findings
 	for _, chart := range charts {
 		if at := chart.Admitted().Add(s.At); !s.Open || chart.OpenAt(at) {
 			row := observed(chart, at, s.First)
 			row[Stay], row[Patient] = chart.Stay, chart.Patient
-			addOutcomes(row, chart, drugs)
+			maps.Copy(row, Outcomes(chart, drugs...))
 			rows = append(rows, row)
 		}
 	}
@@ -121,7 +123,9 @@ func place(name string) int {
 	return observation
 }
 
-func addOutcomes(row Findings, chart *clinical.Chart, drugs map[string]bool) {
+// Outcomes returns how a stay went, with the drugs that it had and some others. What is not yet settled is empty.
+func Outcomes(chart *clinical.Chart, drugs ...string) Findings {
+	row := Findings{}
 	end, how, ended := chart.Discharged()
 	ever := func(happened bool) string {
 		switch {
@@ -134,33 +138,36 @@ func addOutcomes(row Findings, chart *clinical.Chart, drugs map[string]bool) {
 	}
 	icu := slices.ContainsFunc(chart.Moves(), func(m clinical.Move) bool { return m.Level == clinical.ICU })
 	row[Died], row[ICU], row[StayDays], row[Grade] = ever(how == clinical.Died), ever(icu), "", ""
-	for drug := range drugs {
-		row[Drug+drug] = ever(chart.Given(drug).Len() > 0)
+	for _, drug := range drugs {
+		row[Drug+drug] = ever(false)
+	}
+	for drug := range chart.Drugs() {
+		row[Drug+drug] = "yes"
 	}
 	if ended {
-		days := end.Sub(chart.Admitted()).Hours() / 24
-		row[StayDays], row[Grade] = FormatNumber(math.Round(days*100)/100), gradeByOutcome(how == clinical.Died, days)
+		days := math.Round(end.Sub(chart.Admitted()).Hours()/24*100) / 100
+		row[StayDays], row[Grade] = FormatNumber(days), Grades()[GradeByOutcome(how == clinical.Died, days)]
 	}
+	return row
 }
 
-// gradeByOutcome stands in for a clinician's grade of severity: I and II left
-// alive within and after 14 days; III and IV died after and within 7 days.
-func gradeByOutcome(died bool, days float64) string {
+// Grades names the grades of severity, mildest first.
+func Grades() []string { return []string{"I", "II", "III", "IV"} }
+
+// GradeMeanings says what each result of [GradeByOutcome] stands for.
+func GradeMeanings() []string {
+	return []string{"left alive within 14 days", "left alive after 14 days", "died after 7 days", "died within 7 days"}
+}
+
+// GradeByOutcome stands in for a clinician's grade of severity. It returns an index of [Grades].
+func GradeByOutcome(died bool, days float64) int {
 	switch {
 	case died && days <= 7:
-		return "IV"
+		return 3
 	case died:
-		return "III"
+		return 2
 	case days > 14:
-		return "II"
+		return 1
 	}
-	return "I"
-}
-
-// FormatNumber writes a number as a cell, which is empty for NaN.
-func FormatNumber(x float64) string {
-	if math.IsNaN(x) {
-		return ""
-	}
-	return strconv.FormatFloat(x, 'f', -1, 64)
+	return 0
 }

@@ -76,14 +76,15 @@ func (t *Table) parse(f Field, cell string) (float64, error) {
 	if f.Kind == Choice {
 		return f.state(cell)
 	}
-	x, err := t.number(strings.TrimSpace(strings.TrimLeft(cell, "<>=≤≥"))) // a bound counts as its limit
+	comparator, limit := cutComparator(cell)
+	x, err := t.number(limit)
 	if low, high, ranged := strings.Cut(cell, "-"); err != nil && ranged && t.numeric(low) && t.numeric(high) {
 		return 0, unusableError(fmt.Sprintf("%q is not one number", cell))
 	}
 	if err == nil && (!f.Range.Contains(x) || math.Abs(x) > 1e30) {
 		return 0, unusableError(strings.TrimSpace(cell+" "+f.Unit) + " is impossible")
 	}
-	return x, err
+	return bound(comparator, x), err
 }
 
 func (t *Table) numeric(cell string) bool {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -60,9 +61,24 @@ func (t *Table) derive(f Field, values []float64) error {
 	}
 	parts, err := t.Rows(fields)
 	for row := range parts {
-		if x := index.of(parts[row]); math.IsNaN(values[row]) && !math.IsInf(x, 0) {
-			values[row] = math.Round(x*1e3) / 1e3
+		if math.IsNaN(values[row]) {
+			values[row] = index.value(parts[row])
 		}
 	}
 	return err
+}
+
+// value works an index out to three decimals, or returns NaN. Parts that are bounds make it a bound, on the side to which they move it.
+func (i index) value(parts []float64) float64 {
+	limits, inside := make([]float64, len(parts)), make([]float64, len(parts))
+	for p, x := range parts {
+		limits[p], _ = valueOf(x).Float()
+		inside[p] = limits[p] + 1e6*(x-limits[p])
+	}
+	x := i.of(limits)
+	if math.IsInf(x, 0) || math.IsNaN(x) {
+		return math.NaN()
+	}
+	comparator := map[int]string{-1: "<", 1: ">"}[cmp.Compare(i.of(inside), x)]
+	return bound(comparator, math.Round(x*1e3)/1e3)
 }

@@ -41,7 +41,8 @@ func TestInputsAreFoundFromTheCells(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, _ := table.Rows(fields)
-	same(t, rows, "[[1.5 1 0] [0.5 0 0] [NaN NaN 1] [NaN 0 2] [NaN 1 3]]")
+	same(t, FormatNumber(rows[1][0]), "<0.5")
+	same(t, fmt.Sprintf("%.9v", rows), "[[1.5 1 0] [0.5 0 0] [NaN NaN 1] [NaN 0 2] [NaN 1 3]]")
 	target, _ := table.Target("result", "")
 	classes, _ := table.Classes(target)
 	same(t, classes, "[1 0 NaN 0 NaN]")
@@ -109,7 +110,7 @@ func TestChartsShowNothingLaterAsAnInput(t *testing.T) {
 
 	const header = "stay,patient,crp,died,icu,stay_days,grade,drug_insulin\n"
 	for snapshot, want := range map[Snapshot]string{
-		{At: 2 * clinical.Day}:                          "1,p1,30,yes,yes,10,III,yes\n2,p2,,,,,,\n3,p3,,no,no,0.5,I,no\n",
+		{At: 2 * clinical.Day}:                          "1,p1,>30,yes,yes,10,III,yes\n2,p2,,,,,,\n3,p3,,no,no,0.5,I,no\n",
 		{At: 2 * clinical.Day, First: true, Open: true}: "1,p1,15,yes,yes,10,III,yes\n2,p2,,,,,,\n",
 	} {
 		var out strings.Builder

@@ -7,6 +7,7 @@ import { ask, sendOnce } from "./forms.js";
 import { follow } from "./live.js";
 import { arrange, sortBy } from "./rows.js";
 import { watchSession } from "./session.js";
+import "./triage.js";
 import { fitWall } from "./wall.js";
 import "./whatif.js";
 

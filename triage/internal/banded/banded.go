@@ -88,6 +88,9 @@ func (f Factor) State(value float64) float64 {
 	if f.Kind == table.Choice || math.IsNaN(value) {
 		return value
 	}
+	if f.Unit == "" && table.IsBound(value) { // a count or a score, so "<1" is 0
+		value = math.Round(table.Inside(value))
+	}
 	return float64(f.Bands[int(f.Cuts.Index(value))])
 }
 
