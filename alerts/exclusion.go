@@ -77,3 +77,8 @@ func (e Exclusion) covers(chart *clinical.Chart, at time.Time) bool {
 func BearsOnExclusions(code string) bool {
 	return code == "palliative" || code == "pregnant" || code == "age" || code == "on_leave"
 }
+
+// NEWS2Applies reports whether NEWS2 is a valid score for the patient at a moment, whether or not it pages.
+func NEWS2Applies(chart *clinical.Chart, at time.Time) bool {
+	return !Under16.covers(chart, at) && !Pregnancy.covers(chart, at)
+}

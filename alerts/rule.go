@@ -33,6 +33,7 @@ const (
 
 	WrongClock      Rule = "wrong_clock"      // a sender dates its readings in the future
 	UnreadableInput Rule = "unreadable_input" // a NATS producer, who gets no reply, sent what cannot be read
+	RecordBehind    Rule = "record_behind"    // the hospital's record lacks results
 )
 
 // definitions lists every rule. Those about a stay are applied in this order.
@@ -50,6 +51,7 @@ var definitions = []definition{
 	{name: Shadow, label: "Model in shadow"},
 	{name: WrongClock, label: "Sender's clock is wrong", routedAs: SilentFeed},
 	{name: UnreadableInput, label: "Unreadable input", routedAs: SilentFeed},
+	{name: RecordBehind, label: "Record lacks results", routedAs: SilentFeed},
 	{name: Test, label: "Test page", life: 10 * time.Minute},
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 )
 
 // Rules are the settings of every ward.
@@ -12,6 +13,8 @@ type Rules struct {
 	Wards   map[string]Settings `json:"wards,omitempty"` // each is complete in itself
 	// Units are those of the alerts' texts, and of the pages.
 	Units clinical.Units `json:"units,omitempty"`
+	// Record says which results go to the hospital's record.
+	Record result.Wanted `json:"record,omitzero"`
 	// Trial turns every page into a notice that says it would have been one.
 	Trial bool `json:"-"`
 }

@@ -28,9 +28,11 @@ func StayNumber(stay string) string {
 	return stay[:mark]
 }
 
+const namedLength = 20
+
 // nameStay names an admission that came without an id. The name leaves the hospital in webhooks, so it does not spell out the patient's.
 func nameStay(patient string, admitted time.Time) string {
-	return hexDigest(patient + "@" + admitted.UTC().Format(time.RFC3339))[:20]
+	return hexDigest(patient + "@" + admitted.UTC().Format(time.RFC3339))[:namedLength]
 }
 
 // StaylessID returns the id of the chart that holds a patient's readings that name no stay.
@@ -39,4 +41,14 @@ func StaylessID(patient string) string { return nameStay(patient, time.Time{}) }
 func hexDigest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
+}
+
+// VisitNumber returns the number that the hospital gave a stay, or "" if its id was made here.
+func VisitNumber(stay string) string {
+	number := StayNumber(stay)
+	named := len(number) == namedLength && strings.Trim(number, "0123456789abcdef") == "" && strings.ContainsAny(number, "abcdef")
+	if named || IsProvisional(number) {
+		return ""
+	}
+	return number
 }

@@ -35,7 +35,7 @@ func New(g *gateway.Gateway, guard *access.Guard, metrics http.Handler) http.Han
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	return guard.Protect(mux, g.Audit.Note, public...)
+	return api.SpeakFHIR(guard.Protect(mux, g.Audit.Note, public...))
 }
 
 // guardMetrics checks the caller's right and updates the gauges before metrics answers.

@@ -112,6 +112,13 @@ var visits = []visit{
 	{pattern: "GET /api/v1/me", allowed: signedIn},
 	{pattern: "GET /api/v1/catalogue", allowed: signedIn},
 	{pattern: "POST /api/v1/events", body: `{"kind":"dance"}`, allowed: "feed admin"},
+	{pattern: "POST /api/v1/fhir", allowed: "feed admin"},
+	{pattern: "GET /api/v1/fhir/metadata", allowed: "feed admin"},
+	{pattern: "POST /api/v1/fhir/{type}", body: `{"resourceType":"Device"}`, allowed: "feed admin", status: 201},
+	{pattern: "PUT /api/v1/fhir/{type}", query: "identifier=a", body: `{"resourceType":"Device"}`, allowed: "feed admin", status: 201},
+	{pattern: "PUT /api/v1/fhir/{type}/{resource}", body: `{"resourceType":"Device","id":"d"}`, allowed: "feed admin"},
+	{pattern: "DELETE /api/v1/fhir/{type}/{resource}", allowed: "feed admin", status: 405},
+	{pattern: "GET /api/v1/record", allowed: admin},
 	{pattern: "GET /api/v1/rejections", allowed: admin},
 	{pattern: "GET /api/v1/unmapped", allowed: admin},
 	{pattern: "POST /api/v1/rejections/replay", allowed: admin},
@@ -199,7 +206,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"west": h.as("west", access.Clinician, "west"), "east": h.as("east", access.Clinician, "east"), "admin": h,
 	}
 	description := api.Describe()
-	blanks := strings.NewReplacer("{$}", "", "{file}", "absent", "{stay}", "secret-stay", "{patient}", "secret-patient",
+	blanks := strings.NewReplacer("{$}", "", "{file}", "absent", "{type}", "Device", "{resource}", "d", "{stay}", "secret-stay", "{patient}", "secret-patient",
 		"{set}", h.get("/stays/secret-stay/sets").text("sets.0.id"), "{model}", "madrid", "{id}", h.get("/alerts?stay=secret-stay&rule=news2").text("alerts.0.id"))
 
 	for _, v := range visits {

@@ -62,7 +62,7 @@ routes:
   - {channels: [outreach], rules: [news2, risk, critical_vital], priority: high}
   - {channels: [outreach], rules: [news2, risk, critical_lab, critical_vital], step: 2} # nobody has answered
   - {channels: [bed-managers], rules: [overflow]}
-  - {channels: [informatics], rules: [silent_feed, wrong_clock, unreadable_input, shadow]}
+  - {channels: [informatics], rules: [silent_feed, wrong_clock, unreadable_input, record_behind, shadow]}
   - {channels: [informatics], otherwise: true}
 
 capacity:

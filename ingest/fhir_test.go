@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/fhir"
 )
@@ -107,7 +108,8 @@ func TestFHIRReferencesOutlastARestart(t *testing.T) {
 
 func TestRiskAssessment(t *testing.T) {
 	at := time.Date(2020, 2, 1, 9, 0, 0, 0, time.UTC)
-	data, err := json.Marshal(fhir.Assessment{Patient: "1@A", Stay: "s", AsOf: at, Death: 0.25, Severity: 3}.Resource())
+	chances := []result.Chance{{Code: "p_death", Chance: 0.25}, {Code: result.Graded, Within: 7 * 24 * time.Hour}}
+	data, err := json.Marshal(fhir.Assess(result.Assessment{Severity: 3, Chances: chances}, "1@A", "s", at, false))
 	must(t, err)
 	for _, want := range []string{
 		`"subject":{"type":"Patient","identifier":{"value":"1@A"}}`, `"reference":"Encounter/s"`,

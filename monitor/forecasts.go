@@ -142,6 +142,7 @@ func (m *Monitor) publish(s *stay, made time.Time) {
 		if t.draft != nil {
 			t.draft.Made = made
 			m.out.Forecasts = append(m.out.Forecasts, *t.draft)
+			m.fileForecast(s, t, t.draft)
 			s.Published, t.draft, t.published = t.draft.AsOf, nil, true
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/forecast"
 )
 
@@ -31,6 +32,8 @@ type Output struct {
 	Events    []clinical.Event
 	Forecasts []forecast.Forecast
 	Notices   []alerts.Notice
+	// Results are for the hospital's record.
+	Results []result.Result
 	// Rejections are of what broke the monitor.
 	Rejections []clinical.Rejection
 	// Erased must be carried out before the next Save.

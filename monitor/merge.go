@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,6 +102,9 @@ func (m *Monitor) absorb(p *patient, e *clinical.Event) {
 	if fresh {
 		m.noteChanges(p, e, changes)
 	}
+	if fresh && clinical.IsProvisional(e.Patient) {
+		m.noteCharted(p, e)
+	}
 }
 
 // inherit gives a stay the state that it had under the merged id, or only the alerts if the survivor has some of its own.
@@ -113,9 +117,11 @@ func (m *Monitor) inherit(p *patient, id string, state stayState) {
 	}
 	s := m.stayOf(p, chart)
 	m.index(s)
+	filed := cmp.Or(s.Filed, state.Filed)
 	if s.Watch.Raised == 0 {
 		s.stayState, state.Watch = state, alerts.Watch{}
 	}
+	s.Filed = filed
 	m.takeOver(s, &state.Watch)
 }
 

@@ -24,6 +24,7 @@ type Monitor struct {
 	batching  []*patient // have had events from the input in hand
 	gathering []*stay    // have changes that the rules have not seen
 	touched   []*stay    // have changes that no forecast has shown
+	charted   []chartedSet
 	out       Output
 }
 
@@ -84,6 +85,7 @@ func (m *Monitor) Step(in *Input) {
 		m.receive(*in.Handoff)
 	}
 	m.reviewGathered()
+	m.fileCharted()
 }
 
 // Drain hands over the output so far, with a forecast for each open stay that
@@ -132,6 +134,9 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 		m.merge(p, *e)
 		return
 	}
+	if m.hear(p, e) {
+		return
+	}
 	// A set of observations is those of one moment, so another moment ends it.
 	for _, s := range p.stays {
 		if len(s.changes) > 0 && !s.setTime.Equal(e.Time) {
@@ -144,6 +149,7 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 		return
 	}
 	m.noteChanges(p, e, changes)
+	m.noteCharted(p, e)
 	m.out.Events = append(m.out.Events, *e)
 	if covering := p.Covering(e.Time); e.Stay == "" && covering != nil {
 		m.out.Events[len(m.out.Events)-1].Stay = covering.Stay

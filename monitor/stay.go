@@ -8,6 +8,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/monitor/filing"
 )
 
 // stay is a chart with its alerts, forecasts and timer.
@@ -33,10 +34,11 @@ type stay struct {
 
 // stayState is the part of a stay that is saved, as it cannot be worked out from the chart.
 type stayState struct {
-	Watch     alerts.Watch `json:"watch,omitzero"`
-	Trend     []RiskPoint  `json:"trend,omitempty"`
-	Heard     time.Time    `json:"heard,omitzero"`     // the clock at the last change
-	Published time.Time    `json:"published,omitzero"` // the moment of the last forecast put out
+	Watch     alerts.Watch   `json:"watch,omitzero"`
+	Trend     []RiskPoint    `json:"trend,omitempty"`
+	Heard     time.Time      `json:"heard,omitzero"`     // the clock at the last change
+	Published time.Time      `json:"published,omitzero"` // the moment of the last forecast put out
+	Filed     *filing.Ledger `json:"filed,omitempty"`
 }
 
 // review shows the rules a stay's changes or, when a timer is due, just the time.
@@ -90,6 +92,7 @@ func (m *Monitor) applyRules(s *stay) (ok bool) {
 	if watching := s.patient.Watching(s.chart); watching != nil && watching != s.chart {
 		situation.Changed = nil // the stay that watches this one has been told of them
 	}
+	m.fileScores(s, situation.Changed)
 	m.recordRisk(s)
 	m.offerModel(s, &situation)
 	m.notify(s, s.Watch.Review(m.settings.Rules, situation))
@@ -107,6 +110,7 @@ func (m *Monitor) notify(s *stay, notices []alerts.Notice) {
 	if s != m.hospital {
 		s.patient.unsaved = true
 		m.refresh(s)
+		m.fileAlerts(s, notices)
 	}
 	for _, notice := range notices {
 		m.out.Wards[notice.Ward] = true

@@ -106,7 +106,7 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	s.senders.Store, s.senders.Report = p.Bucket("senders"), p.Log.Report
 	s.jobs = append(s.jobs, s.senders.Run)
 	return &watchdog.Watchdog{
-		Senders: &s.senders, Unaided: s.planner.WithoutModel().Forecast,
+		Senders: &s.senders, Backlogs: p.Outbox.Backlogs, Unaided: s.planner.WithoutModel().Forecast,
 		Now: p.Clock.Now, Config: p.Config, Judge: judge, Wards: p.Queries.Wards, Occupancy: s.planner.Forecast, Capacity: s.capacity,
 		Report: p.Log.Report, Note: p.Outputs.Note, Expire: s.Store.Expire, History: cfg.Retention.History.Duration(),
 	}
@@ -141,6 +141,14 @@ func (s *Service) channels(cfg *config.Config) ([]*deliver.Channel, error) {
 		slog.Info("the configured channels are silent in a replay; see --page-replay")
 		channels = nil
 	}
+	records, err := cfg.RecordChannels(s.reader.Catalogue)
+	if err != nil {
+		return nil, err
+	}
+	if s.options.EventClock && len(records) > 0 && !cfg.Rules.Record.History {
+		slog.Info("a replay writes nothing to the record, unless a recipient has history: true")
+	}
+	channels = append(channels, records...)
 	if s.options.Webhook == "" {
 		return channels, nil
 	}

@@ -22,13 +22,12 @@ func (s *Service) capacity() planning.Capacity { return s.config.Load().Capacity
 
 // reconfigure puts a checked configuration in force. If it fails part way, calling it again completes it.
 func (s *Service) reconfigure(ctx context.Context, next *config.Config) error {
-	if err := s.Stream.Config.UseRules(ctx, next.Rules); err != nil {
-		return err
-	}
 	if err := s.reader.Remap(next.Feeds); err != nil {
 		return err
 	}
-	if old := s.config.Load(); old.PublicURL != next.PublicURL || !reflect.DeepEqual(old.Delivery, next.Delivery) {
+	old := s.config.Load()
+	recordChanged := !reflect.DeepEqual(old.Record, next.Record) || len(next.Record) > 0 && !reflect.DeepEqual(old.Feeds, next.Feeds)
+	if recordChanged || old.PublicURL != next.PublicURL || !reflect.DeepEqual(old.Delivery, next.Delivery) {
 		channels, err := s.channels(next)
 		if err != nil {
 			return err
@@ -36,6 +35,10 @@ func (s *Service) reconfigure(ctx context.Context, next *config.Config) error {
 		if err := s.Stream.Outbox.Use(ctx, channels); err != nil {
 			return err
 		}
+	}
+	// The rules come last, so that a new recipient has its position before its first result is made.
+	if err := s.Stream.Config.UseRules(ctx, next.Rules); err != nil {
+		return err
 	}
 	s.config.Store(next)
 	return nil

@@ -76,8 +76,12 @@ func (u *Upkeep) BeginBackup(ctx context.Context) (*Backup, error) {
 			stored = min(stored, last.seq-1)
 		}
 	}
+	filed, err := b.filed(ctx)
+	if err != nil {
+		return nil, err
+	}
 	backup := &Backup{b, manifest{b.log.CachedInfo().Config.Metadata, map[string]uint64{}, taken}}
-	for stream, done := range map[jetstream.Stream]uint64{b.log: checkpointed, b.outputs: stored, b.alerts: delivered} {
+	for stream, done := range map[jetstream.Stream]uint64{b.log: checkpointed, b.outputs: min(stored, filed), b.alerts: delivered} {
 		info := stream.CachedInfo()
 		backup.manifest.First[info.Config.Name] = max(min(done, info.State.LastSeq)+1, info.State.FirstSeq)
 	}

@@ -69,6 +69,9 @@ func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (e
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
 	stored := slices.DeleteFunc(slices.Clone(out.Notices), alerts.Notice.IsErased)
 	rows := output{Batch: store.Batch{Events: out.Events, Notices: stored, Rejections: out.Rejections}}
+	for i := range out.Results {
+		rows.Results = append(rows.Results, &out.Results[i])
+	}
 	if err := w.noteErasures(ctx, out.Erased, &rows); err != nil {
 		return err
 	}
@@ -89,7 +92,7 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 			return err
 		}
 	}
-	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Handoffs) > 0 {
+	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Handoffs)+len(out.Results) > 0 {
 		data, err := encodeOutput(rows, forecasts)
 		if err != nil {
 			return err

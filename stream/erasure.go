@@ -168,6 +168,11 @@ func (e erasedAt) redactOutput(d delivery) ([]byte, error) {
 	}
 	gone := func(patient string) bool { return e.covers(patient, d.seq) }
 	out.Drop(gone)
+	for i, r := range out.Results {
+		if r != nil && gone(r.Patient) {
+			out.Results[i] = nil
+		}
+	}
 	var kept [][]byte
 	for line := range bytes.Lines(forecasts) {
 		var about struct{ Patient string }

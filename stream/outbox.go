@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,14 +32,39 @@ type Outbox struct {
 type routing struct {
 	*deliver.Outbox
 	storage *outboxStorage
+	// records is the outbox of the channels that lead to the hospital's record.
+	records *deliver.Outbox
+	results resultStorage
 	inUse   context.Context // ends when another takes its place
 	replace context.CancelFunc
 }
 
-// route has this process deliver through an outbox from now on.
-func (o *Outbox) route(outbox *deliver.Outbox, storage *outboxStorage) {
-	next := &routing{Outbox: outbox, storage: storage}
-	next.inUse, next.replace = context.WithCancel(context.Background())
+// newRouting returns the routing of some channels, which shares an earlier outbox's metrics.
+func newRouting(earlier *deliver.Outbox, storage outboxStorage, channels []*deliver.Channel) *routing {
+	var records []deliver.Recipient
+	storage.recipients = nil
+	for _, to := range deliver.Recipients(channels) {
+		if to.IsRecord() {
+			records = append(records, to)
+		} else {
+			storage.recipients = append(storage.recipients, to)
+		}
+	}
+	r := &routing{storage: &storage, results: newResultStorage(&storage, records)}
+	r.Outbox, r.records = earlier.Successor(storage.recipients, r.storage), earlier.Successor(records, r.results)
+	r.inUse, r.replace = context.WithCancel(context.Background())
+	return r
+}
+
+// place gives each new recipient a position, so that it misses nothing from now on.
+func (r *routing) place(ctx context.Context) error {
+	_, pagesErr := r.storage.Positions(ctx)
+	_, resultsErr := r.results.Positions(ctx)
+	return errors.Join(pagesErr, resultsErr)
+}
+
+// route has this process deliver by a routing from now on.
+func (o *Outbox) route(next *routing) {
 	old := o.routing.Swap(next)
 	if old != nil {
 		old.replace()
@@ -52,12 +78,11 @@ func (o *Outbox) storage() *outboxStorage { return o.routing.Load().storage }
 func (o *Outbox) Use(ctx context.Context, channels []*deliver.Channel) error {
 	o.changing.Lock()
 	defer o.changing.Unlock()
-	storage := *o.storage()
-	storage.recipients = deliver.Recipients(channels)
-	if _, err := storage.Positions(ctx); err != nil { // so that a new recipient misses no notice
+	next := newRouting(o.routing.Load().Outbox, *o.storage(), channels)
+	if err := next.place(ctx); err != nil {
 		return busy(err)
 	}
-	o.route(o.routing.Load().Successor(storage.recipients, &storage), &storage)
+	o.route(next)
 	return nil
 }
 
@@ -106,6 +131,9 @@ func (o *Outbox) deliver(ctx context.Context, duties *supervisor) error {
 	for _, to := range r.storage.recipients {
 		queues["channel "+to.ID()] = func(ctx context.Context) error { return r.Run(ctx, to) }
 	}
+	for _, to := range r.results.recipients {
+		queues["record "+to.ID()] = func(ctx context.Context) error { return r.records.Run(ctx, to) }
+	}
 	duties.superviseAll(running, queues)
 	<-running.Done()
 	if ctx.Err() != nil {
@@ -119,7 +147,7 @@ func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
 	var state deliver.State
 	err := json.Unmarshal(data, &request)
 	if err == nil && request.Replay != nil {
-		state, err = o.routing.Load().Replay(ctx, *request.Replay)
+		state, err = o.routing.Load().replay(ctx, *request.Replay)
 	} else if err == nil {
 		err = o.routing.Load().Reached(request.Reached)
 	}
@@ -127,6 +155,17 @@ func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	return json.Marshal(state)
+}
+
+// replay gives a request to the outbox that made the delivery.
+func (r *routing) replay(ctx context.Context, request deliver.Replay) (state deliver.State, err error) {
+	if request.Failed.Result == "" {
+		return r.Replay(ctx, request)
+	}
+	if request.Result, err = r.results.result(ctx, request.Failed.Place); err != nil {
+		return "", err
+	}
+	return r.records.Replay(ctx, request)
 }
 
 // ask waits for the outbox if it is changing hands.
@@ -153,6 +192,21 @@ func (o *Outbox) Channels(n alerts.Notice) (names []string, recipients int) {
 
 // HasChannels is [deliver.Outbox.HasChannels].
 func (o *Outbox) HasChannels() bool { return o.routing.Load().HasChannels() }
+
+// Backlogs says how each recipient of results stands, in order of name. It does not need the store.
+func (o *Outbox) Backlogs(ctx context.Context) (backlogs []deliver.Backlog, err error) {
+	results := o.routing.Load().results
+	for _, to := range results.recipients {
+		at, err := results.Position(ctx, to.ID())
+		if err != nil {
+			return nil, busy(err)
+		}
+		backlog := *cmp.Or(at.Backlog, &deliver.Backlog{})
+		backlog.Name = to.Name
+		backlogs = append(backlogs, backlog)
+	}
+	return backlogs, nil
+}
 
 // Failing names the channels on which an open alert's latest page has not got through. It does not need the store.
 func (o *Outbox) Failing(alert string) (channels []string) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/store"
 )
@@ -30,6 +31,8 @@ type Store interface {
 type output struct {
 	Erased   []string `json:"erased,omitempty"`
 	Notified uint64   `json:"notified,omitempty"` // the last notice before the erasures
+	// Results are for the hospital's record, not for the store. Each is known by its index, so an erasure leaves nil.
+	Results []*result.Result `json:"results,omitempty"`
 	store.Batch
 }
 

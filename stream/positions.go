@@ -25,8 +25,8 @@ type position struct {
 	saved  time.Time
 }
 
-func (b *broker) position(ctx context.Context, id string) (at position, err error) {
-	entry, err := b.shared.Get(ctx, positionPrefix+id)
+func (b *broker) position(ctx context.Context, key string) (at position, err error) {
+	entry, err := b.shared.Get(ctx, key)
 	if err == nil {
 		at.saved, err = entry.Created(), json.Unmarshal(entry.Value(), &at)
 	}
@@ -39,11 +39,12 @@ type outboxStorage struct {
 	outputs    *Outputs
 	recipients []deliver.Recipient
 	replay     bool
+	prefix     string // of the positions' keys
 }
 
 // Position makes a recipient a new position if it has lost its own.
 func (s *outboxStorage) Position(ctx context.Context, id string) (deliver.Position, error) {
-	at, err := s.broker.position(ctx, id)
+	at, err := s.broker.position(ctx, s.prefix+id)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		all, err := s.Positions(ctx)
 		return all[id], err
@@ -58,13 +59,13 @@ func (s *outboxStorage) Positions(ctx context.Context) (map[string]deliver.Posit
 	if err != nil {
 		return nil, err
 	}
-	ids, err := Bucket{s.broker.shared, positionPrefix}.Keys(ctx)
+	ids, err := Bucket{s.broker.shared, s.prefix}.Keys(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all := map[string]deliver.Position{}
 	for _, id := range ids {
-		at, err := s.broker.position(ctx, id)
+		at, err := s.broker.position(ctx, s.prefix+id)
 		gone := !slices.ContainsFunc(s.recipients, func(r deliver.Recipient) bool { return r.ID() == id })
 		switch {
 		case errors.Is(err, jetstream.ErrKeyNotFound): // the leader has just handed it over
@@ -86,7 +87,7 @@ func (s *outboxStorage) Positions(ctx context.Context) (map[string]deliver.Posit
 			continue
 		}
 		all[to.ID()] = deliver.Position{Channel: to.Name, Address: to.Address, Read: start, New: true}
-		if _, err := s.broker.shared.Create(ctx, positionPrefix+to.ID(), s.encode(all[to.ID()])); err != nil {
+		if _, err := s.broker.shared.Create(ctx, s.prefix+to.ID(), s.encode(all[to.ID()])); err != nil {
 			return nil, err
 		}
 	}
@@ -99,12 +100,12 @@ func (s *outboxStorage) encode(at deliver.Position) []byte {
 }
 
 func (s *outboxStorage) Save(ctx context.Context, id string, at deliver.Position) error {
-	_, err := s.broker.shared.Put(ctx, positionPrefix+id, s.encode(at))
+	_, err := s.broker.shared.Put(ctx, s.prefix+id, s.encode(at))
 	return err
 }
 
 func (s *outboxStorage) Remove(ctx context.Context, id string) error {
-	if err := s.broker.shared.Delete(ctx, positionPrefix+id); !errors.Is(err, jetstream.ErrKeyNotFound) {
+	if err := s.broker.shared.Delete(ctx, s.prefix+id); !errors.Is(err, jetstream.ErrKeyNotFound) {
 		return err
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 
 // Retention says how long things are kept; zero is for ever. Whatever it says,
 // nothing goes before all that depends on it has been checkpointed, stored and delivered.
+// Only results for the record are given up, after resultGrace more.
 type Retention struct {
 	Log     time.Duration // entries, outputs and notices
 	History time.Duration // in the store, and so the most that is of use here
@@ -64,12 +65,17 @@ func (t *trimmer) trim(ctx context.Context, before time.Time) error {
 		}
 		stored = min(stored, max(last.seq, 1)-1)
 	}
+	filed, err := t.broker.filed(ctx)
+	if err != nil {
+		return err
+	}
 	// A mark gives even a partition without patients something to checkpoint, so that it holds back no later trim.
 	_, err = t.appender.mark(ctx)
 	return errors.Join(
 		err,
 		t.trimStream(ctx, t.broker.log, checkpointed, before),
-		t.trimStream(ctx, t.broker.outputs, stored, before),
+		t.trimStream(ctx, t.broker.outputs, min(stored, filed), before),
+		t.trimStream(ctx, t.broker.outputs, stored, before.Add(-resultGrace)),
 		t.trimStream(ctx, t.broker.alerts, delivered, before),
 		t.trimSpills(ctx, before),
 		t.broker.shared.PurgeDeletes(ctx),
@@ -132,7 +138,7 @@ func (b *broker) doneWith(ctx context.Context, channels []string) (checkpointed,
 func (b *broker) delivered(ctx context.Context, channels []string) (uint64, error) {
 	delivered := uint64(math.MaxUint64)
 	for _, channel := range channels {
-		q, err := b.position(ctx, channel)
+		q, err := b.position(ctx, positionPrefix+channel)
 		if err != nil && !errors.Is(err, jetstream.ErrKeyNotFound) {
 			return 0, err
 		}

@@ -138,9 +138,13 @@ func (s *scrubber) checkpointAll(ctx context.Context) error {
 // carry adds redacted copies of a stream's messages up to a place, and notes the spilled bodies that those no longer need.
 func (s *scrubber) carry(ctx context.Context, stream jetstream.Stream, last uint64, spills map[string]bool, redact func(delivery) ([]byte, error)) error {
 	packs, expired := packer{broker: s.broker, subject: packSubjects[nameOf(stream)]}, s.age > 0
-	err := s.broker.walk(ctx, stream, 0, last, func(d delivery) (err error) {
+	filed, err := s.broker.filed(ctx)
+	if err != nil {
+		return err
+	}
+	err = s.broker.walk(ctx, stream, 0, last, func(d delivery) (err error) {
 		spills[d.header.Get(spillHeader)] = true
-		expired = expired && time.Since(d.stored) > s.age
+		expired = expired && time.Since(d.stored) > s.age && (stream != s.broker.outputs || d.seq <= filed)
 		if expired {
 			return nil
 		}

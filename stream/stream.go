@@ -110,8 +110,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 	// The settings are in the log before this process adds any event, or runs any worker.
 	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
 	err = starting.Do(ctx, func() error {
-		_, err := s.Outbox.storage().Positions(ctx) // so that a new recipient misses no notice
-		return errors.Join(err, s.Config.start(ctx, o))
+		return errors.Join(s.Outbox.routing.Load().place(ctx), s.Config.start(ctx, o))
 	})
 	if err != nil {
 		s.Close()
@@ -137,7 +136,6 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b, failed: map[string]uint64{}}, newRoster()
 	entries := &appender{broker: b, clock: clock}
 	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
-	recipients := deliver.Recipients(o.Channels)
 
 	s := &Stream{broker: b, Clock: clock}
 	s.Outputs = &Outputs{broker: b, store: o.Store}
@@ -146,9 +144,9 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
 	s.Config = &Config{broker: b, appender: entries, asker: owners, models: models, replay: o.EventClock, settle: s.Log.Settle}
 	s.Notices = &Notices{broker: b}
-	storage := &outboxStorage{Notices: s.Notices, outputs: s.Outputs, recipients: recipients, replay: o.EventClock}
+	storage := &outboxStorage{Notices: s.Notices, outputs: s.Outputs, replay: o.EventClock, prefix: positionPrefix}
 	s.Outbox = &Outbox{asker: owners, positions: map[string]deliver.Position{}}
-	s.Outbox.route(deliver.NewOutbox(recipients, storage, o.Metrics), storage)
+	s.Outbox.route(newRouting(deliver.NewOutbox(nil, storage, o.Metrics), *storage, o.Channels))
 	s.Processes = &Processes{asker: owners}
 	processes.bring(o.Rules)
 	probes := &prober{log: s.Log, outbox: s.Outbox, passed: meters.probed, result: errUnproven}

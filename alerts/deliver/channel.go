@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical/result"
 )
 
 // attemptTime bounds one attempt, unless its sink is [slow].
 const attemptTime = 10 * time.Second
 
-// A Sink is a way out of the hospital. To add a kind, implement Sink and give it a field in [Target].
+// A Sink is a way out of the hospital. To add a kind, implement Sink and give it a field in [Target] or [Record].
 type Sink interface {
 	// Send makes one attempt, and is called concurrently. An [*Error] can say whether and when to try again.
 	Send(context.Context, Message) error
@@ -34,6 +35,7 @@ type Channel struct {
 	routes   Config
 	site     string
 	identify bool
+	takes    func(*result.Result) bool // nil unless the channel leads to the record
 }
 
 // Everything returns a webhook channel that gets every notification, whatever the routes.
@@ -78,6 +80,8 @@ type Message struct {
 	alerts.Notice
 	Link string `json:"link,omitempty"`
 	To   string `json:"-"`
+	// Result is set in a message to the record, whose Notice only names it.
+	Result *result.Result `json:"-"`
 
 	site, channel string // where an answer goes
 }

@@ -155,7 +155,7 @@ func (c Config) Open(site string) ([]*Channel, error) {
 		if err != nil {
 			return nil, fmt.Errorf("channel %s: %w", name, err)
 		}
-		channels = append(channels, &Channel{name, sink, c, site, target.Identify})
+		channels = append(channels, &Channel{Name: name, sink: sink, routes: c, site: site, identify: target.Identify})
 	}
 	return channels, nil
 }

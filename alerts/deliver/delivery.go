@@ -1,5 +1,5 @@
 // Package deliver carries notices to people, through webhooks, e-mail,
-// PagerDuty, Slack and ntfy.
+// PagerDuty, Slack and ntfy, and results to the hospital's record, as HL7 or FHIR.
 //
 // A [Sink] makes one attempt. A [Channel] is a named sink with its routes. The [Outbox] owns
 // order, retries and superseding for each [Recipient], and records each outcome as a [Delivery].
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical/result"
 )
 
 // A State is how far a delivery has come.
@@ -30,7 +31,7 @@ func (s State) Final() bool { return s != Waiting && s != Retrying }
 // A Delivery is the latest outcome of sending one notice to one recipient.
 type Delivery struct {
 	Key      string    `json:"key"`   // the notice's
-	Alert    string    `json:"alert"` // the alert's id
+	Alert    string    `json:"alert"` // the alert's id, or the result's
 	Channel  string    `json:"channel"`
 	Address  string    `json:"address,omitempty"` // on a channel that has several
 	State    State     `json:"state"`
@@ -43,6 +44,10 @@ type Delivery struct {
 	Rule     alerts.Rule     `json:"rule,omitempty"`
 	Priority alerts.Priority `json:"priority,omitempty"`
 	Change   alerts.Change   `json:"change,omitempty"`
+
+	// Result is the kind of a result for the record, and Place where it is stored.
+	Result result.Kind `json:"result,omitempty"`
+	Place  uint64      `json:"place,omitzero"`
 }
 
 // ID is the same for all outcomes of one notice and recipient.
@@ -71,6 +76,7 @@ func (d Delivery) after(err error) Delivery {
 type Error struct {
 	Cause     string
 	Permanent bool          // the same message will never be accepted
+	Refused   bool          // the recipient is up, and may accept other messages
 	After     time.Duration // the wait that the service asked for, if any
 }
 
@@ -82,4 +88,9 @@ func (e *Error) RetryAfter() time.Duration { return min(e.After, 10*time.Minute)
 func permanent(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Permanent
+}
+
+func refused(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Refused
 }

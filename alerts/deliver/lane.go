@@ -2,6 +2,7 @@ package deliver
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/wardcast/wardcast/internal/retry"
@@ -28,12 +29,24 @@ type item struct {
 	// retrying ends when the item is to be given up, and newest when a newer page waits behind it.
 	retrying, newest       context.Context
 	stopRetrying, overtake context.CancelFunc
+
+	// It is not tried before turn ends. A result's answer ends the next one's.
+	turn     context.Context
+	answer   context.CancelFunc
+	refusals int
 }
 
 func (q *queue) newItem(n Stored) *item {
 	it := &item{Stored: n, queued: time.Now(), outcome: newDelivery(n.Notice, q.to.Name, q.to.Address), lastAttempt: maxAttempts, done: make(chan struct{})}
 	it.retrying, it.stopRetrying = context.WithCancel(q.ctx)
 	it.newest, it.overtake = context.WithCancel(context.Background())
+	it.turn, it.answer = q.caughtUp, func() {}
+	if n.Result != nil {
+		it.outcome.Result, it.outcome.Place = n.Result.Kind, n.Seq
+	}
+	if n.Result != nil && n.Seq != 0 {
+		q.takeTurn(it)
+	}
 	return it
 }
 
@@ -44,8 +57,8 @@ func (q *queue) enqueue(it *item) {
 		return
 	}
 	q.jobs.Go(func() {
-		<-q.caughtUp.Done()
 		for next := it; next != nil; next = q.advance(next) {
+			<-next.turn.Done()
 			_ = retry.Policy{First: time.Second, Longest: time.Minute}.Do(next.retrying, func() error { return q.attempt(next) })
 		}
 	})
@@ -78,17 +91,27 @@ func (q *queue) attempt(it *item) error {
 	ctx, cancel := context.WithCancel(q.ctx)
 	defer cancel()
 	defer context.AfterFunc(it.newest, func() { time.AfterFunc(attemptTime, cancel) })()
-	err := q.to.Send(ctx, q.to.Address, it.Notice)
-	if err != nil && q.ctx.Err() != nil {
+	err := q.checkErased(ctx, it)
+	if err == nil {
+		err = q.to.deliver(ctx, it.Stored)
+	}
+	if errors.Is(err, errErased) || err != nil && q.ctx.Err() != nil {
 		return nil
 	}
 
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	before := it.outcome
 	it.outcome = it.outcome.after(err)
 	it.outcome.Attempts++
-	if err != nil && !permanent(err) && it.outcome.Attempts < it.lastAttempt {
+	if refused(err) {
+		it.refusals++
+	}
+	if err != nil && !permanent(err) && !it.isSpent() {
 		it.outcome.State, q.held = Retrying, q.seen
+	}
+	if it.Result != nil {
+		q.noteAnswer(it, err)
 	}
 	if it.Page && err == nil {
 		delete(q.failing, it.ID)
@@ -96,11 +119,21 @@ func (q *queue) attempt(it *item) error {
 		q.failing[it.ID] = true
 	}
 	q.outbox.attempts.WithLabelValues(q.to.Name, string(it.outcome.State)).Inc()
-	q.record(it)
+	if it.Result == nil || it.outcome.State != before.State || it.outcome.Error != before.Error {
+		q.record(it)
+	}
 	if it.outcome.State.Final() {
 		return nil
 	}
 	return err
+}
+
+// isSpent reports whether an item has had all its attempts. Of those at a stored result, only refusals count.
+func (it *item) isSpent() bool {
+	if it.Result != nil && it.Seq != 0 {
+		return it.refusals >= it.lastAttempt
+	}
+	return it.outcome.Attempts >= it.lastAttempt
 }
 
 // advance ends the first item of a lane, and returns the next. It returns nil if there is none, or the queue has stopped.
@@ -115,6 +148,10 @@ func (q *queue) advance(it *item) *item {
 		q.record(it)
 	}
 	it.stopRetrying()
+	it.answer()
+	if it.Result != nil && len(q.recent) < maxUnsent {
+		q.remember(it.Stored)
+	}
 	close(it.done)
 	if it.Seq != 0 {
 		<-q.room

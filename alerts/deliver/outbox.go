@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical/result"
 )
 
 // A Position says which of the stored notices a recipient is owed: those after Read, and Unsent.
@@ -26,6 +27,8 @@ type Position struct {
 	Failing []string `json:"failing,omitempty"`
 	// New is set until the recipient's queue first saves.
 	New bool `json:"new,omitempty"`
+	// Backlog is set for a recipient of results.
+	Backlog *Backlog `json:"backlog,omitempty"`
 }
 
 // Done returns the place up to which nothing is owed.
@@ -33,11 +36,19 @@ func (p Position) Done() uint64 {
 	return slices.Min(append(slices.Clone(p.Unsent), p.Read+1)) - 1
 }
 
+func (p Position) owed() int {
+	if p.Backlog != nil {
+		return p.Backlog.Owed
+	}
+	return len(p.Unsent)
+}
+
 // A Stored notice has a place among all notices. One that is gone or unreadable is empty.
 type Stored struct {
 	alerts.Notice
-	Seq  uint64
-	Time time.Time
+	Result *result.Result // see [StoredResult]
+	Seq    uint64
+	Time   time.Time
 }
 
 // Storage holds the notices, numbered in order, and the position of each recipient by its ID.

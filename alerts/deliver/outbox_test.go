@@ -75,7 +75,7 @@ func (r *rig) add(notices ...alerts.Notice) {
 			}
 		}
 		n.Key = alerts.Key(n.ID, n.Revision)
-		r.notices = append(r.notices, Stored{n, uint64(len(r.notices) + 1), time.Now()})
+		r.notices = append(r.notices, Stored{Notice: n, Seq: uint64(len(r.notices) + 1), Time: time.Now()})
 	}
 	close(r.added)
 	r.added = make(chan struct{})

@@ -1,6 +1,7 @@
 package deliver
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -49,6 +50,10 @@ type queue struct {
 	replays  map[string]*item // by request
 	outcomes []Delivery       // not yet saved
 	changed  bool             // since the last save
+
+	// In a queue of results:
+	backlog  Backlog
+	lastTurn context.Context // ends once the last that was queued has been answered
 }
 
 func newQueue(ctx context.Context, o *Outbox, to Recipient, from Position, last uint64) *queue {
@@ -61,6 +66,10 @@ func newQueue(ctx context.Context, o *Outbox, to Recipient, from Position, last 
 		q.failing[alert] = true
 	}
 	q.caughtUp, q.catchUp = context.WithTimeout(ctx, catchUpTime)
+	if to.IsRecord() {
+		q.slots, q.lastTurn, q.changed = make(chan struct{}, 1), q.caughtUp, true
+		q.backlog = *cmp.Or(from.Backlog, &Backlog{})
+	}
 	if q.seen >= last {
 		q.catchUp()
 	}
@@ -71,7 +80,7 @@ func newQueue(ctx context.Context, o *Outbox, to Recipient, from Position, last 
 // take lets a notice supersede its alert's earlier ones, and queues it if it is owed. It waits for room.
 func (q *queue) take(n Stored) {
 	_, unsent := slices.BinarySearch(q.restored, n.Seq) // only this goroutine changes the list
-	owed := (unsent || n.Seq > q.from.Read) && q.to.Wants(n.Notice)
+	owed := (unsent || n.Seq > q.from.Read) && q.to.owes(n)
 	if owed {
 		select {
 		case q.room <- struct{}{}:
@@ -86,14 +95,14 @@ func (q *queue) take(n Stored) {
 	passed, _ := slices.BinarySearch(q.restored, n.Seq+1)
 	q.seen, q.restored, q.changed = n.Seq, q.restored[passed:], true
 	for _, earlier := range q.lanes[n.ID] {
-		if q.to.supersedes(n.Notice, earlier.Notice) {
+		if q.supersedes(n, earlier) {
 			q.supersede(earlier, n.Page)
 		}
 	}
 	if n.State != alerts.Open && n.Seq > q.from.Read {
 		delete(q.failing, n.ID)
 	}
-	if q.failing[n.ID] || len(q.recent) < maxUnsent {
+	if !q.to.IsRecord() && (q.failing[n.ID] || len(q.recent) < maxUnsent) {
 		q.remember(n)
 	}
 	if owed {
@@ -102,6 +111,13 @@ func (q *queue) take(n Stored) {
 	if n.Seq >= q.last {
 		q.catchUp()
 	}
+}
+
+func (q *queue) supersedes(later Stored, earlier *item) bool {
+	if earlier.Result != nil {
+		return outdates(later, earlier)
+	}
+	return q.to.supersedes(later.Notice, earlier.Notice)
 }
 
 // remember keeps an alert's last few notices, without their texts.
@@ -133,8 +149,11 @@ func (q *queue) saveRegularly() {
 	}
 }
 
-// showDelays records what is owed but has no outcome yet.
+// showDelays records what is owed but has no outcome yet. Results are too many for that, and show as a Backlog.
 func (q *queue) showDelays() {
+	if q.to.IsRecord() {
+		return
+	}
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for alert, lane := range q.lanes {
@@ -173,6 +192,9 @@ func (q *queue) position() Position {
 		}
 	}
 	slices.Sort(at.Unsent)
+	if q.to.IsRecord() {
+		return q.withBacklog(at)
+	}
 	return at
 }
 
@@ -189,7 +211,7 @@ func (q *queue) save(ctx context.Context) error {
 	q.outcomes, q.changed = nil, false
 	q.mu.Unlock()
 
-	q.count(len(at.Unsent))
+	q.count(at.owed())
 	err := q.outbox.storage.Record(ctx, outcomes)
 	if err == nil {
 		err = q.outbox.storage.Save(ctx, q.to.ID(), at)

@@ -18,18 +18,33 @@ type Replay struct {
 	Notice alerts.Notice `json:"notice"` // empty if it is no longer known
 	// Later are its alert's latest notices, in order.
 	Later []alerts.Notice `json:"later"`
+
+	// A result has these in place of Notice and Later. Result is filled in where it is stored,
+	// and Superseded says that a later version has been tried.
+	Result     Stored `json:"-"`
+	Superseded bool   `json:"superseded,omitzero"`
+}
+
+func (r Replay) stored() Stored {
+	if r.Result.ID != "" {
+		return r.Result
+	}
+	return Stored{Notice: r.Notice}
 }
 
 // Replay queues one more attempt unless the notice is superseded, and returns the state that it comes to,
 // once that is recorded, or Waiting if it takes long. A request that is repeated sends nothing more.
 // If the recipient has gone, the notice goes to those that the routes now choose.
 func (o *Outbox) Replay(ctx context.Context, r Replay) (State, error) {
-	if r.Notice.ID == "" {
+	if r.stored().ID == "" {
 		return Outdated, o.storage.Record(ctx, []Delivery{r.Failed.outdated("the notice is no longer on record")})
 	}
 	same := slices.IndexFunc(o.recipients, func(to Recipient) bool { return to.Name == r.Failed.Channel && to.Address == r.Failed.Address })
 	if same >= 0 {
 		return o.replayTo(ctx, r, o.recipients[same:same+1])
+	}
+	if r.Result.ID != "" {
+		return Outdated, o.storage.Record(ctx, []Delivery{r.Failed.outdated("the recipient is no longer in use")})
 	}
 	heirs := o.heirs(r.Notice, func(to Recipient) bool { return to.Name == r.Failed.Channel })
 	state, err := o.replayTo(ctx, r, heirs)
@@ -82,11 +97,13 @@ func (q *queue) replay(r Replay) (*item, error) {
 	if q.ctx.Err() != nil {
 		return nil, ErrNotReached
 	}
-	it := q.newItem(Stored{Notice: r.Notice})
-	it.outcome.Attempts, it.lastAttempt = r.Failed.Attempts, r.Failed.Attempts+1
+	it := q.newItem(r.stored())
+	it.outcome.Attempts, it.outcome.Place, it.lastAttempt = r.Failed.Attempts, r.Failed.Place, r.Failed.Attempts+1
 	// The queue may have seen a notice that the sender of the request had not.
-	for _, later := range slices.Concat(r.Later, q.recent[r.Notice.ID]) {
-		it.superseded = it.superseded || q.to.supersedes(later, r.Notice)
+	if it.Result != nil {
+		it.superseded = r.Superseded || q.hasLater(it)
+	} else {
+		it.superseded = slices.ContainsFunc(slices.Concat(r.Later, q.recent[it.ID]), func(later alerts.Notice) bool { return q.to.supersedes(later, r.Notice) })
 	}
 	q.replays[request] = it
 	q.enqueue(it)

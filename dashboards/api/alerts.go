@@ -32,6 +32,7 @@ func (s *server) alertRoutes() {
 	add(s, route{"raise-concern", "POST /stays/{stay}/concern", access.TendPatients, "Raise an alert on concern alone"}, s.raise)
 	add(s, route{"send-test-page", "POST /alerts/test", access.TendPatients, "Raise an alert that checks a paging route"}, s.testPage)
 	add(s, route{"list-deliveries", "GET /deliveries", right, "The outcomes of paging: an alert's, or for an administrator all"}, s.deliveries)
+	add(s, route{"get-record", "GET /record", access.Administer, "How each recipient of results stands"}, s.record)
 	add(s, route{"replay-deliveries", "POST /deliveries/replay", access.Administer, "Try failed deliveries again"}, s.redeliver)
 }
 
@@ -204,6 +205,15 @@ func (s *server) deliveries(ctx context.Context, in *deliveriesInput) (list deli
 	f := store.DeliveryFilter{Alert: in.Alert, Channel: in.Channel, State: in.State, Page: in.page()}
 	list.Deliveries, list.Next, err = s.gateway.Deliveries.List(ctx, f)
 	return list, err
+}
+
+type recordState struct {
+	Recipients []deliver.Backlog `json:"recipients"`
+}
+
+func (s *server) record(ctx context.Context, _ *none) (state recordState, err error) {
+	state.Recipients, err = s.gateway.Deliveries.Backlogs(ctx)
+	return state, err
 }
 
 type redeliverInput struct {

@@ -22,6 +22,7 @@ func (s *server) feedRoutes() {
 	addRaw(s, route{"post-events", "POST /events", access.SendEvents, "Send events, tables, HL7 v2 or FHIR"}, s.postEvents,
 		upload(maxEvents, ingest.ContentTypes()...),
 		answers[gateway.Receipt](s, jsonType, ingest.HL7.ContentType()))
+	s.fhirRoutes()
 	add(s, route{"list-rejections", "GET /rejections", access.Administer, "List input that was set aside"}, s.rejections)
 	add(s, route{"replay-rejections", "POST /rejections/replay", access.Administer, "Read rejected input again"}, s.replay)
 	add(s, route{"dismiss-rejections", "POST /rejections/dismiss", access.Administer, "Take rejected input off the lists"}, s.dismiss)
@@ -29,40 +30,61 @@ func (s *server) feedRoutes() {
 	add(s, route{"get-status", "GET /status", access.Administer, "How far behind each stage is"}, plain(s.gateway.Health.Status))
 }
 
+// Sending is what any sender may say of its input.
+type Sending struct {
+	Wait   string `query:"wait" enum:"false,true,stored" doc:"Answer once forecasts and alerts can be read (true), or are also in the store (stored)"`
+	Source string `query:"source" maxLength:"200" doc:"The sender, for its mapping and in rejections; the token's name by default"`
+	Type   string `header:"Content-Type"`
+}
+
 type eventsInput struct {
-	Wait    string `query:"wait" enum:"false,true,stored" doc:"Answer once forecasts and alerts can be read (true), or are also in the store (stored)"`
-	Source  string `query:"source" maxLength:"200" doc:"The sender, for its mapping and in rejections; the token's name by default"`
-	Type    string `header:"Content-Type"`
-	Accept  string `header:"Accept" doc:"The type of HL7 v2 asks for an ACK in place of JSON"`
+	Sending
+	Accept  string `header:"Accept" doc:"The type of HL7 v2 asks for an ACK in place of JSON, and FHIR's for a FHIR reply"`
 	RawBody []byte
 }
 
-func (s *server) postEvents(ctx context.Context, in *eventsInput) (*document, error) {
+// wants reports whether an Accept header names a format first.
+func wants(accept string, format ingest.Format) bool {
+	first, _, _ := strings.Cut(accept, ",")
+	wanted, _ := ingest.FormatOf(first)
+	return wanted == format
+}
+
+func (s *server) postEvents(ctx context.Context, in *eventsInput) (*feedReply, error) {
 	format, ok := ingest.FormatOf(in.Type)
 	if !ok {
 		return nil, gateway.Refuse(http.StatusUnsupportedMediaType, "cannot read %s: set Content-Type to one of %s",
 			in.Type, strings.Join(ingest.ContentTypes(), ", "))
 	}
-	receipt, err := s.gateway.Feeds.Receive(ctx, in.RawBody, cmp.Or(in.Source, access.From(ctx).Name), format)
-	if err == nil && in.Wait != "" && in.Wait != "false" {
-		err = s.gateway.Feeds.Wait(ctx, in.Wait == "stored")
+	if format == ingest.FHIR && wants(in.Accept, ingest.FHIR) {
+		return s.postFHIR(ctx, &fhirInput{in.Sending, in.RawBody})
 	}
+	receipt, err := s.receive(ctx, in.Sending, in.RawBody, format)
 	if err != nil {
 		return nil, err
 	}
-	if wanted, _ := ingest.FormatOf(in.Accept); wanted == ingest.HL7 {
-		return acknowledge(in.RawBody, receipt), nil
+	if wants(in.Accept, ingest.HL7) { // as the MLLP listener would answer
+		acks := hl7.Acks(in.RawBody, rejectionsOf(receipt), nil)
+		return &feedReply{Status: http.StatusOK, Type: ingest.HL7.ContentType(), Body: bytes.Join(acks, nil)}, nil
 	}
-	return asJSON(jsonType, receipt)
+	answer, err := asJSON(jsonType, receipt)
+	return &feedReply{Status: http.StatusOK, Type: answer.Type, Body: answer.Body}, err
 }
 
-// acknowledge answers an HL7 message as the MLLP listener would.
-func acknowledge(message []byte, receipt gateway.Receipt) *document {
+func (s *server) receive(ctx context.Context, in Sending, input []byte, format ingest.Format) (gateway.Receipt, error) {
+	receipt, err := s.gateway.Feeds.Receive(ctx, input, cmp.Or(in.Source, access.From(ctx).Name), format)
+	if err == nil && in.Wait != "" && in.Wait != "false" {
+		err = s.gateway.Feeds.Wait(ctx, in.Wait == "stored")
+	}
+	return receipt, err
+}
+
+func rejectionsOf(receipt gateway.Receipt) []clinical.Rejection {
 	rejections := make([]clinical.Rejection, len(receipt.Rejected))
 	for i, r := range receipt.Rejected {
 		rejections[i] = clinical.Rejection{Line: r.Line, Reason: r.Reason, Cause: r.Cause, Code: r.Code}
 	}
-	return &document{Type: ingest.HL7.ContentType(), Body: bytes.Join(hl7.Acks(message, rejections, nil), nil)}
+	return rejections
 }
 
 type rejectionsInput struct {

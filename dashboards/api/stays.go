@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/fhir"
 	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/monitor/filing"
 )
 
 func (s *server) stayRoutes() {
@@ -93,18 +94,7 @@ func (s *server) riskAssessment(ctx context.Context, in *stayInput) (*document, 
 	if err != nil {
 		return nil, err
 	}
-	var outcomes []fhir.OutcomeChance
-	for _, o := range f.Outcomes {
-		outcomes = append(outcomes,
-			fhir.OutcomeChance{Code: forecast.OutcomeColumn(o.Name, 12), Name: o.Name, Hours: 12, Chance: o.Within12h},
-			fhir.OutcomeChance{Code: forecast.OutcomeColumn(o.Name, 24), Name: o.Name, Hours: 24, Chance: o.Within24h})
-	}
-	return asJSON(ingest.FHIR.ContentType(), fhir.Assessment{
-		Outcomes: outcomes,
-		Patient:  f.Patient, Stay: f.Stay, Model: f.Model, AsOf: f.AsOf,
-		Death: f.Death, Deteriorate24h: f.Deteriorate24h, Deteriorate7d: f.Deteriorate7d, ICU: f.ICU, Severity: f.Severity,
-		Unchecked: s.gateway.Hospital.Unchecked(),
-	}.Resource())
+	return asJSON(ingest.FHIR.ContentType(), fhir.Assess(filing.Assess(&f), f.Patient, f.Stay, f.AsOf, s.gateway.Hospital.Unchecked()))
 }
 
 type chart struct {

@@ -31,6 +31,7 @@ type outbox interface {
 	Channels(alerts.Notice) (names []string, recipients int)
 	// Failing names the channels on which an alert's latest page has not got through.
 	Failing(alert string) []string
+	Backlogs(context.Context) ([]deliver.Backlog, error)
 }
 
 // HasChannels reports whether the service has any way to page.
@@ -47,6 +48,14 @@ type Reach struct {
 func (h *Hospital) Reach(a alerts.Alert) Reach {
 	channels, recipients := h.outbox.Channels(alerts.Notice{Alert: a, Page: true})
 	return Reach{append([]string{}, channels...), recipients, h.outbox.Failing(a.ID)}
+}
+
+// Backlogs says how each recipient of results stands.
+func (d *Deliveries) Backlogs(ctx context.Context) ([]deliver.Backlog, error) {
+	if err := d.audit.Need(ctx, access.Administer); err != nil {
+		return nil, err
+	}
+	return d.outbox.Backlogs(ctx)
 }
 
 // Undelivered returns for an administrator the deliveries that are owed or have failed, newest first within each state.
@@ -104,6 +113,9 @@ func (d *Deliveries) Redeliver(ctx context.Context, alert, channel string) (Rede
 
 // redeliver gives the outbox a failed delivery, with its notice and what has become of its alert.
 func (d *Deliveries) redeliver(ctx context.Context, failed deliver.Delivery) (deliver.State, error) {
+	if failed.Result != "" {
+		return d.refile(ctx, failed)
+	}
 	const latest = 50
 	request := deliver.Replay{Failed: failed}
 	history, err := d.store.History(ctx, failed.Alert)
@@ -121,4 +133,14 @@ func (d *Deliveries) redeliver(ctx context.Context, failed deliver.Delivery) (de
 		}
 	}
 	return d.outbox.Replay(ctx, request)
+}
+
+// refile gives the outbox a result that failed, and tells it whether a later version has been tried since.
+func (d *Deliveries) refile(ctx context.Context, failed deliver.Delivery) (deliver.State, error) {
+	versions, _, err := d.store.Deliveries(ctx, store.DeliveryFilter{Alert: failed.Alert, Channel: failed.Channel, Page: store.Page{Limit: store.MaxLimit}})
+	if err != nil {
+		return "", err
+	}
+	superseded := slices.ContainsFunc(versions, func(other deliver.Delivery) bool { return other.Place > failed.Place })
+	return d.outbox.Replay(ctx, deliver.Replay{Failed: failed, Superseded: superseded})
 }

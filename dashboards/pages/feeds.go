@@ -26,6 +26,7 @@ type feedsPage struct {
 	Filter      store.RejectionFilter
 	Rejections  []clinical.Rejection
 	Older       string // the address of the next page, if any
+	Backlogs    []deliver.Backlog
 	Undelivered []deliver.Delivery
 	Redeliver   bool   // some of them have been given up
 	Problem     string // why some lists are missing
@@ -62,6 +63,9 @@ func (s *Site) feeds(r *http.Request) (view, error) {
 		return view{}, err
 	}
 	p.Senders = slices.DeleteFunc(unresolved, func(a alerts.Alert) bool { return a.Rule != alerts.WrongClock && a.Rule != alerts.UnreadableInput })
+	if p.Backlogs, err = s.gateway.Deliveries.Backlogs(ctx); err != nil {
+		return view{}, err
+	}
 	if p.Problem == "" {
 		if err := s.listFailures(r, &p); err != nil {
 			p.Problem = err.Error()

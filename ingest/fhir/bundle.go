@@ -76,7 +76,7 @@ func (r *reader) eachEntry(bundle *resource, data []byte, take func(resource []b
 		if e.Resource != (span{}) {
 			take(list[e.Resource.from:e.Resource.to], e.FullURL)
 		} else if e.Request.Method == http.MethodDelete {
-			r.Unsupported("", "DELETE", "a DELETE does not name its patient: send the resource with the status entered-in-error")
+			r.Unsupported("", "DELETE", noDelete)
 		}
 	}
 	return nil

@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/ingest/feed"
 )
 
@@ -23,7 +25,7 @@ func (res *resource) hasSecurity(code string) bool {
 
 func (r *reader) readObservation(res *resource) error {
 	withdrawn, revised := res.isWithdrawn(), res.Status == "amended" || res.Status == "corrected"
-	if !withdrawn && !revised && !res.isNews() && !slices.ContainsFunc(res.Component, result.isNews) {
+	if !withdrawn && !revised && !res.isNews() && !slices.ContainsFunc(res.Component, measured.isNews) {
 		r.Pass("no value")
 		return nil
 	}
@@ -49,9 +51,16 @@ func (r *reader) readObservation(res *resource) error {
 	case res.Status == "preliminary":
 		e.Issued = feed.Preliminary.At(e.Issued)
 	}
+	if own := res.ownID(); own != "" {
+		issued := cmp.Or(reported, e.Issued)
+		e.ID, e.Issued, e.Relayed = result.EchoID(own, ""), time.Time{}, false
+		if withdrawn || revised {
+			e.Issued = issued
+		}
+	}
 	o := observation{reader: r, res: res, revised: revised, timeErr: timeErr, names: map[string]int{}}
 	if res.isNews() || len(res.Component) == 0 {
-		o.readResult(e, &res.result, false)
+		o.readResult(e, &res.measured, false)
 	}
 	for i := range res.Component {
 		o.readResult(e, &res.Component[i], true)
@@ -76,15 +85,15 @@ type observation struct {
 	names    map[string]int // how many components have had each name
 }
 
-func (v result) hasValue() bool {
+func (v measured) hasValue() bool {
 	return v.Absent == nil && cmp.Or(v.text(), v.Concept.code(), v.Range.Low.text(), v.Range.High.text()) != ""
 }
 
 // isNews reports whether a result has a value, or says that the attempt to get one failed.
-func (v result) isNews() bool { return v.hasValue() || v.failure() != "" }
+func (v measured) isNews() bool { return v.hasValue() || v.failure() != "" }
 
 // failure returns why a result that was measured has no value, or "".
-func (v result) failure() string {
+func (v measured) failure() string {
 	if v.Absent != nil {
 		switch reason := v.Absent.code(); reason {
 		case "error", "not-a-number", "negative-infinity", "positive-infinity":
@@ -102,7 +111,7 @@ func (v result) failure() string {
 	return ""
 }
 
-func (v result) flags() (codes []string) {
+func (v measured) flags() (codes []string) {
 	for _, c := range v.Interpretation {
 		more, _ := c.names()
 		codes = append(codes, more...)
@@ -110,7 +119,7 @@ func (v result) flags() (codes []string) {
 	return codes
 }
 
-func (v result) text() string {
+func (v measured) text() string {
 	if ratio := v.Ratio; ratio.Numerator.text() != "" {
 		return ratio.Numerator.text() + "/" + ratio.Denominator.text()
 	}
@@ -122,7 +131,7 @@ func (v result) text() string {
 }
 
 // describe gathers what an Observation says about the thing that one of its results measures.
-func (o *observation) describe(v *result) feed.Result {
+func (o *observation) describe(v *measured) feed.Result {
 	described := feed.Result{Order: o.report, Detail: v.Code.Text + " " + v.Quantity.Unit}
 	for _, c := range v.Code.Coding {
 		coding := feed.Unstated(c.Code, c.Display)
@@ -141,7 +150,7 @@ func (o *observation) describe(v *result) feed.Result {
 	} else if v.Code.Text != "" {
 		described.Codings = append(described.Codings, feed.Coding{System: feed.Local, Label: v.Code.Text})
 	}
-	if v != &o.res.result {
+	if v != &o.res.measured {
 		_, labels := o.res.Code.names()
 		described.Order = cmp.Or(strings.Join(labels, " "), o.report)
 	}
@@ -175,7 +184,7 @@ func (res *resource) hasOtherFocus() bool {
 }
 
 // readResult emits one value. A revision that no longer has the value withdraws it.
-func (o *observation) readResult(e clinical.Event, v *result, isComponent bool) {
+func (o *observation) readResult(e clinical.Event, v *measured, isComponent bool) {
 	if !e.Retracted && !v.isNews() {
 		e.Retracted = o.revised && e.ID != ""
 		if !e.Retracted {
@@ -219,7 +228,7 @@ func (o *observation) readResult(e clinical.Event, v *result, isComponent bool) 
 	o.emitResult(e, v, &entry, flags)
 }
 
-func (o *observation) emitResult(e clinical.Event, v *result, entry *feed.Code, flags []string) {
+func (o *observation) emitResult(e clinical.Event, v *measured, entry *feed.Code, flags []string) {
 	text, amount := v.text(), v.Quantity
 	if text == "" {
 		codes, labels := v.Concept.names()

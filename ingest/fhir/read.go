@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/ingest/feed"
 )
 
@@ -126,6 +127,10 @@ func (r *reader) read(res *resource, data []byte, depth int) {
 		if patient, _ := r.patient(res); r.SetAsideTest(patient, "the label HTEST") {
 			return
 		}
+	}
+	if own := res.ownID(); own != "" && result.KindOf(own) != result.Observations {
+		r.Pass("our own result")
+		return
 	}
 	var err error
 	switch res.Type {

@@ -1,5 +1,5 @@
 // Package fhir reads FHIR R4 resources in JSON, alone, in Bundles or one a line,
-// and writes forecasts as RiskAssessment.
+// and writes replies to their senders and our own results.
 package fhir
 
 import (
@@ -51,8 +51,8 @@ type resource struct {
 	} `json:"hospitalization"`
 
 	// Observation
-	result
-	Component         []result        `json:"component"`
+	measured
+	Component         []measured      `json:"component"`
 	EffectiveDateTime string          `json:"effectiveDateTime"`
 	EffectiveInstant  string          `json:"effectiveInstant"`
 	EffectivePeriod   period          `json:"effectivePeriod"`
@@ -103,8 +103,8 @@ type stop struct {
 	Period       period    `json:"period"`
 }
 
-// result is an Observation's code and value, or a component's.
-type result struct {
+// measured is an Observation's code and value, or a component's.
+type measured struct {
 	Code     concept        `json:"code"`
 	Quantity quantity       `json:"valueQuantity"`
 	Concept  concept        `json:"valueCodeableConcept"`

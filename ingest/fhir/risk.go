@@ -1,6 +1,7 @@
 package fhir
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -8,45 +9,32 @@ import (
 	"regexp"
 	"sync"
 	"time"
+
+	"github.com/wardcast/wardcast/clinical/result"
 )
-
-// Assessment is a forecast for one stay. Its chances are from 0 to 1.
-type Assessment struct {
-	Patient, Stay, Model string
-	AsOf                 time.Time
-
-	Death, Deteriorate24h, Deteriorate7d float64
-	ICU                                  *float64 // nil if the model cannot know
-	Severity                             int      // from 1 to 4
-	Outcomes                             []OutcomeChance
-	Unchecked                            bool // on this hospital's patients
-}
-
-// OutcomeChance is the chance of a named outcome within so many hours. Code is the forecast's name.
-type OutcomeChance struct {
-	Code, Name string
-	Hours      int
-	Chance     float64
-}
 
 // RiskAssessment is the FHIR R4 resource, for any JSON encoder.
 type RiskAssessment struct {
 	Type       string       `json:"resourceType"`
 	ID         string       `json:"id"`
+	Identifier []identifier `json:"identifier,omitempty"`
 	Status     string       `json:"status"`
 	Method     concept      `json:"method"`
-	Subject    target       `json:"subject"`
-	Encounter  target       `json:"encounter"`
+	Subject    Target       `json:"subject"`
+	Encounter  Target       `json:"encounter,omitzero"`
 	Occurrence string       `json:"occurrenceDateTime"`
-	Prediction []prediction `json:"prediction"`
+	Prediction []prediction `json:"prediction,omitempty"`
 }
 
-type target struct {
+// A Target is a reference to a Patient or an Encounter.
+type Target struct {
 	Reference  string `json:"reference,omitempty"`
 	Type       string `json:"type"`
 	Identifier struct {
-		Value string `json:"value"`
-	} `json:"identifier"`
+		System   string    `json:"system,omitempty"`
+		Value    string    `json:"value"`
+		Assigner reference `json:"assigner,omitzero"`
+	} `json:"identifier,omitzero"`
 }
 
 type prediction struct {
@@ -57,49 +45,39 @@ type prediction struct {
 	When        *period  `json:"whenPeriod,omitempty"`
 }
 
-// Resource returns the forecast as a RiskAssessment. Each prediction's outcome
-// has the forecast's name, such as p_death, as its code.
-func (a Assessment) Resource() RiskAssessment {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", a.Stay, a.Model, a.AsOf.UnixMicro()))
-	week := a.predict("p_deteriorate_7d", "Death, or a move to intensive care, within 7 days", a.Deteriorate7d, 7*24*time.Hour)
-	grade := [...]string{"negligible", "low", "moderate", "high"}[min(max(a.Severity, 1), 4)-1]
-	week.Qualitative = &concept{Coding: []coding{{System: "http://terminology.hl7.org/CodeSystem/risk-probability", Code: grade}}}
-	predictions := []prediction{
-		a.predict("p_death", "Death before this stay ends", a.Death, 0),
-		a.predict("p_deteriorate_24h", "Death, or a move to intensive care, within 24 hours", a.Deteriorate24h, 24*time.Hour),
-		week,
+// Assess returns a stay's forecast as a RiskAssessment, under the service's own ids.
+// Unchecked says that its model is not yet checked on this hospital's patients.
+func Assess(a result.Assessment, patient, stay string, asOf time.Time, unchecked bool) RiskAssessment {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", stay, a.Model, asOf.UnixMicro()))
+	risk := assess(a, asOf, "")
+	risk.ID, risk.Status, risk.Subject, risk.Encounter = hex.EncodeToString(sum[:16]), "final", refer("Patient", patient), refer("Encounter", stay)
+	if unchecked {
+		risk.Status, risk.Method.Text = "preliminary", risk.Method.Text+", not yet checked on this hospital's patients"
 	}
-	if a.ICU != nil {
-		predictions = append(predictions, a.predict("p_icu", "A move to intensive care before this stay ends", *a.ICU, 0))
-	}
-	for _, o := range a.Outcomes {
-		text := fmt.Sprintf("%s within %d hours", o.Name, o.Hours)
-		predictions = append(predictions, a.predict(o.Code, text, o.Chance, time.Duration(o.Hours)*time.Hour))
-	}
-	status, method := "final", "wardcast model "+a.Model
-	if a.Unchecked {
-		status, method = "preliminary", method+", not yet checked on this hospital's patients"
-	}
-	return RiskAssessment{
-		Type: "RiskAssessment", ID: hex.EncodeToString(sum[:16]), Status: status,
-		Method:  concept{Text: method},
-		Subject: refer("Patient", a.Patient), Encounter: refer("Encounter", a.Stay),
-		Occurrence: a.AsOf.Format(time.RFC3339), Prediction: predictions,
-	}
+	return risk
 }
 
-func (a Assessment) predict(name, text string, chance float64, within time.Duration) prediction {
-	p := prediction{Outcome: concept{[]coding{{System: "urn:wardcast:forecast", Code: name}}, text}, Probability: math.Round(chance*1e8) / 1e6}
-	if within > 0 {
-		p.When = &period{a.AsOf.Format(time.RFC3339), a.AsOf.Add(within).Format(time.RFC3339)}
+// assess fills in the forecast itself. Each prediction's outcome has the forecast's name, such as p_death, as its code.
+func assess(a result.Assessment, asOf time.Time, method string) RiskAssessment {
+	risk := RiskAssessment{Type: "RiskAssessment", Method: concept{Text: cmp.Or(method, "wardcast model "+a.Model)}, Occurrence: asOf.Format(time.RFC3339)}
+	for _, c := range a.Chances {
+		p := prediction{Outcome: concept{[]coding{{System: "urn:wardcast:forecast", Code: c.Code}}, c.Label}, Probability: math.Round(c.Chance*1e8) / 1e6}
+		if c.Within > 0 {
+			p.When = &period{risk.Occurrence, asOf.Add(c.Within).Format(time.RFC3339)}
+		}
+		if c.Code == result.Graded {
+			grade := [...]string{"negligible", "low", "moderate", "high"}[min(max(a.Severity, 1), 4)-1]
+			p.Qualitative = &concept{Coding: []coding{{System: terminology + "risk-probability", Code: grade}}}
+		}
+		risk.Prediction = append(risk.Prediction, p)
 	}
-	return p
+	return risk
 }
 
 var validID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9.-]{1,64}$`) })
 
 // refer names a resource by identifier, and also by id if ours can be one.
-func refer(kind, id string) (t target) {
+func refer(kind, id string) (t Target) {
 	t.Type, t.Identifier.Value = kind, id
 	if validID().MatchString(id) {
 		t.Reference = kind + "/" + id

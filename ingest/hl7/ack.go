@@ -150,3 +150,27 @@ func Sender(received []byte) string {
 func isAsked(condition string, success bool) bool {
 	return condition == "AL" || condition == "SU" && success || condition == "ER" && !success
 }
+
+// An Ack is what a recipient said of a message.
+type Ack struct {
+	Code      string // MSA-1, such as AA
+	ControlID string // MSA-2
+	Condition string // a code of HL7's table 0357, if it gave one
+}
+
+// ReadAck reads a reply. It leaves out the texts, which may name the patient.
+func ReadAck(reply []byte) (Ack, error) {
+	m, err := parse(string(reply), 1)
+	if err != nil {
+		return Ack{}, err
+	}
+	msa, problem := next(m.segments, "MSA", ""), next(m.segments, "ERR", "")
+	ack := Ack{Code: strings.ToUpper(msa.field(1).text()), ControlID: msa.field(2).text()}
+	if code := cmp.Or(problem.field(3).text(), problem.field(1).part(4), msa.field(6).text()); len(code) == 3 && strings.Trim(code, "0123456789") == "" {
+		ack.Condition = code
+	}
+	return ack, nil
+}
+
+// Accepts reports whether the recipient has taken the message.
+func (a Ack) Accepts() bool { return a.Code == "AA" || a.Code == "CA" }

@@ -1,5 +1,5 @@
 // Package hl7 reads HL7 v2 messages, versions 2.3 to 2.8, and writes their
-// acknowledgements. Fields are parsed only when they are used, so a fault in any
+// acknowledgements and our own results. Fields are parsed only when they are used, so a fault in any
 // other costs nothing.
 package hl7
 

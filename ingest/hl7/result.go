@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/ingest/feed"
 )
 
@@ -58,6 +59,12 @@ func (r *reader) readCancellation(following []segment) {
 	if panel != "" {
 		id += "/" + panel
 	}
+	if own := r.ownOrder(); own != "" {
+		if result.KindOf(own) != result.Observations {
+			return
+		}
+		id = result.EchoID(own, "")
+	}
 	if sent := r.issued(""); order != "" && r.patient != "" {
 		r.Emit(&clinical.Event{Time: sent, Patient: r.patient, ID: id, Issued: feed.Withdrawn.At(sent), Retracted: true})
 	}
@@ -97,6 +104,11 @@ func (r *reader) readResult(obx segment) {
 	}
 	name := cmp.Or(code.text(), code.part(2))
 	r.numberRepeat(obx, name)
+	own := r.ownID(obx)
+	if isDerived(obx, own) {
+		r.Pass("our own result")
+		return
+	}
 
 	rank, statusErr := rankOf(status)
 	empty := strings.Trim(value.raw, ` "^`) == ""
@@ -140,6 +152,9 @@ func (r *reader) readResult(obx segment) {
 	if timeErr == nil {
 		r.version(&e, rank)
 		e.ID = r.resultID(&e, entry.Name, name, rank)
+		if own != "" {
+			r.markEcho(&e, own, entry.Name, rank)
+		}
 	} else {
 		e.Time = r.reported() // so that the mark of an old result is history too
 	}
@@ -216,7 +231,7 @@ func (r *reader) describe(obx segment) feed.Result {
 	if specimen.raw == "" {
 		specimen = r.obr.field(15)
 	}
-	result := feed.Result{
+	described := feed.Result{
 		Specimen: []string{specimen.text(), specimen.part(2), specimen.subpart(1, 2)},
 		Order:    r.obr.field(4).part(2),
 		Detail:   obx.field(6).text() + " " + obx.field(20).part(2),
@@ -232,10 +247,10 @@ func (r *reader) describe(obx segment) feed.Result {
 			c.System = feed.MDC
 		}
 		if c.Code+c.Label != "" {
-			result.Codings = append(result.Codings, c)
+			described.Codings = append(described.Codings, c)
 		}
 	}
-	return result
+	return described
 }
 
 // other deals with a result that nothing explains. It is ok if the mapping keeps such results.

@@ -32,14 +32,15 @@ type Config struct {
 	// HeartbeatURL is fetched regularly, for as long as an event would page.
 	HeartbeatURL string `yaml:"heartbeat_url"`
 
-	Feeds     ingest.Config     `yaml:"feeds"`
-	MLLP      mllp.Config       `yaml:"mllp"`
-	Delivery  deliver.Config    `yaml:",inline"`
-	Capacity  planning.Capacity `yaml:"capacity"`
-	Access    access.Config     `yaml:"access"`
-	NATS      NATS              `yaml:"nats"`
-	Retention Retention         `yaml:"retention"`
-	Learning  Learning          `yaml:"learning"`
+	Feeds     ingest.Config             `yaml:"feeds"`
+	MLLP      mllp.Config               `yaml:"mllp"`
+	Delivery  deliver.Config            `yaml:",inline"`
+	Record    map[string]deliver.Record `yaml:"record"`
+	Capacity  planning.Capacity         `yaml:"capacity"`
+	Access    access.Config             `yaml:"access"`
+	NATS      NATS                      `yaml:"nats"`
+	Retention Retention                 `yaml:"retention"`
+	Learning  Learning                  `yaml:"learning"`
 	// Trial makes the whole service a silent trial.
 	Trial bool `yaml:"trial"`
 }
@@ -87,7 +88,7 @@ func Check(path string) (*Config, error) { return load(path, true) }
 // LoadOffline is [Load] for commands that serve nothing and page nobody. It
 // passes over the sections that hold secrets, so that those need not be set.
 func LoadOffline(path string) (*Config, error) {
-	return load(path, false, "channels", "routes", "heartbeat_url", "access", "mllp")
+	return load(path, false, "channels", "routes", "heartbeat_url", "access", "mllp", "record")
 }
 
 func load(path string, strict bool, skip ...string) (*Config, error) {

@@ -21,6 +21,8 @@ import (
 	"github.com/wardcast/wardcast/ingest/mllp"
 )
 
+var plainName = regexp.MustCompile(`^[-\w]{1,40}$`)
+
 // resolve completes the file's Config, and reports what is wrong with it.
 func (d *document) resolve(f *file) {
 	if f.Version != version {
@@ -44,13 +46,10 @@ func (d *document) resolve(f *file) {
 	}
 	d.resolveIntervals(f)
 	d.checkDelivery(f.Delivery, f.PublicURL)
+	d.resolveRecord(&f.Config)
 	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
-	for _, path := range []*string{&f.NATS.Credentials, &f.NATS.CA, &f.NATS.Certificate, &f.NATS.Key} {
-		if *path != "" {
-			*path = d.beside(*path)
-		}
-	}
+	d.placeBeside(&f.NATS.Credentials, &f.NATS.CA, &f.NATS.Certificate, &f.NATS.Key)
 	d.resolveMLLP(&f.MLLP)
 	for name, span := range map[string]clinical.Span{"log": f.Retention.Log, "history": f.Retention.History} {
 		if span != 0 && span.Duration() < clinical.Day {
@@ -113,13 +112,12 @@ func (d *document) resolveIntervals(f *file) {
 }
 
 func (d *document) checkDelivery(c deliver.Config, publicURL string) {
-	plain := regexp.MustCompile(`^[-\w]{1,40}$`)
 	for name, target := range c.Channels {
 		d.check(target.Check(), "channels", name)
 		if target.Ntfy != nil && target.Ntfy.ButtonSecret != "" && publicURL == "" {
 			d.report("a button needs public_url, an address that phones can reach", "channels", name, "ntfy", "button_secret")
 		}
-		if !plain.MatchString(name) {
+		if !plainName.MatchString(name) {
 			d.report("a channel's name has up to 40 letters, digits, hyphens and underscores", "channels", name)
 		}
 		if len(c.Routes) > 0 && !slices.ContainsFunc(c.Routes, func(r deliver.Route) bool { return slices.Contains(r.Channels, name) }) {
@@ -175,11 +173,7 @@ func (d *document) resolveAccess(c *access.Config) {
 }
 
 func (d *document) resolveMLLP(c *mllp.Config) {
-	for _, path := range []*string{&c.Cert, &c.Key, &c.ClientCA} {
-		if *path != "" {
-			*path = d.beside(*path)
-		}
-	}
+	d.placeBeside(&c.Cert, &c.Key, &c.ClientCA)
 	_, err := c.TLS()
 	d.check(err, "mllp")
 	_, err = c.Allowed()
@@ -192,4 +186,13 @@ func (d *document) beside(path string) string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(d.path), path)
+}
+
+// placeBeside applies beside to those of some paths that are set.
+func (d *document) placeBeside(paths ...*string) {
+	for _, path := range paths {
+		if *path != "" {
+			*path = d.beside(*path)
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/planning"
 	"github.com/wardcast/wardcast/store"
@@ -34,6 +35,7 @@ type Watchdog struct {
 	Occupancy func(context.Context, planning.Query) (*planning.Result, error)
 	Capacity  func() planning.Capacity
 	Senders   *Senders // may be nil
+	Backlogs  func(context.Context) ([]deliver.Backlog, error)
 	// Unaided is Occupancy as it would be with no model.
 	Unaided func(context.Context, planning.Query) (*planning.Result, error)
 	// Report raises or ends an alert, and Note sends rows to the store.
@@ -67,6 +69,7 @@ func (w *Watchdog) Run(ctx context.Context) error {
 	all.Go(func() { Every(ctx, 5*time.Second, "beds", w.watchBeds) })
 	all.Go(func() { Every(ctx, 5*time.Second, "model", w.watchModel) })
 	all.Go(func() { Every(ctx, 5*time.Second, "loading", w.watchLoading) })
+	all.Go(func() { Every(ctx, 5*time.Second, "record", w.watchRecord) })
 	all.Go(func() { Every(ctx, 6*time.Hour, "history", w.expireHistory) })
 	if w.Senders != nil {
 		all.Go(func() {

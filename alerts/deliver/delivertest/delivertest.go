@@ -1,4 +1,4 @@
-// Package delivertest runs local mail and web servers, whose recipients a test can break and mend.
+// Package delivertest runs local mail, web, MLLP and FHIR servers, whose recipients a test can break and mend.
 package delivertest
 
 import (
@@ -103,6 +103,13 @@ type Mail struct {
 
 // NewMail serves until the test ends. With TLS, that is implicit, and any login by PLAIN is accepted.
 func NewMail(tb testing.TB, secure *tls.Config) *Mail {
+	mail := &Mail{boxes: newBoxes[string]()}
+	mail.Address = listen(tb, secure, func(conn net.Conn) { mail.converse(textproto.NewConn(conn)) })
+	return mail
+}
+
+// listen serves each connection until the test ends, and returns the address.
+func listen(tb testing.TB, secure *tls.Config, serve func(net.Conn)) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		tb.Fatal(err)
@@ -111,13 +118,12 @@ func NewMail(tb testing.TB, secure *tls.Config) *Mail {
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	mail := &Mail{newBoxes[string](), listener.Addr().String()}
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go mail.converse(textproto.NewConn(conn))
+			go serve(conn)
 		}
 	}()
-	return mail
+	return listener.Addr().String()
 }
 
 func (m *Mail) converse(c *textproto.Conn) {
