@@ -93,9 +93,9 @@ func (h *History) learnDrugs() map[string]*drugUse {
 			}
 		}
 	}
-	for level := range levels() {
+	for level, name := range levels() {
 		if h.model != nil {
-			for drug, chance := range h.newcomer(levels()[level], h.meanAge).Forecast(h.now).Drugs {
+			for drug, chance := range h.newcomer(name, h.meanAge).Forecast(h.now).Drugs {
 				tallyOf(drug).chance[level] = chance
 			}
 		}
@@ -118,7 +118,7 @@ func (h *History) eachWindow(stay *clinical.Chart, visit func(window, level int,
 	for day := 0; day < firstWeek && !admitted.Before(h.start) && !middle(day).After(h.now); day++ {
 		visit(day, level(admitted), time.Time{}, middle(day))
 	}
-	for day := 0; !middle(day + 7).After(h.now) && stay.OpenAt(middle(day)); day++ {
+	for day := 0; !middle(day+7).After(h.now) && stay.OpenAt(middle(day)); day++ {
 		if !middle(day).Before(h.start) {
 			visit(weekFrom(day), level(middle(day)), middle(day), middle(day+7))
 		}

@@ -32,7 +32,10 @@ func TestADrugIsCountedWhereItWillBeGiven(t *testing.T) {
 var courses = queue{days: 84, peak: 8, course: func(r *rand.Rand, day float64) []clinical.Event {
 	end := day + 8*r.ExpFloat64()
 	events := []clinical.Event{move(clinical.Admit, day, "east"), leave(end, clinical.Alive)}
-	for treated := r.IntN(3) == 0; treated && day < end; day++ {
+	if r.IntN(3) > 0 {
+		return events
+	}
+	for ; day < end; day++ {
 		events = append(events, clinical.Event{Time: after(day), Kind: clinical.Drug, Code: "insulin"})
 	}
 	return events

@@ -23,6 +23,7 @@ type modelPage struct {
 	Standing        standing
 	Network         network
 	Verdict         oversight.Verdict
+	Judged          bool // whether Verdict is known, which does not depend on the store
 	Scorecard       oversight.Scorecard
 	Problem         string // why there is no live evidence
 }
@@ -52,7 +53,8 @@ func (s *Site) model(r *http.Request) (view, error) {
 	if p.Model != nil {
 		p.Width, p.Network = clinical.Span(p.Slice), s.drawNetwork(p.Model.Network())
 		p.Verdict, err = s.gateway.Models.Drift(r.Context())
-		if err == nil {
+		p.Judged = err == nil
+		if p.Judged {
 			p.Scorecard, err = s.gateway.Models.Scorecard(r.Context())
 		}
 		p.Scores = scoreRows(p.Card, p.Scorecard)

@@ -43,7 +43,7 @@ func TestPlannerModelAndTriageOnClickHouseAndWithoutIt(t *testing.T) {
 	h.admit("west", "3", "Cy", well)
 	planner, model = check("2")
 	planner.has(unread)
-	model.has(unreached)
+	model.has(unreached, `id="alert-rate"`)
 
 	clickhouse.Start()
 	h.admit("north", "4", "Di", well)
