@@ -149,7 +149,7 @@ func (r *Record) lend(source, to *Chart, kind Kind, within period, by support) {
 		return
 	}
 	for code, series := range source.seriesOf(kind).all {
-		for _, p := range series.points[series.Search(time.UnixMicro(within.from-1)):series.Search(time.UnixMicro(within.to))] {
+		for _, p := range series.within(within) {
 			if !p.isOwn() {
 				continue
 			}

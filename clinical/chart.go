@@ -159,14 +159,18 @@ func (c *Chart) Last() time.Time {
 
 // With returns a copy of the chart with further observations and drugs, as for a what-if.
 func (c *Chart) With(events ...Event) *Chart {
-	copied := &Chart{Stay: c.Stay, Patient: c.Patient, itinerary: c.itinerary}
-	for e := range c.events {
-		copied.amend(&e, plainEvent)
+	copied := *c
+	for _, kind := range readingKinds {
+		list := copied.seriesOf(kind)
+		*list = slices.Clone(*list)
+		for i, series := range *list {
+			(*list)[i].points, (*list)[i].styles = slices.Clone(series.points), slices.Clip(series.styles)
+		}
 	}
 	for _, e := range events {
 		copied.amend(&e, plainEvent)
 	}
-	return copied
+	return &copied
 }
 
 // amend changes the support for a reading; see Series.amend.
@@ -229,15 +233,23 @@ var readingKinds = [...]Kind{Observation, Drug, OutcomeEvent, Unusable, Limit}
 func (k Kind) counted() bool { return k != Unusable && k != Limit }
 
 // events yields every reading as an event, with its support.
-func (c *Chart) events(yield func(Event, support) bool) {
-	e := Event{Patient: c.Patient, Stay: c.Stay}
-	for _, e.Kind = range readingKinds {
-		for code, series := range c.seriesOf(e.Kind).all {
-			for j, p := range series.points {
-				r := series.At(j)
-				e.Code, e.Time, e.Value, e.Unit = code, r.Time, r.Value, r.Unit
-				if !yield(e, p.support) {
-					return
+func (c *Chart) events(yield func(Event, support) bool) { c.eventsWith(^support(0))(yield) }
+
+// eventsWith is events, for the readings whose support has any of some bits.
+func (c *Chart) eventsWith(bits support) iter.Seq2[Event, support] {
+	return func(yield func(Event, support) bool) {
+		e := Event{Patient: c.Patient, Stay: c.Stay}
+		for _, e.Kind = range readingKinds {
+			for code, series := range c.seriesOf(e.Kind).all {
+				for _, p := range series.points {
+					if p.support&bits == 0 {
+						continue
+					}
+					r := series.reading(p)
+					e.Code, e.Time, e.Value, e.Unit = code, r.Time, r.Value, r.Unit
+					if !yield(e, p.support) {
+						return
+					}
 				}
 			}
 		}

@@ -22,9 +22,13 @@ type fact struct {
 type factKey struct{ patient, id string }
 
 // compareFacts orders facts as a Series does, which is the quickest order to apply them in.
-func compareFacts(f, g *fact) int {
-	a, b := &f.current, &g.current
-	return cmp.Or(a.Time.Compare(b.Time), a.Value.compare(b.Value), cmp.Compare(a.Patient, b.Patient), cmp.Compare(a.ID, b.ID))
+func compareFacts(f, g *fact) int { return compareReadings(&f.current, &g.current) }
+
+func compareReadings(a, b *Event) int {
+	if order := a.Time.Compare(b.Time); order != 0 {
+		return order
+	}
+	return cmp.Or(a.Value.compare(b.Value), cmp.Compare(a.Patient, b.Patient), cmp.Compare(a.ID, b.ID))
 }
 
 // revise considers one more version of a fact, and reports whether it was new.

@@ -153,25 +153,31 @@ var ErrNewerPack = errors.New("a later release packed these events")
 
 // Unpack appends the events in packed data to a slice.
 func Unpack(events []Event, data []byte) ([]Event, error) {
+	err := Unpacked(data, func(e *Event) { events = append(events, *e) })
+	return events, err
+}
+
+// Unpacked calls take with each event in packed data. The event holds until take returns, and must not be changed.
+func Unpacked(data []byte, take func(*Event)) error {
 	if len(data) == 0 {
-		return events, nil
+		return nil
 	}
 	if data[0] < 1 || data[0] > packVersion {
-		return events, fmt.Errorf("%w: they are of version %d, and this one reads versions 1 to %d", ErrNewerPack, data[0], packVersion)
+		return fmt.Errorf("%w: they are of version %d, and this one reads versions 1 to %d", ErrNewerPack, data[0], packVersion)
 	}
 	u := unpacker{data: data[1:]}
 	var e Event
 	for len(u.data) > 0 {
 		u.next(&e)
 		if u.damaged {
-			return events, errors.New("packed events are damaged")
+			return errors.New("packed events are damaged")
 		}
 		if data[0] == 1 { // it does not tell a report's time from a message's, and only a report's makes an old result news
 			e.Relayed = !e.Issued.IsZero()
 		}
-		events = append(events, e)
+		take(&e)
 	}
-	return events, nil
+	return nil
 }
 
 type unpacker struct {

@@ -51,8 +51,9 @@ type Record struct {
 	planned       []Event // every version of the bookings
 	struck        []Event // readings that may never be in force
 	facts         map[factKey]*fact
-	amended       map[string]bool // the families of facts that hold an amendment
-	cancellations []*fact         // of orders
+	amended       map[string]bool          // the families of facts that hold an amendment
+	cancellations []*fact                  // of orders
+	sealed        map[Block]map[string]int // as in Snapshot.Blocks
 	changes       []Change
 }
 
@@ -78,6 +79,14 @@ func (r *Record) Chart(stay string) *Chart {
 		return r.stayless
 	}
 	return nil
+}
+
+// named returns the chart of the events that name a stay, or that name none. It is nil if there is no such chart.
+func (r *Record) named(stay string) *Chart {
+	if stay == "" {
+		return r.stayless
+	}
+	return r.Chart(stay)
 }
 
 // Covering returns the last-admitted stay that covers t, or nil.
@@ -155,7 +164,7 @@ func (r *Record) ForOwner(e Event) []Event {
 	return events
 }
 
-// Events yields events that, applied to a new record, give this one again.
+// Events yields events that, applied to a new record, give this one again, but for its sealed blocks.
 func (r *Record) Events(yield func(Event) bool) {
 	events := slices.Concat(r.struck, r.planned)
 	if r.Name() != "" {
@@ -182,11 +191,9 @@ func (r *Record) Events(yield func(Event) bool) {
 		}
 	}
 	for c := range r.allCharts {
-		for e, held := range c.events {
-			if c == r.stayless {
-				e.Stay = ""
-			}
-			if held&plainEvent != 0 && !yield(e) {
+		for e := range c.eventsWith(plainEvent) {
+			e.Stay = r.stayNamedBy(c)
+			if !yield(e) {
 				return
 			}
 		}

@@ -49,11 +49,14 @@ type support int32
 const (
 	plainEvent     support = 1 // has no ID, so repeats are duplicates and it counts once
 	revocableEvent support = 2
+	sealedEvent    support = 1 << 19 // stands for all that have left the record, and counts once: see Block
 	loan           support = 1 << 20 // from another chart of the record
 )
 
 // own returns the support from events that name the chart.
 func (s support) own() support { return s % loan }
+
+func (p point) isSealed() bool { return p.support&sealedEvent != 0 }
 
 func (p point) isOwn() bool { return p.support.own() > 0 }
 
@@ -97,6 +100,11 @@ func (s *Series) Search(t time.Time) int {
 	return sort.Search(n, func(i int) bool { return s.points[i].time > micros })
 }
 
+// within returns the points of a period, which are the series' own.
+func (s *Series) within(p period) []point {
+	return s.points[s.Search(time.UnixMicro(p.from-1)):s.Search(time.UnixMicro(p.to))]
+}
+
 // Latest returns the last reading up to and including t.
 func (s *Series) Latest(t time.Time) (Reading, bool) {
 	n := s.Search(t)
@@ -117,7 +125,7 @@ func (s *Series) amend(r Reading, by support) (before, after support) {
 		return 0, by
 	}
 	before = s.points[i].support
-	if by == plainEvent && before&plainEvent != 0 {
+	if (by == plainEvent || by == sealedEvent) && before&by != 0 {
 		return before, before
 	}
 	s.points[i].support += by

@@ -49,10 +49,24 @@ func SetFactID(set, slot string) string { return SetMark + set + "/" + slot }
 func timedSetID(t time.Time) string { return timedMark + strconv.FormatInt(t.UnixMicro(), 10) }
 
 // Sets returns a chart's sets, oldest first. One whose values were all withdrawn is among them.
-func (r *Record) Sets(c *Chart) []*Set {
+func (r *Record) Sets(c *Chart) []*Set { return r.setsSince(c, time.Time{}) }
+
+// LatestSets is Sets, but may leave out any before the last n. It reports whether it has them all.
+func (r *Record) LatestSets(c *Chart, n int) (sets []*Set, all bool) {
+	const mostAtOnce = 20 // readings of one variable in a set
+	var since time.Time
+	for _, code := range BedsideCodes {
+		if series := c.Observed(code); series.Len() > n*mostAtOnce && series.At(series.Len()-n*mostAtOnce).Time.After(since) {
+			since = series.At(series.Len() - n*mostAtOnce).Time
+		}
+	}
+	return r.setsSince(c, since), since.IsZero()
+}
+
+func (r *Record) setsSince(c *Chart, since time.Time) []*Set {
 	g := setGatherer{record: r, chart: c, sets: map[string]*Set{}, entered: map[enteredKey]support{}}
 	g.addEntered()
-	g.addSent()
+	g.addSent(since)
 	g.addStruck()
 	sets := slices.SortedFunc(maps.Values(g.sets), func(a, b *Set) int {
 		return cmp.Or(a.Time.Compare(b.Time), g.charted[a.ID].Compare(g.charted[b.ID]), cmp.Compare(a.ID, b.ID))
@@ -90,13 +104,6 @@ func (g *setGatherer) shows(source *Chart, t time.Time) bool {
 	return source == g.chart || source != nil && !source.reassigned && g.chart.borrows(Observation).has(t.UnixMicro())
 }
 
-func (g *setGatherer) sourceOf(e *Event) *Chart {
-	if e.Stay == "" {
-		return g.record.stayless
-	}
-	return g.record.Chart(e.Stay)
-}
-
 func setOfFact(id string) string {
 	set, _, _ := strings.Cut(strings.TrimPrefix(id, SetMark), "/")
 	return set
@@ -108,7 +115,7 @@ func (g *setGatherer) addEntered() {
 	g.charted = map[string]time.Time{}
 	for _, versions := range histories {
 		first, last := versions[0], versions[len(versions)-1]
-		source := cmp.Or(g.sourceOf(&last), g.chart) // a stay whose events were all withdrawn has no chart
+		source := cmp.Or(g.record.named(last.Stay), g.chart) // a stay whose events were all withdrawn has no chart
 		if last.Kind != Observation || !g.shows(source, last.Time) {
 			continue
 		}
@@ -133,12 +140,12 @@ func (g *setGatherer) addEntered() {
 	}
 }
 
-// addSent adds the readings that something other than a person's entry supports.
-func (g *setGatherer) addSent() {
+// addSent adds the readings that something other than a person's entry supports, after a moment.
+func (g *setGatherer) addSent(since time.Time) {
 	for source := range g.record.allCharts {
 		for _, code := range BedsideCodes {
 			series := source.Observed(code)
-			for i := range series.Len() {
+			for i := series.Search(since); i < series.Len(); i++ {
 				p, reading := series.points[i], series.At(i)
 				if p.support.own() <= g.entered[enteredKey{source, code, p.time, reading.Value}] || !g.shows(source, reading.Time) {
 					continue
@@ -155,7 +162,7 @@ func (g *setGatherer) addSent() {
 // addStruck notes the sent readings that were withdrawn, each with the value that a person gave in its place.
 func (g *setGatherer) addStruck() {
 	for _, e := range g.record.struck {
-		if e.Kind != Observation || !slices.Contains(BedsideCodes, e.Code) || !g.shows(g.sourceOf(&e), e.Time) {
+		if e.Kind != Observation || !slices.Contains(BedsideCodes, e.Code) || !g.shows(g.record.named(e.Stay), e.Time) {
 			continue
 		}
 		set := g.set(timedSetID(e.Time), e.Time)

@@ -7,10 +7,7 @@ import (
 
 // Holds reports whether a reading is in force under the stay that its event names, by that event or another.
 func (r *Record) Holds(e *Event) bool {
-	c := r.stayless
-	if e.Stay != "" {
-		c = r.Chart(e.Stay)
-	}
+	c := r.named(e.Stay)
 	if c == nil {
 		return false
 	}

@@ -21,11 +21,17 @@ type host struct {
 	*monitor.Monitor
 	seq     uint64
 	saved   map[string][]byte
+	blocks  map[blockKey][]byte
 	notices []alerts.Notice
 }
 
+type blockKey struct {
+	patient string
+	block   clinical.Block
+}
+
 func newHost() *host {
-	return &host{Monitor: monitor.New(monitor.Settings{Rules: alerts.Defaults()}), saved: map[string][]byte{}}
+	return &host{Monitor: monitor.New(monitor.Settings{Rules: alerts.Defaults()}), saved: map[string][]byte{}, blocks: map[blockKey][]byte{}}
 }
 
 func (h *host) recall(ids ...string) {
@@ -47,6 +53,13 @@ func (h *host) step(in monitor.Input) {
 		}
 		h.seq++
 		in.Seq = h.seq
+		for patient, recall := range h.Recalls(&in) {
+			for _, block := range recall.Blocks() {
+				if packed := h.blocks[blockKey{patient, block}]; recall.Wants(block, packed) {
+					must(0, h.Unseal(patient, block, packed))
+				}
+			}
+		}
 		h.Step(&in)
 		out := h.Drain()
 		for _, r := range out.Rejections {
@@ -62,12 +75,21 @@ func (h *host) step(in monitor.Input) {
 	}
 }
 
-func (h *host) restart() {
+func (h *host) save() {
 	unsaved, _ := h.Unsaved()
 	for _, id := range unsaved {
-		h.saved[id] = must(h.Save(id)).Data
+		saved := must(h.Save(id))
+		h.saved[id] = saved.Data
+		for block, packed := range saved.Blocks {
+			h.blocks[blockKey{id, block}] = packed
+		}
 	}
+}
+
+func (h *host) restart() {
+	h.save()
 	head := throughJSON(h.Head())
+	head.Settings.Models = h.Settings().Models // as a worker loads them
 	h.Monitor = must(monitor.Resume(head))
 	h.recall(head.Active...)
 }

@@ -31,13 +31,15 @@ type savedPatient struct {
 	Seq        uint64               `json:"seq"`
 	MergedInto string               `json:"merged_into,omitempty"`
 	Stays      map[string]stayState `json:"stays,omitempty"`
-	Events     []byte               `json:"events,omitempty"`
+	clinical.Snapshot
 }
 
 // Saved is one patient, ready to be stored.
 type Saved struct {
 	Patient string
 	Data    []byte
+	// Blocks have just been sealed. They must be stored at once with Data, in place of any earlier ones.
+	Blocks map[clinical.Block][]byte
 	// Resting is set if nothing is going on, so that Release will let the patient go.
 	Resting bool
 	// Merged is set if the record holds only the id that it was merged into.
@@ -88,9 +90,10 @@ func (m *Monitor) Save(id string) (Saved, error) {
 	if !p.unsaved {
 		return Saved{}, nil
 	}
-	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, p.states(), clinical.Pack(p.Events)})
+	blocks := p.seal()
+	data, err := json.Marshal(savedPatient{saveVersion, id, max(m.seq, p.savedSeq), p.mergedInto, p.states(), p.Snapshot()})
 	p.unsaved = err != nil
-	saved := Saved{Patient: id, Data: data, Resting: p.resting(), Merged: p.mergedInto != ""}
+	saved := Saved{Patient: id, Data: data, Blocks: blocks, Resting: p.resting(), Merged: p.mergedInto != ""}
 	for _, s := range p.stays {
 		if s.chart.Admitted().IsZero() && s.Watch.Raised > 0 {
 			saved.Stays = append(saved.Stays, clinical.QualifyStay(s.chart.Stay, id))
@@ -129,7 +132,7 @@ func (m *Monitor) Restore(data []byte) error {
 	if err := checkVersion(saved.Version); err != nil || m.Holds(saved.Patient) {
 		return err
 	}
-	record, err := unpackRecord(saved.Patient, saved.Events)
+	record, err := saved.Record(saved.Patient)
 	if err != nil {
 		return err
 	}
@@ -150,17 +153,6 @@ func (m *Monitor) Restore(data []byte) error {
 		m.timers.set(s, s.Watch.Due())
 	}
 	return nil
-}
-
-func unpackRecord(patient string, packed []byte) (*clinical.Record, error) {
-	events, err := clinical.Unpack(nil, packed)
-	record := clinical.NewRecord(patient)
-	record.Begin()
-	for _, e := range events {
-		record.Apply(e)
-	}
-	record.End()
-	return record, err
 }
 
 // states returns the state of each stay, by its number.

@@ -85,10 +85,10 @@ type View struct {
 	Summary
 	// History holds the stay's alerts, the resolved ones too.
 	History []alerts.Alert `json:"history"`
-	// Packed is the patient's whole record; Unpack turns it into Record and Chart.
-	Packed []byte           `json:"packed"`
-	Record *clinical.Record `json:"-"`
-	Chart  *clinical.Chart  `json:"-"`
+	// Packed is the patient's record; Unpack turns it into Record and Chart.
+	Packed clinical.Snapshot `json:"packed"`
+	Record *clinical.Record  `json:"-"`
+	Chart  *clinical.Chart   `json:"-"`
 }
 
 // Unpack builds the view's Record and Chart. That takes a while, so it is left to whoever asked.
@@ -96,10 +96,10 @@ func (v *View) Unpack() (err error) {
 	if v.Chart != nil {
 		return nil
 	}
-	if v.Record, err = unpackRecord(v.Patient, v.Packed); err != nil {
+	if v.Record, err = v.Packed.Record(v.Patient); err != nil {
 		return err
 	}
-	v.Chart, v.Packed = v.Record.Chart(v.Stay), nil
+	v.Chart, v.Packed = v.Record.Chart(v.Stay), clinical.Snapshot{}
 	if v.Chart == nil {
 		return ErrNotFound
 	}
@@ -132,7 +132,7 @@ func (m *Monitor) PatientView(patient, id string, now time.Time) (View, bool) {
 	if i < 0 {
 		return View{}, false
 	}
-	view := View{Summary: m.summarize(p.stays[i], now), History: p.stays[i].Watch.Alerts(), Packed: clinical.Pack(p.Events)}
+	view := View{Summary: m.summarize(p.stays[i], now), History: p.stays[i].Watch.Alerts(), Packed: p.Snapshot()}
 	for j := range view.History {
 		view.History[j] = view.History[j].Following(p.Record)
 	}
@@ -146,6 +146,7 @@ func (m *Monitor) summarize(s *stay, now time.Time) Summary {
 	end, _, _ := s.chart.Discharged()
 	sum := Summarize(s.chart, nil, m.settings.Rules, later(later(now, end), s.chart.Last()))
 	sum.Forecast = m.forecast(s, m.trackerInForce(s), sum.AsOf)
+	sum.Events += s.patient.Omitted(s.chart)
 	sum.Name, sum.Heard, sum.Trend, sum.Alerts = s.patient.Name(), s.Heard, slices.Clone(s.Trend), s.Watch.Unresolved()
 	return sum
 }

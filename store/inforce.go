@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/wardcast/wardcast/clinical"
 )
@@ -72,10 +75,41 @@ func (s *Store) noteRevisers(ctx context.Context, events []event, patients map[s
 		return err
 	}
 	withIDs := slices.DeleteFunc(slices.Sorted(maps.Keys(hasID)), func(id string) bool { return !hasID[id] })
-	return inLists(withIDs, func(ids []string) error {
-		return note(s.texts(ctx, "SELECT DISTINCT patient FROM events", all(among("patient", ids), where("id != ''")),
+	repeating := func(ids []string, during condition) error {
+		if len(ids) == 0 {
+			return nil
+		}
+		return note(s.texts(ctx, "SELECT DISTINCT patient FROM events", all(among("patient", ids), where("id != ''"), during),
 			"GROUP BY patient, id HAVING count() > 1 OR position(id, '#') > 0 OR patient IN ("+mergedIDs+")"))
+	}
+	recent, searchAll := where("time_us >= ?", last-monitorSpan.Microseconds()), beyondMonitoring(events, last)
+	return inLists(withIDs, func(ids []string) error {
+		monitored, err := s.texts(ctx, "SELECT patient FROM events", all(among("patient", ids), recent), fmt.Sprintf("GROUP BY patient HAVING count() >= %d", monitorReadings))
+		if err != nil {
+			return err
+		}
+		monitored = slices.DeleteFunc(monitored, func(id string) bool { return searchAll[id] })
+		others := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(monitored, id) })
+		return errors.Join(repeating(monitored, recent), repeating(others, condition{}))
 	})
+}
+
+// A patient with monitorReadings in the last monitorSpan is on a monitor. An earlier version of a new
+// vital sign is then looked for only in that span, so that an insert costs no more as the stay grows.
+const monitorSpan, monitorReadings = 2 * time.Hour, 200
+
+// beyondMonitoring returns the patients who have an event with an ID that is not a vital sign of the last hour before a time.
+func beyondMonitoring(events []event, micros int64) map[string]bool {
+	patients := map[string]bool{}
+	for i := range events {
+		e := &events[i]
+		if e.ID == "" || patients[e.Patient] {
+			continue
+		}
+		v := clinical.Standard().Find(e.Code)
+		patients[e.Patient] = v == nil || v.Group != clinical.VitalGroup || micros-e.Time.UnixMicro() > time.Hour.Microseconds()
+	}
+	return patients
 }
 
 const mergedIDs = "SELECT arrayJoin([patient, target]) FROM links WHERE kind = 'merge'"

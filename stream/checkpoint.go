@@ -3,12 +3,14 @@ package stream
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/monitor"
 )
 
@@ -35,13 +37,20 @@ const (
 	checkpointWork = 100_000
 	// entryWork is what an entry costs a replay besides its events.
 	entryWork = 10
+	// idWork is added for an event with an ID, which takes twenty times the memory until a checkpoint seals it.
+	idWork = 3
 
 	stepPatients = 200
 	stepBytes    = 4 << 20
 )
 
-func (c *checkpoint) count(events int) {
-	c.work += events + entryWork
+func (c *checkpoint) count(events []clinical.Event) {
+	c.work += len(events) + entryWork
+	for i := range events {
+		if events[i].ID != "" {
+			c.work += idWork
+		}
+	}
 	c.wanted = c.wanted || c.work >= max(checkpointWork, c.size/2)
 }
 
@@ -78,9 +87,12 @@ func (w *worker) continueCheckpoint(ctx context.Context) error {
 	if err == nil {
 		err = w.writeState(ctx, msgs)
 	}
-	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts never expire, so purge them.
+	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts, and the blocks, never expire, so purge them.
 	for c := &w.checkpoint; err == nil && len(c.merged) > 0; c.merged = c.merged[1:] {
-		err = w.broker.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before))
+		err = errors.Join(
+			w.broker.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before)),
+			w.broker.purgeState(ctx, blocksKey(hashToken(c.merged[0]))),
+		)
 	}
 	if err == nil && last {
 		w.mu.Lock()
@@ -112,7 +124,11 @@ func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
 		if saved.Merged {
 			c.merged = append(c.merged, saved.Patient)
 		}
-		msgs, size = append(msgs, w.savedMessages(saved)...), size+len(saved.Data)
+		added := append(blockMessages(saved), w.savedMessages(saved)...)
+		for _, msg := range added {
+			size += len(msg.Data)
+		}
+		msgs = append(msgs, added...)
 	}
 	msgs, c.head = append(msgs, stateMessages(w.partition.head(), c.head, 0)...), nil
 	return msgs, true, nil
@@ -179,7 +195,7 @@ func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
 			keys = append(keys, stayKey(stay))
 		}
 		// The record goes last, since a replay needs it to find the stays.
-		w.checkpoint.wanted, keys = true, append(keys, patientKey(erased.Patient))
+		w.checkpoint.wanted, keys = true, append(keys, blocksKey(hashToken(erased.Patient)), patientKey(erased.Patient))
 	}
 	for _, key := range keys {
 		if err := w.broker.purgeState(ctx, key); err != nil {

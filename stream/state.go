@@ -14,8 +14,9 @@ import (
 // The state stream keeps the last value of each key, in as many parts as it needs.
 
 const (
-	partsHeader = "Wardcast-Parts"
-	fencePrefix = statePrefix + "fence."
+	partsHeader   = "Wardcast-Parts"
+	patientPrefix = statePrefix + "patient."
+	fencePrefix   = statePrefix + "fence."
 )
 
 // errUnreadable is also what a reader sees if a value of several parts is overwritten meanwhile.
@@ -24,7 +25,7 @@ var errUnreadable = errors.New("a checkpoint cannot be read")
 func (p partition) fence() string { return fencePrefix + p.String() }
 func (p partition) head() string  { return statePrefix + "head." + p.String() }
 
-func patientKey(id string) string { return statePrefix + "patient." + hashToken(id) }
+func patientKey(id string) string { return patientPrefix + hashToken(id) }
 
 // stayKey leads from a stay to its patient, once they have been released.
 func stayKey(id string) string { return statePrefix + "stay." + hashToken(id) }

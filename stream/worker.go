@@ -140,7 +140,7 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 		w.mu.Lock()
 		w.monitor.Step(&in)
 		w.mu.Unlock()
-		w.checkpoint.count(len(in.Events))
+		w.checkpoint.count(in.Events)
 		w.checkpoint.wanted = w.checkpoint.wanted || d.header.Get(checkpointHeader) != ""
 		if in.Events != nil {
 			w.buffer = in.Events
@@ -175,8 +175,8 @@ func (w *worker) process(ctx context.Context, batch []delivery) error {
 	return nil
 }
 
-// prepare fetches what the monitor will need for an input: a model, and patients who were released.
-func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
+// prepare fetches what the monitor will need for an input: a model, patients who were released, and sealed blocks.
+func (w *worker) prepare(ctx context.Context, in *monitor.Input) error {
 	if in.Settings != nil {
 		if err := w.models.loadAll(ctx, in.Settings); err != nil {
 			return err
@@ -193,8 +193,10 @@ func (w *worker) prepare(ctx context.Context, in *monitor.Input) (err error) {
 		absent[in.Handoff.To] = true
 	}
 	w.mu.Unlock()
-	_, err = w.broker.readPatients(ctx, slices.Collect(maps.Keys(absent)), w.restorePatient)
-	return err
+	if _, err := w.broker.readPatients(ctx, slices.Collect(maps.Keys(absent)), w.restorePatient); err != nil {
+		return err
+	}
+	return w.recall(ctx, in)
 }
 
 // damagedMessage sets aside a message of ours that cannot be read.

@@ -56,7 +56,14 @@ type stayInput struct {
 }
 
 func (s *server) view(ctx context.Context, in *stayInput) (*monitor.View, error) {
-	view, err := s.gateway.Stays.Get(ctx, in.Stay, in.KnownAt)
+	if in.At.IsZero() {
+		return s.gateway.Stays.Get(ctx, in.Stay, in.KnownAt)
+	}
+	return s.wholeView(ctx, in)
+}
+
+func (s *server) wholeView(ctx context.Context, in *stayInput) (*monitor.View, error) {
+	view, err := s.gateway.Stays.Whole(ctx, in.Stay, in.KnownAt)
 	if err != nil || in.At.IsZero() {
 		return view, err
 	}
@@ -108,7 +115,7 @@ type chart struct {
 }
 
 func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
-	view, err := s.view(ctx, in)
+	view, err := s.wholeView(ctx, in)
 	if err != nil {
 		return chart{}, err
 	}

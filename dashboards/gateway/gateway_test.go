@@ -46,6 +46,7 @@ func (p *pipeline) Audit(_ context.Context, entry store.Access) error {
 }
 
 func (*pipeline) Stay(context.Context, string) (*monitor.View, error) { panic("reached Stay") }
+func (*pipeline) Fill(context.Context, *monitor.View) error           { panic("reached Fill") }
 func (*pipeline) Alert(context.Context, string) (alerts.Alert, error) { panic("reached Alert") }
 func (*pipeline) Changes(context.Context) <-chan string               { return nil }
 func (*pipeline) Note(context.Context, store.Batch) error             { panic("reached Note") }

@@ -33,6 +33,7 @@ type Stays struct {
 type liveStays interface {
 	// Stay returns a view that may still be packed, or monitor.ErrNotFound.
 	Stay(ctx context.Context, id string) (*monitor.View, error)
+	Fill(context.Context, *monitor.View) error
 }
 
 // Summary returns a stay at a glance, which costs less than its [Stays.Get].
@@ -63,6 +64,18 @@ func (s *Stays) Get(ctx context.Context, stay string, knownAt time.Time) (*monit
 		return nil, err
 	}
 	return s.view(record, stay, earlier(knownAt, s.hospital.Now())), nil
+}
+
+// Whole is [Stays.Get] with every reading. Of a bedside monitor's older ones, Get has only each hour's first and extremes.
+func (s *Stays) Whole(ctx context.Context, stay string, knownAt time.Time) (*monitor.View, error) {
+	if !knownAt.IsZero() {
+		return s.Get(ctx, stay, knownAt)
+	}
+	view, err := s.authorize(ctx, stay, "view stay", "")
+	if err == nil {
+		err = s.live.Fill(ctx, view)
+	}
+	return unpacked(view, err)
 }
 
 // Rewind returns a view's chart as of an earlier moment, with every correction that the view holds.

@@ -84,7 +84,11 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 	p.Day = dayOf(v.Admitted, p.Now)
 	p.Score = v.NEWS2
 	p.Badge, p.Due = newBadge(p.Score), s.newDue(&v.Summary, p.Now)
-	p.Sets = s.newSetTable(v.Chart, v.Record.Sets(v.Chart), p.Path, p.CanAct)
+	sets, all := v.Record.LatestSets(v.Chart, setsShown)
+	p.Sets = s.newSetTable(v.Chart, sets, p.Path, p.CanAct)
+	if !all {
+		p.Sets.Total = 0
+	}
 	p.Outcomes = s.newOutcomeCard(v, cmp.Or(v.Discharged, p.Now), p.KnownAt == "")
 
 	raised := slices.SortedFunc(slices.Values(v.History), byUrgency)

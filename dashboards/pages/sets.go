@@ -18,7 +18,7 @@ type setTable struct {
 	Codes    []string
 	Units    []string // by row
 	Columns  []setColumn
-	Total    int
+	Total    int // zero if the sets were not counted
 	Editable bool
 }
 

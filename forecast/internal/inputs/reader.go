@@ -106,9 +106,10 @@ type moments struct{ mean, variance float64 }
 
 // opened is a variable's readings in the open step.
 type opened struct {
-	series *clinical.Series
-	end    int
-	tally  tally
+	series  *clinical.Series
+	end     int
+	tally   tally
+	sampled bool // the step is whole, and its tally leaves out surplus readings
 	// Those of the 6 and the 24 hours up to the last reading, once the row has been summarised.
 	recent, day tally
 }
@@ -233,11 +234,12 @@ func (r *Reader) total(variable int) total {
 func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 	l, start := r.layout, r.startOf(r.now.steps)
 	unseen := min(1-float64(until.Sub(start))/float64(l.Step), 1)
+	sampled := unseen == 0 && l.hourly() // so that a monitor's old readings need not all be kept
 	for i := range l.Variables {
 		v, read := &l.Variables[i], int(r.total(i).read)
 		series := w.variables[i].series
 		end := series.Search(until)
-		open := opened{series: series, end: end, tally: v.tally(series, read, end)}
+		open := opened{series: series, end: end, sampled: sampled, tally: v.tally(series, read, end, sampled)}
 		w.variables[i], fresh = open, fresh || end > read
 		if v.node >= 0 {
 			w.evidence[v.node], w.noise[v.node] = v.evidence(open), v.Noise*unseen/float64(max(open.tally.count, 1))

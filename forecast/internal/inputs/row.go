@@ -109,9 +109,9 @@ func (v *Variable) summarize(of []float64, open *opened, closed total, now int64
 
 	split := firstAfter(open.series, open.end, newest-recent)
 	begin := firstAfter(open.series, split, newest-oneDay)
-	day := v.tally(open.series, split, open.end)
+	day := v.tally(open.series, split, open.end, false)
 	of[Recent], open.recent = float64(day.mean), day
-	day.merge(v.tally(open.series, begin, split))
+	day.merge(v.tally(open.series, begin, split, false))
 	open.day = day
 	of[DayMean], of[DayMin], of[DayMax] = float64(day.mean), float64(day.min), float64(day.max)
 	of[DayTotal] = float64(day.mean) * float64(day.count)

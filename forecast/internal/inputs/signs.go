@@ -49,12 +49,14 @@ func (t *gradeTally) merge(other gradeTally) {
 
 func (t gradeTally) mean() float64 { return float64(t.sum) / float64(t.count) }
 
-// tally grades the readings from one position up to another.
-func (s *Sign) tally(series *clinical.Series, from, to int) (t gradeTally) {
+// tally grades the readings from one position up to another. If sampled, surplus readings count only towards the worst.
+func (s *Sign) tally(series *clinical.Series, from, to int, sampled bool) (t gradeTally) {
 	for i := from; i < to; i++ {
 		_, value := series.Point(i)
 		if grade, ok := s.Grade(value); ok {
-			t.count, t.sum = t.count+1, t.sum+float32(grade)
+			if !sampled || !series.Surplus(i) {
+				t.count, t.sum = t.count+1, t.sum+float32(grade)
+			}
 			if float32(grade) > t.worst {
 				t.worst = float32(grade)
 			}
@@ -68,7 +70,7 @@ func (s *Sign) tallyOpen(open opened, from int) gradeTally {
 	if len(s.Words) == 0 && s.GradeOf(float64(open.tally.min)) == 0 && s.GradeOf(float64(open.tally.max)) == 0 {
 		return gradeTally{count: open.tally.count}
 	}
-	return s.tally(open.series, from, open.end)
+	return s.tally(open.series, from, open.end, open.sampled)
 }
 
 // gradeSigns writes every sign's gradings.
@@ -115,12 +117,12 @@ func (s *Sign) gradings() Grading {
 func (s *Sign) gradeWindows(of []float64, open opened, before int, newest int64, stay gradeTally) {
 	const noticeable = 0.05 // a smaller rise could be rounding
 	split := firstAfter(open.series, before, newest-recent)
-	lately, day := s.tally(open.series, split, before), s.tally(open.series, firstAfter(open.series, split, newest-oneDay), split)
+	lately, day := s.tally(open.series, split, before, false), s.tally(open.series, firstAfter(open.series, split, newest-oneDay), split, false)
 	day.merge(lately)
 	if day.count > 0 {
 		of[Jump] = max(of[Newest]-day.mean()-noticeable, 0)
 	}
-	last := s.tally(open.series, before, open.end)
+	last := s.tally(open.series, before, open.end, false)
 	lately.merge(last)
 	day.merge(last)
 	of[RecentGrade], of[DayGrade], of[DayWorst] = lately.mean(), day.mean(), float64(day.worst)

@@ -23,14 +23,16 @@ func (t *tally) merge(other tally) {
 	}
 }
 
-// tally takes in the readings from one position up to another.
-func (v *Variable) tally(series *clinical.Series, from, to int) tally {
+// tally takes in the readings from one position up to another. If sampled, surplus readings count only as extremes.
+func (v *Variable) tally(series *clinical.Series, from, to int, sampled bool) tally {
 	var count, sum, squares float64
 	low, high := math.Inf(1), math.Inf(-1)
 	for i := from; i < to; i++ {
 		_, value := series.Point(i)
 		if x, ok := v.Number(value); ok {
-			count, sum, squares = count+1, sum+x, squares+x*x
+			if !sampled || !series.Surplus(i) {
+				count, sum, squares = count+1, sum+x, squares+x*x
+			}
 			if x < low { // quicker than min, which minds NaN
 				low = x
 			}

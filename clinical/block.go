@@ -1,0 +1,180 @@
+package clinical
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// A bedside monitor sends too many readings for a record to hold their events. So a record seals
+// them into blocks, which its owner stores, and gives back when an event may concern one.
+
+const (
+	blockSpan = 6 * time.Hour
+	// denseReadings is how many readings of one variable in a block's span make them worth sealing.
+	denseReadings = 24
+	// sealAfter is how far a chart must have gone past a block's span before that is sealed.
+	sealAfter = time.Hour
+)
+
+// A Block names a span of six hours by its number since 1970.
+type Block int64
+
+func blockAt(micros int64) Block { return Block(micros / blockSpan.Microseconds()) }
+
+func (b Block) period() period {
+	return period{int64(b) * blockSpan.Microseconds(), int64(b+1)*blockSpan.Microseconds() - 1}
+}
+
+// Start returns the first moment of the block's span.
+func (b Block) Start() time.Time { return time.UnixMicro(b.period().from).UTC() }
+
+// Blocks returns the blocks that are sealed, in order.
+func (r *Record) Blocks() []Block { return slices.Sorted(maps.Keys(r.sealed)) }
+
+// HasSealed reports whether any block is.
+func (r *Record) HasSealed() bool { return len(r.sealed) > 0 }
+
+// Seal takes the events of densely measured variables out of the record, and returns them packed, in at
+// most so many blocks. Their readings stay on the charts, though [Record.Thin] may leave some out.
+func (r *Record) Seal(most int) map[Block][]byte {
+	dense := r.denseBlocks(most)
+	if len(dense) == 0 {
+		return nil
+	}
+	events := map[Block][]*Event{}
+	for key, f := range r.facts {
+		e := &f.current
+		if block := blockAt(e.Time.UnixMicro()); r.isSettled(f) && slices.Contains(dense[block], seriesKey{r.named(e.Stay), e.Code}) {
+			events[block] = append(events[block], e)
+			r.named(e.Stay).Observed(e.Code).seal(Reading{e.Value, e.Unit, e.Time}, revocableEvent)
+			delete(r.facts, key)
+		}
+	}
+	r.facts = maps.Collect(maps.All(r.facts)) // a map keeps the room of its deleted keys
+	packed := map[Block][]byte{}
+	for block, keys := range dense {
+		for _, key := range keys {
+			events[block] = r.sealPlain(events[block], key, block)
+		}
+		if len(events[block]) > 0 {
+			slices.SortFunc(events[block], compareReadings)
+			var p Packer
+			for _, e := range events[block] {
+				p.Add(e)
+			}
+			packed[block] = p.Bytes()
+			r.noteSealed(block, nil)
+		}
+	}
+	return packed
+}
+
+// seriesKey names the observations of one variable on one chart.
+type seriesKey struct {
+	chart *Chart
+	code  string
+}
+
+// denseBlocks returns the series that fill each block that may be sealed.
+func (r *Record) denseBlocks(most int) map[Block][]seriesKey {
+	dense := map[Block][]seriesKey{}
+	for c := range r.allCharts {
+		for code, series := range c.observed.all {
+			for i := 0; i+denseReadings <= series.Len(); {
+				block := blockAt(series.points[i].time)
+				points := series.within(block.period())
+				i += len(points)
+				_, sealed := r.sealed[block]
+				over := block.period().to+sealAfter.Microseconds() < c.newest
+				room := len(dense) < most || dense[block] != nil
+				if !sealed && over && room && len(points) >= denseReadings && slices.ContainsFunc(points, point.isOwn) {
+					dense[block] = append(dense[block], seriesKey{c, code})
+				}
+			}
+		}
+	}
+	return dense
+}
+
+// isSettled reports whether a fact is an observation in force that has had no other version.
+func (r *Record) isSettled(f *fact) bool {
+	e := &f.current
+	return e.Kind == Observation && !e.Retracted && !e.byHand() && len(f.outvoted) == 0 && !f.replaced && !f.cancelled &&
+		!r.amended[f.family()] && !r.isStruck(e)
+}
+
+// sealPlain appends the events with no ID that a series has in a block, and marks their readings as sealed.
+func (r *Record) sealPlain(events []*Event, key seriesKey, block Block) []*Event {
+	series := key.chart.Observed(key.code)
+	for _, p := range series.within(block.period()) {
+		if p.support&plainEvent != 0 {
+			events = append(events, new(r.plainEvent(key, series.reading(p))))
+			series.seal(series.reading(p), plainEvent)
+		}
+	}
+	return events
+}
+
+// seal puts sealedEvent in the place of one event's support for a reading.
+func (s *Series) seal(reading Reading, was support) {
+	s.amend(reading, sealedEvent)
+	s.amend(reading, -was)
+}
+
+// stayNamedBy returns the Stay of the events that a chart holds as its own.
+func (r *Record) stayNamedBy(c *Chart) string {
+	if c == r.stayless {
+		return ""
+	}
+	return c.Stay
+}
+
+func (r *Record) noteSealed(block Block, omitted map[string]int) {
+	if r.sealed == nil {
+		r.sealed = map[Block]map[string]int{}
+	}
+	r.sealed[block] = omitted
+}
+
+// Unseal puts a sealed block's events back. If they have been lost or cannot be read, the readings that
+// the charts still hold become events with no ID.
+func (r *Record) Unseal(block Block, packed []byte) error {
+	if _, sealed := r.sealed[block]; !sealed {
+		return nil
+	}
+	delete(r.sealed, block)
+	events, err := Unpack(nil, packed)
+	if err != nil {
+		events = nil
+	}
+	kept := r.sealedReadings(block)
+	if events == nil {
+		events = kept
+	}
+	for _, e := range events {
+		r.Apply(e)
+	}
+	for i := range kept {
+		r.amendReading(&kept[i], -sealedEvent)
+	}
+	return err
+}
+
+// sealedReadings returns a block's readings that are on the charts, as plain events.
+func (r *Record) sealedReadings(block Block) (events []Event) {
+	for c := range r.allCharts {
+		for code, series := range c.observed.all {
+			for _, p := range series.within(block.period()) {
+				if p.isSealed() {
+					events = append(events, r.plainEvent(seriesKey{c, code}, series.reading(p)))
+				}
+			}
+		}
+	}
+	return events
+}
+
+func (r *Record) plainEvent(of seriesKey, reading Reading) Event {
+	return Event{Time: reading.Time, Patient: r.Patient, Stay: r.stayNamedBy(of.chart), Kind: Observation, Code: of.code, Value: reading.Value, Unit: reading.Unit}
+}

@@ -1,0 +1,96 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/monitor"
+)
+
+// A patient's sealed blocks lie in the state stream beside their record, and are written in the same batch.
+
+const blockPrefix = statePrefix + "block."
+
+// blocksKey takes a patient's token, and stands for all of their blocks.
+func blocksKey(token string) string { return blockPrefix + token + ".*" }
+
+func blockKey(patient string, block clinical.Block) string {
+	return blockPrefix + hashToken(patient) + "." + strconv.FormatInt(int64(block), 10)
+}
+
+func blockMessages(saved monitor.Saved) (msgs []*nats.Msg) {
+	for block, packed := range saved.Blocks {
+		msgs = append(msgs, stateMessages(blockKey(saved.Patient, block), packed, 0)...)
+	}
+	return msgs
+}
+
+// recall gives the monitor the sealed blocks that an input concerns. One that is lost stops no page,
+// since the store has its events too, and the chart keeps the readings that it had.
+func (w *worker) recall(ctx context.Context, in *monitor.Input) error {
+	for patient, recall := range locked(w, func(m *monitor.Monitor) map[string]*clinical.Recall { return m.Recalls(in) }) {
+		for _, block := range recall.Blocks() {
+			packed, err := w.broker.readState(ctx, blockKey(patient, block))
+			if err != nil && !errors.Is(err, errUnreadable) {
+				return err
+			}
+			if packed != nil && !recall.Wants(block, packed) {
+				continue
+			}
+			err = locked(w, func(m *monitor.Monitor) error { return m.Unseal(patient, block, packed) })
+			if err != nil || packed == nil {
+				slog.Error("six hours of a monitor's events are missing from the checkpoints; history still has them", "from", block.Start(), "cause", err)
+			}
+		}
+	}
+	return nil
+}
+
+// Fill adds to a view that is still packed the old readings of a monitor that its worker keeps only in blocks.
+func (q *Queries) Fill(ctx context.Context, view *monitor.View) error {
+	for _, block := range view.Packed.Thinned() {
+		packed, err := q.broker.readState(ctx, blockKey(view.Patient, block))
+		if err != nil {
+			return busy(err)
+		} else if packed == nil {
+			return fmt.Errorf("%w: a monitor's readings from %s are missing", errUnreadable, block.Start())
+		}
+		view.Packed.Fill(block, packed)
+	}
+	return nil
+}
+
+// trimBlocks deletes the blocks of patients whose records have expired.
+func (t *trimmer) trimBlocks(ctx context.Context) error {
+	state, err := t.broker.js.Stream(ctx, stateStream)
+	if err != nil {
+		return err
+	}
+	info, err := state.Info(ctx, jetstream.WithSubjectFilter(blockPrefix+">"))
+	if err != nil {
+		return err
+	}
+	tokens := map[string]bool{}
+	for subject := range info.State.Subjects {
+		token, _, _ := strings.Cut(strings.TrimPrefix(subject, blockPrefix), ".")
+		tokens[token] = true
+	}
+	for token := range tokens {
+		record, err := lastOn(ctx, state, patientPrefix+token+".0")
+		if err == nil && record.Sequence == 0 {
+			err = t.broker.purgeState(ctx, blocksKey(token), jetstream.WithPurgeSequence(info.State.LastSeq+1))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
