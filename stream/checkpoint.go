@@ -42,6 +42,7 @@ const (
 
 	stepPatients = 200
 	stepBytes    = 4 << 20
+	stepTime     = 10 * time.Millisecond // for which a step may hold up a page
 )
 
 func (c *checkpoint) count(events []clinical.Event) {
@@ -113,8 +114,8 @@ func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
 		c.pending, c.size = w.monitor.Unsaved()
 		c.wanted, c.work = false, 0
 	}
-	for size := 0; len(c.pending) > 0; c.pending = c.pending[1:] {
-		if len(msgs) >= stepPatients || size >= stepBytes {
+	for size, began := 0, time.Now(); len(c.pending) > 0; c.pending = c.pending[1:] {
+		if len(msgs) >= stepPatients || size >= stepBytes || len(msgs) > 0 && time.Since(began) >= stepTime {
 			return msgs, false, nil
 		}
 		saved, err := w.monitor.Save(c.pending[0])

@@ -80,29 +80,39 @@ func (b *bench) latency(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hook := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		var notice alerts.Notice
-		if json.NewDecoder(r.Body).Decode(&notice) == nil && notice.Rule == alerts.NEWS2 {
-			product.note(&product.finishes, notice.Stay)
-		}
-	}))
+	hook := product.webhook()
 	defer hook.Close()
 	return withProduct(ctx, service.Options{Model: b.model, Webhook: hook.URL}, func(s *service.Service, js jetstream.JetStream) error {
-		var admissions []clinical.Event
-		for i := range pacedStays {
-			admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: fmt.Sprint(i), Stay: fmt.Sprint(i), Kind: clinical.Admit, Ward: "a"})
-		}
-		if err := errors.Join(s.Stream.Log.Submit(ctx, admissions, nil), s.Stream.Log.Settle(ctx)); err != nil {
-			return err
-		}
-		if err := pace(ctx, js, func(string) {}, func(stay string) { product.note(&product.starts, stay) }); err != nil {
-			return err
-		}
-		p50, p99, err := product.percentiles()
+		p50, p99, err := product.timePages(ctx, s, js)
 		report("Acknowledgement to webhook, median", p50, "µs", "bare", bare50)
 		report("Acknowledgement to webhook, p99", p99, "µs", "bare", bare99)
 		return err
 	})
+}
+
+// webhook starts a server that notes when each stay's NEWS2 page comes.
+func (w *stopwatch) webhook() *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var notice alerts.Notice
+		if json.NewDecoder(r.Body).Decode(&notice) == nil && notice.Rule == alerts.NEWS2 {
+			w.note(&w.finishes, notice.Stay)
+		}
+	}))
+}
+
+// timePages sends paced observations to a service that pages the webhook, and returns the percentiles.
+func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstream.JetStream) (p50, p99 float64, err error) {
+	var admissions []clinical.Event
+	for i := range pacedStays {
+		admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: fmt.Sprint(i), Stay: fmt.Sprint(i), Kind: clinical.Admit, Ward: "a"})
+	}
+	if err := errors.Join(s.Stream.Log.Submit(ctx, admissions, nil), s.Stream.Log.Settle(ctx)); err != nil {
+		return 0, 0, err
+	}
+	if err := pace(ctx, js, func(string) {}, func(stay string) { w.note(&w.starts, stay) }); err != nil {
+		return 0, 0, err
+	}
+	return w.percentiles()
 }
 
 const (

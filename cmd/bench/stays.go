@@ -30,13 +30,17 @@ func (b *bench) stays(ctx context.Context) error {
 	}
 	many, open, err := b.hospitalRate(ctx, b.Stays)
 	report(fmt.Sprintf("%d open stays", open), many, "events/s", "1,000 stays", few)
+	reportMemory()
+	return err
+}
+
+func reportMemory() {
 	if status, _ := os.ReadFile("/proc/self/status"); status != nil { // on Linux
 		if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
 			kilobytes, _ := strconv.Atoi(string(peak[1]))
 			fmt.Printf("%-44s %9d MB, with NATS, SQLite and the simulator\n", "Peak memory of this run", kilobytes*1024/1e6)
 		}
 	}
-	return err
 }
 
 func (b *bench) hospitalRate(ctx context.Context, stays int) (perSecond float64, open int, err error) {
