@@ -49,8 +49,15 @@ func (vitalDetector) find(r *review, e *episode, at time.Time) finding {
 	return f
 }
 
-// vitalLimits returns nil for a patient whom the CriticalVital rule is not for.
+// vitalLimits returns nil for a patient whom the CriticalVital rule is not for. It is worked out once in a review.
 func (r *review) vitalLimits() Limits {
+	if r.vitals == nil {
+		r.vitals = new(r.chooseVitalLimits())
+	}
+	return *r.vitals
+}
+
+func (r *review) chooseVitalLimits() Limits {
 	switch {
 	case r.exclusion(NEWS2) == "":
 		return nil

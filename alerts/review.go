@@ -38,6 +38,7 @@ type review struct {
 	place    clinical.Place
 	latest   time.Time      // of the chart's newest event
 	score    clinical.Score // see latestScore
+	vitals   *Limits        // see vitalLimits
 	received []*episode     // unanswered, and come to a ward in this review
 	subject  string         // of a Condition
 	notices  []Notice

@@ -100,6 +100,21 @@ func (s *Series) Search(t time.Time) int {
 	return sort.Search(n, func(i int) bool { return s.points[i].time > micros })
 }
 
+// Until returns the readings up to and including t, and any others that are given.
+func (s *Series) Until(t time.Time, others ...Reading) *Series {
+	if s == nil {
+		s = &Series{heading: unique.Make(heading{})}
+	}
+	part := &Series{s.heading, slices.Clip(s.points[:s.Search(t)]), slices.Clip(s.styles)}
+	if len(others) > 0 {
+		part.points = slices.Clone(part.points)
+	}
+	for _, reading := range others {
+		part.amend(reading, plainEvent)
+	}
+	return part
+}
+
 // within returns the points of a period, which are the series' own.
 func (s *Series) within(p period) []point {
 	return s.points[s.Search(time.UnixMicro(p.from-1)):s.Search(time.UnixMicro(p.to))]
@@ -161,7 +176,19 @@ func (s *Series) compare(p point, r Reading) int {
 type seriesList []Series
 
 func (s seriesList) search(code string) (int, bool) {
-	return sort.Find(len(s), func(i int) int { return strings.Compare(code, s[i].heading.Value().code) })
+	low, high := 0, len(s)
+	for low < high {
+		middle := (low + high) / 2
+		switch strings.Compare(s[middle].heading.Value().code, code) {
+		case 0:
+			return middle, true
+		case -1:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, false
 }
 
 func (s seriesList) find(code string) *Series {

@@ -89,8 +89,8 @@ func (e *Explanation) FactorsOf(outcome string) []Factor {
 }
 
 // riskWith is the risk if a variable had other readings, which are the same before since.
-func (t *Tracker) riskWith(code string, readings []clinical.Reading, since, at time.Time) Risk {
-	return t.model.riskOf(t.reader.Swap(map[string]*clinical.Series{code: seriesOf(readings)}, since), at)
+func (t *Tracker) riskWith(code string, readings *clinical.Series, since, at time.Time) Risk {
+	return t.model.riskOf(t.reader.Swap(map[string]*clinical.Series{code: readings}, since), at)
 }
 
 // Factors returns an explanation's Factors alone. Unlike the rest of it, they cost no more late in a stay.
@@ -119,10 +119,10 @@ func (t *Tracker) change(at time.Time, risk Risk) *Change {
 	for _, code := range t.model.parts.Inputs.Codes() {
 		series := t.chart.Observed(code)
 		if latest, ok := series.Latest(at); ok && latest.Time.After(since) {
-			earlier := readingsOf(series, since)
+			earlier := series.Until(since)
 			factor := newFactor(code, latest, risk, t.riskWith(code, earlier, since, at))
-			if len(earlier) > 0 {
-				factor.Was = earlier[len(earlier)-1].Value.String()
+			if was, measured := earlier.Latest(since); measured {
+				factor.Was = was.Value.String()
 			}
 			change.Factors = append(change.Factors, factor)
 		}
@@ -156,9 +156,8 @@ func (t *Tracker) gaps(at time.Time) []Gap {
 }
 
 func (t *Tracker) gap(v *inputs.Variable, now inputs.Estimate, last, at time.Time) Gap {
-	readings := readingsOf(t.chart.Observed(v.Code), at)
 	deathIf := func(x float64) float64 {
-		return t.riskWith(v.Code, append(readings, clinical.Reading{Time: at, Value: clinical.Number(x)}), at, at).Death
+		return t.riskWith(v.Code, t.chart.Observed(v.Code).Until(at, clinical.Reading{Time: at, Value: clinical.Number(x)}), at, at).Death
 	}
 	expected := band(v, inputs.Estimate{Mean: now.Mean, Deviation: math.Sqrt(now.Deviation*now.Deviation + v.Noise)})
 	return Gap{v.Code, v.Unit, last, expected, deathIf(expected.P10), deathIf(expected.P90)}

@@ -102,7 +102,10 @@ func (t *Tracker) graded(r Risk, at time.Time) Risk {
 }
 
 // Risk returns the risks at a moment.
-func (t *Tracker) Risk(at time.Time) Risk { return t.graded(t.model.riskOf(t.reader, at), at) }
+func (t *Tracker) Risk(at time.Time) Risk { return t.graded(t.Chances(at), at) }
+
+// Chances is Risk without the severity, for a caller who asks often.
+func (t *Tracker) Chances(at time.Time) Risk { return t.model.riskOf(t.reader, at) }
 
 // Forecast returns the whole forecast at a moment.
 func (t *Tracker) Forecast(at time.Time) Forecast {

@@ -49,21 +49,3 @@ func (m *Model) checkSupposed(e *clinical.Event, at time.Time) error {
 	}
 	return nil
 }
-
-// readingsOf copies a series, up to and including a moment.
-func readingsOf(series *clinical.Series, until time.Time) []clinical.Reading {
-	readings := make([]clinical.Reading, series.Search(until))
-	for i := range readings {
-		readings[i] = series.At(i)
-	}
-	return readings
-}
-
-// seriesOf is the inverse of readingsOf.
-func seriesOf(readings []clinical.Reading) *clinical.Series {
-	events := make([]clinical.Event, len(readings))
-	for i, r := range readings {
-		events[i] = clinical.Event{Kind: clinical.Observation, Time: r.Time, Value: r.Value}
-	}
-	return new(clinical.Chart).With(events...).Observed("")
-}

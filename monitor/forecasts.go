@@ -43,7 +43,7 @@ func (t *tracker) rewind(since time.Time) {
 
 func (t *tracker) riskOf(at time.Time) forecast.Risk {
 	if !at.Equal(t.riskAt) {
-		risk := t.Risk(at)
+		risk := t.Chances(at)
 		mustBeFinite(sumOf(risk))
 		t.riskAt, t.risk = at, risk
 	}

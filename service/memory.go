@@ -10,11 +10,11 @@ import (
 	"github.com/wardcast/wardcast/service/watchdog"
 )
 
-// garbageRoom is how much garbage may build up between collections. Go's default is as
-// much as is live: too little for a small service to be quick, and double for a large one.
-const garbageRoom = 768 << 20
+// Between collections, Go lets as much garbage build up as is live. That is too little for a
+// small service to be quick, and doubles a large one. So it is kept between these amounts.
+const leastGarbage, mostGarbage = 128 << 20, 768 << 20
 
-// paceCollector keeps to garbageRoom, within limits, unless GOGC says otherwise.
+// paceCollector keeps to those amounts, within limits, unless GOGC says otherwise.
 func paceCollector(ctx context.Context) error {
 	if os.Getenv("GOGC") != "" {
 		return nil
@@ -22,7 +22,9 @@ func paceCollector(ctx context.Context) error {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	watchdog.Every(ctx, time.Second, "memory", func(context.Context) error {
 		metrics.Read(live)
-		debug.SetGCPercent(int(min(max(100*garbageRoom/(live[0].Value.Uint64()+1), 25), 200)))
+		held := live[0].Value.Uint64() + 1
+		room := min(max(held, leastGarbage), mostGarbage)
+		debug.SetGCPercent(int(min(max(100*room/held, 25), 200)))
 		return nil
 	})
 	return nil

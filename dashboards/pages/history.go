@@ -185,7 +185,7 @@ func (h history) riskCurve(tracker *forecast.Tracker, raised []alerts.Alert) tem
 	death := plot.Line{Style: plot.Style{Class: "f dashed", Name: "Death in this stay"}}
 	for _, t := range h.moments(raised) {
 		if h.chart.OpenAt(t) {
-			risk := tracker.Risk(t)
+			risk := tracker.Chances(t)
 			day.Points = append(day.Points, plot.Point{X: plot.Time(t), Y: risk.Deteriorate24h})
 			death.Points = append(death.Points, plot.Point{X: plot.Time(t), Y: risk.Death})
 		}
