@@ -3,15 +3,21 @@ package stream
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/monitor"
 )
 
-// An entry of the log is a monitor.Input as JSON, and then a frame of packed events
-// for each partition. One entry serves all partitions, so it takes one sync.
+// An entry of the log is a monitor.Input as JSON, and then a frame of packed events for each partition.
+
+// sharedBytes is the most bytes of events, for each partition, in an entry that all partitions read. Few events share
+// an entry, since that takes one sync. More go to each partition's own subject, so that no worker reads another's.
+const sharedBytes = 1 << 10
 
 // appender stamps entries with the clock, and adds them to the log.
 type appender struct {
@@ -37,7 +43,7 @@ func (a *appender) mark(ctx context.Context) (uint64, error) {
 
 func (p partition) log() string { return logPrefix + p.String() }
 
-// events adds events to the log as one entry.
+// events adds events to the log. After an error, some partitions may have theirs.
 func (a *appender) events(ctx context.Context, parts [][]clinical.Event) error {
 	packers, now := make([]clinical.Packer, a.broker.partitions), a.clock.Now()
 	var patient string
@@ -58,18 +64,35 @@ func (a *appender) events(ctx context.Context, parts [][]clinical.Event) error {
 	if err != nil {
 		return err
 	}
-	frames, subject := [][]byte{control}, p.log()
-	for i := range packers {
-		frames = append(frames, packers[i].Bytes())
-		if a.clock.followsEvents || partition(i) != p && len(packers[i].Bytes()) > 0 {
-			subject = logAll
-		}
+	var group errgroup.Group
+	for _, entry := range a.entries(control, packers) {
+		group.Go(func() error {
+			_, err := a.broker.publish(ctx, entry)
+			return err
+		})
 	}
-	if _, err := a.broker.publish(ctx, message(subject, joinFrames(frames...))); err != nil {
+	if err := group.Wait(); err != nil {
 		return busy(err)
 	}
 	a.clock.advance(now)
 	return nil
+}
+
+// entries returns the entries that take each partition its events. A clock that follows the events goes to all of them.
+func (a *appender) entries(control []byte, packers []clinical.Packer) (entries []*nats.Msg) {
+	shared, size := [][]byte{control}, 0
+	for p := range packers {
+		events := packers[p].Bytes()
+		shared, size = append(shared, events), size+len(events)
+		if len(events) > 0 || a.clock.followsEvents {
+			own := slices.Concat([][]byte{control}, make([][]byte, p), [][]byte{events})
+			entries = append(entries, message(partition(p).log(), joinFrames(own...)))
+		}
+	}
+	if len(entries) > 1 && size <= sharedBytes*len(packers) {
+		return []*nats.Msg{message(logAll, joinFrames(shared...))}
+	}
+	return entries
 }
 
 // decodeEntry reads a partition's share of an entry, with room for its events taken from buffer.
