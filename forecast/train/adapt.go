@@ -17,6 +17,10 @@ import (
 // ErrNotAdaptable is returned for a model that cannot be adapted to the stays, however many they are.
 var ErrNotAdaptable = errors.New("the model cannot be adapted")
 
+// burdenEvents is how many deteriorations take half of the local scores from the burden.
+// That share stands in for the priors, of which the first model's stays left little.
+const burdenEvents = 20
+
 // adapt is Fit for a job that starts from a first model. It learns all that the
 // stays alone would teach, on the first model's layout, and mixes each part with the first model's.
 func adapt(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.Model, error) {
@@ -39,6 +43,7 @@ func adapt(ctx context.Context, charts []*clinical.Chart, o Options) (*forecast.
 	if err != nil {
 		return nil, err
 	}
+	j.burdenShare = burdenEvents / (burdenEvents + float64(j.count(deteriorated)))
 	j.card.From, j.card.Sources = from.ID(), from.Card.Sources
 	return j.run([]step{
 		{"choosing variables", 0, j.widenInputs},

@@ -231,3 +231,15 @@ func TestAPooledCohortTeachesOnlyWhatItRecords(t *testing.T) {
 	chart := cohort.Charts()[0]
 	near(t, "the chance of insulin on admission", m.Track(chart).Forecast(chart.Admitted()).Drugs["insulin"], 0.5, 0.25)
 }
+
+func TestAPoolDoesNotLearnACohortsRateFromWhatItMeasures(t *testing.T) {
+	mild := site{seed: 1, stays: 600, deaths: 0.01, telling: "marker"}
+	grave := site{seed: 2, stays: 600, deaths: 0.1, telling: "other"}
+	m, err := train.Pool(t.Context(), [][]*clinical.Chart{mild.charts(), grave.charts()}, train.Options{Quick: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if well, ill := grave.forecast(m, false).Death, mild.forecast(m, true).Death; ill < 2*well {
+		t.Errorf("the chance of death is %.2f with a low value of one cohort's test, and %.2f with a high value of the other's", well, ill)
+	}
+}

@@ -21,7 +21,11 @@ func (j *job) carryOn(l *lesson, t target, f *fitted) {
 	}
 	asGiven := task
 	asGiven.Offset = plus(carried, f.offsets)
-	level, line := asGiven.Constant(), j.rescale(asGiven, carried, t.events)
+	unit := weightOfEvent(task, t.events, len(j.stays))
+	if t.Target == score.Death {
+		unit = weightOfFate(l.samples)
+	}
+	level, line := asGiven.Constant(), rescale(asGiven, carried, unit)
 
 	rescaled := task
 	rescaled.Offset = make([]float64, len(carried))
@@ -54,13 +58,14 @@ func (j *job) carryOn(l *lesson, t target, f *fitted) {
 }
 
 // rescale fits a straight line to the first model's scores, which are in the task's offsets. Its slope is drawn towards 1, and is never negative.
-func (j *job) rescale(task learn.Task, carried []float64, events int) learn.Linear {
+// So much weight as unit tells as much as one event.
+func rescale(task learn.Task, carried []float64, unit float64) learn.Linear {
 	const doubt = 10 // the inverse of the slope's prior variance
 	terms := make([][]float64, len(carried))
 	for i := range carried {
 		terms[i] = carried[i : i+1]
 	}
-	line := learn.FitLinear(learn.Terms(terms), task, doubt*weightOfEvent(task, events, len(j.stays)))
+	line := learn.FitLinear(learn.Terms(terms), task, doubt*unit)
 	line.Weights[0]++
 	if line.Weights[0] < 0 {
 		task.Offset = floats.SubTo(make([]float64, len(carried)), task.Offset, carried)

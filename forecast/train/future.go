@@ -36,18 +36,33 @@ func (j *job) fitFuture() error {
 
 	hazards := []*future.Hazard{&m.Discharge, &m.Death, &m.Escalate, &m.StepDown}
 	parallel.For(len(hazards), func(i int) { *hazards[i] = j.fitHazard(transition(i), terms) })
-	seen := 0.0
-	for _, s := range j.stays {
-		seen += s.seen
-	}
-	if len(m.Death) == 0 { // none was seen: suppose that one comes after a stay of the usual length
-		m.Death = flatHazard(float64(len(j.stays))/(seen+1), len(terms[0]))
-	}
-	if len(m.Discharge) == 0 { // suppose that one is about to be seen
-		m.Discharge = flatHazard(1/(seen+1), len(terms[0]))
+	for _, ending := range []*future.Hazard{&m.Discharge, &m.Death} {
+		if len(*ending) == 0 { // none was seen: suppose that one comes after a stay of the usual length
+			*ending = flatHazard(1/j.usualStay(), len(terms[0]))
+		}
 	}
 	m.Rhythm = j.rhythm()
 	return nil
+}
+
+// What is supposed of a hospital until a stay has ended there. They are round numbers for a general hospital.
+const supposedStay, supposedDeaths = 7, 0.03 // days, and the share of stays
+
+// usualStay is the mean of the days that the stays were seen for. Until one has ended alive, it is at least supposedStay.
+func (j *job) usualStay() float64 {
+	seen := 1.0
+	for _, s := range j.stays {
+		seen += s.seen
+	}
+	return max(seen/float64(len(j.stays)), supposedStay*flag(j.count(survived) == 0))
+}
+
+// deathRate is the smoothed share of the stays that end in death.
+func (j *job) deathRate() float64 {
+	if j.card.Data.Open == len(j.stays) {
+		return supposedDeaths
+	}
+	return (float64(j.count(func(s *stay) bool { return s.died })) + 0.5) / (float64(len(j.stays)) + 1)
 }
 
 // The first terms of the course are the scores up to score.Dying, by target.
@@ -61,10 +76,10 @@ func (j *job) fitFate(terms [][]float64) learn.Linear {
 		meanOdds += math.Exp(offsets[i]) / float64(len(terms))
 	}
 	if j.fitted[score.Death] == nil {
-		rate := (float64(j.count(func(s *stay) bool { return s.died })) + 0.5) / (float64(len(j.stays)) + 1)
-		return learn.Linear{Bias: rounded(learn.Logit(rate) - math.Log(meanOdds)), Weights: make([]float64, len(terms[0]))}
+		return learn.Linear{Bias: rounded(learn.Logit(j.deathRate()) - math.Log(meanOdds)), Weights: make([]float64, len(terms[0]))}
 	}
 	task := taskOf(learn.Logistic, j.samples, j.target(score.Death).label, offsets)
+	task.Offset = j.fitCohortLevels(terms, task).added(j.samples, offsets)
 	fit := func(keepSlope bool) learn.Linear {
 		kept := make([][]float64, len(terms))
 		for i, row := range terms {

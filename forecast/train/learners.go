@@ -30,14 +30,14 @@ type trial struct {
 // them. It returns nil if the samples outside some fold all have the same label.
 func (j *job) fitHeads(l *lesson, t target) *fitted {
 	f := &fitted{heads: make([]score.Head, j.folds+1), samples: l.samples}
-	if t.Loss() == learn.Logistic {
-		f.offsets = l.offsets
-	}
-	task := taskOf(t.Loss(), l.samples, t.label, f.offsets)
+	task, isRisk := taskOf(t.Loss(), l.samples, t.label, nil), l.guarded && t.Loss() == learn.Logistic
 	for fold := range j.folds {
 		if fit, _ := l.folds.Split(fold, task.Rows); !hasBothClasses(task.On(fit)) {
 			return nil
 		}
+	}
+	if isRisk {
+		f.offsets, task.Offset = l.offsets, j.scoreLevels(l.view, t).added(l.samples, l.offsets)
 	}
 	var trials []trial
 	if j.Stage != Learner {
@@ -55,8 +55,8 @@ func (j *job) fitHeads(l *lesson, t target) *fitted {
 	}
 	var shares []float64
 	shares, f.scores = blend(l.byMedian(task), t.events, trials)
-	if f.offsets != nil {
-		floats.Sub(f.scores, f.offsets)
+	if isRisk {
+		floats.Sub(f.scores, task.Offset)
 	}
 	for fold := range f.heads {
 		f.heads[fold].Network.Weights = make([]float64, l.scorer.Parents.Len())
@@ -68,6 +68,9 @@ func (j *job) fitHeads(l *lesson, t target) *fitted {
 	})
 	if f.importance == nil {
 		f.importance = j.nodeImportance(&l.scorer.Parents, f.heads[j.folds].Network)
+	}
+	if isRisk && j.burdenShare > 0 {
+		j.leanOnBurden(l, task, f, j.burdenShare)
 	}
 	return f
 }

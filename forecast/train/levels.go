@@ -22,8 +22,10 @@ import (
 // terms, so a mix of weights that may only be positive is positive too.
 
 const (
-	// levelDeviation is how far hospitals' log rates are expected to lie apart. It counts as much as one event.
-	levelDeviation = 1
+	// levelDeviation is how far hospitals' log rates are expected to lie apart.
+	levelDeviation = 0.5
+	// mostPull is how many events' worth that expectation may hold a level back, since some hospitals lie far off.
+	mostPull = 1.5
 	// evenEvents is how many stays with an event give the local regression half of the mix.
 	evenEvents = 30
 )
@@ -40,10 +42,27 @@ func weightOfEvent(task learn.Task, events, stays int) float64 {
 	return happened / float64(events)
 }
 
-// level returns the likeliest shift of the offsets of a logistic or Poisson task, in which so many stays had the event.
+// weightOfFate is weightOfEvent for a label that all of a stay's samples share: the weight of the stay that a typical sample is from.
+// The few who died may all have had short stays, so their own weight would overstate what is known.
+func weightOfFate(samples []sample) float64 {
+	var all, squares float64
+	sofar := map[*stay]float64{}
+	for _, s := range samples {
+		all, squares = all+s.weight, squares+s.weight*(2*sofar[s.stay]+s.weight)
+		sofar[s.stay] += s.weight
+	}
+	return squares / all
+}
+
+// level is likeliestShift for a task in which so many stays had the event.
 func (j *job) level(task learn.Task, events int) float64 {
+	return likeliestShift(task, weightOfEvent(task, events, len(j.stays)))
+}
+
+// likeliestShift returns what to add to the offsets of a logistic or Poisson task, given how much weight tells as much as one event.
+func likeliestShift(task learn.Task, unit float64) float64 {
 	const steps, widest = 1 << 14, 8.0
-	mean, unit := learn.Sigmoid, weightOfEvent(task, events, len(j.stays))
+	mean := learn.Sigmoid
 	if task.Loss == learn.Poisson {
 		mean = math.Exp
 	}
@@ -53,7 +72,7 @@ func (j *job) level(task learn.Task, events int) float64 {
 		for _, row := range task.Rows {
 			excess += task.Weight[row] * (mean(task.Offset[row]+shift(step)) - task.Y[row])
 		}
-		return excess/unit+shift(step)/(levelDeviation*levelDeviation) >= 0
+		return excess/unit+min(max(shift(step)/(levelDeviation*levelDeviation), -mostPull), mostPull) >= 0
 	}))
 }
 
@@ -104,7 +123,7 @@ func (j *job) adaptFate(terms [][]float64) learn.Linear {
 	for i, row := range j.rows {
 		offsets[i] = j.layout.Offsets(row).Odds + old.Score(terms[i])
 	}
-	level := j.level(taskOf(learn.Logistic, j.samples, j.target(score.Death).label, offsets), j.count(died))
+	level := likeliestShift(taskOf(learn.Logistic, j.samples, j.target(score.Death).label, offsets), weightOfFate(j.samples))
 	return mix(old, level, j.parts.Future.Fate, j.localShare(score.Death, j.count(died)))
 }
 

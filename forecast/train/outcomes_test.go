@@ -105,3 +105,12 @@ func TestMovesAloneDoNotPass(t *testing.T) {
 		t.Errorf("%+v", v)
 	}
 }
+
+func TestWithNoEndedStayAPriorHoldsTheBaseRates(t *testing.T) {
+	for _, stays := range []int{10, 1000} {
+		open := site{seed: 1, stays: stays, telling: "marker", open: true}
+		f := open.forecast(fit(t, open.charts(), train.Options{Quick: true}), false)
+		near(t, "the median stay", f.RemainingP50, 5, 0.6)
+		near(t, "the chance of death", f.Death, 0.03, 0.005)
+	}
+}

@@ -63,17 +63,21 @@ func Pool(ctx context.Context, cohorts [][]*clinical.Chart, o Options) (*forecas
 	return forecast.New(card, m.Parts())
 }
 
+// pooledBurdenShare is large, since a pooled model is for a hospital that may measure quite other things.
+const pooledBurdenShare = 0.3
+
 // poolCourse learns all but the outcomes.
 func poolCourse(ctx context.Context, cohorts [][]*clinical.Chart, o Options) (*forecast.Model, error) {
 	j, err := newJob(ctx, slices.Concat(cohorts...), o, nil)
 	if err != nil {
 		return nil, err
 	}
+	j.cohorts, j.burdenShare = len(cohorts), pooledBurdenShare
 	m, err := j.run(j.steps(func() error {
 		if err := j.chooseInputs(); err != nil {
 			return err
 		}
-		j.markUnrecorded(cohorts)
+		j.markCohorts(cohorts)
 		j.layout.Wards = slices.DeleteFunc(j.layout.Wards, func(ward string) bool { return !j.isICU(ward) })
 		return nil
 	}))
@@ -92,9 +96,10 @@ func (j *job) isICU(ward string) bool {
 	})
 }
 
-func (j *job) markUnrecorded(cohorts [][]*clinical.Chart) {
-	byChart := map[*clinical.Chart]unrecorded{}
-	for _, cohort := range cohorts {
+// markCohorts tells each stay its cohort, and what that does not record.
+func (j *job) markCohorts(cohorts [][]*clinical.Chart) {
+	cohortOf, lacking := map[*clinical.Chart]int{}, []unrecorded{}
+	for i, cohort := range cohorts {
 		lacks := unrecorded{moves: !slices.ContainsFunc(cohort, func(c *clinical.Chart) bool { return len(c.Escalations()) > 0 }), drugs: map[string]bool{}}
 		for _, drug := range j.layout.Drugs {
 			if !slices.ContainsFunc(cohort, func(c *clinical.Chart) bool { return c.Given(drug).Len() > 0 }) {
@@ -102,11 +107,13 @@ func (j *job) markUnrecorded(cohorts [][]*clinical.Chart) {
 			}
 		}
 		for _, chart := range cohort {
-			byChart[chart] = lacks
+			cohortOf[chart] = i
 		}
+		lacking = append(lacking, lacks)
 	}
 	for _, s := range j.stays {
-		s.unrecorded = byChart[s.chart]
+		s.cohort = cohortOf[s.chart]
+		s.unrecorded = lacking[s.cohort]
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast/internal/inputs"
 	"github.com/wardcast/wardcast/forecast/internal/knowledge"
+	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/parallel"
 )
 
@@ -82,4 +84,29 @@ func knownWords(code string) []string {
 		}
 	}
 	return nil
+}
+
+// leanOnBurden gives a share of a risk's score to a regression on the burden alone. The burden ranks patients
+// nearly as well wherever it is used, and however few their tests; what the learners find does not.
+func (j *job) leanOnBurden(l *lesson, task learn.Task, f *fitted, share float64) {
+	term := slices.IndexFunc(l.scorer.Parents.Curves, func(c learn.Curve) bool { return c.Column == inputs.Burden })
+	pick := learn.Linear{Weights: make([]float64, l.scorer.Parents.Len())}
+	pick.Weights[term] = 1
+	burdenOf, burdens := l.nodeTerms.Scorer(pick), make([][]float64, len(l.samples))
+	for i := range burdens {
+		burdens[i] = []float64{burdenOf(i)}
+	}
+	data := learn.Terms(burdens)
+	data.Signs = []float64{1}
+	for fold := range f.heads {
+		fit, held := l.folds.Split(fold, nil)
+		line := learn.FitLinear(data, task.On(slices.DeleteFunc(fit, func(row int) bool { return task.Weight[row] == 0 })), j.repeats(l.samples))
+		for _, row := range held {
+			f.scores[row] += share * (line.Score(burdens[row]) - f.scores[row])
+		}
+		h := &f.heads[fold]
+		pick.Bias, pick.Weights[term] = line.Bias, line.Weights[0]
+		scaleHead(h, 1-share)
+		h.Network, h.Shares.Network = sum(h.Shares.Network, h.Network, share, pick), 1
+	}
 }

@@ -21,7 +21,8 @@ type stay struct {
 	outcomes    [][]float64 // the onsets of each of the job's outcomes
 	relevance   []float32   // by hour
 	fold        int
-	unrecorded  unrecorded // by its cohort, in a pool
+	cohort      int        // in a pool
+	unrecorded  unrecorded // by that cohort
 	// For an open stay these two are borrowed; see completeOpenStays.
 	length float64
 	died   bool

@@ -30,12 +30,15 @@ type job struct {
 
 	first    first // empty unless a model is being adapted
 	stays    []*stay
+	cohorts  int // in a pool; else 0
 	outcomes []string
 	layout   *inputs.Layout
 	samples  []sample                 // those whose rows are kept
 	rows     [][]float64              // by sample
 	fitted   map[score.Target]*fitted // nil for a target that had too little to learn from
 	scorers  [][]*score.Scorer        // by fold, each learnt without it; and last, those learnt from all
+
+	burdenShare float64 // of each risk's score; see leanOnBurden
 
 	card  forecast.Card
 	parts forecast.Parts
