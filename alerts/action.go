@@ -184,7 +184,7 @@ func (w *Watch) undo(e *episode, current Alert, a Action, now time.Time) ([]Noti
 		e.Timer = later(e.Timer, now.Add(lateHold))
 	}
 	pages := current.State == Open && current.Muted == "" && current.Round > 0 && !e.Held
-	if pages && w.Trial {
+	if pages && w.withholds(e) {
 		return []Notice{a.sign(e.withhold(Undone, now))}, nil
 	}
 	if pages {

@@ -132,8 +132,8 @@ func foldAudience(paged []Audience, i int) []Audience {
 }
 
 func (r *review) page(e *episode, change Change) {
-	if r.Trial {
-		r.recordPage(e, change)
+	if r.withholds(e) {
+		r.notices = append(r.notices, e.withhold(change, r.Now))
 		return
 	}
 	a := &e.Alert

@@ -52,7 +52,7 @@ var definitions = []definition{
 	{name: WrongClock, label: "Sender's clock is wrong", routedAs: SilentFeed},
 	{name: UnreadableInput, label: "Unreadable input", routedAs: SilentFeed},
 	{name: RecordBehind, label: "Record lacks results", routedAs: SilentFeed},
-	{name: Test, label: "Test page", life: 10 * time.Minute},
+	{name: Test, label: "Test page", life: 10 * time.Minute, pagesOnTrial: true},
 }
 
 // A definition is all that the lifecycle knows of a rule.
@@ -66,6 +66,8 @@ type definition struct {
 	dangerousValues bool
 	// life, if set, makes each report a new alert that never escalates, and ends after so long.
 	life time.Duration
+	// pagesOnTrial says that a silent trial does not hold its pages back.
+	pagesOnTrial bool
 	// routedAs is set in each rule that is newer than the first release, whose routes cannot name it.
 	routedAs Rule
 }

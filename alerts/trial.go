@@ -2,15 +2,12 @@ package alerts
 
 import "time"
 
-// recordPage stands in for a page during a silent trial. Nobody can answer it, so it does not escalate.
-func (r *review) recordPage(e *episode, change Change) {
-	r.notices = append(r.notices, e.withhold(change, r.Now))
-	if e.Alert.Rule.definition().life > 0 {
-		r.awaitAnswer(e)
-	}
+// withholds reports whether a silent trial holds back an episode's pages.
+func (w *Watch) withholds(e *episode) bool {
+	return w.Trial && !e.Alert.Rule.definition().pagesOnTrial
 }
 
-// withhold returns the notice of a page that is not sent.
+// withhold returns the notice of a page that is not sent. Nobody can answer it, so it does not escalate.
 func (e *episode) withhold(change Change, now time.Time) Notice {
 	e.Unsent = true
 	e.Alert.WouldHavePaged++
