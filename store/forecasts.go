@@ -79,8 +79,7 @@ func (s *Store) Foreseen(ctx context.Context, model string, every time.Duration,
 	const figures = "SELECT stay, time_us, made_us, version, p_death, p_deteriorate_24h, remaining_p10, remaining_p50, remaining_p90 FROM forecasts {final}"
 	found := map[string][]forecast.Forecast{}
 	for list := range slices.Chunk(stays, maxList/2) {
-		wanted := thinned(all(among("stay", list), equal("model", model)), every)
-		err := s.query(ctx, figures, wanted, "ORDER BY stay, time_us, made_us, version DESC", func(row scanner) error {
+		err := s.query(ctx, figures, madeBy(model, every, list), firstMadeFirst, func(row scanner) error {
 			f := forecast.Forecast{Model: model}
 			var at, made int64
 			var written uint64
@@ -95,6 +94,27 @@ func (s *Store) Foreseen(ctx context.Context, model string, every time.Duration,
 		}
 	}
 	return found, nil
+}
+
+// ForeseenWhole is Foreseen with all that each forecast holds, such as the chances of named outcomes. It is slower.
+func (s *Store) ForeseenWhole(ctx context.Context, model string, every time.Duration, stays []string) (map[string][]forecast.Forecast, error) {
+	found := map[string][]forecast.Forecast{}
+	for list := range slices.Chunk(stays, maxList/2) {
+		more, err := bodies[forecast.Forecast](ctx, s, &forecasts.schema, madeBy(model, every, list), firstMadeFirst)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range more {
+			found[f.Stay] = append(found[f.Stay], f)
+		}
+	}
+	return found, nil
+}
+
+const firstMadeFirst = "ORDER BY stay, time_us, made_us, version DESC"
+
+func madeBy(model string, every time.Duration, stays []string) condition {
+	return thinned(all(among("stay", stays), equal("model", model)), every)
 }
 
 func madeMicros(f *forecast.Forecast) int64 {

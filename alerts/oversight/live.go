@@ -11,8 +11,8 @@ import (
 const (
 	// MostDelay is how long after its moment a forecast may be made and still count: results take some hours to come.
 	MostDelay = 6 * time.Hour
-	// scoredEvery is how often a stay's forecasts are scored, so that stays with many readings do not outweigh others.
-	scoredEvery = 6 * time.Hour
+	// ScoredEvery is how often a stay's forecasts are scored, so that stays with many readings do not outweigh others.
+	ScoredEvery = 6 * time.Hour
 )
 
 // Followed is a stay with what one model forecast for it, in order of time and then of making.
@@ -36,7 +36,7 @@ func (s Followed) Live(deteriorations []time.Time) []forecast.Forecast {
 // the first in each period, once those hours have passed or the stay has ended.
 func Scored(chart *clinical.Chart, live []forecast.Forecast, now time.Time) (places []int) {
 	for i, f := range live {
-		first := i == 0 || !f.AsOf.Truncate(scoredEvery).Equal(live[i-1].AsOf.Truncate(scoredEvery))
+		first := i == 0 || !f.AsOf.Truncate(ScoredEvery).Equal(live[i-1].AsOf.Truncate(ScoredEvery))
 		if first && (!chart.Open() || now.Sub(f.AsOf) >= clinical.Day) {
 			places = append(places, i)
 		}

@@ -190,6 +190,22 @@ func TestScorecard(t *testing.T) {
 	}
 }
 
+func TestOutcomesAreScoredUntilTheOnsetAndFromADayAfterIt(t *testing.T) {
+	record := clinical.NewRecord("p")
+	record.Apply(clinical.Event{Time: now, Patient: "p", Stay: "s", Kind: clinical.Admit, Ward: "w"})
+	record.Apply(clinical.Event{Time: now.Add(36 * time.Hour), Patient: "p", Stay: "s", Kind: clinical.OutcomeEvent, Code: "sepsis"})
+	stay := Followed{Chart: record.Chart("s")}
+	for day, chance := range []float64{0.1, 0.6, 0.9, 0.2} {
+		at := now.Add(time.Duration(day) * clinical.Day)
+		risk := forecast.Risk{Outcomes: []forecast.OutcomeChance{{Name: "sepsis", Within24h: chance}}}
+		stay.Forecasts = append(stay.Forecasts, forecast.Forecast{Stay: "s", AsOf: at, Made: at, Risk: risk})
+	}
+	s := ScoreOutcomes(forecast.Card{Outcomes: []forecast.OutcomeCard{{Name: "sepsis"}}}, []Followed{stay}, now.Add(clinical.Week))["sepsis"]
+	if s.Forecasts != 3 || s.Observed != 1 || math.Abs(s.Expected-0.9) > 1e-9 || s.AUROC.Value != 1 {
+		t.Errorf("got %+v", s)
+	}
+}
+
 func TestOnlyForecastsMadeAtTheTimeAreLive(t *testing.T) {
 	const hour = time.Hour
 	toICU := []time.Time{now.Add(30 * hour)}

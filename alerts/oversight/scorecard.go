@@ -21,6 +21,8 @@ type Scorecard struct {
 	StayCover80 metrics.Estimate `json:"stay_cover_80"`
 	// Deteriorate24h is scored every six hours, in open stays too.
 	Deteriorate24h Skill `json:"deteriorate_24h"`
+	// Outcomes are scored in the same way, by name. See ScoreOutcomes.
+	Outcomes map[string]Skill `json:"outcomes_24h,omitempty"`
 }
 
 // Skill scores the chances given to one kind of event. A figure that the cases do not define is null in JSON.
@@ -63,6 +65,26 @@ func Score(card forecast.Card, stays []Followed, now time.Time) Scorecard {
 		StayMAE:     metrics.Exactly(metrics.MAE(median, remaining, nil)),
 		StayCover80: metrics.Exactly(metrics.Coverage(low, high, remaining, nil)),
 	}
+}
+
+// ScoreOutcomes scores the chances of each named outcome within 24 hours. As in training, the day after an onset does not count.
+func ScoreOutcomes(card forecast.Card, stays []Followed, now time.Time) map[string]Skill {
+	skills := map[string]Skill{}
+	for _, outcome := range card.Outcomes {
+		var cases Cases
+		for _, stay := range stays {
+			onsets := stay.Chart.Happened(outcome.Name).Times()
+			live := stay.Live(onsets)
+			for _, i := range Scored(stay.Chart, live, now) {
+				f := live[i]
+				if chance, ok := f.Outcome(outcome.Name); ok && !clinical.AnyWithin(onsets, f.AsOf.Add(-clinical.Day), f.AsOf) {
+					cases.Add(f.Stay, chance.Within24h, clinical.AnyWithin(onsets, f.AsOf, f.AsOf.Add(clinical.Day)), 1)
+				}
+			}
+		}
+		skills[outcome.Name] = cases.Skill(card, forecast.OutcomeColumn(outcome.Name, 24))
+	}
+	return skills
 }
 
 // Cases are forecasts of one kind of event, beside what happened.

@@ -25,6 +25,7 @@ type Models struct {
 	store     interface {
 		Stays(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
 		Foreseen(ctx context.Context, model string, every time.Duration, stays []string) (map[string][]forecast.Forecast, error)
+		ForeseenWhole(ctx context.Context, model string, every time.Duration, stays []string) (map[string][]forecast.Forecast, error)
 	}
 }
 

@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -42,33 +41,45 @@ func (m *Models) Scorecard(ctx context.Context) (oversight.Scorecard, error) {
 	if cached.model == model && time.Now().Before(cached.until) {
 		return cached.card, nil
 	}
-	now := m.hospital.Now()
 	m.progress.catchUp(ctx)
-	stays, err := m.followed(ctx, model.ID(), now)
+	card, stays, err := m.score(ctx, model)
 	if err != nil {
 		return oversight.Scorecard{}, err
 	}
-	cached.model, cached.card, cached.until = model, oversight.Score(model.Card, stays, now), time.Time{}
-	if len(stays) >= costlyStays {
+	cached.model, cached.card, cached.until = model, card, time.Time{}
+	if stays >= costlyStays {
 		cached.until = time.Now().Add(time.Minute)
 	}
 	return cached.card, nil
 }
 
-func (m *Models) followed(ctx context.Context, model string, now time.Time) ([]oversight.Followed, error) {
+// score also returns how many stays had forecasts.
+func (m *Models) score(ctx context.Context, model *forecast.Model) (card oversight.Scorecard, stays int, err error) {
+	now := m.hospital.Now()
 	charts, err := m.store.Stays(ctx, now.Add(-scoredPeriod))
 	if err != nil {
-		return nil, err
+		return card, 0, err
 	}
 	charts = charts[max(len(charts)-scoredStays, 0):]
 	ids := make([]string, len(charts))
 	for i, chart := range charts {
 		ids[i] = chart.Stay
 	}
-	forecasts, err := m.store.Foreseen(ctx, model, time.Hour, ids)
-	stays := make([]oversight.Followed, len(charts))
-	for i, chart := range charts {
-		stays[i] = oversight.Followed{Chart: chart, Forecasts: forecasts[chart.Stay]}
+	forecasts, err := m.store.Foreseen(ctx, model.ID(), time.Hour, ids)
+	card, stays = oversight.Score(model.Card, followed(charts, forecasts), now), len(forecasts)
+	if err == nil && len(model.Card.Outcomes) > 0 {
+		forecasts, err = m.store.ForeseenWhole(ctx, model.ID(), oversight.ScoredEvery, ids)
+		card.Outcomes = oversight.ScoreOutcomes(model.Card, followed(charts, forecasts), now)
 	}
-	return slices.DeleteFunc(stays, func(s oversight.Followed) bool { return s.Forecasts == nil }), err
+	return card, stays, err
+}
+
+// followed joins each chart that has forecasts to them.
+func followed(charts []*clinical.Chart, forecasts map[string][]forecast.Forecast) (stays []oversight.Followed) {
+	for _, chart := range charts {
+		if own := forecasts[chart.Stay]; own != nil {
+			stays = append(stays, oversight.Followed{Chart: chart, Forecasts: own})
+		}
+	}
+	return stays
 }

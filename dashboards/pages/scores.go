@@ -31,9 +31,20 @@ func scoreRows(card forecast.Card, live oversight.Scorecard) []scoreRow {
 	cover := scoreRow{Subject: "Stay", Figure: "share inside the 80% range", Limit: oversight.NoLimit + "; 0.80 is right"}
 	cover.Trained, cover.Live = stays(v.StayCover80, live.StayCover80, live.Stays, 2)
 
-	worsening := skillRows("Deterioration in 24 h", v.Deteriorate24h, live.Deteriorate24h, slices.Contains(card.BaseRates, "p_deteriorate_24h"))
-	worsening[0].Limit, worsening[2].Limit, worsening[3].Limit = oversight.AUROCLimit+" to validate", oversight.SlopeLimit+" to validate", oversight.LevelLimit+" to be promoted"
+	worsening := gatedRows("Deterioration in 24 h", v.Deteriorate24h, live.Deteriorate24h, slices.Contains(card.BaseRates, "p_deteriorate_24h"))
+	worsening[3].Limit = oversight.LevelLimit + " to be promoted"
+	for _, o := range card.Outcomes {
+		baseRate := slices.Contains(card.BaseRates, forecast.OutcomeColumn(o.Name, 24))
+		worsening = append(worsening, gatedRows(words(o.Name)+" in 24 h", o.Within24h, live.Outcomes[o.Name], baseRate)...)
+	}
 	return slices.Concat(worsening, skillRows("Death", v.Death, live.Death, slices.Contains(card.BaseRates, "p_death")), []scoreRow{length, cover})
+}
+
+// gatedRows is skillRows for a forecast that must pass the gate to page.
+func gatedRows(subject string, trained forecast.Skill, live oversight.Skill, baseRate bool) []scoreRow {
+	rows := skillRows(subject, trained, live, baseRate)
+	rows[0].Limit, rows[2].Limit = oversight.AUROCLimit+" to validate", oversight.SlopeLimit+" to validate"
+	return rows
 }
 
 func skillRows(subject string, trained forecast.Skill, live oversight.Skill, baseRate bool) []scoreRow {
