@@ -11,6 +11,7 @@ var (
 	ErrBusy           = errors.New("the service is busy; try again")
 	ErrNoEarlierModel = errors.New("there is no earlier model to go back to")
 	ErrModelsChanged  = errors.New("the models have changed meanwhile; look at them again")
+	ErrNoStays        = errors.New("the store holds no stay to learn from: send some first")
 	ErrNotPromotable  = errors.New("the model cannot be promoted")
 )
 

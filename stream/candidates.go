@@ -2,6 +2,7 @@ package stream
 
 import (
 	"context"
+	"slices"
 
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/forecast"
@@ -31,7 +32,8 @@ func (s *sharedSettings) install(next monitor.Model) {
 		held.Proposed = false
 		s.Previous, s.Before = held.ID, &held
 	}
-	s.Settings.Models = nil
+	s.retire(candidate.ID) // unless it is needed still
+	s.Settings.Models, s.Retired = nil, slices.DeleteFunc(s.Retired, func(id string) bool { return id == next.ID })
 	if next.ID == "" {
 		return
 	}
@@ -60,17 +62,17 @@ func (c *Config) Model(ctx context.Context, id string) (*forecast.Model, error) 
 	return c.models.load(ctx, id)
 }
 
-// Previous returns the id of the model that RollBack would return to, or "".
-func (c *Config) Previous(ctx context.Context) (string, error) {
+// Previous returns the id of the model that RollBack would return to, or "", and whether it might then page.
+func (c *Config) Previous(ctx context.Context) (id string, pages bool, err error) {
 	entry, err := c.broker.shared.Get(ctx, settingsKey)
 	if err != nil {
-		return "", busy(err)
+		return "", false, busy(err)
 	}
 	s, err := decodeSettings(entry.Value())
 	if !s.canRollBack() {
-		return "", err
+		return "", false, err
 	}
-	return s.Previous, err
+	return s.Previous, s.Before == nil || s.Before.Role.Alerts(), err
 }
 
 // canRollBack reports whether there is an earlier model, or the same one from before it was promoted.
@@ -89,6 +91,7 @@ func (c *Config) Nominate(ctx context.Context, seen monitor.Settings, candidate 
 		if candidate.ID == s.Settings.Candidate().ID || candidate.ID != "" && candidate.ID == held.ID {
 			return
 		}
+		s.retire(s.Settings.Candidate().ID)
 		s.Settings.Models, candidate.Role = nil, monitor.Silent
 		for _, model := range []monitor.Model{held, candidate} {
 			if model.ID != "" {

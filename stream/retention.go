@@ -30,7 +30,7 @@ func (r Retention) charts() time.Duration {
 	return max(r.Log+clinical.Day, min(cmp.Or(r.History, year), year))
 }
 
-// trimmer drops old messages, every hour.
+// trimmer drops old messages and retired candidates, every hour.
 type trimmer struct {
 	broker   *broker
 	appender *appender
@@ -41,6 +41,9 @@ type trimmer struct {
 
 func (t *trimmer) run(ctx context.Context) error {
 	for sleep(ctx, time.Hour) {
+		if err := t.broker.deleteRetired(ctx); err != nil {
+			return err
+		}
 		if t.age == 0 {
 			continue
 		}

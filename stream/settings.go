@@ -39,6 +39,8 @@ type sharedSettings struct {
 	Previous string `json:"previous,omitempty"`
 	// Before is that model as it stood, unless format 1 named it.
 	Before *monitor.Model `json:"before,omitempty"`
+	// Retired are the latest candidates that stopped without being promoted.
+	Retired []string `json:"retired,omitempty"`
 	// Given is the model of the last start that had one.
 	Given string `json:"given,omitempty"`
 	// Loads counts the requests to load a model, so that each makes a revision, for which workers try again.
@@ -82,6 +84,7 @@ func (c *Config) LoadModel(ctx context.Context, model *forecast.Model) error {
 }
 
 // RollBack returns to the model before this one, or fails with monitor.ErrNoEarlierModel.
+// It leaves nothing to return to, so that a second call cannot let the model that it took away page again.
 // If expected is set and that model is another, it fails with monitor.ErrModelsChanged.
 func (c *Config) RollBack(ctx context.Context, expected string) error {
 	return c.change(ctx, func(s *sharedSettings) error {
@@ -97,6 +100,7 @@ func (c *Config) RollBack(ctx context.Context, expected string) error {
 		} else {
 			s.putInForce(model)
 		}
+		s.Previous, s.Before = "", nil
 		return err
 	})
 }

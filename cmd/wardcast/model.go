@@ -29,7 +29,7 @@ type modelCommands struct {
 	Promote   modelPromoteCommand   `cmd:"" help:"Let a model page, once it has passed the gate on this hospital's outcomes."`
 	Load      modelLoadCommand      `cmd:"" help:"Put a model in force. Stays and alerts carry on."`
 	Unload    modelUnloadCommand    `cmd:"" help:"Run without a model, and so without forecasts."`
-	Rollback  modelRollbackCommand  `cmd:"" help:"Return to the model before."`
+	Rollback  modelRollbackCommand  `cmd:"" help:"Return to the model before, in the role that it had. It goes back one step only."`
 }
 
 type modelCompareCommand struct {
@@ -190,10 +190,12 @@ func changeModel(ctx context.Context, service client.Client, method, path string
 		return err
 	}
 	fmt.Printf("Model %s is in force.\n", model.ID)
-	if model.Role == monitor.Unchecked {
+	switch model.Role {
+	case monitor.Paging:
+		fmt.Println("Its alerts may page from now on.")
+	case monitor.Unchecked:
 		fmt.Println("It is not yet checked on this hospital's patients, so it pages nobody until it is promoted.")
-	}
-	if model.Shadow {
+	default:
 		fmt.Printf("It runs in shadow, so its alerts page nobody: %s\n", cmp.Or(model.Card.Validation.Reason, "see wardcast model drift"))
 	}
 	return nil

@@ -52,7 +52,7 @@ func Status(err error) int {
 		return http.StatusBadRequest
 	case is(monitor.ErrNotFound, store.ErrNotFound, alerts.ErrUnknown, planning.ErrUnknownWard, ErrNoModel):
 		return http.StatusNotFound
-	case is(alerts.ErrResolved, alerts.ErrChanged, monitor.ErrNoEarlierModel, monitor.ErrModelsChanged, monitor.ErrNotPromotable):
+	case is(alerts.ErrResolved, alerts.ErrChanged, monitor.ErrNoEarlierModel, monitor.ErrModelsChanged, monitor.ErrNotPromotable, monitor.ErrNoStays):
 		return http.StatusConflict
 	case is(alerts.ErrInvalid):
 		return http.StatusUnprocessableEntity

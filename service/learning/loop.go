@@ -84,7 +84,15 @@ func (l *Loop) Run(ctx context.Context) error {
 }
 
 // Ask has the loop adapt a new candidate now, in place of any other. It does not wait for that.
+// It fails with monitor.ErrNoStays if there is nothing to learn from.
 func (l *Loop) Ask(ctx context.Context) error {
+	if err := l.Stored(ctx); err != nil {
+		return err
+	}
+	stays, err := l.Store.Stays(ctx, l.Now().Add(-lessonLife))
+	if len(stays) == 0 {
+		return cmp.Or(err, monitor.ErrNoStays)
+	}
 	return l.Bucket.Put(ctx, askedKey, []byte(time.Now().Format(time.RFC3339Nano)))
 }
 

@@ -77,6 +77,8 @@ func TestAServiceThatStartsWithNothingLearnsToPage(t *testing.T) {
 
 	h.call(200, "POST /model/rollback", "to="+s.InForce.ID)
 	h.call(409, "POST /model/rollback", "to="+s.InForce.ID) // a second press does not undo the first
+	h.call(409, "POST /api/v1/model/rollback", "")          // nor does a second command
+	h.shows("/model", "!Roll back")
 	if back := h.standing().InForce; back.ID != s.InForce.ID || back.Role != monitor.Unchecked {
 		t.Errorf("after rolling back: %+v", back)
 	}
@@ -142,6 +144,7 @@ func TestACandidateRunsSilentlyBesideTheModelInForce(t *testing.T) {
 	if now := h.standing(); now.InForce.ID != s.Candidate.ID || now.Candidate != nil || now.Previous != s.InForce.ID {
 		t.Errorf("after an early promotion: %+v", now)
 	}
+	h.shows("/model", "Roll back to "+s.InForce.ID+", which may page")
 }
 
 func TestTrainingRunsApartAndItsFailureStopsNothing(t *testing.T) {
@@ -154,11 +157,14 @@ func TestTrainingRunsApartAndItsFailureStopsNothing(t *testing.T) {
 		}
 		return apart(ctx, lesson)
 	}})
+	if refusal := h.call(409, "POST /api/v1/model/adapt", ""); !strings.Contains(refusal, "no stay to learn from") {
+		t.Error(refusal)
+	}
 	broken.Store(true)
 	h.send(days(0, 1)...)
 	h.call(204, "POST /api/v1/model/adapt", "")
 	h.eventually("the failure is in the journal", func() bool { return len(steps(h.standing(), "failed")) == 1 })
-	h.shows("/model", "training stopped")
+	h.shows("/model", "training stopped", "!exit status")
 
 	broken.Store(false)
 	h.send(days(1, 9)...) // by when a look is due

@@ -5,9 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	shipped "github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/internal/testenv"
 	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service"
@@ -76,9 +79,8 @@ func TestASilentTrialRecordsItsPagesAndSendsNone(t *testing.T) {
 	h := open(t, service.Options{Trial: true, Model: must(forecast.Load(strings.NewReader(past())))})
 	h.send(h.patient("a", map[string]float64{"resp_rate": 28, "spo2": 88, "heart_rate": 135, "lactate": 3.9, "potassium": 7})...)
 	h.send(h.patient("taken", map[string]float64{"potassium": 7})...)
-	h.call(200, "POST /api/v1/alerts/test", `{"ward":"east"}`)
 	raised := must(h.Stream.Queries.Alerts(t.Context()))
-	for _, rule := range []alerts.Rule{alerts.NEWS2, alerts.CriticalLab, alerts.Risk, alerts.Test} {
+	for _, rule := range []alerts.Rule{alerts.NEWS2, alerts.CriticalLab, alerts.Risk} {
 		if !slices.ContainsFunc(raised, func(a alerts.Alert) bool { return a.Rule == rule && a.WouldHavePaged == 1 && a.Paged == nil }) {
 			t.Errorf("no %s alert says that it would have paged: %+v", rule, raised)
 		}
@@ -95,17 +97,56 @@ func TestASilentTrialRecordsItsPagesAndSendsNone(t *testing.T) {
 	}
 	h.shows("/alerts", "Would have paged")
 
-	// Once the trial is over, what nobody has answered pages. The pager gets notices in order, so it got none before.
+	// A test page alone goes out. The pager gets notices in order, so it got none before.
+	h.call(200, "POST /api/v1/alerts/test", `{"ward":"east"}`)
+	h.eventually("the test page arrives", func() bool { return len(h.pager.notices()) > 0 })
+	test := h.pager.notices()[0]
+	if test.Rule != alerts.Test || !test.Page || test.WouldPage {
+		t.Errorf("the pager got %+v", test)
+	}
+
+	// Once the trial is over, what nobody has answered pages, and the test does not page again.
 	h.options.Trial = false
 	h.restart()
 	waiting := len(slices.DeleteFunc(raised, func(a alerts.Alert) bool { return a.Stay != "a" }))
-	h.eventually("the unanswered alerts page", func() bool { return len(h.pager.notices()) >= waiting })
-	for _, n := range h.pager.notices() {
+	since := func() []alerts.Notice {
+		return slices.DeleteFunc(h.pager.notices(), func(n alerts.Notice) bool { return n.Key == test.Key })
+	}
+	h.eventually("the unanswered alerts page", func() bool { return len(since()) >= waiting })
+	if again := h.alerts(alerts.Test)[0]; again.Round != 1 {
+		t.Errorf("the test is now %+v", again)
+	}
+	for _, n := range since() {
 		if n.Stay != "a" || !n.Page || n.Change != alerts.Called {
 			t.Errorf("the pager got %+v", n)
 		}
 	}
 	h.shows("/board", "!Silent trial.")
+}
+
+// Readings that the training stays lacked raise the risk by their priors, which its thresholds never met.
+func TestAModelThatFloodsOnARicherFeedGoesIntoShadow(t *testing.T) {
+	testenv.Slow(t)
+	h := open(t, service.Options{Model: must(forecast.Load(strings.NewReader(past())))})
+	h.send(days(0, 4)...)
+	h.shows("/api/v1/model/drift", `"shadow":false`)
+	var richer []clinical.Event
+	for _, e := range days(4, 9) {
+		richer = append(richer, e)
+		if e.Code != "lactate" {
+			continue
+		}
+		for code, x := range map[string]float64{"bun": 70, "bilirubin": 6, "platelets": 60, "albumin": 2.2, "wbc": 22} {
+			e.Code, e.Value, e.Unit = code, clinical.Number(x), clinical.Standard().Find(code).Unit
+			richer = append(richer, e)
+		}
+	}
+	h.send(richer...)
+	h.shows("/api/v1/model/drift", `"reasons":["it raised`, "against a budget of 3")
+	if t.Failed() {
+		t.Fatal(h.call(200, "GET /api/v1/model/drift", ""))
+	}
+	h.eventually("the model is in shadow", func() bool { return h.Stream.Config.Settings().InForce().Role == monitor.Shadow })
 }
 
 func TestTheModelPageSaysWhenThereAreTooFewToJudge(t *testing.T) {
@@ -121,4 +162,19 @@ func TestTheModelPageSaysWhenThereAreTooFewToJudge(t *testing.T) {
 
 	h.call(200, "PUT /api/v1/model", variant(func(c *forecast.Card) { c.BaseRates = []string{"p_death"} }))
 	h.shows("/model", "a base rate has none")
+}
+
+func TestTheModelPageScoresANamedOutcomeLive(t *testing.T) {
+	h := open(t, service.Options{Starter: shipped.Model})
+	var admissions, onsets []clinical.Event
+	for i := range 20 {
+		id, ill := fmt.Sprint("p", i), float64(i%2)
+		admissions = append(admissions, h.patient(id, map[string]float64{"temperature": 36.8 + 2.8*ill, "heart_rate": 72 + 55*ill})...)
+		if ill == 1 {
+			onsets = append(onsets, clinical.Event{Time: opening.Add(10 * time.Hour), Patient: id, Stay: id, Kind: clinical.OutcomeEvent, Code: "sepsis"})
+		}
+	}
+	h.send(admissions...)
+	h.send(append(onsets, clinical.Event{Time: opening.Add(25 * time.Hour), Patient: "later", Stay: "later", Kind: clinical.Admit, Ward: "east"})...)
+	h.shows("/model", "Sepsis in 24 h", "10 events", ">1.000")
 }

@@ -32,7 +32,8 @@ func (l *Loop) Standing(ctx context.Context) (compare.Standing, error) {
 	if err != nil {
 		return s, err
 	}
-	if s.Previous, err = l.Config.Previous(ctx); err != nil {
+	s.Previous, s.PreviousMayPage, err = l.Config.Previous(ctx)
+	if err != nil {
 		return s, err
 	}
 	state, err := l.load(ctx)

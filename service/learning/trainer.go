@@ -73,7 +73,7 @@ func Apart(program string, args ...string) Trainer {
 		sendErr := gob.NewEncoder(input).Encode(lesson)
 		if err := cmp.Or(child.Wait(), sendErr); err != nil {
 			cause, _, _ := strings.Cut(complaint.String(), "\n")
-			return nil, fmt.Errorf("training stopped (%w): %s", err, cause)
+			return nil, fmt.Errorf("training stopped: %s", cmp.Or(strings.TrimPrefix(cause, "wardcast: "), err.Error()))
 		}
 		return forecast.Load(&model)
 	}

@@ -13,8 +13,9 @@ import (
 type Standing struct {
 	InForce   *Entrant `json:"in_force,omitempty"`
 	Candidate *Entrant `json:"candidate,omitempty"`
-	// Previous is the model that a roll-back returns to.
-	Previous string `json:"previous,omitempty"`
+	// Previous is the model that a roll-back returns to, and PreviousMayPage says that it might then page.
+	Previous        string `json:"previous,omitempty"`
+	PreviousMayPage bool   `json:"previous_may_page,omitempty"`
 	// SideBySide is of the model in force, if any, and the candidate.
 	SideBySide *SideBySide `json:"side_by_side,omitempty"`
 	// Alone is of the model in force on all its own forecasts. It is left out for one that pages beside a candidate.
