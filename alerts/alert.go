@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -42,6 +43,10 @@ type Alert struct {
 	Priority Priority `json:"priority"`
 	State    State    `json:"state"`
 
+	// Title and Version are the label and the version of a rule that is written as data.
+	Title   string `json:"title,omitempty"`
+	Version string `json:"version,omitempty"`
+
 	// Basis is the last revision that changed what a person would answer. An action on an earlier one is refused.
 	Basis int `json:"basis,omitzero"`
 
@@ -61,9 +66,9 @@ type Alert struct {
 	// Review is the latest since the alert last called for a response.
 	Review *BedsideReview `json:"review,omitempty"`
 
-	Score   float64  `json:"score,omitzero"`    // the NEWS2 total, or the model's probability
+	Score   float64  `json:"score,omitzero"`    // a score's total, or the model's probability
 	Inputs  []Input  `json:"inputs,omitempty"`  // the readings behind Summary
-	Missing []string `json:"missing,omitempty"` // NEWS2 parameters that had no reading
+	Missing []string `json:"missing,omitempty"` // the rule's variables that had no reading
 	Model   string   `json:"model,omitempty"`   // the id of the model, in a Risk alert
 
 	// Muted says why the alert pages nobody at present: one of the Muted
@@ -83,6 +88,9 @@ type Alert struct {
 	Owner        string    `json:"owner,omitempty"` // who acknowledged or snoozed it
 	SnoozedUntil time.Time `json:"snoozed_until,omitzero"`
 }
+
+// Label returns the name of the alert's rule for people to read.
+func (a Alert) Label() string { return cmp.Or(a.Title, a.Rule.Label()) }
 
 // An Input is a reading that an alert rests on.
 type Input struct {
@@ -127,6 +135,7 @@ const (
 	Discharged Change = "discharged" // resolved, as the stay has ended in any way
 	Joined     Change = "joined"     // resolved, as the patient's present stay has an alert of the same rule
 	Erased     Change = "erased"     // resolved, as the patient's record was erased
+	Retired    Change = "retired"    // resolved, as its rule was changed or removed
 	Expired    Change = "expired"    // resolved after a day on show, as no reading could clear it
 )
 
@@ -136,7 +145,7 @@ type Notice struct {
 	Alert
 	// Key is the same on every delivery of this notice, and on no other.
 	Key    string `json:"key"`
-	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, undone, reviewed, snooze_ended, corrected, cleared, closed, discharged, joined or expired"`
+	Change Change `json:"change" doc:"raised, worsened, paged, updated, escalated, moved, acknowledged, snoozed, undone, reviewed, snooze_ended, corrected, cleared, closed, discharged, joined, retired or expired"`
 	// Page is whether the notice asks someone to respond.
 	Page bool `json:"page"`
 	// WouldPage takes the place of Page in a silent trial.

@@ -3,6 +3,7 @@ package alerts
 import (
 	"time"
 
+	"github.com/wardcast/wardcast/alerts/criteria"
 	"github.com/wardcast/wardcast/clinical"
 )
 
@@ -16,17 +17,19 @@ const (
 )
 
 var mutedBecause = map[string]string{
-	MutedHistory:          "the readings were dated over a day back when they came",
-	MutedShadow:           "the model is in shadow",
-	MutedSuperseded:       "the readings came late, and newer ones are better",
-	MutedDischarged:       "the readings came after the patient had left",
-	MutedDied:             "the patient is recorded as having died",
-	string(Palliative):    "the patient is in palliative care",
-	string(IntensiveCare): "the patient is in intensive care",
-	string(Under16):       "the patient is under 16",
-	string(Pregnancy):     "the patient is pregnant",
-	string(Leave):         "the patient is on leave",
-	string(SwitchedOff):   "the rule is switched off on this ward",
+	MutedHistory:                "the readings were dated over a day back when they came",
+	MutedShadow:                 "the model is in shadow",
+	MutedSuperseded:             "the readings came late, and newer ones are better",
+	MutedDischarged:             "the readings came after the patient had left",
+	MutedDied:                   "the patient is recorded as having died",
+	string(Palliative):          "the patient is in palliative care",
+	string(IntensiveCare):       "the patient is in intensive care",
+	string(Under16):             "the patient is under 16",
+	string(Pregnancy):           "the patient is pregnant",
+	string(Leave):               "the patient is on leave",
+	string(criteria.NotFor):     "the rule is no longer for this patient",
+	string(criteria.AgeUnknown): "the rule is for children, and the patient's age is unknown",
+	string(SwitchedOff):         "the rule is switched off on this ward",
 }
 
 // WhyMuted says in words why the alert pages nobody, or returns "" if it may page.

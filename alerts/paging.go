@@ -39,6 +39,9 @@ type paging struct {
 
 // exclusion says why a rule does not apply to the patient, if it does not.
 func (r *review) exclusion(rule Rule) Exclusion {
+	if defined := r.defined.Find(rule); defined != nil {
+		return r.settings.leavesOut(defined, r.Chart, r.present())
+	}
 	return r.settings.scope(rule).excludes(r.Chart, r.present())
 }
 

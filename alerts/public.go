@@ -15,7 +15,7 @@ const raisedBy = ", raised by "
 // named here, and of the readings only the standard catalogue's vital signs and tests.
 func (n Notice) Public() Notice {
 	public := Notice{Key: n.Key, Change: n.Change, Page: n.Page, By: n.By, Alert: Alert{
-		ID: n.ID, Revision: n.Revision, Rule: n.Rule, Priority: n.Priority, State: n.State, Stay: n.Stay, Ward: n.Ward, Bed: n.Bed,
+		ID: n.ID, Revision: n.Revision, Rule: n.Rule, Title: n.Title, Priority: n.Priority, State: n.State, Stay: n.Stay, Ward: n.Ward, Bed: n.Bed,
 		Summary: n.Summary, Trend: n.Trend, Advice: n.Advice, Score: n.Score, Model: n.Model, Muted: n.Muted,
 		Round: n.Round, Step: n.Step, Paged: n.Paged, Opened: n.Opened, Updated: n.Updated, Owner: n.Owner, SnoozedUntil: n.SnoozedUntil,
 		Inputs:  slices.DeleteFunc(slices.Clone(n.Inputs), func(in Input) bool { return isPrivate(in.Code) }),
@@ -50,5 +50,5 @@ func (a *Alert) reword(withheld int) {
 		a.Summary = chance + raisedBy + list // its trend is of the chance alone
 		return
 	}
-	a.Summary, a.Trend = a.Rule.Label()+": "+list, ""
+	a.Summary, a.Trend = a.Label()+": "+list, ""
 }

@@ -49,6 +49,15 @@ func (r *review) repeatProblem(code string) string {
 	case clinical.Scored(code) && (r.exclusion(NEWS2) == "" || r.vitalLimits() != nil && r.exclusion(CriticalVital) == ""):
 		return "vital signs"
 	}
+	for _, rule := range r.defined {
+		switch {
+		case !slices.Contains(rule.Measured(), code) || r.exclusion(Rule(rule.Name)) != "":
+		case clinical.Scored(code):
+			return "vital signs"
+		default:
+			return code
+		}
+	}
 	return ""
 }
 

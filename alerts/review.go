@@ -11,7 +11,8 @@ import (
 
 // A Situation is what a review looks at.
 type Situation struct {
-	Chart   *clinical.Chart // nil for the hospital's Watch
+	Chart   *clinical.Chart  // nil for the hospital's Watch
+	Record  *clinical.Record // the patient's, for baselines from other stays; optional
 	Now     time.Time
 	Changed []clinical.Change // to Chart, since the last review
 	// Replay says that Now follows the events, and stands still without them.
@@ -34,6 +35,7 @@ type review struct {
 	*Watch
 	Situation
 	settings Settings
+	defined  Defined
 	units    clinical.Units
 	place    clinical.Place
 	latest   time.Time      // of the chart's newest event
@@ -46,7 +48,7 @@ type review struct {
 
 func (w *Watch) newReview(rules Rules, s Situation) *review {
 	w.Trial = rules.Trial
-	r := &review{Watch: w, Situation: s, units: rules.Units}
+	r := &review{Watch: w, Situation: s, defined: rules.Defined, units: rules.Units}
 	if s.Chart != nil {
 		r.latest = s.Chart.Last()
 		r.place = s.Chart.PlaceAt(r.present()).Place
@@ -143,11 +145,14 @@ func (r *review) applyRules() {
 			r.pageNewWard(e)
 		}
 	}
+	r.redefine()
 	all := open && (moved || r.ownLimitsChanged() || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
-	for rule, d := range r.settings.stayRules {
+	for rule, d := range r.detectors {
+		// A review without changes may follow new settings, which a defined rule heeds at once.
+		anew := open && len(r.Changed) == 0 && r.defined.Find(rule) != nil
 		// Without an open stay, only readings that come or are withdrawn count, and not those that pass between charts.
 		read := func(c clinical.Change) bool { return (open || c.Withdrawn || !c.Reported.IsZero()) && d.reads(r, c) }
-		if all || r.changed(read) || r.isDue(r.timer(rule)) {
+		if all || anew || r.changed(read) || r.isDue(r.timer(rule)) {
 			r.apply(rule, d)
 		} else {
 			r.pageNewWard(r.episodeOf(rule))

@@ -60,6 +60,8 @@ type definition struct {
 	name     Rule
 	label    string
 	detector detector // nil for a rule that comes as a Condition, or is manual
+	// defined is set if the rule is written as data. Its detector then comes with the Rules.
+	defined bool
 	// manual is set if only a person raises and ends its alerts.
 	manual bool
 	// dangerousValues is set if its alerts must stay on show where their page is not sent.
@@ -83,7 +85,7 @@ type detector interface {
 	find(r *review, e *episode, at time.Time) finding
 }
 
-// AllRules lists every rule but those of outcomes.
+// AllRules lists the built-in rules, without those of outcomes. See also [Rules.Names].
 func AllRules() []Rule {
 	var names []Rule
 	for _, d := range definitions {
@@ -110,7 +112,9 @@ func (s *Settings) stayRules(yield func(Rule, detector) bool) {
 func (r Rule) Exists() bool { return r.Outcome() != "" || slices.Contains(AllRules(), r) }
 
 // AboutPatients reports whether the rule's alerts are about one patient.
-func (r Rule) AboutPatients() bool { return r.definition().detector != nil || r.Manual() }
+func (r Rule) AboutPatients() bool {
+	return r.definition().detector != nil || r.Manual() || r.Defined()
+}
 
 // Manual reports whether only a person raises and ends the rule's alerts.
 func (r Rule) Manual() bool { return r.definition().manual }
@@ -118,7 +122,7 @@ func (r Rule) Manual() bool { return r.definition().manual }
 // RoutedAs returns the rule whose routes this one takes if no route names it, or "".
 func (r Rule) RoutedAs() Rule { return r.definition().routedAs }
 
-// Label returns the rule's name for people to read.
+// Label returns the rule's name for people to read. [Alert.Label] also knows the labels that a hospital gave its own rules.
 func (r Rule) Label() string { return r.definition().label }
 
 func (r Rule) definition() definition {
@@ -128,5 +132,5 @@ func (r Rule) definition() definition {
 	if outcome := r.Outcome(); outcome != "" {
 		return outcomeDefinition(outcome)
 	}
-	return definition{name: r, label: string(r)}
+	return definedAs(r)
 }

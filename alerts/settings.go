@@ -3,6 +3,7 @@ package alerts
 import (
 	"time"
 
+	"github.com/wardcast/wardcast/alerts/criteria"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/result"
 )
@@ -11,6 +12,8 @@ import (
 type Rules struct {
 	Default Settings            `json:"default"`
 	Wards   map[string]Settings `json:"wards,omitempty"` // each is complete in itself
+	// Defined holds only those that are switched on for some ward.
+	Defined Defined `json:"defined,omitempty"`
 	// Units are those of the alerts' texts, and of the pages.
 	Units clinical.Units `json:"units,omitempty"`
 	// Record says which results go to the hospital's record.
@@ -36,7 +39,8 @@ type Settings struct {
 	Repeat     RepeatSettings             `json:"repeat"`
 	Overdue    OverdueSettings            `json:"overdue"`
 	Outcomes   map[string]OutcomeSettings `json:"outcomes,omitempty"`
-	SilentFeed clinical.Span              `json:"silent_feed"` // how long without any event; 0 is never
+	Switches   map[Rule]Switch            `json:"rules,omitempty"` // of the defined rules
+	SilentFeed clinical.Span              `json:"silent_feed"`     // how long without any event; 0 is never
 	Escalate   Escalation                 `json:"escalate"`
 	// ClearAfter is how long readings must stay better before an alert believes them.
 	ClearAfter clinical.Span `json:"clear_after"`
@@ -158,7 +162,7 @@ func Defaults() Rules {
 		},
 		ClearAfter: 4 * hour,
 		Gather:     minute / 6,
-	}}
+	}}.Define(criteria.Shipped())
 }
 
 func (e Escalation) waits(p Priority) []clinical.Span {

@@ -69,7 +69,7 @@ func (b *bedside) offset(text string) time.Time {
 func (b *bedside) situation(changes []clinical.Change) Situation {
 	chart := b.record.Chart("s")
 	return Situation{
-		Chart: chart, Now: b.now, Changed: changes, Replay: b.replay, Shadow: b.shadow,
+		Chart: chart, Record: b.record, Now: b.now, Changed: changes, Replay: b.replay, Shadow: b.shadow,
 		Model: "m1", Thresholds: forecast.Thresholds{Warning: 0.1, Urgent: 0.3},
 		Outcomes: []OutcomeForecast{{"sepsis", forecast.Thresholds{Warning: 0.2, Urgent: 0.5}, false}, {"fall", forecast.Thresholds{Warning: 0.2}, true}},
 		Risk: func(at time.Time) forecast.Risk {

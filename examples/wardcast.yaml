@@ -25,6 +25,18 @@ alerts:
   escalate:
     high: [5m, 10m] # the last wait repeats until someone answers
 
+# The hospital's own rules. `config check` runs their examples.
+rules:
+  falling_haemoglobin:
+    advice: Look for bleeding, and tell the responsible doctor.
+    applies: {level: ward, unless: [palliative]}
+    units: {hemoglobin: g/L}
+    change:
+      - {of: hemoglobin, falls_by: 20, within: 24h, priority: medium}
+    examples:
+      - {earlier: {20h: {hemoglobin: 121}}, readings: {hemoglobin: 98}, expect: medium}
+      - {earlier: {20h: {hemoglobin: 121}}, readings: {hemoglobin: 110}, expect: none}
+
 # Each ward's settings, laid over the hospital's.
 wards:
   renal:
@@ -32,6 +44,7 @@ wards:
       limits:
         potassium: {low: 2.8, high: 6.5, very_high: 7}
   day-unit:
+    rules: {aki: {enabled: false}} # its patients come for dialysis
     overdue: {enabled: false}
     silent_feed: 0s # closed at night
 

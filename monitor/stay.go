@@ -88,7 +88,7 @@ func (m *Monitor) takeOver(s *stay, from *alerts.Watch) {
 // applyRules reports false if a rule panicked.
 func (m *Monitor) applyRules(s *stay) (ok bool) {
 	defer m.rejectPanic(s.patient, nil)
-	situation := alerts.Situation{Chart: s.chart, Now: m.now, Changed: s.changes, Replay: m.settings.Replay}
+	situation := alerts.Situation{Chart: s.chart, Record: s.patient.Record, Now: m.now, Changed: s.changes, Replay: m.settings.Replay}
 	if watching := s.patient.Watching(s.chart); watching != nil && watching != s.chart {
 		situation.Changed = nil // the stay that watches this one has been told of them
 	}

@@ -45,6 +45,9 @@ func OpenDemo(ctx context.Context, options Options, seed uint64, beds int) (*Ser
 		return nil, err
 	}
 	options.simulated, options.Config = true, config.Default()
+	if options.Config.Rules, err = withDemoRule(options.Config.Rules); err != nil {
+		return nil, err
+	}
 	options.Config.Capacity.Wards = map[string]int{}
 	for _, ward := range hospital.Wards() {
 		options.Config.Capacity.Wards[ward.Name] = ward.Beds

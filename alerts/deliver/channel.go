@@ -116,7 +116,7 @@ func (m Message) title() string {
 	case m.Change == alerts.Undone:
 		lead += ", answer taken back"
 	}
-	return oneLine(fmt.Sprintf("%s: %s, %s", lead, m.Rule.Label(), m.place()))
+	return oneLine(fmt.Sprintf("%s: %s, %s", lead, m.Label(), m.place()))
 }
 
 // body says why, what changed and what to do, a line each.
@@ -148,6 +148,8 @@ func (m Message) sequel() string {
 		return "The stay has ended."
 	case alerts.Joined:
 		return "The patient has another alert of this kind, which now stands for both. The problem may not have passed."
+	case alerts.Retired:
+		return "The rule was changed or removed. The problem may not have passed."
 	case alerts.Expired:
 		return "The alert has ended after a day on show. No reading showed that the problem had passed."
 	}

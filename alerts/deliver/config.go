@@ -87,12 +87,17 @@ func (r Route) matches(rule alerts.Rule, to alerts.Audience) bool {
 
 // taken returns the routes that match a page.
 func (c Config) taken(rule alerts.Rule, to alerts.Audience) []Route {
-	if !slices.ContainsFunc(c.Routes, func(r Route) bool { return slices.Contains(r.Rules, rule) }) {
+	if !c.names(rule) {
 		rule = cmp.Or(rule.RoutedAs(), rule)
 	}
 	first := alerts.Audience{Ward: to.Ward, Priority: to.Priority}
 	ordinary := slices.ContainsFunc(c.Routes, func(r Route) bool { return !r.Otherwise && r.matches(rule, first) })
 	return slices.DeleteFunc(slices.Clone(c.Routes), func(r Route) bool { return r.Otherwise && ordinary || !r.matches(rule, to) })
+}
+
+// names reports whether some route names a rule.
+func (c Config) names(rule alerts.Rule) bool {
+	return slices.ContainsFunc(c.Routes, func(r Route) bool { return slices.Contains(r.Rules, rule) })
 }
 
 // covers reports whether some route takes the first page of an alert.
@@ -120,17 +125,32 @@ func (c Config) Recipients(rule alerts.Rule, to alerts.Audience) []string {
 	for _, route := range c.taken(rule, to) {
 		names = append(names, route.Channels...)
 	}
+	// Routes that send the stand-in's pages to nobody, as where the laboratory telephones, did not mean this rule.
+	for _, other := range [...]alerts.Rule{alerts.CriticalLab, alerts.NEWS2, alerts.Risk} {
+		if len(names) == 0 && rule.Defined() && !c.names(rule) {
+			names = c.Recipients(other, to)
+		}
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 // CheckCover refuses routes that would let a Medium or High page reach nobody
 // by oversight, as from a new or misspelt ward.
-func (c Config) CheckCover() error { return c.checkCover(alerts.Medium, alerts.AllRules()) }
+func (c Config) CheckCover() error { return c.checkCover(alerts.Medium, c.rules()) }
 
 // CheckLowCover is CheckCover for Low pages about patients.
 func (c Config) CheckLowCover() error {
-	return c.checkCover(alerts.Low, slices.DeleteFunc(alerts.AllRules(), func(r alerts.Rule) bool { return !r.AboutPatients() }))
+	return c.checkCover(alerts.Low, slices.DeleteFunc(c.rules(), func(r alerts.Rule) bool { return !r.AboutPatients() }))
+}
+
+// rules lists the built-in rules, and the defined ones that a route names. Any other takes a built-in one's routes.
+func (c Config) rules() []alerts.Rule {
+	rules := alerts.AllRules()
+	for _, route := range c.Routes {
+		rules = append(rules, slices.DeleteFunc(slices.Clone(route.Rules), func(r alerts.Rule) bool { return !r.Defined() })...)
+	}
+	return rules
 }
 
 func (c Config) checkCover(priority alerts.Priority, rules []alerts.Rule) error {

@@ -166,5 +166,5 @@ func (c *configCheckCommand) Run() error {
 		return err
 	}
 	fmt.Printf("%s is valid.\n", path)
-	return settings.WriteRoutes(os.Stdout)
+	return errors.Join(settings.WriteRules(os.Stdout), settings.WriteRoutes(os.Stdout))
 }

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -40,21 +40,10 @@ type alertsInput struct {
 	Stay     string          `query:"stay"`
 	Patient  string          `query:"patient"`
 	Ward     string          `query:"ward"`
-	Rule     rule            `query:"rule"`
+	Rule     alerts.Rule     `query:"rule"`
 	State    alerts.State    `query:"state" enum:"open,acknowledged,resolved"`
 	Priority alerts.Priority `query:"priority" enum:"low,medium,high"`
 	Paging
-}
-
-// rule is a parameter that takes the name of any rule.
-type rule alerts.Rule
-
-func (rule) Schema(huma.Registry) *huma.Schema {
-	names := []string{string(alerts.OutcomeRule(".+"))}
-	for _, r := range alerts.AllRules() {
-		names = append(names, string(r))
-	}
-	return &huma.Schema{Type: huma.TypeString, Pattern: "^(" + strings.Join(names, "|") + ")$"}
 }
 
 type alertList struct {
@@ -63,11 +52,15 @@ type alertList struct {
 }
 
 func (s *server) alerts(ctx context.Context, in *alertsInput) (list alertList, err error) {
-	f := store.AlertFilter{Stay: in.Stay, Patient: in.Patient, Rule: alerts.Rule(in.Rule), State: in.State, Priority: in.Priority, Page: in.page()}
+	f := store.AlertFilter{Stay: in.Stay, Patient: in.Patient, Rule: in.Rule, State: in.State, Priority: in.Priority, Page: in.page()}
 	if in.Ward != "" {
 		f.Wards = []string{in.Ward}
 	}
 	list.Alerts, list.Next, err = s.gateway.Alerts.List(ctx, f)
+	// A rule that was removed is still known by its alerts.
+	if known := s.gateway.Hospital.Rules().Names(); err == nil && len(list.Alerts) == 0 && in.Rule != "" && !in.Rule.Exists() && !slices.Contains(known, in.Rule) {
+		err = gateway.Refuse(http.StatusUnprocessableEntity, "rule: %q is not one of %v, or outcome_NAME", in.Rule, known)
+	}
 	return list, err
 }
 

@@ -13,9 +13,11 @@ import (
 )
 
 // careDefaults holds what is assumed of each matter of care until the chart says otherwise.
-var careDefaults = map[string]clinical.Value{"spo2_scale": clinical.Number(1), "palliative": clinical.Word("no"), "pregnant": clinical.Word("no")}
+var careDefaults = map[string]clinical.Value{
+	"spo2_scale": clinical.Number(1), "palliative": clinical.Word("no"), "pregnant": clinical.Word("no"), "dialysis": clinical.Word("no"),
+}
 
-// CareOf returns a patient's spo2_scale, or whether they are palliative or pregnant.
+// CareOf returns a patient's spo2_scale, or whether they are palliative, pregnant or on dialysis.
 func CareOf(stay *monitor.Summary, code string) clinical.Value {
 	return cmp.Or(stay.Latest[code].Value, careDefaults[code])
 }

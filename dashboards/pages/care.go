@@ -19,6 +19,7 @@ var careChoices = []careChoice{
 	{Code: "spo2_scale", Label: "SpO₂ scale", Values: [2]string{"1", "2"}, Effect: "Scale 2 is for a prescribed target of 88 to 92%, on a doctor's order."},
 	{Code: "palliative", Label: "Palliative care", Values: [2]string{"no", "yes"}, Effect: "Yes usually switches off the NEWS2, risk and overdue alerts."},
 	{Code: "pregnant", Label: "Pregnant", Values: [2]string{"no", "yes"}, Effect: "Yes usually replaces the NEWS2 and risk alerts with limits for dangerous vital signs."},
+	{Code: "dialysis", Label: "On dialysis", Values: [2]string{"no", "yes"}, Effect: "Yes switches off the alert for acute kidney injury."},
 }
 
 type carePage struct {

@@ -63,7 +63,7 @@ func exclusionWords(why alerts.Exclusion) string {
 var ruleNames = map[alerts.Rule]string{alerts.NEWS2: "NEWS2", alerts.CriticalLab: "Lab", alerts.CriticalVital: "Vital sign", alerts.Repeat: "Measure again", alerts.OwnLimit: "Own limits"}
 
 func ruleName(rule alerts.Rule) string {
-	if rule.Outcome() != "" {
+	if rule.Outcome() != "" || rule.Defined() {
 		return rule.Label()
 	}
 	return cmp.Or(ruleNames[rule], words(rule))
@@ -73,6 +73,7 @@ var changeNames = map[alerts.Change]string{
 	alerts.Called:  "Page due",
 	alerts.Undone:  "Answer taken back",
 	alerts.Joined:  "Joined to the patient's other alert",
+	alerts.Retired: "Ended, as the rule was changed or removed",
 	alerts.Expired: "Expired after a day on show",
 }
 

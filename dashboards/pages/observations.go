@@ -27,13 +27,16 @@ type setField struct {
 	Was clinical.Value
 }
 
-// chartedCodes returns the variables that a set can hold: the bedside's, some about the person, urine and results.
+// chartedCodes returns the variables that a set can hold: the bedside's, some about the person, urine, results, and what the defined rules read.
 func (s *Site) chartedCodes() []string {
 	codes := append(slices.Clone(clinical.BedsideCodes), "age", "sex", "weight", "height", "urine_output")
 	for _, v := range s.hospital.Catalogue.Variables() {
 		if v.Group == clinical.LabGroup {
 			codes = append(codes, v.Name)
 		}
+	}
+	for _, rule := range s.hospital.Rules().Defined {
+		codes = append(codes, slices.DeleteFunc(slices.Clone(rule.Measured()), func(code string) bool { return slices.Contains(codes, code) })...)
 	}
 	return codes
 }

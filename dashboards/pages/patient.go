@@ -41,6 +41,7 @@ type patientPage struct {
 	Due          due
 	Unresolved   []alertCard
 	Resolved     int
+	Rules        []ruleRow
 	Sets         setTable
 	Outcomes     outcomeCard
 	SameBed      []monitor.Summary
@@ -84,6 +85,7 @@ func (s *Site) newPatientPage(v *monitor.View, knownAt time.Time, span string) *
 	p.Day = dayOf(v.Admitted, p.Now)
 	p.Score = v.NEWS2
 	p.Badge, p.Due = newBadge(p.Score), s.newDue(&v.Summary, p.Now)
+	p.Rules = s.ruleRows(v, p.Now)
 	sets, all := v.Record.LatestSets(v.Chart, setsShown)
 	p.Sets = s.newSetTable(v.Chart, sets, p.Path, p.CanAct)
 	if !all {

@@ -198,7 +198,7 @@ func person(p *monitor.Summary) string {
 // care names what changes how a patient is scored or watched, such as "palliative · SpO₂ scale 2".
 func care(p *monitor.Summary) string {
 	var flags []string
-	for _, code := range [...]string{"palliative", "pregnant", "on_leave"} {
+	for _, code := range [...]string{"palliative", "pregnant", "dialysis", "on_leave"} {
 		if p.Latest[code].Value.Word() == "yes" {
 			flags = append(flags, strings.ReplaceAll(code, "_", " "))
 		}

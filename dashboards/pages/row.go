@@ -74,7 +74,7 @@ func (s *Site) newRow(p *monitor.Summary, now time.Time) row {
 	}
 	if len(p.Alerts) > 0 {
 		a := slices.MinFunc(p.Alerts, byUrgency)
-		r.Alert = alertChip{priorityMark(a.Priority) + " " + ruleName(a.Rule), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted), a.WhyMuted()}
+		r.Alert = alertChip{priorityMark(a.Priority) + " " + cmp.Or(a.Title, ruleName(a.Rule)), a.Priority.Rank(), a.State, gateway.Quiet(a.Muted), a.WhyMuted()}
 		r.MoreAlerts, r.Calls = len(p.Alerts)-1, calls(p.Alerts...)
 	}
 	if why, excluded := p.Exclusions[alerts.NEWS2]; excluded {

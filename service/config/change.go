@@ -46,8 +46,10 @@ func (c *Config) settings() map[string]any {
 			all[key] = value.Interface()
 		}
 	}
+	defined, _ := json.Marshal(c.Rules.Defined) // compiled rules hold functions, which cannot be compared
 	maps.Copy(all, map[string]any{
-		"zone": c.Zone.String(), "alerts": c.Rules.Default, "wards": c.Rules.Wards, "units": c.Rules.Units,
+		"rules": defined,
+		"zone":  c.Zone.String(), "alerts": c.Rules.Default, "wards": c.Rules.Wards, "units": c.Rules.Units,
 		"channels": c.Delivery.Channels, "routes": c.Delivery.Routes, "intervals": c.Delivery.Intervals,
 		"feeds": ingest.Config{Mapping: c.Feeds.Mapping, Senders: c.Feeds.Senders}, "feeds.variables": c.Feeds.Variables,
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/goccy/go-yaml/ast"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/criteria"
 	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
@@ -43,6 +44,8 @@ type Config struct {
 	Learning  Learning                  `yaml:"learning"`
 	// Trial makes the whole service a silent trial.
 	Trial bool `yaml:"trial"`
+
+	examples int // in the file's rules
 }
 
 // Retention says how long data is kept. Zero is for ever. An open stay is never dropped.
@@ -64,6 +67,8 @@ type file struct {
 	Units   ast.Node            `yaml:"units"`
 	Alerts  ast.Node            `yaml:"alerts"`
 	Wards   map[string]ast.Node `yaml:"wards"`
+
+	Definitions map[string]criteria.Definition `yaml:"rules"`
 }
 
 // version is the newest layout that this program reads, and the one assumed if none is named.

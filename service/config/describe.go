@@ -40,7 +40,7 @@ func (c *Config) writeShift(out io.Writer, open deliver.Config) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "WARD\tRULE\tLOW\tMEDIUM\tHIGH")
 	for _, ward := range slices.Sorted(maps.Keys(wards)) {
-		for _, rule := range slices.DeleteFunc(alerts.AllRules(), func(r alerts.Rule) bool { return r == alerts.Test }) {
+		for _, rule := range slices.DeleteFunc(c.Rules.Names(), func(r alerts.Rule) bool { return r == alerts.Test }) {
 			row := []string{cmp.Or(ward, "(any other)"), string(rule)}
 			for _, priority := range []alerts.Priority{alerts.Low, alerts.Medium, alerts.High} {
 				names := open.Recipients(rule, alerts.Audience{Ward: ward, Priority: priority})

@@ -42,10 +42,11 @@ func (d *document) resolve(f *file) {
 	d.check(err, "feeds")
 	if err == nil {
 		d.resolveRules(f, reader.Catalogue)
+		f.Rules = f.Rules.Define(d.compileRules(f, reader.Catalogue))
 		f.Rules.Units = d.resolveUnits(f.Units, reader.Catalogue)
 	}
 	d.resolveIntervals(f)
-	d.checkDelivery(f.Delivery, f.PublicURL)
+	d.checkDelivery(f.Delivery, f.PublicURL, f.definedNames())
 	d.resolveRecord(&f.Config)
 	d.check(f.Capacity.Check(), "capacity")
 	d.resolveAccess(&f.Access)
@@ -68,11 +69,11 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 		s.Labs.Limits = overlayLimits(base.Labs.Limits, s.Labs.Limits)
 		s.Vitals.Limits = overlayLimits(base.Vitals.Limits, s.Vitals.Limits)
 		s.Vitals.ChildLimits = overlayLimits(base.Vitals.ChildLimits, s.Vitals.ChildLimits)
-		outcomes := map[string]alerts.OutcomeSettings{}
-		maps.Copy(outcomes, base.Outcomes)
-		maps.Copy(outcomes, s.Outcomes)
-		if len(outcomes) > 0 {
-			s.Outcomes = outcomes
+		s.Outcomes, s.Switches = overlayMap(base.Outcomes, s.Outcomes), overlayMap(base.Switches, s.Switches)
+		for name := range s.Switches {
+			if !slices.Contains(f.definedNames(), name) {
+				d.report(fmt.Sprintf("%q is not one of %v", name, f.definedNames()), slices.Concat(path, []string{"rules", string(name)})...)
+			}
 		}
 		for _, m := range s.Check(catalogue) {
 			d.report(m.Cause, slices.Concat(path, m.Path)...)
@@ -87,6 +88,16 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 	for ward, node := range f.Wards {
 		f.Rules.Wards[ward], _ = overlay(hospital, node, "wards", ward)
 	}
+}
+
+// overlayMap returns a map's entries with those that are given in their place.
+func overlayMap[M ~map[K]V, K comparable, V any](base, given M) M {
+	if len(base) == 0 {
+		return given
+	}
+	merged := maps.Clone(base)
+	maps.Copy(merged, given)
+	return merged
 }
 
 // overlayLimits replaces the limits of the variables that are given. An empty limit removes one.
@@ -111,7 +122,7 @@ func (d *document) resolveIntervals(f *file) {
 	}
 }
 
-func (d *document) checkDelivery(c deliver.Config, publicURL string) {
+func (d *document) checkDelivery(c deliver.Config, publicURL string, defined []alerts.Rule) {
 	for name, target := range c.Channels {
 		d.check(target.Check(), "channels", name)
 		if target.Ntfy != nil && target.Ntfy.ButtonSecret != "" && publicURL == "" {
@@ -126,14 +137,14 @@ func (d *document) checkDelivery(c deliver.Config, publicURL string) {
 	}
 	before := len(d.mistakes)
 	for i, route := range c.Routes {
-		d.checkRoute(c, route, strconv.Itoa(i))
+		d.checkRoute(c, route, strconv.Itoa(i), defined)
 	}
 	if len(d.mistakes) == before {
 		d.check(c.CheckCover(), "routes")
 	}
 }
 
-func (d *document) checkRoute(c deliver.Config, route deliver.Route, index string) {
+func (d *document) checkRoute(c deliver.Config, route deliver.Route, index string, defined []alerts.Rule) {
 	if route.Channels == nil {
 		d.report("a route needs channels", "routes", index)
 	}
@@ -143,8 +154,8 @@ func (d *document) checkRoute(c deliver.Config, route deliver.Route, index strin
 		}
 	}
 	for _, rule := range route.Rules {
-		if !rule.Exists() {
-			d.report(fmt.Sprintf("%q is not one of %v, or outcome_NAME", rule, alerts.AllRules()), "routes", index, "rules")
+		if !rule.Exists() && !slices.Contains(defined, rule) {
+			d.report(fmt.Sprintf("%q is not one of %v, or outcome_NAME", rule, append(alerts.AllRules(), defined...)), "routes", index, "rules")
 		}
 	}
 	if route.Priority != "" && route.Priority.Rank() == 0 {

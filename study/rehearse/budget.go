@@ -31,6 +31,7 @@ func Threshold(traces []forecast.RiskTrace, rules alerts.Rules, budget float64) 
 	if total == 0 {
 		return 0
 	}
+	rules.Defined = nil
 	outlines := parallel.Map(len(traces), func(i int) outline { return outlineOf(traces[i]) })
 	// Candidates run from 0.000100 to 0.999, with 900 in each power of ten.
 	const candidates = 4 * 900

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/clinical"
 )
 
@@ -37,6 +38,26 @@ func events(chart *clinical.Chart, chosen func(code string) bool) []clinical.Eve
 		add(clinical.Event{Time: at, Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
 	}
 	return all
+}
+
+// baselines returns the readings of a patient's other stays that the rules about changes may
+// compare with, and that the chart does not borrow. They are too old to page by themselves.
+func baselines(chart *clinical.Chart, stays []*clinical.Chart, rules alerts.Defined) (earlier []clinical.Event) {
+	admitted := chart.Admitted()
+	for _, rule := range rules {
+		for _, code := range rule.Measured() {
+			for _, other := range stays {
+				series := other.Observed(code)
+				for i := series.Search(admitted.Add(-clinical.LeadIn)) - 1; i >= 0 && rule.Change != nil; i-- {
+					r := series.At(i)
+					earlier = append(earlier, clinical.Event{
+						Time: r.Time, Received: admitted, Patient: chart.Patient, Kind: clinical.Observation, Code: code, Value: r.Value, Unit: r.Unit,
+					})
+				}
+			}
+		}
+	}
+	return earlier
 }
 
 // sets yields events in order of time, those of one moment together. The slice is reused.

@@ -57,18 +57,18 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		withICU, err := playAll(ctx, charts, everywhere(o.Rules, func(s *alerts.Settings) {
 			s.NEWS2.Exclude = slices.DeleteFunc(slices.Clone(s.NEWS2.Exclude), func(e alerts.Exclusion) bool { return e == alerts.IntensiveCare })
 			s.Labs.Enabled, s.Overdue.Enabled = false, false
-		}), nil)
+		}).Define(nil), nil)
 		if err != nil {
 			return nil, err
 		}
 		report.add(news2WithICU, withICU, alerts.NEWS2)
 	}
-	for _, rule := range alerts.AllRules() {
+	for _, rule := range o.Rules.Names() {
 		if rule.AboutPatients() && !rule.Manual() && rule != alerts.Risk && rule != alerts.NEWS2 {
 			report.add(string(rule), stays, rule)
 		}
 	}
-	all := alerts.AllRules()
+	all := o.Rules.Names()
 	for _, outcome := range outcomes {
 		report.addOutcome(outcome, stays)
 		if o.Rules.Default.Outcomes[outcome].Enabled {
@@ -131,19 +131,26 @@ func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, 
 		settings.Models[0].PagingOutcomes = model.Outcomes()
 	}
 	settings.Rules = everywhere(rules, func(s *alerts.Settings) { s.Escalate = alerts.Escalation{} })
-	stays := make([]played, len(charts))
+	stays, byPatient := make([]played, len(charts)), map[string][]*clinical.Chart{}
+	for _, chart := range charts {
+		byPatient[chart.Patient] = append(byPatient[chart.Patient], chart)
+	}
 	return stays, parallel.Try(len(charts), func(i int) (err error) {
 		if err = ctx.Err(); err == nil {
-			stays[i], err = play(charts[i], settings)
+			stays[i], err = play(charts[i], baselines(charts[i], byPatient[charts[i].Patient], rules.Defined), settings)
 		}
 		return err
 	})
 }
 
-func play(chart *clinical.Chart, settings monitor.Settings) (played, error) {
+// play sends the earlier readings once the patient is admitted.
+func play(chart *clinical.Chart, earlier []clinical.Event, settings monitor.Settings) (played, error) {
 	m := monitor.New(settings)
 	for set := range sets(events(chart, func(string) bool { return true })) {
 		m.Step(&monitor.Input{Events: set})
+		if earlier != nil && set[0].Time.Equal(chart.Admitted()) {
+			m.Step(&monitor.Input{Events: earlier})
+		}
 		for _, a := range m.Unresolved() {
 			if a.State == alerts.Open && a.Muted == "" {
 				m.Step(&monitor.Input{Action: &alerts.Action{Alert: a.ID, Kind: alerts.Ack}})

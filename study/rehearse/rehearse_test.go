@@ -141,3 +141,20 @@ func BenchmarkRun(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*len(h.events))/b.Elapsed().Seconds(), "events/s")
 }
+
+func TestBaselinesComeFromEarlierStays(t *testing.T) {
+	var cohort clinical.Cohort
+	for i, creatinine := range []float64{1, 2.5} {
+		for hour, e := range []clinical.Event{
+			{Kind: clinical.Admit, Ward: "a"},
+			{Kind: clinical.Observation, Code: "creatinine", Value: clinical.Number(creatinine)},
+			{Kind: clinical.Discharge, Value: clinical.Word("alive")},
+		} {
+			e.Time, e.Patient, e.Stay = start.AddDate(0, 3*i, 0).Add(time.Duration(hour)*time.Hour), "p", []string{"first", "second"}[i]
+			cohort.Add(e)
+		}
+	}
+	if _, rows := run(t, cohort.Charts(), rehearse.Options{Rules: alerts.Defaults()}); rows["aki"].Pages != 1 || rows["all"].Pages != 1 {
+		t.Errorf("aki paged %d times, and all rules %d", rows["aki"].Pages, rows["all"].Pages)
+	}
+}
