@@ -90,7 +90,7 @@ func TestAStayAdmittedByHandJoinsTheFeeds(t *testing.T) {
 
 func TestEventsInForceNameAJoinedStayByOneNumber(t *testing.T) {
 	show := func(r *Record) (text string) {
-		for _, e := range r.InForce() {
+		for e := range r.InForce {
 			text += fmt.Sprintf("%s:%s ", e.Kind, e.Stay)
 		}
 		return text

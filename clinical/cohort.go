@@ -8,13 +8,14 @@ import (
 // Cohort gathers the events of many patients. The zero value is empty and ready.
 type Cohort struct {
 	records map[string]*Record // under every id that the patient has had
+	shelves map[*Record]*shelf // of the records that have grown large
 }
 
 // Add applies a checked event to its patient's record. What was read from the cohort before must be asked for again.
 func (c *Cohort) Add(e Event) {
 	record := c.recordOrNew(e.Patient)
 	if e.Kind != Merge {
-		if _, fresh := record.Apply(e); fresh {
+		if c.apply(record, e) {
 			for _, theirs := range record.ForOwner(e) {
 				c.Add(theirs)
 			}
@@ -29,10 +30,30 @@ func (c *Cohort) Add(e Event) {
 		c.records[id] = survivor
 	}
 	e.Patient = record.Patient
+	if s := c.shelves[record]; s != nil {
+		s.open(record, &e)
+		delete(c.shelves, record)
+	}
 	survivor.Apply(e)
 	for e := range record.Events {
-		survivor.Apply(e)
+		c.apply(survivor, e)
 	}
+}
+
+// apply is [Record.Apply], with the blocks of a large record sealed before and opened as the event needs.
+func (c *Cohort) apply(r *Record, e Event) (fresh bool) {
+	if len(r.facts) >= sealFrom && c.shelves[r] == nil {
+		if c.shelves == nil {
+			c.shelves = map[*Record]*shelf{}
+		}
+		c.shelves[r] = &shelf{blocks: map[Block][]byte{}}
+	}
+	if s := c.shelves[r]; s != nil {
+		s.seal(r)
+		s.open(r, &e)
+	}
+	_, fresh = r.Apply(e)
+	return fresh
 }
 
 // Record returns the record that an id leads to, through any merges, or nil.

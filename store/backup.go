@@ -94,11 +94,7 @@ func (s *Store) dumpEvents(ctx context.Context, write func(batch any) error) err
 		return err
 	}
 	for ids := range slices.Chunk(patients, dumpPatients) {
-		events, err := s.read(ctx, s.events(), ids)
-		if err != nil {
-			return err
-		}
-		if err := write(Batch{Events: events}); err != nil {
+		if err := s.readInParts(ctx, ids, func(events []event) error { return write(Batch{Events: events}) }); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ type Digest struct {
 // A History is all that a digest is made from.
 type History struct {
 	Record *clinical.Record
-	// Events are the record's as they came, each with the time of its receipt.
+	// Events are the record's moves, and the first to come of each hour's events, each with the time of its receipt.
 	Events []clinical.Event
 	// Notices are those of the patient's alerts, in order of alert and revision.
 	Notices []alerts.Notice
@@ -99,7 +99,18 @@ func (s *Store) digest(ctx context.Context, patients []string, makeDigest func(H
 	if err != nil {
 		return err
 	}
-	events, err := s.read(ctx, s.events(), ids)
+	type hour struct {
+		patient string
+		start   int64
+	}
+	var events []event
+	heard := map[hour]bool{}
+	cohort, err := s.gatherStored(ctx, ids, func(e *event) bool {
+		if at := (hour{e.Patient, e.Time.Truncate(time.Hour).Unix()}); !heard[at] || e.Kind.IsMove() {
+			events, heard[at] = append(events, *e), true
+		}
+		return true
+	})
 	if err != nil {
 		return err
 	}
@@ -107,7 +118,7 @@ func (s *Store) digest(ctx context.Context, patients []string, makeDigest func(H
 	if err != nil {
 		return err
 	}
-	cohort, histories, byID := gather(events), map[*clinical.Record]*History{}, map[string]*History{}
+	histories, byID := map[*clinical.Record]*History{}, map[string]*History{}
 	for _, id := range ids {
 		record := cohort.Record(id)
 		if histories[record] == nil {

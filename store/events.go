@@ -102,6 +102,9 @@ func fingerprint(e *event) int64 {
 	return int64(xxhash.Sum64(data))
 }
 
+// partEvents is about how many events are read at a time where there may be millions.
+const partEvents = 50_000
+
 // read returns the distinct events that a table holds for some patient ids, in order of arrival.
 func (s *Store) read(ctx context.Context, from *schema, patients []string) (events []event, err error) {
 	err = inLists(patients, func(ids []string) error {
@@ -112,17 +115,60 @@ func (s *Store) read(ctx context.Context, from *schema, patients []string) (even
 	return inOrderOfArrival(events), err
 }
 
+// readInParts is read for the table of events, but hands them over in parts, each of which holds only during the call.
+func (s *Store) readInParts(ctx context.Context, patients []string, take func([]event) error) error {
+	var part []event
+	flush := func() error {
+		full := part
+		part = part[:0]
+		return take(inOrderOfArrival(full))
+	}
+	err := inLists(patients, func(ids []string) error {
+		return s.scanEvents(ctx, s.events(), among("patient", ids), &part, func() error {
+			if len(part) < partEvents {
+				return nil
+			}
+			return flush()
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return flush()
+}
+
+// gatherStored builds the records of some patient ids from the stored events that keep accepts.
+func (s *Store) gatherStored(ctx context.Context, patients []string, keep func(*event) bool) (*clinical.Cohort, error) {
+	var cohort clinical.Cohort
+	err := s.readInParts(ctx, patients, func(events []event) error {
+		for i := range events {
+			if keep(&events[i]) {
+				cohort.Add(events[i])
+			}
+		}
+		return nil
+	})
+	return &cohort, err
+}
+
 // readWhere returns the matching events of a table, in the order in which they were stored, perhaps with repeats.
 func (s *Store) readWhere(ctx context.Context, from *schema, wanted condition) (events []event, err error) {
+	err = s.scanEvents(ctx, from, wanted, &events, func() error { return nil })
+	return events, err
+}
+
+// scanEvents appends them to a list, and calls scanned after each row.
+func (s *Store) scanEvents(ctx context.Context, from *schema, wanted condition, list *[]event, scanned func() error) error {
 	columns, scan := "packed", scanChunk
 	if from == &eventRows.schema {
 		columns, scan = eventColumns, scanEvent
 	}
-	err = s.query(ctx, "SELECT "+columns+" FROM "+from.name, wanted, "ORDER BY version DESC", func(row scanner) (err error) {
-		events, err = scan(events, row)
-		return err
+	return s.query(ctx, "SELECT "+columns+" FROM "+from.name, wanted, "ORDER BY version DESC", func(row scanner) (err error) {
+		if *list, err = scan(*list, row); err != nil {
+			return err
+		}
+		return scanned()
 	})
-	return events, err
 }
 
 // inOrderOfArrival sorts events, and drops their repeats.

@@ -44,11 +44,15 @@ func (s *Store) Record(ctx context.Context, stay string, knownAt time.Time) (*cl
 	}
 	var unadmitted *clinical.Record
 	for _, patient := range slices.Compact(patients) {
-		events, err := s.Events(ctx, patient, knownAt)
+		ids, err := s.aliases(ctx, []string{patient})
 		if err != nil {
 			return nil, err
 		}
-		record := gather(events).Record(patient)
+		cohort, err := s.gatherStored(ctx, ids, func(e *event) bool { return knownAt.IsZero() || !e.Received.After(knownAt) })
+		if err != nil {
+			return nil, err
+		}
+		record := cohort.Record(patient)
 		switch {
 		case record == nil || record.Find(stay) == nil:
 		case record.Find(stay).Admitted().IsZero():

@@ -53,13 +53,13 @@ func (s *Store) readRecords(ctx context.Context, patients []string, take func(re
 		if err != nil {
 			return err
 		}
-		events, err := s.read(ctx, s.events(), ids)
+		stored := map[string]bool{}
+		cohort, err := s.gatherStored(ctx, ids, func(e *event) bool {
+			stored[e.Patient] = true
+			return true
+		})
 		if err != nil {
 			return err
-		}
-		cohort, stored := gather(events), map[string]bool{}
-		for i := range events {
-			stored[events[i].Patient] = true
 		}
 		taken := map[*clinical.Record]bool{}
 		for _, id := range slices.Sorted(maps.Keys(stored)) {

@@ -130,7 +130,8 @@ func TestADeadChannelDelaysNoOtherAndLosesNothing(t *testing.T) {
 	good.expect(t, alerts.Taken)
 	r.eventually("the failure can be seen", func() bool {
 		failing, _, _ := r.store.Deliveries(t.Context(), store.DeliveryFilter{State: deliver.Retrying})
-		return len(failing) == 1 && failing[0].Channel == "dead" && failing[0].Change == alerts.Taken && must(s.broker.position(t.Context(), "dead")).Held == 2
+		dead, err := s.broker.position(t.Context(), "dead")
+		return len(failing) == 1 && failing[0].Channel == "dead" && failing[0].Change == alerts.Taken && err == nil && dead.Held == 2
 	})
 
 	crash(s)

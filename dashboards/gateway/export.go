@@ -61,8 +61,11 @@ func (x *Exports) Begin(ctx context.Context, s Selection) (run func(take func(cl
 	}
 	return func(take func(clinical.Event)) error {
 		return x.store.EachRecord(ctx, func(record *clinical.Record) error {
-			for _, e := range s.disguise(s.choose(record), key) {
-				take(e)
+			chosen, disguise := s.chooser(record), s.disguiser(key)
+			for e := range record.InForce {
+				if chosen(e) {
+					take(disguise(e))
+				}
 			}
 			return ctx.Err()
 		})
@@ -98,16 +101,13 @@ func (s Selection) String() string {
 	return text
 }
 
-func (s Selection) choose(record *clinical.Record) []clinical.Event {
+func (s Selection) chooser(record *clinical.Record) func(clinical.Event) bool {
 	stays := slices.DeleteFunc(slices.Clone(record.Charts()), func(c *clinical.Chart) bool { return !s.covers(c) })
-	if len(stays) == 0 && len(s.Wards) > 0 {
-		return nil
-	}
-	return slices.DeleteFunc(record.InForce(), func(e clinical.Event) bool {
+	return func(e clinical.Event) bool {
 		inStay := slices.ContainsFunc(stays, func(c *clinical.Chart) bool { return c.Stay == e.Stay || borrows(c, e) })
 		byDate := len(s.Wards) == 0 && !e.Time.Before(s.Since)
-		return s.isAfter(e.Time) || !inStay && !byDate
-	})
+		return !s.isAfter(e.Time) && (inStay || byDate)
+	}
 }
 
 func (s Selection) isAfter(t time.Time) bool { return !s.Until.IsZero() && !t.Before(s.Until) }
@@ -134,7 +134,7 @@ func borrows(c *clinical.Chart, e clinical.Event) bool {
 	return leadsIn || !e.Kind.IsMove() && c.OpenAt(e.Time)
 }
 
-func (s Selection) disguise(events []clinical.Event, key []byte) []clinical.Event {
+func (s Selection) disguiser(key []byte) func(clinical.Event) clinical.Event {
 	replaced := map[string]string{}
 	replace := func(prefix, id string) string {
 		if id != "" && replaced[prefix+id] == "" {
@@ -144,14 +144,13 @@ func (s Selection) disguise(events []clinical.Event, key []byte) []clinical.Even
 		}
 		return replaced[prefix+id]
 	}
-	for i := range events {
-		e := &events[i]
+	return func(e clinical.Event) clinical.Event {
 		if s.NoNames || s.ReplaceIDs {
 			e.Name = ""
 		}
 		if s.ReplaceIDs {
 			e.Patient, e.Stay, e.Bed = replace("p", e.Patient), replace("s", e.Stay), ""
 		}
+		return e
 	}
-	return events
 }

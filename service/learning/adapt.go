@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -78,8 +77,12 @@ func (l *Loop) adapt(ctx context.Context, settings monitor.Settings, stays []*cl
 	}
 	lesson, events := Lesson{From: file.Bytes(), Replay: settings.Replay}, 0
 	err = l.Store.Records(ctx, patientsOf(stays), func(record *clinical.Record) error {
-		theirs := record.InForce()
-		lesson.Patients, events = append(lesson.Patients, clinical.Pack(slices.Values(theirs))), events+len(theirs)
+		var theirs clinical.Packer
+		for e := range record.InForce {
+			theirs.Add(&e)
+			events++
+		}
+		lesson.Patients = append(lesson.Patients, theirs.Bytes())
 		if events >= lessonEvents {
 			return errEnough
 		}
