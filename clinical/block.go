@@ -101,7 +101,7 @@ func (r *Record) denseBlocks(most int) map[Block][]seriesKey {
 func (r *Record) isSettled(f *fact) bool {
 	e := &f.current
 	return e.Kind == Observation && !e.Retracted && !e.byHand() && len(f.outvoted) == 0 && !f.replaced && !f.cancelled &&
-		!r.amended[f.family()] && !r.isStruck(e)
+		!r.amended[f.family()] && r.struckBy(e) == nil
 }
 
 // sealPlain appends the events with no ID that a series has in a block, and marks their readings as sealed.

@@ -115,6 +115,9 @@ func (c *Catalogue) checkReading(e *Event) error {
 	switch {
 	case e.Code == "":
 		return errors.New("code is missing")
+	case e.Retracted && e.Value.IsZero():
+		e.Unit = ""
+		return nil
 	case e.Kind == Observation && e.Value.IsZero():
 		return fmt.Errorf("%s has no value", e.Code)
 	case !known || e.Kind == Drug:

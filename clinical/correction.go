@@ -50,14 +50,14 @@ func (r *Record) revise(e Event) (fresh bool) {
 		return false
 	}
 	if order := compareVersions(&e, &f.current); order < 0 || order == 0 && f.awaitsOriginal() {
-		if f.disputedBy(&e) && !r.isStruck(&e) {
+		if f.disputedBy(&e) && r.struckBy(&e) == nil {
 			r.reportDispute(&e, &f.current)
 		}
 		f.outvote(e, &f.current)
 		return true
 	}
 	f.outvote(f.current, &e)
-	if e.sameReading(&f.current) { // as when a preliminary result becomes final
+	if e.sameReading(&f.current) && r.struckBy(&e) == r.struckBy(&f.current) { // as when a preliminary result becomes final
 		f.current = e
 	} else {
 		r.enforce(f, -revocableEvent)
@@ -126,38 +126,6 @@ func (r *Record) enforce(f *fact, by support) {
 	if !f.current.Retracted && !f.replaced && !f.cancelled {
 		r.amend(&f.current, by)
 	}
-}
-
-// strike takes one reading off the charts for good, whichever events assert it. What a person entered stays.
-func (r *Record) strike(e Event) (fresh bool) {
-	if r.isStruck(&e) {
-		return false
-	}
-	r.struck = append(r.struck, e)
-	entered := r.enteredFacts(e.isReading)
-	for _, f := range entered {
-		r.enforce(f, -revocableEvent)
-	}
-	for c := range r.allCharts {
-		if c.strike(&e) {
-			r.report(c, &e, true)
-			r.reportElsewhere(c, &e, true)
-		}
-	}
-	for _, f := range entered {
-		r.enforce(f, revocableEvent)
-	}
-	r.settle(Transfer)
-	return true
-}
-
-func (r *Record) isStruck(e *Event) bool {
-	for i := range r.struck {
-		if r.struck[i].isReading(e) {
-			return true
-		}
-	}
-	return false
 }
 
 // factOf finds the fact that an event is a version of. After a merge, a sender

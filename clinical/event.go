@@ -87,8 +87,8 @@ type Event struct {
 	By string `json:"by,omitempty"`
 
 	// Retracted withdraws the event with this ID. Without an ID, it strikes out
-	// the reading with this Time, Code and Value, or cancels the stay's latest
-	// admission, transfer or discharge, whichever is its Kind.
+	// the reading with this Time, Code and Value (any value, if it has none), or cancels
+	// the stay's latest admission, transfer or discharge, whichever is its Kind.
 	Retracted bool `json:"retracted,omitzero"`
 
 	// Received is the service's clock when it took the event. It is zero in files,

@@ -214,7 +214,7 @@ func (r *Record) amend(e *Event, by support) (fresh bool) {
 	if e.Kind.IsMove() {
 		return r.amendMoves(e, by)
 	}
-	return (e.byHand() || !r.isStruck(e)) && r.amendReading(e, by)
+	return r.amendUnlessStruck(e, by)
 }
 
 // ChartOrNew returns the chart for the events that name a stay, or that name none.

@@ -162,7 +162,7 @@ func (g *setGatherer) addSent(since time.Time) {
 // addStruck notes the sent readings that were withdrawn, each with the value that a person gave in its place.
 func (g *setGatherer) addStruck() {
 	for _, e := range g.record.struck {
-		if e.Kind != Observation || !slices.Contains(BedsideCodes, e.Code) || !g.shows(g.record.named(e.Stay), e.Time) {
+		if e.Kind != Observation || e.Value.IsZero() || !slices.Contains(BedsideCodes, e.Code) || !g.shows(g.record.named(e.Stay), e.Time) {
 			continue
 		}
 		set := g.set(timedSetID(e.Time), e.Time)

@@ -3,6 +3,9 @@ package clinical
 import (
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 )
 
 // SameUnit reports whether two spellings name one unit.
@@ -12,7 +15,7 @@ func SameUnit(a, b string) bool { return unitKey(a) == unitKey(b) }
 func unitKey(unit string) string {
 	var key strings.Builder
 	annotation := false // UCUM's {braces} say nothing about size
-	for _, r := range strings.ToLower(unit) {
+	for _, r := range strings.ToLower(width.Fold.String(unit)) {
 		switch {
 		case r == '{' || r == '}':
 			annotation = r == '{'
@@ -87,5 +90,5 @@ func nameKey(name string) string {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, name)
+	}, norm.NFKC.String(name))
 }

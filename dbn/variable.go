@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A Variable is a named quantity: discrete if it has states, else continuous.
@@ -34,9 +36,14 @@ func (v Variable) Parse(text string) (float64, error) {
 	if s := slices.Index(v.States, text); s >= 0 {
 		return float64(s), nil
 	}
-	alike := func(state string) bool { return strings.EqualFold(state, text) }
-	if s := slices.IndexFunc(v.States, alike); s >= 0 && !slices.ContainsFunc(v.States[s+1:], alike) {
-		return float64(s), nil
+	normal := norm.NFKC.String(text)
+	for _, alike := range []func(string) bool{
+		func(state string) bool { return norm.NFKC.String(state) == normal },
+		func(state string) bool { return strings.EqualFold(norm.NFKC.String(state), normal) },
+	} {
+		if s := slices.IndexFunc(v.States, alike); s >= 0 && !slices.ContainsFunc(v.States[s+1:], alike) {
+			return float64(s), nil
+		}
 	}
 	return 0, fmt.Errorf("%w: %s has no state %q, only %s", ErrUnknown, v.Name, text, strings.Join(v.States, ", "))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/wardcast/wardcast/ingest/fhir"
 	"github.com/wardcast/wardcast/ingest/hl7"
 	"github.com/wardcast/wardcast/ingest/table"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // Format names a kind of input. Rejections store the name.
@@ -55,8 +56,8 @@ var formats = []formatRow{{
 	name:       Parquet,
 	mediaTypes: []string{"application/vnd.apache.parquet"},
 	extensions: []string{".parquet"},
-	recognise:  columnar.Recognise,
-	decode:     columnar.ToCSV,
+	recognise:  func(_, start []byte) bool { return sheet.IsParquet(start) },
+	decode:     sheet.ParquetToCSV,
 	readAs:     Table,
 	writer:     func(w io.Writer) Writer { return columnar.NewWriter(w) },
 }, {

@@ -44,7 +44,14 @@ func TestTables(t *testing.T) {
 		"a drug's own column": {utc + "no_value: [-1]\ncodes: {insulin: {name: insulin, values: {prn: 'no', iv: 'yes'}}}",
 			"mrn,time,insulin\na,2020-02-13,none\nb,2020-02-13,0.00 U\nc,2020-02-13,-1\nd,2020-02-13,PRN\ne,2020-02-13,held\nf,2020-02-13,0.5 U\ng,2020-02-13,IV\nh,2020-02-13,Yes\n",
 			[]string{`unreadable 6: column "insulin": "held" is not yes, no or a dose…`, "02-13T00:00 f insulin", "02-13T00:00 g insulin", "02-13T00:00 h insulin"}},
-		"a misnamed column": {"tables: [{columns: {patient: who}}]", "mrn,time,pulse\n", []string{`error: the mapping names a column "who"…`}},
+		"a row of dashes":         {utc, "mrn,time,pulse\n---,----------,-\np,2020-02-13 08:00,80.5\n\n(1 row affected)\n", pulse},
+		"one dash a column":       {utc, "mrn,time,test,result\n-,-,-,-\np,2020-02-13 08:00,pulse,80.5\n", pulse},
+		"as psql prints it":       {utc, " mrn | time | pulse\n-----+------+------\n p | 2020-02-13 08:00 | 80.5\n(1 row)\n", pulse},
+		"as mysql prints it":      {utc, "+---+---+---+\n| mrn | time | pulse |\n+---+---+---+\n| p | 2020-02-13 08:00 | 80.5 |\n+---+---+---+\n", pulse},
+		"full-width letters":      {utc + "codes: {PLS: heart_rate}", "ｍｒｎ,time,test,result,unit\np,２０２０－０２－１３ ０８：００,ＰＬＳ,８０．５,ｂｐｍ\np,2020-02-13 08:00,ＨＲ,80.5,\n", slices.Repeat(pulse, 2)},
+		"the first filled column": {utc + "tables: [{columns: {value: num or text}}]", "mrn,time,test,num,text\np,2020-02-13 08:00,hr,80.5,__\np,2020-02-13 08:00,k,,>9\n", []string{pulse[0], "02-13T08:00 p potassium >9"}},
+		"offsets":                 {"dates: minutes", "mrn,time,pulse\np,-30,80\np,43874,70\n", []string{"12-31T23:30 p heart_rate 80", "01-31T11:14 p heart_rate 70"}},
+		"a misnamed column":       {"tables: [{columns: {patient: who}}]", "mrn,time,pulse\n", []string{`error: the mapping names a column "who"…`}},
 	})
 }
 
@@ -71,14 +78,14 @@ tables:
 }
 
 func TestSuggestedMappingWorksOnceSettled(t *testing.T) {
-	path := write(t, t.TempDir(), "labs.csv", "Pat,Sample date,Creatinine,Total serum bilirubin,Comment\np,2020-02-13 08:00,88.42,9,ok\n")
-	draft, err := readerFor(t, "").Suggest(t.Context(), []string{path})
+	path := write(t, t.TempDir(), "labs.csv", "Pat,Sample date,Creatinine,Corrected bilirubin,Comment\np,2020-02-13 08:00,88.42,9,ok\n")
+	draft, err := readerFor(t, "").Suggest(t.Context(), []string{path}, false)
 	must(t, err)
-	if !strings.Contains(draft, `# "Total serum bilirubin": {name: bilirubin`) {
+	if !strings.Contains(draft, `# "Corrected bilirubin": {name: bilirubin`) {
 		t.Errorf("no guess, as a comment, in\n%s", draft)
 	}
 	draft = strings.NewReplacer(`zone: ""`, "zone: UTC", `creatinine, unit: ""`, "creatinine, unit: umol/L").Replace(draft)
 	var got log
 	must(t, readerFor(t, draft).ReadFiles(t.Context(), []string{path}, &got))
-	expect(t, got.lines, "02-13T08:00 p creatinine 1", `unmapped 2: "Total serum bilirubin"…`)
+	expect(t, got.lines, "02-13T08:00 p creatinine 1")
 }

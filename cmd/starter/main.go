@@ -89,6 +89,7 @@ func read(ctx context.Context, path string) ([]*clinical.Chart, error) {
 	if err := new(ingest.Reader).ReadFiles(ctx, []string{path}, &s); err != nil {
 		return nil, err
 	}
+	s.Summarize()
 	return s.cohort.Charts(), s.Err()
 }
 

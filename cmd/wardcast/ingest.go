@@ -22,6 +22,8 @@ type convertCommand struct {
 	inputs
 	JSON    bool `xor:"output" help:"Print JSON Lines."`
 	Suggest bool `xor:"output" help:"Print a draft of a mapping for the files."`
+
+	AllCodes bool `help:"With --suggest, list every code, not only those it can place and the commonest of the rest."`
 }
 
 func (c *convertCommand) Run(ctx context.Context) error {
@@ -30,7 +32,7 @@ func (c *convertCommand) Run(ctx context.Context) error {
 		return err
 	}
 	if c.Suggest {
-		draft, err := reader.Suggest(ctx, c.Files)
+		draft, err := reader.Suggest(ctx, c.Files, c.AllCodes)
 		fmt.Print(draft)
 		return err
 	}
@@ -38,6 +40,7 @@ func (c *convertCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		format = ingest.JSONLines
 	}
+	c.summary = new(ingest.Summary)
 	out := ingest.NewWriter(os.Stdout, format)
 	return errors.Join(c.each(ctx, out.Event), out.Flush())
 }

@@ -22,6 +22,8 @@ type inputs struct {
 	opened *ingest.Reader
 	report ingest.Report
 	units  clinical.Units // the configuration's, once the reader is open
+	// summary, if set, is told of every event, and printed once all are read.
+	summary *ingest.Summary
 }
 
 // reader returns the Reader that the flags describe. Its Catalogue is never nil.
@@ -60,7 +62,11 @@ func (in *inputs) each(ctx context.Context, take func(clinical.Event)) error {
 		return err
 	}
 	defer in.report.Summarize()
-	return reader.ReadFiles(ctx, in.Files, reporting{take, &in.report})
+	if in.summary == nil {
+		return reader.ReadFiles(ctx, in.Files, reporting{take, &in.report})
+	}
+	defer in.summary.Write(os.Stderr, reader.Catalogue)
+	return reader.ReadFiles(ctx, in.Files, reporting{func(e clinical.Event) { in.summary.Add(&e); take(e) }, &in.report})
 }
 
 // cohort gathers the events into each patient's charts.

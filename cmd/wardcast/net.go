@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/dbn/infer"
 	"github.com/wardcast/wardcast/dbn/netfile"
+	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/study/nettable"
 )
 
@@ -49,27 +51,25 @@ type netRows struct {
 	Ignore  []string `placeholder:"COLUMN" help:"Columns to leave out."`
 	Missing []string `placeholder:"TEXT" help:"Further spellings of a gap, such as NA among words."`
 
-	skipped int
+	AllRejects bool `help:"List every row that cannot be used, not only the first few."`
+
+	report ingest.Report
 }
 
 func (r *netRows) reader() nettable.Reader {
-	const listed = 20
+	r.report.Out, r.report.All = os.Stderr, r.AllRejects
 	return nettable.Reader{
 		Ignore: r.Ignore, Missing: r.Missing,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) },
-		Skip: func(err error) {
-			r.skipped++
-			if r.skipped <= listed {
-				fmt.Fprintln(os.Stderr, err)
-			}
-		},
+		Skip: r.report.Unreadable,
 	}
 }
 
 // AfterRun is kong's hook.
 func (r *netRows) AfterRun() error {
-	if r.skipped > 0 {
-		return fmt.Errorf("rows that could not be used: %d", r.skipped)
+	r.report.Summarize()
+	if n := r.report.Count(clinical.Unreadable); n > 0 {
+		return fmt.Errorf("rows that could not be used: %d", n)
 	}
 	return nil
 }

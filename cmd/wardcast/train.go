@@ -14,6 +14,7 @@ import (
 	"github.com/wardcast/wardcast/dbn/structure"
 	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/forecast/train"
+	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/study"
 	"github.com/wardcast/wardcast/study/nettable"
 	"github.com/wardcast/wardcast/study/predict"
@@ -47,6 +48,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Dir(c.Out)); err != nil {
 		return fmt.Errorf("--out: %w", err)
 	}
+	c.summary = new(ingest.Summary)
 	cohort, err := c.cohort(ctx)
 	if err != nil {
 		return err

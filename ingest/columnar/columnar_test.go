@@ -12,6 +12,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/columnar"
+	"github.com/wardcast/wardcast/internal/sheet"
 	"github.com/wardcast/wardcast/store/storetest"
 )
 
@@ -49,11 +50,11 @@ func TestAgainstClickHouse(t *testing.T) {
 	file, err := os.ReadFile(theirs)
 	var text strings.Builder
 	if err == nil {
-		err = columnar.ToCSV(bytes.NewReader(file), &text)
+		err = sheet.ParquetToCSV(bytes.NewReader(file), &text)
 	}
 	const want = "time,born,id,small,large,single,double,text,none\n" +
 		`2020-02-01T08:00:00.25Z,1931-05-06,-7,-1.50,-36.600,36.6,1000000000000000000000,"a,""b""",` + "\n"
-	if err != nil || text.String() != want || !columnar.Recognise(nil, file) {
+	if err != nil || text.String() != want || !sheet.IsParquet(file) {
 		t.Errorf("ClickHouse's file reads as\n%s%v", &text, err)
 	}
 }
@@ -61,7 +62,7 @@ func TestAgainstClickHouse(t *testing.T) {
 func TestACutOffFileIsRefused(t *testing.T) {
 	file := written(t)
 	for size := range len(file) {
-		if err := columnar.ToCSV(bytes.NewReader(file[:size]), io.Discard); err == nil || !strings.Contains(err.Error(), "cut-off Parquet") {
+		if err := sheet.ParquetToCSV(bytes.NewReader(file[:size]), io.Discard); err == nil || !strings.Contains(err.Error(), "cut-off Parquet") {
 			t.Fatalf("%d of %d bytes: %v", size, len(file), err)
 		}
 	}
@@ -69,5 +70,5 @@ func TestACutOffFileIsRefused(t *testing.T) {
 
 func FuzzToCSV(f *testing.F) {
 	f.Add(written(f))
-	f.Fuzz(func(_ *testing.T, file []byte) { _ = columnar.ToCSV(bytes.NewReader(file), io.Discard) })
+	f.Fuzz(func(_ *testing.T, file []byte) { _ = sheet.ParquetToCSV(bytes.NewReader(file), io.Discard) })
 }

@@ -1,4 +1,4 @@
-// Package columnar writes events as Parquet, and turns any flat Parquet table into CSV.
+// Package columnar writes events as Parquet.
 package columnar
 
 import (

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // System is a standard system of codes, as the prefix that its codes have in the catalogue.
@@ -52,7 +53,20 @@ type Result struct {
 // comes first, then a standard code of the catalogue, the mapping's entry for a
 // label, and last a local code that is a name in the catalogue. None of them holds
 // if the result plainly measures something else: "K" in urine is not the potassium of blood.
+// If the result says both, Reading takes the entry for a reason to ask the ward.
 func (o *Output) Explain(r Result) (entry Code, ok bool) {
+	entry, ok = o.explain(r)
+	if ok {
+		entry.conflict = r.conflict(entry.Name)
+		return entry, true
+	}
+	if name := o.claimedInBlood(r); name != "" {
+		return Code{Name: name, conflict: r.conflict(name)}, true
+	}
+	return entry, false
+}
+
+func (o *Output) explain(r Result) (entry Code, ok bool) {
 	var byCode, byLabel *Code
 	var standard, local string
 	var standardLabels, labels []string
@@ -102,7 +116,7 @@ func (r Result) Narrow(variable string, labels ...string) string {
 	}
 	own := tokens(slices.Concat(labels, r.Specimen, []string{r.Detail})...)
 	switch {
-	case variable == "calcium" && ionised.hasAny(own):
+	case variable == "calcium" && ionised.hasAny(own) && !slices.Contains(own, "non"):
 		return "ionised_calcium"
 	case variable == "ph" && (venous.hasAny(own) || !arterial.hasAny(own) && venous.hasAny(tokens(r.Order))):
 		return "venous_ph"
@@ -181,7 +195,7 @@ func (r Result) RulesOut(variable string, labels ...string) bool {
 
 // tokens returns the words of some texts in lower case. Digits and plus signs belong to words, as in "svo2" and "ca++".
 func tokens(texts ...string) []string {
-	return strings.FieldsFunc(strings.ToLower(strings.Join(texts, " ")), func(c rune) bool {
+	return strings.FieldsFunc(sheet.Fold(strings.Join(texts, " ")), func(c rune) bool {
 		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && c != '+'
 	})
 }
@@ -208,7 +222,7 @@ var (
 	otherSpecimen = newWordSet(`ur urc urt urns randu urinc urinm urinn fluid flu fld plr prt pcfl snv jntfld dia diaf amn stl swt sal
 		gast spt mar drn drain bifl bile pafl 122575003 258450006 309051001 119339001 119342007 168139001 122571007 119332005`)
 	ofFetus      = newWordSet("fetal foetal fetus foetus fhr cord umbilical bldco umb fblood 122556008")
-	venous       = newWordSet("venous ven bldv vbg svo2 scvo2 pvo2 pvco2 122555007")
+	venous       = newWordSet("venous ven mix bldv vbg svo2 scvo2 pvo2 pvco2 122555007")
 	arterial     = newWordSet("arterial art blda abg")
 	arterialOnly = newWordSet("pao2 paco2 spo2")
 	ionised      = newWordSet("ionised ionized ionisiert ionisé ionic ion free ica ca++ ca2+")

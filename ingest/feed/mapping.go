@@ -16,7 +16,7 @@ type Mapping struct {
 	// Zone is the IANA name of the zone of times that have no offset. One that is
 	// set for a sender also beats the offset of an HL7 message's own time.
 	Zone string `yaml:"zone,omitempty"`
-	// Dates is day-first, month-first or unix, where a table leaves that open.
+	// Dates is day-first, month-first, unix, minutes or hours, where a table leaves that open.
 	Dates string `yaml:"dates,omitempty"`
 	// Decimal is the decimal mark, where the input leaves that open.
 	Decimal string `yaml:"decimal,omitempty"`
@@ -68,6 +68,8 @@ type Code struct {
 	Values  map[string]string `yaml:"values,omitempty"` // from the sender's spelling to ours
 	// Outcome, in place of Name, says that the code stands for an outcome such as sepsis.
 	Outcome string `yaml:"outcome,omitempty"`
+
+	conflict string // how the result at hand contradicts itself about its specimen, if it does
 }
 
 // UnmarshalYAML reads a name, or all the fields.
@@ -108,8 +110,10 @@ type Table struct {
 	Ignore bool `yaml:"ignore,omitempty"`
 	// Kind is the kind of event that a row is, where no column says it.
 	Kind clinical.Kind `yaml:"kind,omitempty"`
-	// Columns leads from a role, such as patient or time, to a column's name.
+	// Columns leads from a role, such as patient or time, to a column's name. "a or b" is the first of them that is filled.
 	Columns map[string]string `yaml:"columns,omitempty"`
+	// CodePrefix goes before each code, where two tables use one code for different things.
+	CodePrefix string `yaml:"code_prefix,omitempty"`
 	// Set gives a role the same value in every row.
 	Set map[string]string `yaml:"set,omitempty"`
 	// FillDown lists columns whose empty cells repeat the cell above.
@@ -124,7 +128,7 @@ type Table struct {
 // Join finds, for each row, the row of another file that has the same value in a column.
 type Join struct {
 	File   string `yaml:"file"` // a pattern for its name, in the same folder
-	On     string `yaml:"on"`
+	On     string `yaml:"on"`   // a column, or several as in "a and b"; "a = b" if the other file calls it b
 	Filter `yaml:",inline"`
 	// Earliest names a column of times, to choose among several such rows.
 	Earliest string `yaml:"earliest,omitempty"`

@@ -65,7 +65,7 @@ func (o *Output) drugIn(description string) (name string) {
 }
 
 func words(text string) iter.Seq[string] {
-	return strings.FieldsFuncSeq(strings.ToLower(text), func(c rune) bool { return !unicode.IsLetter(c) })
+	return strings.FieldsFuncSeq(sheet.Fold(text), func(c rune) bool { return !unicode.IsLetter(c) })
 }
 
 // Other deals with a code that neither mapping nor catalogue explains, as the
@@ -92,9 +92,16 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		o.Pass("ignored code")
 		return
 	}
-	if marks(code.NoValue, text) || e.Kind == clinical.Observation && marks(o.Sender.NoValue, text) {
-		o.Pass("no value")
+	if code.conflict != "" {
+		o.doubt(*e, code, text)
 		return
+	}
+	if marks(code.NoValue, text) || e.Kind == clinical.Observation && marks(o.Sender.NoValue, text) {
+		if !e.Retracted {
+			o.Pass("no value")
+			return
+		}
+		text = ""
 	}
 	if code.Outcome != "" {
 		o.readOutcome(*e, code, text)
@@ -117,12 +124,25 @@ func (o *Output) Reading(e *clinical.Event, code *Code, text string) {
 		read.Code = o.shareOrCount(read.Code, read.Unit)
 		err = o.deliver(read)
 	}
+	if err != nil && read.Retracted && read.Value.Word() != "" { // a word such as "cancelled" stands in place of the value
+		read.Value = clinical.Value{}
+		err = o.deliver(read)
+	}
 	if err != nil {
 		o.rejectEvent(&read, err)
 		if !sheet.IsMissing(text) && !isPending(text) {
 			o.Mark(*e, code, text)
 		}
 	}
+}
+
+// Try returns the value that a text is for a variable, or why it would be rejected.
+func (o *Output) Try(v *clinical.Variable, text, unit string) (clinical.Value, error) {
+	e := clinical.Event{Code: v.Name, Unit: unit}
+	if err := o.setValue(&e, text); err != nil {
+		return e.Value, err
+	}
+	return v.Convert(e.Value, e.Unit)
 }
 
 // shareOrCount tells a share of the white cells from a count, where a sender has one name for both.

@@ -90,7 +90,7 @@ func (s *Site) Sender(names ...string) *Sender {
 func (s *Site) compile(m Mapping) (*Sender, error) {
 	sender := &Sender{Mapping: m, Dates: sheet.Dates{Order: sheet.Order(m.Dates)}, Respell: sheet.Respeller(m.Decimal, true)}
 	err := cmp.Or(
-		oneOf("dates", sender.Dates.Order, sheet.DayFirst, sheet.MonthFirst, sheet.Unix),
+		oneOf("dates", sender.Dates.Order, sheet.DayFirst, sheet.MonthFirst, sheet.Unix, sheet.Minutes, sheet.Hours),
 		oneOf("decimal", m.Decimal, ".", ","),
 		oneOf("other_codes", m.OtherCodes, Keep, Ignore, Reject),
 	)
@@ -156,7 +156,7 @@ func oneOf[T ~string](setting string, value T, allowed ...T) error {
 	return fmt.Errorf("%s is one of %q, not %q", setting, allowed, value)
 }
 
-func fold(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
+func fold(key string) string { return sheet.Fold(strings.TrimSpace(key)) }
 
 // lookup finds a value by its folded key, or else by the longest pattern that fits.
 type lookup[V any] struct {

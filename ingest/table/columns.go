@@ -3,15 +3,21 @@ package table
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
 // columns are a table's headers, as written and as sheet.Key has them.
-type columns struct{ header, keys []string }
+type columns struct {
+	header, keys []string
+	qualified    map[string]int // those of joined files, by the Key of "file.column"
+}
 
-func columnsOf(rows *sheet.Reader) columns { return columns{rows.Header(), keysOf(rows.Header())} }
+func columnsOf(rows *sheet.Reader) columns {
+	return columns{rows.Header(), keysOf(rows.Header()), map[string]int{}}
+}
 
 // column returns the column that a mapping names.
 func (c columns) column(name string) (int, error) {
@@ -19,10 +25,28 @@ func (c columns) column(name string) (int, error) {
 	if i < 0 {
 		i = slices.Index(c.keys, sheet.Key(name))
 	}
+	if joined, ok := c.qualified[sheet.Key(name)]; i < 0 && ok {
+		i = joined
+	}
 	if i < 0 {
 		return 0, fmt.Errorf("the mapping names a column %q, but the columns are %s", name, c.listColumns())
 	}
 	return i, nil
+}
+
+// several returns the one column that has a name, or else those of its parts.
+func (c columns) several(name, between string) (all []int, err error) {
+	if column, err := c.column(name); err == nil {
+		return []int{column}, nil
+	}
+	for part := range strings.SplitSeq(name, between) {
+		column, err := c.column(part)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, column)
+	}
+	return all, nil
 }
 
 func (c columns) listColumns() string {
@@ -57,7 +81,8 @@ func (c columns) filtersFor(spec feed.Filter) (all filters, err error) {
 
 func (all filters) keep(cells []string) bool {
 	for _, f := range all {
-		if slices.ContainsFunc(f.patterns, func(p string) bool { return feed.Fits(p, cells[f.column]) }) != f.wanted {
+		cell := Whole(cells[f.column])
+		if slices.ContainsFunc(f.patterns, func(p string) bool { return p == "" && sheet.IsMissing(cell) || feed.Fits(Whole(p), cell) }) != f.wanted {
 			return false
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/internal/sheet"
@@ -46,7 +48,7 @@ func (b *events) emit(f *fields) {
 		return
 	}
 	e := clinical.Event{Kind: kindOf(f[kind])}
-	if e.Kind == clinical.Observation && slices.Contains([]string{"test", "demo", "training"}, strings.ToLower(f[status])) &&
+	if e.Kind == clinical.Observation && slices.Contains([]string{"test", "demo", "training"}, sheet.Fold(f[status])) &&
 		b.out.SetAsideTest(f[patient], "its status") {
 		return
 	}
@@ -115,7 +117,7 @@ func kindOf(text string) clinical.Kind {
 	if text == string(clinical.Observation) { // nearly every row
 		return clinical.Observation
 	}
-	return clinical.Kind(strings.Clone(strings.ToLower(text)))
+	return clinical.Kind(strings.Clone(sheet.Fold(text)))
 }
 
 // identify fills in whose event it is, and when.
@@ -155,15 +157,19 @@ func (b *events) time(text string) (time.Time, error) {
 	return t, err
 }
 
+// Withdraws reports whether a row's status takes back what the row names.
+func Withdraws(status string) bool {
+	return slices.Contains([]string{"retracted", "entered-in-error", "entered in error", "cancelled", "canceled", "deleted", "withdrawn"}, sheet.Fold(status))
+}
+
 // version reads which version of which fact a row is. In an export, a status that is not known counts as final.
 func (b *events) version(e *clinical.Event, f *fields) (err error) {
 	e.ID, e.Panel = strings.Clone(f[id]), strings.Clone(f[panel])
-	switch strings.ToLower(f[status]) {
+	switch sheet.Fold(f[status]) {
 	case "", "final", "preliminary", "corrected", "amended", "invalid", "test", "demo", "training":
-	case "retracted", "entered-in-error", "entered in error", "cancelled", "canceled", "deleted", "withdrawn":
-		e.Retracted = true
 	default:
-		if b.out.Native {
+		e.Retracted = Withdraws(f[status])
+		if b.out.Native && !e.Retracted {
 			return fmt.Errorf("status is empty or retracted, not %q", f[status])
 		}
 	}
@@ -177,7 +183,7 @@ func (b *events) version(e *clinical.Event, f *fields) (err error) {
 
 func (b *events) place(e *clinical.Event, f *fields) {
 	e.Ward, e.Bed = strings.Clone(f[ward]), strings.Clone(f[bed])
-	e.Level = clinical.Level(strings.Clone(f[level]))
+	e.Level = clinical.Level(strings.Clone(sheet.Normal(f[level])))
 	if e.Level == "" && !b.out.Native {
 		e.Level = b.out.Sender.Level(e.Ward)
 	}
@@ -192,11 +198,12 @@ func (b *events) reading(e *clinical.Event, f *fields) {
 			return
 		}
 	}
-	if strings.EqualFold(f[status], "invalid") {
+	if sheet.Fold(f[status]) == "invalid" {
 		b.out.Unusable(*e, entry, f[value], feed.ErrInvalid)
-	} else if e.Retracted && e.ID == "" && f[value] == "" && !b.out.Native {
+	} else if f[value] == "" && e.Kind == clinical.Observation && !e.Retracted && !b.out.Native {
 		b.out.Pass("no value")
 	} else if f[until] == "" || e.Kind != clinical.Drug {
+		identifyReport(e, f[status], entry.Name, f[value])
 		b.out.Reading(e, entry, f[value])
 	} else if end, err := b.time(f[until]); err != nil {
 		b.out.Unreadable(f[patient], err)
@@ -209,6 +216,14 @@ func (b *events) reading(e *clinical.Event, f *fields) {
 				break
 			}
 		}
+	}
+}
+
+// identifyReport gives an id to a result that has a status and a report time, so that its chart
+// keeps that time: a cancellation then spares the result if it was reported later.
+func identifyReport(e *clinical.Event, status, variable, value string) {
+	if e.ID == "" && status != "" && !e.Issued.IsZero() && !e.Retracted && e.Kind == clinical.Observation {
+		e.ID = fmt.Sprintf("%.100s@%d=%x", variable, e.Time.UnixMicro(), xxhash.Sum64String(value))
 	}
 }
 

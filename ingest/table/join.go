@@ -8,29 +8,34 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wardcast/wardcast/ingest/feed"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// join holds another file's rows, by their value in one column.
+// join holds another file's rows, by their values in some columns.
 type join struct {
-	column int // where a row of the table has that value
+	on     []int // where a row of the table has those values
 	rows   map[string][]string
 	absent []string
 }
 
 // extend appends the matching row's cells, or empty ones.
 func (j *join) extend(cells []string) []string {
-	if row, ok := j.rows[joinKey(cells[j.column])]; ok {
+	if row, ok := j.rows[joinKey(cells, j.on)]; ok {
 		return append(cells, row...)
 	}
 	return append(cells, j.absent...)
 }
 
 func (l *layout) join(spec feed.Join, folder string) error {
-	column, err := l.column(spec.On)
+	own, theirs, differ := strings.Cut(spec.On, " = ")
+	if differ {
+		spec.On = theirs
+	}
+	on, err := l.several(own, " and ")
 	if err != nil {
 		return err
 	}
@@ -43,9 +48,12 @@ func (l *layout) join(spec feed.Join, folder string) error {
 		return err
 	}
 	defer other.Close()
-	j := &join{column: column, absent: make([]string, len(other.Header()))}
-	if j.rows, err = index(other, spec); err != nil {
+	j := &join{on: on, absent: make([]string, len(other.Header()))}
+	if j.rows, err = index(other, spec, l.dates.Order); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
+	}
+	for i, name := range other.Header() {
+		l.qualified[sheet.Key(spec.File+name)] = len(l.header) + i
 	}
 	l.joins, l.header = append(l.joins, j), slices.Concat(l.header, other.Header())
 	l.keys = keysOf(l.header)
@@ -53,12 +61,12 @@ func (l *layout) join(spec feed.Join, folder string) error {
 }
 
 // index reads a whole table, and keeps one row for each value of the column that it is joined on.
-func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
-	c, dates := columnsOf(table), table.Dates(sheet.Dates{Zone: time.UTC})
-	key, keyErr := c.column(spec.On)
-	when, whenErr := c.column(cmp.Or(spec.Earliest, spec.On))
+func index(table *sheet.Reader, spec feed.Join, order sheet.Order) (map[string][]string, error) {
+	c, dates := columnsOf(table), table.Dates(sheet.Dates{Zone: time.UTC, Order: order})
+	on, onErr := c.several(spec.On, " and ")
+	when, whenErr := c.column(cmp.Or(spec.Earliest, c.header[0]))
 	filters, err := c.filtersFor(spec.Filter)
-	if err := cmp.Or(keyErr, whenErr, err); err != nil {
+	if err := cmp.Or(onErr, whenErr, err); err != nil {
 		return nil, err
 	}
 	rows := map[string][]string{}
@@ -69,12 +77,13 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		held := rows[joinKey(cells[key])]
+		key := joinKey(cells, on)
+		held := rows[key]
 		switch {
-		case cells[key] == "" || !filters.keep(cells) || slices.Equal(held, cells):
+		case key == "" || !filters.keep(cells) || slices.Equal(held, cells):
 			continue
 		case held != nil && spec.Earliest == "":
-			return nil, fmt.Errorf("line %d: a second row has %s %q: choose one with where or earliest", line, spec.On, cells[key])
+			return nil, fmt.Errorf("line %d: a second row has %s %q: choose one with where or earliest", line, spec.On, key)
 		case held != nil:
 			old, oldErr := dates.Parse(held[when])
 			if t, err := dates.Parse(cells[when]); err != nil || oldErr != nil {
@@ -83,7 +92,7 @@ func index(table *sheet.Reader, spec feed.Join) (map[string][]string, error) {
 				continue
 			}
 		}
-		rows[joinKey(cells[key])] = slices.Clone(cells)
+		rows[key] = slices.Clone(cells)
 	}
 }
 
@@ -114,8 +123,14 @@ func IsPassedOver(path string, sender *feed.Sender) (joined bool) {
 	return joined
 }
 
-// joinKey lets an id match however a spreadsheet has written it.
-func joinKey(cell string) string {
-	key, _ := sheet.ID(cell) // one that is rounded is refused when it becomes an event's
-	return key
+// joinKey lets an id match however a spreadsheet has written it. It is empty if one of the cells is.
+func joinKey(cells []string, on []int) (key string) {
+	for _, column := range on {
+		if sheet.IsMissing(cells[column]) {
+			return ""
+		}
+		id, _ := sheet.ID(cells[column]) // one that is rounded is refused when it becomes an event's
+		key += "|" + id
+	}
+	return strings.TrimPrefix(key, "|")
 }

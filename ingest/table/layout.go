@@ -26,12 +26,15 @@ type layout struct {
 	during   []int
 	joins    []*join
 	joined   []string
+
+	codePrefix string
 	wide
 }
 
 type binding struct {
 	role   role
 	column int
+	backup bool // the column counts only where those before it are empty
 }
 
 type filler struct {
@@ -40,7 +43,7 @@ type filler struct {
 }
 
 func newLayout(rows *sheet.Reader, spec feed.Table, out *feed.Output) (*layout, error) {
-	l := &layout{columns: columnsOf(rows), clock: -1}
+	l := &layout{columns: columnsOf(rows), clock: -1, codePrefix: spec.CodePrefix}
 	l.events = events{out: out, dates: rows.Dates(out.Dates())}
 	own := len(l.header)
 	for _, j := range spec.Join {
@@ -89,13 +92,15 @@ func (l *layout) bind(spec feed.Table, own int) error {
 		if header == "" {
 			continue
 		}
-		column, err := l.column(header)
+		columns, err := l.several(header, " or ")
 		if err != nil {
 			return err
 		}
-		l.bound = append(l.bound, binding{roleNamed(name), column})
-		if column < own {
-			free[column] = ""
+		for i, column := range columns {
+			l.bound = append(l.bound, binding{roleNamed(name), column, i > 0})
+			if column < own {
+				free[column] = ""
+			}
 		}
 	}
 	isEvents := slices.Contains(free, kind.String())
@@ -114,7 +119,7 @@ func (l *layout) bind(spec feed.Table, own int) error {
 			if slices.Contains(free[column+1:], free[column]) {
 				return fmt.Errorf("two columns are named %q", l.header[column])
 			}
-			l.bound = append(l.bound, binding{r, column})
+			l.bound = append(l.bound, binding{role: r, column: column})
 		}
 	}
 	if date := slices.Index(free, "date"); date >= 0 && !isEvents && slices.Contains(free, "time") {
@@ -207,7 +212,9 @@ func (l *layout) read(cells []string) {
 		return
 	}
 	for _, b := range l.bound {
-		l.row[b.role] = cells[b.column]
+		if !b.backup || sheet.IsMissing(l.row[b.role]) {
+			l.row[b.role] = cells[b.column]
+		}
 	}
 	if l.out.Native {
 		l.emit(&l.row)

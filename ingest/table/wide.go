@@ -3,11 +3,10 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest/feed"
@@ -31,6 +30,13 @@ type measure struct {
 	unit     string    // from the header
 	personal bool      // like age, it dates from the admission
 }
+
+// isResult reports whether the column holds a known vital or test.
+func (m *measure) isResult() bool {
+	return m.kind == clinical.Observation && m.entry.Name != "" && !m.personal
+}
+
+var loincIn = regexp.MustCompile(`^\d+-\d\b`)
 
 func (l *layout) findMeasures(head [][]string, own int) {
 	if len(head) > 0 && l.isUnitsRow(head[0]) {
@@ -63,7 +69,7 @@ func (l *layout) findMeasures(head [][]string, own int) {
 func (l *layout) isUnitsRow(cells []string) bool {
 	for column, cell := range cells {
 		_, err := strconv.ParseFloat(cell, 64)
-		if err == nil || cell != "" && column == l.columnOf(patient) {
+		if err == nil || !sheet.IsMissing(cell) && column == l.columnOf(patient) {
 			return false
 		}
 	}
@@ -77,7 +83,7 @@ func (l *layout) measureFor(header string) measure {
 		m.entry = *entry
 		return m
 	}
-	title := norm.NFKC.String(header)
+	title := sheet.Normal(header)
 	m.entry.Name = l.known(title)
 	if m.entry.Name != "" {
 		return m
@@ -117,8 +123,8 @@ func (l *layout) hasKnownMeasure() bool {
 	return slices.ContainsFunc(l.measures, func(m measure) bool { return m.entry.Name != "" })
 }
 
-// whole drops the ".0" that pandas gives each whole number in a column with gaps.
-func whole(cell string) string {
+// Whole drops the ".0" that pandas gives each whole number in a column with gaps.
+func Whole(cell string) string {
 	if digits, ok := strings.CutSuffix(cell, ".0"); ok && digits != "" && strings.Trim(digits, "0123456789") == "" {
 		return digits
 	}
@@ -137,7 +143,10 @@ func (l *layout) readExport(f *fields, cells []string) {
 		}
 	}
 	for _, r := range [...]role{code, outcome, ageYear} {
-		f[r] = whole(f[r])
+		f[r] = Whole(f[r])
+	}
+	if l.codePrefix != "" && f[code] != "" {
+		f[code] = l.codePrefix + f[code]
 	}
 	if l.clock >= 0 {
 		f[when] = l.dates.Join(f[when], cells[l.clock])
@@ -200,10 +209,13 @@ func (l *layout) readAge(f *fields) {
 
 func (l *layout) readMeasures(f *fields, cells []string) {
 	var failed string // a bad time is reported once a row
+	withdrawsAll := f[status] != "" && Withdraws(f[status]) && !slices.ContainsFunc(l.measures, func(m measure) bool { return m.isResult() && !sheet.IsMissing(cells[m.column]) })
 	for i := range l.measures {
 		m := &l.measures[i]
-		cell, at := whole(cells[m.column]), f[when]
-		if sheet.IsMissing(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
+		cell, at := Whole(cells[m.column]), f[when]
+		if withdrawsAll && m.isResult() {
+			cell = ""
+		} else if sheet.IsMissing(cell) || m.personal && strings.EqualFold(cell, l.person[i]) {
 			continue
 		}
 		if m.entry.Outcome != "" {
@@ -233,7 +245,13 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 			sample, own := feed.Result{Specimen: []string{f[specimen]}}, *m
 			own.entry.Name = sample.Narrow(m.entry.Name)
 			m = &own
-			if sample.RulesOut(m.entry.Name) {
+			if loinc := feed.Unstated(loincIn.FindString(l.header[m.column]), ""); loinc.System == feed.LOINC && sample.RulesOut(m.entry.Name) {
+				sample.Codings = []feed.Coding{loinc}
+				if entry, ok := l.out.Explain(sample); ok {
+					own.entry = entry
+				}
+			}
+			if !m.entry.InDoubt() && sample.RulesOut(m.entry.Name) {
 				l.out.NotTheVariable(f[patient], l.header[m.column], f[specimen])
 				continue
 			}
@@ -261,6 +279,7 @@ func (l *layout) readMeasures(f *fields, cells []string) {
 		case m.entry.Name == "age" && f[ageYear] != "":
 			cell = aged(cell, f[ageYear], e.Time.Year())
 		}
+		identifyReport(&e, f[status], m.entry.Name, cell)
 		l.out.Reading(&e, &m.entry, cell)
 	}
 }

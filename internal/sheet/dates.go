@@ -18,7 +18,26 @@ const (
 	DayFirst   Order = "day-first"
 	MonthFirst Order = "month-first"
 	Unix       Order = "unix" // seconds since 1970
+	// Minutes and Hours are for exports that hide their dates, and count from a moment of each stay. That moment is taken to be Origin.
+	Minutes Order = "minutes"
+	Hours   Order = "hours"
 )
+
+// Origin is the time from which Minutes and Hours count.
+var Origin = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// counted returns the start and unit of an order in which times are numbers. The unit is zero for any other.
+func (o Order) counted() (start time.Time, unit time.Duration) {
+	switch o {
+	case Unix:
+		return time.Unix(0, 0).UTC(), time.Second
+	case Minutes:
+		return Origin, time.Minute
+	case Hours:
+		return Origin, time.Hour
+	}
+	return start, 0
+}
 
 // ErrNoZone marks a time that has no offset, when no zone is set.
 var ErrNoZone = errors.New("has no UTC offset")
@@ -74,6 +93,7 @@ func (d Dates) Parse(cell string) (time.Time, error) {
 	if wall, err := time.Parse(time.DateTime, cell); err == nil {
 		return d.place(wall, cell)
 	}
+	cell = Normal(cell)
 	if isPlain(cell) {
 		return d.number(cell)
 	}
@@ -171,12 +191,12 @@ func monthNamed(name string) int {
 	return 0
 }
 
-// number reads seconds since 1970, digits run together, or a spreadsheet's count of days.
+// number reads a count of seconds, minutes or hours, digits run together, or a spreadsheet's count of days.
 func (d Dates) number(cell string) (time.Time, error) {
 	const compact = "20060102150405"
 	f, _ := strconv.ParseFloat(cell, 64)
-	if d.Order == Unix && math.Abs(f) < 1e10 {
-		return time.UnixMilli(int64(math.Round(f * 1000))).UTC(), nil
+	if start, unit := d.Order.counted(); unit > 0 && math.Abs(f*unit.Seconds()) < 1e10 {
+		return time.UnixMilli(start.UnixMilli() + int64(math.Round(f*unit.Seconds()*1000))).UTC(), nil
 	}
 	if n := len(cell); n == 8 || n == 12 || n == 14 {
 		if wall, err := time.Parse(compact[:n], cell); err == nil {
@@ -225,7 +245,7 @@ func (d Dates) InZone(wall time.Time) time.Time {
 
 // IsDate reports whether a cell, which Parse read as t, has no time of day.
 func (d Dates) IsDate(cell string, t time.Time) bool {
-	if strings.Contains(cell, ":") || isPlain(cell) && (d.Order == Unix || len(cell) > len("20060102")) {
+	if _, unit := d.Order.counted(); strings.Contains(cell, ":") || isPlain(cell) && (unit > 0 || len(cell) > len("20060102")) {
 		return false
 	}
 	hour, minute, second := t.Clock()

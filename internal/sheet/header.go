@@ -7,9 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // headRows is how many rows are looked at to find the header, the separator
@@ -18,17 +15,6 @@ const headRows = 200
 
 // MaxColumns is the most columns of a table, as of an Excel sheet.
 const MaxColumns = 16384
-
-// Key reduces a name to its lower-case letters and digits, so that
-// "Heart Rate", "heart_rate" and "heartRate" are equal.
-func Key(name string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsLetter(c) || unicode.IsDigit(c) {
-			return unicode.ToLower(c)
-		}
-		return -1
-	}, norm.NFKC.String(name))
-}
 
 // sampleCells bounds the memory of a sample of very wide rows.
 const sampleCells = 1 << 20
@@ -55,6 +41,7 @@ func (f failed) next() (row, error) { return row{}, f.err }
 
 func (r *Reader) findHeader(isHeader func([]string) bool) error {
 	head, err := sample(r.rows, headRows, r.keepEmpty)
+	head = slices.DeleteFunc(head, isRule)
 	if len(head) == 0 {
 		return cmp.Or(err, ErrEmpty)
 	} else if err != nil {
@@ -71,6 +58,9 @@ func (r *Reader) findHeader(isHeader func([]string) bool) error {
 		return fmt.Errorf("the table has more than %d columns", MaxColumns)
 	}
 	r.header, r.head = head[at].cells, head[at+1:]
+	if len(r.head) > 0 && !r.keepEmpty && len(r.header) > 2 && r.head[0].bad == nil && strings.Trim(strings.Join(r.head[0].cells, ""), "-") == "" {
+		r.head = r.head[1:] // a rule of one dash for each column
+	}
 	r.pending = slices.Clip(r.head)
 	r.width = len(r.header)
 	if len(r.head) > 1 { // some programs end every row but the header with a separator

@@ -1,6 +1,9 @@
 package sheet
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 // IsMissing reports whether a cell is empty, or holds what a database, a
 // spreadsheet or a statistics program writes for no value. Letter case does not matter.
@@ -8,6 +11,9 @@ import "strings"
 // "None" and "unknown" do not count, since they can be real answers. "NA" does,
 // so do not ask about a cell that names a test, where it is sodium.
 func IsMissing(cell string) bool {
+	if cell != "" && cell[0] >= utf8.RuneSelf {
+		cell = Normal(cell)
+	}
 	if len(cell) > len("#n/a") {
 		return false
 	}

@@ -1,5 +1,5 @@
 // Package sheet reads tables as people save them: CSV with any usual separator,
-// TSV or xlsx, perhaps gzipped, with title rows above the header, empty rows,
+// TSV, xlsx or Parquet, perhaps gzipped, with title rows above the header, empty rows,
 // and numbers and dates in local spellings.
 package sheet
 
@@ -10,7 +10,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 )
 
 // RowError is a row that cannot be split into the header's columns. The rows
@@ -113,6 +112,9 @@ func (o Options) Read(content *bufio.Reader) (*Reader, error) {
 	case "\xd0\xcf\x11\xe0":
 		return nil, errors.New("this is an old or password-protected workbook: save it as xlsx or CSV")
 	}
+	if start, _ := content.Peek(5); IsParquet(start) {
+		open = r.openParquet
+	}
 	if start, _ := content.Peek(262); len(start) == 262 && string(start[256:]) == "\x00ustar" {
 		return nil, errors.New("this is a tar archive: unpack it, and give the files in it")
 	}
@@ -143,7 +145,7 @@ func (r *Reader) Head() [][]string {
 // Next returns the next row that is not empty, with one trimmed cell for each
 // column, and its line in the file. The slice is reused by the next call. The
 // error is io.EOF at the end, and a *RowError where reading can go on. A last
-// row that starts with "Total" is passed over.
+// row that starts with "Total", or counts the rows, is passed over.
 func (r *Reader) Next() (cells []string, line int, err error) {
 	row, err := r.take()
 	if err != nil {
@@ -158,7 +160,7 @@ func (r *Reader) Next() (cells []string, line int, err error) {
 	if row.bad != nil {
 		return nil, row.line, row.bad
 	}
-	if !r.keepEmpty && isTotal(row.cells) {
+	if !r.keepEmpty && isFooter(row) {
 		row.cells = slices.Clone(row.cells)
 		after, err := r.take()
 		if err != nil {
@@ -216,9 +218,4 @@ func filled(cells []string) (n int) {
 		}
 	}
 	return n
-}
-
-func isTotal(cells []string) bool {
-	first := cells[slices.IndexFunc(cells, isFilled)]
-	return strings.EqualFold(first, "total")
 }

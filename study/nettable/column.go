@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
 
 	"github.com/wardcast/wardcast/dbn"
 	"github.com/wardcast/wardcast/internal/coded"
@@ -147,7 +147,7 @@ func (c *column) finish() error {
 }
 
 // wordStates names the state of each text. Words that differ only in case,
-// Unicode form or a full stop share one, except for genotypes such as Aa and aa.
+// Unicode form or a full stop share one. Case counts in genotypes such as Aa and aa.
 func (c *column) wordStates() []string {
 	names, spelling := slices.Clone(c.cells.Texts), map[string]string{}
 	for i, text := range names[1:] {
@@ -155,10 +155,12 @@ func (c *column) wordStates() []string {
 			c.noted = append(c.noted, text)
 			c.Note(fmt.Sprintf("%q among words, as in column %s, is taken as a state; if it marks a gap, say so with --missing", text, c.Name))
 		}
-		if key := strings.TrimSuffix(strings.ToLower(norm.NFKC.String(text)), "."); len(key) != 2 || key[0] != key[1] {
-			spelling[key] = cmp.Or(spelling[key], text)
-			names[1+i] = spelling[key]
+		key := strings.TrimSuffix(sheet.Fold(text), ".")
+		if len(key) == 2 && key[0] == key[1] {
+			key = strings.TrimSuffix(sheet.Normal(text), ".")
 		}
+		spelling[key] = cmp.Or(spelling[key], width.Fold.String(text))
+		names[1+i] = spelling[key]
 	}
 	return names
 }

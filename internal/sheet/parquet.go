@@ -1,6 +1,7 @@
-package columnar
+package sheet
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"errors"
@@ -12,35 +13,40 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// maxFile is the most bytes in a file. Parquet is read from its end, so the file is held in memory.
-const maxFile = 2 << 30
+// maxParquet is the most bytes in a file. Parquet is read from its end, so the file is held in memory.
+const maxParquet = 2 << 30
 
-// Recognise reports whether input starts as Parquet does: its mark, and then the first field of a header.
-func Recognise(_, start []byte) bool { return bytes.HasPrefix(start, []byte("PAR1\x15")) }
+// IsParquet reports whether input starts as Parquet does: its mark, and then the first field of a header.
+func IsParquet(start []byte) bool { return bytes.HasPrefix(start, []byte("PAR1\x15")) }
 
-// ToCSV writes a Parquet table as CSV with a header. Columns of lists or groups are left out.
-func ToCSV(src io.Reader, out io.Writer) (err error) {
-	data, err := io.ReadAll(io.LimitReader(src, maxFile+1))
+func (r *Reader) openParquet(content *bufio.Reader, o Options) error {
+	text, into := io.Pipe()
+	go func() { into.CloseWithError(ParquetToCSV(content, into)) }()
+	r.closers = append(r.closers, text)
+	return r.openText(bufio.NewReader(text), o)
+}
+
+// ParquetToCSV writes a Parquet table as CSV with a header. Columns of lists or groups are left out.
+func ParquetToCSV(src io.Reader, out io.Writer) (err error) {
+	data, err := io.ReadAll(io.LimitReader(src, maxParquet+1))
 	if err != nil {
 		return err
-	} else if len(data) > maxFile {
-		return fmt.Errorf("a Parquet file may have %d GiB at most: split it", maxFile>>30)
+	} else if len(data) > maxParquet {
+		return fmt.Errorf("a Parquet file may have %d GiB at most: split it", maxParquet>>30)
 	}
 	defer func() {
 		if cause := recover(); cause != nil { // the library trusts some of a file's lengths
-			err = damaged(fmt.Errorf("%v", cause))
+			err = damagedParquet(fmt.Errorf("%v", cause))
 		}
 	}()
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
-		return damaged(err)
+		return damagedParquet(err)
 	}
-	t := tableOf(file.Schema())
-	if _, err := io.WriteString(out, sheet.Join(t.header)+"\n"); err != nil {
+	t := parquetTableOf(file.Schema())
+	if _, err := io.WriteString(out, Join(t.header)+"\n"); err != nil {
 		return err
 	}
 	for _, group := range file.RowGroups() {
@@ -51,14 +57,14 @@ func ToCSV(src io.Reader, out io.Writer) (err error) {
 	return nil
 }
 
-func damaged(err error) error { return fmt.Errorf("damaged or cut-off Parquet: %w", err) }
+func damagedParquet(err error) error { return fmt.Errorf("damaged or cut-off Parquet: %w", err) }
 
-type table struct {
+type parquetTable struct {
 	header []string
 	texts  []func(parquet.Value) string // by leaf column; nil for one that is left out
 }
 
-func tableOf(schema *parquet.Schema) (t table) {
+func parquetTableOf(schema *parquet.Schema) (t parquetTable) {
 	for _, path := range schema.Columns() {
 		leaf, _ := schema.Lookup(path...)
 		if len(path) > 1 || leaf.MaxRepetitionLevel > 0 {
@@ -70,7 +76,7 @@ func tableOf(schema *parquet.Schema) (t table) {
 	return t
 }
 
-func (t table) writeGroup(group parquet.RowGroup, out io.Writer) error {
+func (t parquetTable) writeGroup(group parquet.RowGroup, out io.Writer) error {
 	rows := group.Rows()
 	defer rows.Close()
 	batch := make([]parquet.Row, 256)
@@ -87,12 +93,12 @@ func (t table) writeGroup(group parquet.RowGroup, out io.Writer) error {
 		if errors.Is(readErr, io.EOF) {
 			return nil
 		} else if readErr != nil {
-			return damaged(readErr)
+			return damagedParquet(readErr)
 		}
 	}
 }
 
-func (t table) appendRow(text []byte, row parquet.Row) []byte {
+func (t parquetTable) appendRow(text []byte, row parquet.Row) []byte {
 	separator := ""
 	for _, value := range row {
 		textOf := t.texts[value.Column()]
@@ -101,7 +107,7 @@ func (t table) appendRow(text []byte, row parquet.Row) []byte {
 		}
 		text, separator = append(text, separator...), ","
 		if !value.IsNull() {
-			text = sheet.AppendCell(text, textOf(value))
+			text = AppendCell(text, textOf(value))
 		}
 	}
 	return append(text, '\n')
