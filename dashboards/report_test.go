@@ -308,5 +308,6 @@ func TestReportsAgreeWithANaiveCount(t *testing.T) {
 	for _, query := range []string{"from=3/4/2020", "from=2020-04-02&through=2020-04-01", "compare_from=2020-03-01", "from=1990-01-01"} {
 		h.api(422, "GET /report?"+query, "")
 	}
+	h.get("/report?ward=East").has(`notes.0~named "East"`)
 	h.get("/report?from=2031-01-01&through=2031-02-01").has("periods.0.total.figures.alerts_per_100_days.why=none")
 }

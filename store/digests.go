@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -154,36 +155,44 @@ func (s *Store) noticesOf(ctx context.Context, ids []string) (found []alerts.Not
 	return slices.CompactFunc(found, func(a, b alerts.Notice) bool { return a.ID == b.ID && a.Revision == b.Revision }), err
 }
 
-// settle stores digests and marks them as current. It then takes back those of patients
-// who were erased meanwhile, perhaps by another process.
+// settle stores digests and marks them as current, but for those of patients who were erased meanwhile.
 func (s *Store) settle(ctx context.Context, began time.Time, made map[string]Digest, settled []mark) error {
 	s.erasing.Lock()
 	defer s.erasing.Unlock()
+	ids := slices.Collect(maps.Keys(made))
+	for _, m := range settled {
+		if _, listed := made[m.patient]; !listed {
+			ids = append(ids, m.patient)
+		}
+	}
+	erased, err := s.unknown(ctx, ids)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(made, func(id string, _ Digest) bool { return slices.Contains(erased, id) })
+	settled = slices.DeleteFunc(settled, func(m mark) bool { return slices.Contains(erased, m.patient) })
 	if err := s.SaveDigests(ctx, began, slices.Collect(maps.Values(made))); err != nil {
 		return err
 	}
 	if err := s.engine.insert(ctx, marks.block(settled)); err != nil {
 		return err
 	}
-	var written []string
-	for _, m := range settled {
-		if _, known := made[m.patient]; !known {
-			written = append(written, m.patient)
-		}
+	if erased, err = s.unknown(ctx, ids); err != nil { // another process may have erased some since
+		return err
 	}
-	return inLists(slices.AppendSeq(written, maps.Keys(made)), func(ids []string) error { return s.dropOrphans(ctx, ids) })
+	return inLists(erased, func(ids []string) error { return s.engine.remove(ctx, among("patient", ids), &digests.schema, &marks.schema) })
 }
 
-// dropOrphans removes the digests and marks of those ids that have no event, and that no merge leads to.
-func (s *Store) dropOrphans(ctx context.Context, ids []string) error {
-	sent, err := s.texts(ctx, "SELECT DISTINCT patient FROM "+s.events().name, among("patient", ids), "")
-	if err != nil || len(sent) == len(ids) {
-		return err
-	}
-	survivors, err := s.texts(ctx, "SELECT DISTINCT target FROM links", all(equal("kind", string(clinical.Merge)), among("target", ids)), "")
-	orphans := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.Contains(sent, id) || slices.Contains(survivors, id) })
-	if err != nil || len(orphans) == 0 {
-		return err
-	}
-	return s.engine.remove(ctx, among("patient", orphans), &digests.schema, &marks.schema)
+// unknown returns those of the ids that have no event, and that no merge leads to.
+func (s *Store) unknown(ctx context.Context, ids []string) ([]string, error) {
+	known := map[string]bool{}
+	err := inLists(ids, func(ids []string) error {
+		sent, sentErr := s.texts(ctx, "SELECT DISTINCT patient FROM "+s.events().name, among("patient", ids), "")
+		survivors, err := s.texts(ctx, "SELECT DISTINCT target FROM links", all(equal("kind", string(clinical.Merge)), among("target", ids)), "")
+		for _, id := range append(sent, survivors...) {
+			known[id] = true
+		}
+		return cmp.Or(sentErr, err)
+	})
+	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id] }), err
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -206,6 +207,11 @@ func (c *Counter) Report() *Report {
 			period.Trial = &Dates{date(p.trial[0]), date(p.trial[1])}
 		}
 		r.Periods = append(r.Periods, period)
+	}
+	for _, ward := range c.query.Wards {
+		if !slices.ContainsFunc(c.periods, func(p *periodCount) bool { return p.wards[ward] != nil }) {
+			r.Notes = append(r.Notes, fmt.Sprintf("No patient was on a ward named %q in these dates.", ward))
+		}
 	}
 	if len(c.query.Outcomes) > 0 {
 		r.Notes = append(r.Notes, "These outcomes also count as deterioration, as they do for the model in force: "+strings.Join(c.query.Outcomes, ", ")+".")
