@@ -28,7 +28,7 @@ const (
 	demoHistory = 84 * clinical.Day
 	demoRecent  = 14 * clinical.Day
 	// The service has been there for demoWatched: in a silent trial, and then for demoLive with staff who answer.
-	demoWatched = 28 * clinical.Day
+	demoWatched = 21 * clinical.Day
 	demoLive    = 7 * clinical.Day
 )
 

@@ -17,7 +17,7 @@ import (
 const (
 	demoNurse = "simulated nurse"
 	// demoRound is how often the simulated staff look at their pagers.
-	demoRound = 8 * time.Minute
+	demoRound = 12 * time.Minute
 	// demoLeftOpen is how new an alert must be to be left for the visitor.
 	demoLeftOpen = 2 * time.Hour
 )
