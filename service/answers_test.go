@@ -44,7 +44,10 @@ func TestPagersAcknowledgeWhatTheyShowed(t *testing.T) {
 	var id string
 	expect := func(request *http.Request, status int, owner string) {
 		t.Helper()
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		if alert := must(s.Stream.Queries.Alert(t.Context(), id)); response.StatusCode != status || alert.Owner != owner {
 			t.Errorf("%s, and the alert is with %q; want %d and %q", response.Status, alert.Owner, status, owner)

@@ -180,7 +180,9 @@ func (s *Store) settle(ctx context.Context, began time.Time, made map[string]Dig
 	if erased, err = s.unknown(ctx, ids); err != nil { // another process may have erased some since
 		return err
 	}
-	return inLists(erased, func(ids []string) error { return s.engine.remove(ctx, among("patient", ids), &digests.schema, &marks.schema) })
+	return inLists(erased, func(ids []string) error {
+		return s.engine.remove(ctx, among("patient", ids), &digests.schema, &marks.schema)
+	})
 }
 
 // unknown returns those of the ids that have no event, and that no merge leads to.

@@ -14,7 +14,7 @@ import (
 	"github.com/wardcast/wardcast/alerts"
 )
 
-// AnswerPath, followed by a channel's name, is where acknowledgements come back to the service.
+// AnswerPath is where acknowledgements come back to the service. The channel's name follows it.
 const AnswerPath = "/answers/"
 
 // MaxReply is the largest body of a [Reply]. PagerDuty sends none that is larger.

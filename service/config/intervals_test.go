@@ -56,7 +56,7 @@ func TestRoutesFollowTheHospitalsWallClock(t *testing.T) {
 		"": "cover night team", // the first release kept no time
 	} {
 		to := alerts.Audience{Ward: "east", Priority: alerts.High}
-		for _, text := range strings.Fields(when) {
+		for text := range strings.FieldsSeq(when) {
 			to.Since = to.At
 			to.At, _ = time.Parse(time.RFC3339, text)
 		}

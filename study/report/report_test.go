@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,7 +53,7 @@ func digestOf(script string, lag time.Duration) *Digest {
 				events = append(events, e)
 			}
 		default:
-			n.Change, n.Page = alerts.Change(words[1]), strings.Contains("raised worsened escalated undone", words[1])
+			n.Change, n.Page = alerts.Change(words[1]), slices.Contains([]string{"raised", "worsened", "escalated", "undone"}, words[1])
 			if n.Change == alerts.Cleared {
 				n.State = alerts.Resolved
 			}
