@@ -84,24 +84,13 @@ func (m *Monitor) fileScores(s *stay, changes []clinical.Change) {
 		return
 	}
 	defer m.rejectPanic(s.patient, nil)
-	for _, scorer := range m.scorers(s.chart) {
+	for _, scorer := range filing.Scorers(m.settings.Rules, s.patient.Record, s.chart) {
 		if s.chart.Reassigned() {
 			m.file(s.patient, s.chart, s.ledger().WithdrawScores(scorer)...)
 		} else {
 			m.file(s.patient, s.chart, s.ledger().Rescore(scorer, changes, m.now)...)
 		}
 	}
-}
-
-// scorers returns a chart's scores. NEWS2 is not valid in children or in pregnancy.
-func (m *Monitor) scorers(chart *clinical.Chart) []filing.Scorer {
-	rules := m.settings.Rules
-	return []filing.Scorer{{Name: string(alerts.NEWS2), Label: alerts.NEWS2.Label(), Reads: clinical.Scored, At: func(t time.Time) clinical.Score {
-		if !alerts.NEWS2Applies(chart, t) {
-			return clinical.Score{}
-		}
-		return clinical.NEWS2(chart, t, rules.For(chart.PlaceAt(t).Ward).NEWS2.Window.Duration())
-	}}}
 }
 
 // fileForecast files a forecast that is due, unless its model is silent or unchecked.

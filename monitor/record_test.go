@@ -1,6 +1,7 @@
 package monitor_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/alerts/criteria"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/clinical/result"
 	"github.com/wardcast/wardcast/ingest"
@@ -238,4 +240,38 @@ func TestEchoesAndCorrectionsFromTheRecord(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASiteScoreIsFiledWhereItApplies(t *testing.T) {
+	f := newFiler(t, monitor.Settings{}, "p", result.Score)
+	s := f.Settings()
+	var own criteria.Definition
+	must(0, json.Unmarshal([]byte(`{"label":"Fever","units":{"temperature":"Cel"},"score":{"items":[{"of":"temperature","bands":{"<38":0,">=38":2}}],"totals":[{"from":2,"priority":"low"}]},
+		"examples":[{"readings":{"temperature":"39"},"expect":"low"},{"readings":{"temperature":"37"},"expect":"none"}]}`), &own))
+	rule, mistakes := criteria.Compile("fever", own, clinical.Standard())
+	if mistakes != nil {
+		t.Fatal(mistakes)
+	}
+	s.Revision, s.Rules = 1, s.Rules.Define(alerts.Defined{rule})
+	f.Step(&monitor.Input{Settings: &s})
+	at := f.now
+	f.step(f.set("a", at, "age=6 temperature=39")...).expect("scores final 2")
+	if r := f.filed[0]; r.Code != "fever" || r.Label != "Fever" || r.Note != "Points: temperature 2." {
+		t.Errorf("%+v", r)
+	}
+	f.step(f.set("a", at, "temperature=37")...).expect("scores corrected 0")
+}
+
+func TestThinningWithdrawsNoScore(t *testing.T) {
+	f := newFiler(t, monitor.Settings{}, "p", result.Score)
+	start := f.now
+	for i := range 4 * 24 * 10 { // a reading each six minutes
+		f.now = f.now.Add(5 * time.Minute)
+		f.step(f.set("", f.now, fmt.Sprint("heart_rate=", 95+i%2))...)
+	}
+	must(f.Save("p"))
+	if view, _ := f.View("V1", f.now); len(view.Packed.Thinned()) == 0 {
+		t.Fatal("nothing was thinned")
+	}
+	f.step(f.set("", start.Add(-13*time.Hour), "temperature=37")...).expect()
 }

@@ -30,7 +30,10 @@ func exchange(t *testing.T, s *Service, line, mediaType, body string, status int
 	if status != http.StatusUnauthorized {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	reply := must(http.DefaultClient.Do(request))
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer reply.Body.Close()
 	if got := string(must(io.ReadAll(reply.Body))); reply.StatusCode != status || !holdsAll(got, pieces...) {
 		t.Fatalf("%s: %s %s, want %d with %q", line, reply.Status, got, status, pieces)

@@ -83,7 +83,7 @@ func TestResultsOutlastALongOutageInOrder(t *testing.T) {
 func TestARefusedResultHoldsUpNoOther(t *testing.T) {
 	simulate(t, func(r *rig) {
 		r.answer(func(_ context.Context, m Message) error {
-			if strings.Contains("a1 b1 c1", m.Key) {
+			if m.Revision == 1 && m.ID != "d" {
 				return &Error{Cause: "no", Refused: true, Permanent: m.Key == "a1"}
 			}
 			return nil

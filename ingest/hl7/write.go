@@ -128,11 +128,11 @@ func (w *writer) time(t time.Time) string { return t.In(w.Zone).Format("20060102
 // join returns a segment whose first field has a given number.
 func (f fields) join(name string, first int) string {
 	const most = 25
-	text := name
+	texts := []string{name}
 	for n := first; n <= most; n++ {
-		text += "|" + f[n]
+		texts = append(texts, f[n])
 	}
-	return strings.TrimRight(text, "|") + "\r"
+	return strings.TrimRight(strings.Join(texts, "|"), "|") + "\r"
 }
 
 // components escapes some texts, and joins them into a field.

@@ -62,7 +62,7 @@ func Alert(n alerts.Notice) (result.Result, bool) {
 	}
 	r := result.Result{
 		ID: result.NewID(result.Alert, n.ID, n.Opened.UTC().Format(time.RFC3339Nano)), Version: n.Revision, Kind: result.Alert, Status: result.Corrected,
-		History: unpaged && n.Muted == alerts.MutedHistory, Time: n.Opened, Code: string(n.Rule), Label: n.Rule.Label(), Note: cmp.Or(n.Summary, n.Rule.Label()),
+		History: unpaged && n.Muted == alerts.MutedHistory, Time: n.Opened, Code: string(n.Rule), Label: n.Label(), Note: cmp.Or(n.Summary, n.Label()),
 		Alert: &result.Flag{Priority: string(n.Priority), State: string(n.State)},
 	}
 	if n.Note != "" {

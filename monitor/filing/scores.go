@@ -24,20 +24,11 @@ type scoreEntry struct {
 	Digest uint32         `json:"d,omitzero"` // of its note; zero once it is withdrawn
 }
 
-// A Scorer works out one kind of score for a stay.
-type Scorer struct {
-	Name, Label string
-	// Reads reports whether a variable has a bearing on the score.
-	Reads func(code string) bool
-	// At returns the score as it stood at a moment, or one with no Time if it does not apply to the patient.
-	At func(time.Time) clinical.Score
-}
-
 // Rescore returns the corrections that some changes to a chart call for, and the scores of their new readings.
 func (l *Ledger) Rescore(s Scorer, changes []clinical.Change, now time.Time) (results []result.Result) {
 	var times []time.Time
 	for _, c := range changes {
-		if s.Reads(c.Code) {
+		if s.reads(c.Code) {
 			times = append(times, c.Since)
 		}
 	}
@@ -45,19 +36,21 @@ func (l *Ledger) Rescore(s Scorer, changes []clinical.Change, now time.Time) (re
 		return nil
 	}
 	slices.SortFunc(times, time.Time.Compare)
-	filed := l.Scores[s.Name]
+	filed := l.Scores[s.name]
 	find := func(t time.Time) (int, bool) {
 		return slices.BinarySearchFunc(filed, t, func(e scoreEntry, t time.Time) int { return e.Time.Compare(t) })
 	}
 	for i, _ := find(times[0]); i < len(filed); i++ {
-		results = append(results, l.revise(s, &filed[i], s.At(filed[i].Time))...)
+		if t := filed[i].Time; s.isWhole(t) || slices.ContainsFunc(times, t.Equal) {
+			results = append(results, l.revise(s, &filed[i], s.at(t))...)
+		}
 	}
 	for _, t := range slices.CompactFunc(times, time.Time.Equal) {
 		i, known := find(t)
 		if known {
 			continue
 		}
-		score := s.At(t)
+		score := s.at(t)
 		repeated := i > 0 && filed[i-1].Digest != 0 && filed[i-1].Total == total(score) && t.Sub(filed[i-1].Time) < scoreGap
 		if !score.Time.Equal(t) || repeated || score.Total == 0 && len(score.Missing) > len(score.Parts) {
 			continue
@@ -68,14 +61,14 @@ func (l *Ledger) Rescore(s Scorer, changes []clinical.Change, now time.Time) (re
 	if l.Scores == nil {
 		l.Scores = map[string][]scoreEntry{}
 	}
-	l.Scores[s.Name] = filed[max(0, len(filed)-keptScores):]
+	l.Scores[s.name] = filed[max(0, len(filed)-keptScores):]
 	return results
 }
 
 // WithdrawScores withdraws every score of one kind that still stands.
 func (l *Ledger) WithdrawScores(s Scorer) (results []result.Result) {
-	for i := range l.Scores[s.Name] {
-		results = append(results, l.revise(s, &l.Scores[s.Name][i], clinical.Score{})...)
+	for i := range l.Scores[s.name] {
+		results = append(results, l.revise(s, &l.Scores[s.name][i], clinical.Score{})...)
 	}
 	return results
 }
@@ -91,8 +84,8 @@ func (l *Ledger) revise(s Scorer, e *scoreEntry, score clinical.Score) []result.
 		return nil
 	}
 	e.Version, e.Digest = e.Version+1, digest
-	r := e.result(l, result.Score, s.Name)
-	r.Label, r.Total, r.Note = s.Label, e.Total, note
+	r := e.result(l, result.Score, s.name)
+	r.Label, r.Total, r.Note = s.label, e.Total, note
 	if digest == 0 {
 		r.Status = result.Withdrawn
 	} else if len(score.Missing) > 0 && e.Version == 1 {
