@@ -147,6 +147,7 @@ var visits = []visit{
 	{pattern: "GET /api/v1/occupancy", query: "ward=east&format=csv", allowed: staff},
 	{pattern: "POST /api/v1/occupancy", body: `{"drugs":true,"distribution":true}`, allowed: staff},
 	{pattern: "GET /api/v1/occupancy/history", allowed: staff},
+	{pattern: "GET /api/v1/occupancy/record", allowed: staff},
 	{pattern: "GET /api/v1/drugs", allowed: staff},
 	{pattern: "GET /api/v1/model", allowed: staff},
 	{pattern: "GET /api/v1/model/drift", allowed: staff},

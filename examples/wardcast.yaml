@@ -81,6 +81,7 @@ routes:
 capacity:
   wards: {renal: 24, day-unit: 10}
   icu: 12
+holidays: [01-01, 12-25, 2027-03-26]
 
 retention:
   log: 30d

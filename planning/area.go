@@ -16,9 +16,9 @@ import (
 type area struct {
 	Series
 	places   []place
-	profile  *placeProfile
-	onward   [2]float64 // its share of the patients who move on at each level
-	from, to int        // the patients who are counted one by one; the rest are counted together, as a negative binomial
+	profiles []*placeProfile // of the inflow, and then of each detour
+	onward   [2]float64      // its share of the patients who move on at each level
+	from, to int             // the patients who are counted one by one; the rest are counted together, as a negative binomial
 
 	discharged, dead float64 // arrivals who have left from here, by the last point
 }
@@ -49,7 +49,10 @@ const smallShare = 0.2
 
 func (p *plan) area(ward string, level clinical.Level) *area {
 	a := &area{Series: Series{Ward: ward, Level: level}, places: p.History.places(ward, level)}
-	a.Capacity, a.profile = p.capacity(a.Place()), p.profile.in(a.places)
+	a.Capacity, a.profiles = p.capacity(a.Place()), []*placeProfile{p.profile.in(a.places)}
+	for _, d := range p.detours {
+		a.profiles = append(a.profiles, d.profile.in(a.places))
+	}
 	for _, at := range a.places {
 		a.onward[at.level()] += p.History.onward[at]
 	}
@@ -114,8 +117,10 @@ type moment struct {
 	time     time.Time
 	steps    []step // one for each patient
 	moved    pool
-	arrived  curve   // the arrivals so far, by age
-	admitted float64 // since the point before
+	edge     int
+	arrived  []curve   // the arrivals so far, by age, for each of an area's profiles
+	admitted []float64 // likewise, since the point before
+	doubt    float64   // as in a count
 	// dispersion is that of the arrivals who are still in bed.
 	dispersion float64
 	chances    []float64 // scratch
@@ -126,8 +131,12 @@ func (p *plan) follow(areas []*area) {
 	stride, last := p.edges()
 	m := moment{steps: make([]step, len(p.patients))}
 	kept := make([]float64, len(p.History.leave))
+	inflows := [][]float64{p.inflow.mean}
+	for _, d := range p.detours {
+		inflows = append(inflows, d.mean)
+	}
 	for edge := p.today; edge <= last; edge += stride {
-		m.time, m.moved = p.timeOf(edge), pool{}
+		m.edge, m.time, m.moved, m.doubt = edge, p.timeOf(edge), pool{}, p.doubtAt(edge)
 		for at, rate := range p.History.leave {
 			kept[at] = math.Exp(-rate * p.clock[edge])
 		}
@@ -135,9 +144,12 @@ func (p *plan) follow(areas []*area) {
 			m.steps[i].advance(&p.patients[i], p.clock[edge], kept[p.patients[i].at])
 			m.moved.add(&m.steps[i], 1)
 		}
-		m.arrived, m.admitted = curve{}, floats.Sum(p.inflow.mean[max(edge-stride, p.today):edge])
-		p.addArrived(&m.arrived, edge)
-		m.dispersion = p.profileError() + p.inflow.dispersionOf(func(cell int) float64 {
+		m.arrived, m.admitted = make([]curve, len(inflows)), m.admitted[:0]
+		for i, inflow := range inflows {
+			p.addArrived(&m.arrived[i], inflow, edge)
+			m.admitted = append(m.admitted, floats.Sum(inflow[max(edge-stride, p.today):edge]))
+		}
+		m.dispersion = p.stayDoubt + p.inflow.dispersionOf(func(cell int) float64 {
 			if cell >= edge {
 				return 0
 			}
@@ -153,20 +165,25 @@ func (p *plan) follow(areas []*area) {
 }
 
 // addArrived adds those who have arrived by an edge, each at their age then.
-func (p *plan) addArrived(arrived *curve, edge int) {
-	for cell, mean := range p.inflow.mean[:edge] {
+func (p *plan) addArrived(arrived *curve, inflow []float64, edge int) {
+	for cell, mean := range inflow[:edge] {
 		node, share := locate(p.age(cell, edge))
 		arrived[node] += mean * (1 - share)
 		arrived[node+1] += mean * share
 	}
 }
 
-// profileError is the relative variance of the learned length of stay.
-func (p *plan) profileError() float64 { return 0.5 / (p.History.ended + 2*priorStays) }
+// doubtAt returns what past errors and a silent feed add to the relative variance at an edge.
+func (p *plan) doubtAt(edge int) (doubt float64) {
+	if p.correction != nil {
+		doubt = p.correction.doubtAt(float64(edge) / float64(cellsPerDay))
+	}
+	return doubt + p.censusDoubt()*math.Exp(-2*p.clock[edge]/assumedStay)
+}
 
 func (p *plan) addPoint(a *area, m *moment, full bool) {
 	point := Point{Time: m.time}
-	beds, others := count{chances: m.chances[:0]}, m.moved
+	beds, others := count{chances: m.chances[:0], doubt: m.doubt}, m.moved
 	for i := a.from; i < a.to; i++ {
 		s, at := &m.steps[i], p.patients[i].at
 		beds.chances = append(beds.chances, min(s.in(a, at), 1))
@@ -176,8 +193,18 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	}
 	m.chances = beds.chances
 	beds.addCrowd(floats.Dot(others.in[:], a.onward[:]), 0)
-	point.Present = round(floats.Sum(beds.chances) + beds.crowd)
-	beds.addCrowd(floats.Dot(m.arrived[:], a.profile.in[:]), m.dispersion)
+	var arrived, admitted, discharged, dead, counted float64
+	for i, profile := range a.profiles {
+		arrived, admitted = arrived+floats.Dot(m.arrived[i][:], profile.in[:]), admitted+m.admitted[i]*profile.in[0]/p.whole.in[0]
+		discharged, dead = discharged+floats.Dot(m.arrived[i][:], profile.discharged[:]), dead+floats.Dot(m.arrived[i][:], profile.dead[:])
+	}
+	if c := p.headcount; c != nil && a.holds(0) {
+		beds.alike, beds.alikeChance = c.beds, c.kept(p.clock[m.edge]-p.clock[0])
+		counted = float64(c.beds) * beds.alikeChance
+		discharged += float64(c.beds) - counted
+	}
+	point.Present = round(floats.Sum(beds.chances) + beds.crowd + counted)
+	beds.addCrowd(arrived, m.dispersion)
 
 	law := beds.law()
 	point.Band = law.band()
@@ -187,10 +214,9 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	if a.Capacity != nil {
 		point.Overflow = new(round(1 - law.atMost(*a.Capacity)))
 	}
-	discharged, dead := floats.Dot(m.arrived[:], a.profile.discharged[:]), floats.Dot(m.arrived[:], a.profile.dead[:])
 	if len(a.Points) > 0 {
 		before := a.Points[len(a.Points)-1]
-		point.Admissions = m.admitted * a.profile.in[0]
+		point.Admissions = admitted
 		point.Discharges += floats.Dot(others.discharged[:], a.onward[:]) + discharged - a.discharged
 		point.Deaths += floats.Dot(others.dead[:], a.onward[:]) + dead - a.dead
 		point.Transfers = point.Mean - before.Mean - point.Admissions + point.Discharges + point.Deaths

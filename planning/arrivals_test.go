@@ -33,7 +33,7 @@ func TestArrivalsFollowTheWeekAndTheDay(t *testing.T) {
 }
 
 func TestArrivalsFollowATrend(t *testing.T) {
-	growing := must(ForecastAdmissions(daily(40, func(d int) float64 { return 10 * math.Exp2(float64(d)/10) }), 3))(t)
+	growing := must(Counting{}.Forecast(daily(40, func(d int) float64 { return 10 * math.Exp2(float64(d)/10) }), 3))(t)
 	near(t, "the next day", growing.Dates[0].Mean, 160, 12)
 	near(t, "growth in two days", growing.Dates[2].Mean/growing.Dates[0].Mean, math.Exp2(0.2), 0.06)
 }
@@ -44,13 +44,13 @@ func TestArrivalIntervalsCover(t *testing.T) {
 		counts := daily(360, func(int) float64 {
 			return distuv.Poisson{Src: random, Lambda: distuv.Gamma{Src: random, Alpha: 1 / dispersion, Beta: 1 / dispersion / 100}.Rand()}.Rand()
 		})
-		near(t, "coverage", must(BacktestAdmissions(counts, 60, 1))(t)[0].Cover80, 0.82, 0.07)
+		near(t, "coverage", must(Counting{}.Backtest(counts, 60, 1))(t)[0].Cover80, 0.82, 0.07)
 	}
 }
 
 func TestLittleHistoryIsWideAndSaysWhy(t *testing.T) {
 	steady := func(int) float64 { return 20 }
-	short, long := must(ForecastAdmissions(daily(2, steady), 7))(t), must(ForecastAdmissions(daily(90, steady), 7))(t)
+	short, long := must(Counting{}.Forecast(daily(2, steady), 7))(t), must(Counting{}.Forecast(daily(90, steady), 7))(t)
 	width := func(a *Admissions) int { return a.Dates[6].Total.P90 - a.Dates[6].Total.P10 }
 	if width(short) < 2*width(long) || len(short.Notes) != 1 || len(long.Notes) != 0 {
 		t.Errorf("two days give a width of %d and %q; ninety give %d and %q", width(short), short.Notes, width(long), long.Notes)
@@ -60,7 +60,7 @@ func TestLittleHistoryIsWideAndSaysWhy(t *testing.T) {
 
 func TestAMissingDateIsNotAZero(t *testing.T) {
 	counts := slices.Delete(daily(60, func(int) float64 { return 20 }), 50, 58)
-	near(t, "the next day", must(ForecastAdmissions(counts, 1))(t).Dates[0].Mean, 20, 0.5)
+	near(t, "the next day", must(Counting{}.Forecast(counts, 1))(t).Dates[0].Mean, 20, 0.5)
 }
 
 // A feed that starts by loading the patients then in bed shows no earlier patient who has left.

@@ -41,12 +41,13 @@ func (s *Score) blend(other Score, n int) {
 }
 
 // maxOrigins is the most forecasts that a back-test of beds makes; beyond it, days are skipped evenly.
-const maxOrigins = 1000
+const maxOrigins = 1100
 
 // Backtest forecasts the census on every day of a past period, from what was known on that day.
 type Backtest struct {
 	Model *forecast.Model // may be nil
 	Zone  *time.Location
+	Diary Diary
 	// From is the first forecast. The default is the midnight that follows four
 	// weeks of admissions, or a third of them if that is less.
 	From time.Time
@@ -55,10 +56,13 @@ type Backtest struct {
 }
 
 // Run returns a score for each horizon, and then their mean. It scores no
-// moment after the last admission, where the data may simply have ended.
+// moment after the last admission, where the data may simply have ended. Without charts, it scores the query's daily beds.
 func (b Backtest) Run(ctx context.Context, charts []*clinical.Chart) (Scores, error) {
 	if err := b.Query.Check(); err != nil {
 		return nil, err
+	}
+	if len(charts) == 0 && (len(b.Query.DailyBeds) == 0 || b.Query.Census != nil) {
+		return nil, fmt.Errorf("%w: a back-test needs stays, or the beds in use on each date (--beds-column) and no single census", ErrQuery)
 	}
 	origins, end := b.origins(charts)
 	if len(origins) == 0 || b.Query.days() == 0 {
@@ -76,7 +80,9 @@ func (b Backtest) Run(ctx context.Context, charts []*clinical.Chart) (Scores, er
 		score := Score{Days: days}
 		for _, r := range results {
 			if r != nil && days < len(r.Points) && !r.Points[days].Time.After(end) {
-				score.add(r.Points[days].Band, r.Points[0].Mean, b.census(charts, r.Points[days].Time))
+				if naive, actual := b.census(charts, r.Points[0].Time), b.census(charts, r.Points[days].Time); !math.IsNaN(naive + actual) {
+					score.add(r.Points[days].Band, naive, actual)
+				}
 			}
 		}
 		if score.Forecasts > 0 {
@@ -95,14 +101,21 @@ func (b Backtest) Run(ctx context.Context, charts []*clinical.Chart) (Scores, er
 }
 
 func (b Backtest) origins(charts []*clinical.Chart) (origins []time.Time, end time.Time) {
-	if len(charts) == 0 {
+	var first time.Time
+	zone := cmp.Or(b.Zone, time.UTC)
+	switch beds := b.Query.DailyBeds; {
+	case len(charts) > 0:
+		byAdmission := func(a, b *clinical.Chart) int { return a.Admitted().Compare(b.Admitted()) }
+		first, end = slices.MinFunc(charts, byAdmission).Admitted(), slices.MaxFunc(charts, byAdmission).Admitted()
+	case len(beds) > 0: // a bad date is reported by the forecasts
+		first, _ = beds[0].Start(zone)
+		end, _ = beds[len(beds)-1].Start(zone)
+		end = end.Add(clinical.Day + time.Hour) // the clocks may have changed since a forecast
+	default:
 		return nil, end
 	}
-	byAdmission := func(a, b *clinical.Chart) int { return a.Admitted().Compare(b.Admitted()) }
-	first, end := slices.MinFunc(charts, byAdmission).Admitted(), slices.MaxFunc(charts, byAdmission).Admitted()
 	from := b.From
 	if from.IsZero() {
-		zone := cmp.Or(b.Zone, time.UTC)
 		year, month, date := first.Add(min(4*clinical.Week, end.Sub(first)/3)).In(zone).Date()
 		from = time.Date(year, month, date+1, 0, 0, 0, 0, zone)
 	}
@@ -116,14 +129,23 @@ func (b Backtest) origins(charts []*clinical.Chart) (origins []time.Time, end ti
 func (b Backtest) forecast(charts []*clinical.Chart, now time.Time) (*Result, error) {
 	q := b.Query
 	q.Step, q.Drugs, q.pointsOnly = 0, false, true
-	r, err := At(charts, now, b.Zone, b.Model).Forecast(q)
+	r, err := b.Diary.At(charts, now, b.Zone, b.Model).Forecast(q)
 	if err != nil {
 		return nil, err
 	}
 	return &Result{Series: r.Series}, nil
 }
 
+// census returns NaN if it comes from daily beds, and they lack the day that ends nearest to t.
 func (b Backtest) census(charts []*clinical.Chart, t time.Time) (beds float64) {
+	if len(charts) == 0 {
+		date := t.Add(-clinical.Day / 2).In(cmp.Or(b.Zone, time.UTC)).Format(time.DateOnly)
+		i, found := slices.BinarySearchFunc(b.Query.DailyBeds, date, func(c DailyCount, date string) int { return cmp.Compare(c.Date, date) })
+		if !found {
+			return math.NaN()
+		}
+		return b.Query.DailyBeds[i].Count
+	}
 	for _, chart := range charts {
 		if !chart.OpenAt(t) {
 			continue
@@ -136,14 +158,14 @@ func (b Backtest) census(charts []*clinical.Chart, t time.Time) (beds float64) {
 	return beds
 }
 
-// BacktestAdmissions forecasts the total of the next so many days on every date
+// Backtest forecasts the total of the next so many days on every date
 // from the given one on, counted from 0. The naive forecast is the total of as
 // many days before. Periods with a missing date are left out.
-func BacktestAdmissions(counts []DailyCount, from, days int) (Scores, error) {
+func (c Counting) Backtest(counts []DailyCount, from, days int) (Scores, error) {
 	from = max(from, days)
 	made := make([]*Admissions, max(len(counts)-days-from+1, 0))
 	err := parallel.Try(len(made), func(i int) (err error) {
-		made[i], err = ForecastAdmissions(counts[:from+i], days)
+		made[i], err = c.Forecast(counts[:from+i], days)
 		return err
 	})
 	if err != nil {
@@ -156,8 +178,8 @@ func BacktestAdmissions(counts []DailyCount, from, days int) (Scores, error) {
 			continue
 		}
 		var totals [2]float64
-		for d, c := range period {
-			totals[d/days] += c.Count
+		for d, date := range period {
+			totals[d/days] += date.Count
 		}
 		score.add(a.Dates[days-1].Total, totals[0], totals[1])
 	}

@@ -19,9 +19,13 @@ const (
 // count is a sum of independent parts: people who each count with their own
 // chance, and a negative binomial crowd.
 type count struct {
-	chances []float64
-	crowd   float64 // the crowd's mean
-	excess  float64 // its variance less its mean
+	chances     []float64
+	alike       int // more people, who all have one chance
+	alikeChance float64
+	// doubt stretches the whole, to add about this share of the squared mean to the variance. It may be negative.
+	doubt  float64
+	crowd  float64 // the crowd's mean
+	excess float64 // its variance less its mean
 }
 
 // addCrowd adds a count whose variance is mean + dispersion × mean².
@@ -39,7 +43,8 @@ func (c *count) moments() (mean, variance, third float64) {
 	for _, p := range c.chances {
 		mean, variance, third = mean+p, variance+p*(1-p), third+p*(1-p)*(1-2*p)
 	}
-	return mean, variance, third
+	n, p := float64(c.alike), c.alikeChance
+	return mean + n*p, variance + n*p*(1-p), third + n*p*(1-p)*(1-2*p)
 }
 
 // law is a count's distribution.
@@ -51,10 +56,49 @@ type law struct {
 
 func (c *count) law() law {
 	mean, variance, third := c.moments()
+	var l law
 	if variance > exactVariance {
-		return shiftedGamma(mean, variance, third)
+		l = shiftedGamma(mean, variance, third)
+	} else {
+		l = c.convolve(mean)
 	}
+	if c.doubt == 0 || variance < 1 { // so small a count cannot be stretched without giving a chance to what cannot be
+		return l
+	}
+	return l.stretched(math.Sqrt(max(1+c.doubt*mean*mean/variance, leastVariance)))
+}
+
+// leastVariance is the share of a count's variance that a negative doubt must leave.
+const leastVariance = 0.5
+
+// stretched moves every quantile away from the median by a factor, on the scale of [scaled]. It leaves the mean as it is.
+func (l law) stretched(by float64) law {
+	median := l.quantile(0.5)
+	below := l.atMost(median - 1)
+	centre := scaled(float64(median) - 0.5 + (0.5-below)/(l.atMost(median)-below))
+	move := func(x, by float64) float64 { return unscaled(centre + by*(scaled(x)-centre)) }
+	high := min(move(float64(l.high+1), by), widest*float64(l.high+1))
+	return law{l.mean, max(int(move(float64(l.low-1), by)), 0), int(high) + 1, func(k int) float64 {
+		if k < 0 {
+			return 0
+		}
+		whole, part := math.Modf(move(float64(k)+0.5, 1/by) + 0.5)
+		return (1-part)*l.atMost(int(whole)-1) + part*l.atMost(int(whole))
+	}}
+}
+
+// widest is the most by which stretching multiplies a count's upper end.
+const widest = 4
+
+func (c *count) convolve(mean float64) law {
 	d := negativeBinomial(c.crowd, c.excess)
+	if c.alikeChance == 1 {
+		d.First += c.alike
+	} else {
+		for range c.alike {
+			d.add(c.alikeChance)
+		}
+	}
 	for _, p := range c.chances {
 		d.add(p)
 	}

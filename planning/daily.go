@@ -12,19 +12,10 @@ import (
 	"time"
 	"unicode"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// The days of counts that are learned from, and the most by which they may lag.
-const (
-	dailyMemory = 365
-	dailyLag    = 28
-)
-
-// DailyCount is the number of admissions on one date.
+// DailyCount is the number of admissions on one date, or of beds in use at its end.
 type DailyCount struct {
 	Date  string  `json:"date"` // as 2006-01-02
 	Count float64 `json:"count"`
@@ -125,6 +116,9 @@ func dailyColumns(table *sheet.Reader, dates sheet.Dates, countNames []string, a
 	if len(counts) == 0 && anyOther && len(header) == 2 {
 		counts = []int{1 - date}
 	}
+	if len(counts) == 0 && !anyOther {
+		return 0, 0, fmt.Errorf("no column is named %s; the columns are %s", countNames[0], strings.Join(header, ", "))
+	}
 	if len(counts) == 0 || counts[0] == date {
 		return 0, 0, fmt.Errorf("name the column of admissions with --column; the columns are %s", strings.Join(header, ", "))
 	}
@@ -148,73 +142,3 @@ func holdsDates(rows [][]string, column int, dates sheet.Dates) bool {
 }
 
 func hasDigit(cell string) bool { return strings.ContainsFunc(cell, unicode.IsDigit) }
-
-// learnDaily learns from the dates that had ended by now. The hours are those of the given rhythm.
-func learnDaily(counts []DailyCount, now time.Time, r rhythm) (*arrivals, error) {
-	today := r.dayOf(now)
-	days := make([]day, dailyMemory)
-	for i := range days {
-		days[i].weekday = time.Unix(int64(today-dailyMemory+i)*86400, 0).UTC().Weekday()
-	}
-	for _, c := range counts {
-		start, err := c.Start(r.zone)
-		if err != nil || !(0 <= c.Count && c.Count <= maxPerDay) {
-			return nil, fmt.Errorf("%w: %q, %v is not a date such as 2024-01-31 with 0 to %d admissions", ErrQuery, c.Date, c.Count, maxPerDay)
-		}
-		if i := r.dayOf(start) - today + dailyMemory; 0 <= i && i < dailyMemory {
-			days[i].count, days[i].watched = days[i].count+c.Count, 1
-		}
-	}
-	known := func(d day) bool { return d.watched > 0 }
-	if !slices.ContainsFunc(days[dailyMemory-dailyLag:], known) {
-		return nil, fmt.Errorf("%w: the daily counts have none for the %d days before %s", ErrQuery, dailyLag, now.In(r.zone).Format(time.DateOnly))
-	}
-	first := slices.IndexFunc(days, known)
-	r.learnWeek(days[first:])
-	return learnArrivals(days[first:], today-dailyMemory+first, r), nil
-}
-
-// Admissions is a forecast from daily counts.
-type Admissions struct {
-	Dates []DateForecast `json:"dates"`
-	Notes []string       `json:"notes,omitempty"`
-}
-
-// DateForecast is the admissions on one date.
-type DateForecast struct {
-	Date string `json:"date"`
-	Band
-	// Total is for all dates up to and including this one.
-	Total Band `json:"total"`
-}
-
-// ForecastAdmissions forecasts so many dates after the last of the counts, which must be in order.
-func ForecastAdmissions(counts []DailyCount, days int) (*Admissions, error) {
-	if days < 1 || days > MaxDays || len(counts) == 0 {
-		return nil, fmt.Errorf("%w: it needs counts, and days from 1 to %d", ErrQuery, MaxDays)
-	}
-	last, _ := counts[len(counts)-1].Start(time.UTC) // learnDaily reports a bad date
-	now := last.Add(clinical.Day)
-	learned, err := learnDaily(counts[max(len(counts)-dailyMemory, 0):], now, flatRhythm(time.UTC))
-	if err != nil {
-		return nil, err
-	}
-	in := learned.inflow(now, clinical.Day, days, now, &Scenario{})
-	a := &Admissions{Notes: learned.notes()}
-	for d := range days {
-		a.Dates = append(a.Dates, DateForecast{now.AddDate(0, 0, d).Format(time.DateOnly), in.band(d, d+1), in.band(0, d+1)})
-	}
-	return a, nil
-}
-
-// band summarises the admissions in some cells.
-func (in *inflow) band(from, to int) Band {
-	var total count
-	total.addCrowd(floats.Sum(in.mean[from:to]), in.dispersionOf(func(cell int) float64 {
-		if from <= cell && cell < to {
-			return 1
-		}
-		return 0
-	}))
-	return total.law().band()
-}

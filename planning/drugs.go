@@ -91,7 +91,7 @@ func (p *plan) bedWeek(week int) bedWeek {
 			w.patients[i].own += s.own + negligible
 			floats.Add(w.patients[i].moved[:], s.moved[:])
 		}
-		p.addArrived(&arrived, edge)
+		p.addArrived(&arrived, p.inflow.mean, edge)
 	}
 	for at := range w.arrivals {
 		w.arrivals[at] = floats.Dot(arrived[:], p.profile[at].in[:]) + negligible*p.History.usual[at]
@@ -132,7 +132,7 @@ func (p *plan) arrivalsDosing(use *drugUse, week int) (sum dosing, dispersion fl
 		chances[cell] = inBed * window.given
 		sum.addScaled(mean*inBed, window)
 	}
-	return sum, p.profileError() + p.inflow.dispersionOf(func(cell int) float64 { return chances[cell] })
+	return sum, p.stayDoubt + p.inflow.dispersionOf(func(cell int) float64 { return chances[cell] })
 }
 
 // placeDoses fills in where a week's doses will be given.

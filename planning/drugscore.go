@@ -81,7 +81,7 @@ type drugCell struct {
 }
 
 func (b Backtest) forecastDrugs(charts []*clinical.Chart, now time.Time, q Query) (map[drugCell]DrugDemand, error) {
-	r, err := At(charts, now, b.Zone, b.Model).Forecast(q)
+	r, err := b.Diary.At(charts, now, b.Zone, b.Model).Forecast(q)
 	if err != nil {
 		return nil, err
 	}

@@ -13,20 +13,23 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// backlog is how many past days of daily counts are used to estimate the beds in use when there is no census.
-const backlog = 56
-
 // plan holds the working state of one query.
 type plan struct {
 	*Hospital
 	*Query
-	wards    []string
-	closed   map[Place]int
-	patients []patient // in order of place
-	profile  stayProfile
-	whole    *placeProfile // the profile of all places together
-	arrivals *arrivals
-	inflow   *inflow
+	wards         []string
+	closed        map[Place]int
+	patients      []patient // in order of place
+	profile       stayProfile
+	whole         *placeProfile // the profile of all places together
+	arrivals      *arrivals
+	inflow        *inflow
+	detours       []detour
+	booked        int        // the planned admissions that are counted
+	headcount     *headcount // nil unless daily counts come with beds
+	leavingRhythm *rhythm
+	correction    *correction // nil if the past says nothing of this forecast
+	stayDoubt     float64     // the relative variance of the learned length of stay
 	// clock gives, for each edge of the inflow's cells, the days of stay that pass between
 	// now and then. It runs fast in the hours and on the days when patients are discharged.
 	clock []float64
@@ -52,6 +55,10 @@ func (h *Hospital) Forecast(q Query) (*Result, error) {
 	p.markRepeats(areas)
 	r := &Result{AsOf: h.Now, Series: areas[0].Series, Leaving: p.leaving(areas[0]), Notes: p.notes()}
 	r.Scenario, r.KnownWards, r.Notes = q.Describe(), p.wards, append(r.Notes, p.placeNotes(areas)...)
+	r.SilentSince = h.History.silence().from.In(h.Now.Location())
+	if p.correction != nil && areas[0].Place() == (Place{Ward: All}) {
+		r.Replayed = p.correction.scores
+	}
 	for _, a := range areas[1:] {
 		if a.Level == "" {
 			r.Wards = append(r.Wards, a.Series)
@@ -69,28 +76,54 @@ func (h *Hospital) plan(q *Query) (*plan, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
-	p := &plan{Hospital: h, Query: q, profile: h.History.profile, arrivals: h.History.arrivals}
+	p := &plan{Hospital: h, Query: q, profile: h.History.profile, arrivals: h.History.arrivals,
+		leavingRhythm: &h.History.leaving, correction: h.History.correction, stayDoubt: stayError(h.History.ended)}
 	if err := p.findWards(); err != nil {
 		return nil, err
 	}
 	if mix, _ := q.ageMix(); mix != nil {
 		p.profile = h.History.profileFor(mix)
 	}
-	p.whole = p.profile.in(h.History.places(All, ""))
 	if len(q.Daily) > 0 {
-		var err error
-		if p.arrivals, err = learnDaily(q.Daily, h.Now, h.History.arrivals.rhythm); err != nil {
+		if err := p.useDaily(); err != nil {
 			return nil, err
-		}
-		if len(h.History.stays) == 0 {
-			p.today = backlog * cellsPerDay
 		}
 	} else if len(h.History.stays) == 0 && q.PerDay == nil {
 		unknown := *q // with nothing to learn from, nobody is expected
 		unknown.PerDay, p.Query = new(0.0), &unknown
 	}
+	if p.PerDay != nil || p.Doubling != 0 {
+		p.correction = nil
+	}
+	p.whole = p.profile.in(h.History.places(All, ""))
 	p.findPatients()
-	return p, p.spread()
+	p.keepPace()
+	if err := p.spread(); err != nil {
+		return nil, err
+	}
+	if q.PerDay == nil {
+		p.addBookings()
+	}
+	return p, nil
+}
+
+func (p *plan) useDaily() (err error) {
+	p.correction = nil
+	p.arrivals, err = learnDaily(p.Daily, p.Now, p.History.arrivals.rhythm, p.Incomplete)
+	switch {
+	case err != nil:
+		return err
+	case len(p.History.stays) == 0:
+		return p.countBeds()
+	case len(p.DailyBeds) > 0 || p.Census != nil:
+		return fmt.Errorf("%w: the stays give the census, so it cannot be given as a count too", ErrQuery)
+	}
+	return nil
+}
+
+// daysIn returns how long a patient was known to have been in hospital.
+func (p *plan) daysIn(bed *forecast.Bed) float64 {
+	return p.History.since(bed.Admitted)(cmp.Or(p.History.silence().from, p.Now))
 }
 
 // wardless reports whether patients are expected, but nothing shows where they will lie.
@@ -104,7 +137,7 @@ func (p *plan) findPatients() {
 		bed := &p.Beds[i]
 		p.patients[i] = patient{bed, p.History.place(bed.Place), bed.Outlook}
 		if bed.Outlook == nil {
-			p.patients[i].outlook = p.History.typical(p.patients[i].at.level(), inDays(p.Now.Sub(bed.Admitted)))
+			p.patients[i].outlook = p.History.typical(p.patients[i].at.level(), p.daysIn(bed))
 		}
 	}
 	slices.SortStableFunc(p.patients, func(a, b patient) int { return cmp.Compare(a.at, b.at) })
@@ -121,13 +154,22 @@ func (p *plan) spread() error {
 	cells := p.today + (p.weeks()*7+1)*cellsPerDay + 1
 	start := p.Now.Add(-time.Duration(p.today) * cellWidth)
 	p.inflow = p.arrivals.inflow(start, cellWidth, cells, p.Now, &p.Scenario)
+	if p.correction != nil {
+		for cell := range p.inflow.mean {
+			p.inflow.mean[cell] *= p.correction.liftOn(cell / cellsPerDay)
+		}
+	}
 	if total := floats.Sum(p.inflow.mean[p.today:]); !(total <= MaxArrivals) {
 		return fmt.Errorf("%w: it implies %.3g admissions, and the limit is %d", ErrQuery, total, MaxArrivals)
 	}
 	p.clock = make([]float64, cells+1)
 	for i := range cells {
 		from := start.Add(time.Duration(i) * cellWidth)
-		p.clock[i+1] = p.clock[i] + p.History.leaving.weigh(from, from.Add(cellWidth))/(1+p.Stays)
+		pace := 1 / (1 + p.Stays)
+		if i < p.today && p.headcount != nil { // a scenario does not change the past
+			pace = 1
+		}
+		p.clock[i+1] = p.clock[i] + pace*p.leavingRhythm.weigh(from, from.Add(cellWidth))
 	}
 	floats.AddConst(-p.clock[p.today], p.clock)
 	return nil
@@ -156,9 +198,11 @@ func (p *plan) leaving(a *area) []Leaver {
 
 func (p *plan) notes() (notes []string) {
 	h := p.History
+	notes = h.gapNotes()
+	counted := len(h.stays) == 0 && len(p.Daily) > 0
 	switch {
-	case len(h.stays) == 0 && p.today > 0:
-		notes = append(notes, "There is no census: the patients in bed are estimated from the daily counts.")
+	case counted:
+		notes = append(notes, p.countsNotes()...)
 	case len(h.stays) == 0:
 		notes = append(notes, "No stay of the last 13 weeks is known: the hospital starts empty, and has only the admissions that a scenario gives.")
 	case h.model == nil:
@@ -167,7 +211,8 @@ func (p *plan) notes() (notes []string) {
 	if p.PerDay == nil {
 		notes = append(notes, p.arrivals.notes()...)
 	}
-	if h.ended < littleHistory {
+	notes = append(notes, p.bookingNotes()...)
+	if h.ended < littleHistory && !counted {
 		source := "the model"
 		if h.model == nil {
 			source = fmt.Sprintf("an assumed mean of %d days", assumedStay)

@@ -166,8 +166,11 @@ func TestScenarios(t *testing.T) {
 
 func TestDailyCountsAlone(t *testing.T) {
 	r := must(At(nil, after(80), nil, nil).Forecast(Query{Daily: daily(80, func(int) float64 { return 50 })}))(t)
-	near(t, "beds now", r.Points[0].Mean, 50*assumedStay, 3)
-	near(t, "beds in a week", last(r.Series).Mean, 50*assumedStay, 3)
+	near(t, "beds now", r.Points[0].Mean, 50*guessedStay, 3)
+	near(t, "beds in a week", last(r.Series).Mean, 50*guessedStay, 3)
+	if now := r.Points[0]; now.P10 > 50*4 || now.P90 < 50*13 {
+		t.Errorf("%+v leaves out stays of 4 or of 13 days", now.Band)
+	}
 	near(t, "discharges", last(r.Series).Discharges, 50, 1)
 }
 

@@ -28,7 +28,7 @@ const priorDays = 10
 func (h *History) learnHazards() {
 	var exposure [2]curve
 	for _, stay := range h.stays {
-		age := func(t time.Time) float64 { return inDays(t.Sub(stay.Admitted())) }
+		age := h.since(stay.Admitted())
 		leave := func(level, way int, t time.Time) {
 			if node, _ := locate(age(t)); !t.Before(h.start) {
 				h.hazards[level][node][way]++

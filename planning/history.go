@@ -10,7 +10,7 @@ import (
 	"github.com/wardcast/wardcast/forecast"
 )
 
-// Memory is how far back [Learn] looks.
+// Memory is how far back [Diary.Learn] looks.
 const Memory = 13 * clinical.Week
 
 // place is a ward at a level of care: twice the ward's number, plus one in intensive care.
@@ -22,19 +22,23 @@ func levels() [2]clinical.Level { return [...]clinical.Level{clinical.WardLevel,
 
 // History is what recent stays say about a hospital. It is immutable.
 type History struct {
-	start, now time.Time
-	zone       *time.Location
-	model      *forecast.Model
-	stays      []*clinical.Chart
-	wards      []string // in order
+	// It was watched from start to now, which is when it was asked for unless the feed had fallen silent.
+	start, now, asked time.Time
+	gaps              []gap
+	zone              *time.Location
+	model             *forecast.Model
+	stays             []*clinical.Chart
+	wards             []string // in order
 
-	arrivals *arrivals
-	leaving  rhythm
-	profile  stayProfile
-	hazards  hazards
-	ended    float64                    // the number of stays that have ended
-	drugs    func() map[string]*drugUse // learned when first asked for
-	meanAge  float64                    // NaN if no stay has an age
+	arrivals   *arrivals
+	leaving    rhythm
+	correction *correction // nil if the history is too short
+	waiting    waitingList
+	profile    stayProfile
+	hazards    hazards
+	ended      float64                    // the number of stays that have ended
+	drugs      func() map[string]*drugUse // learned when first asked for
+	meanAge    float64                    // NaN if no stay has an age
 	movement
 }
 
@@ -46,33 +50,53 @@ type movement struct {
 	leave   []float64 // daily rate of moves to another ward of the same level
 }
 
+// A Diary is what is known of the days to come. The zero value knows nothing.
+type Diary struct {
+	Holidays Holidays
+	Bookings []clinical.Booking
+}
+
 // Learn studies stays as they were known at a moment, and looks at nothing later.
 // It needs only their moves, drugs and ages. The model, which may be nil, stands
 // in for stays while there are few. Zone sets the days and hours; nil is UTC.
-func Learn(stays []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *History {
-	h := &History{now: now, zone: cmp.Or(zone, time.UTC), model: model}
-	var admissions, discharges []time.Time
-	for _, stay := range stays {
+func (d Diary) Learn(stays []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *History {
+	h := &History{asked: now, now: now, zone: cmp.Or(zone, time.UTC), model: model}
+	flat := d.Holidays.rhythm(h.zone)
+	moves := slices.Concat(movesBy(stays, now))
+	slices.SortFunc(moves, time.Time.Compare)
+	h.gaps = findGaps(moves, now, flat)
+	h.now = cmp.Or(h.silence().from, now)
+	h.stays = slices.DeleteFunc(slices.Clone(stays), func(stay *clinical.Chart) bool {
 		end, _, ended := stay.Discharged()
-		if stay.Admitted().After(now) || ended && end.Before(now.Add(-Memory)) {
-			continue
-		}
-		h.stays, admissions = append(h.stays, stay), append(admissions, stay.Admitted())
-		if ended && !end.After(now) {
-			discharges = append(discharges, end)
-		}
-	}
-	h.start = watchedSince(admissions, discharges, now)
+		return stay.Admitted().After(h.now) || ended && end.Before(h.now.Add(-Memory))
+	})
+	admissions, discharges := movesBy(h.stays, h.now)
+	h.start = watchedSince(admissions, discharges, h.now)
 	h.meanAge = h.findMeanAge()
 	h.findWards()
 	h.learnMovement()
-	h.learnHazards()
-	days, rhythm := countDays(admissions, h.start, now, h.zone)
+	days, rhythm := flat.count(admissions, h.start, h.now, h.gaps)
 	h.arrivals = learnArrivals(days, rhythm.dayOf(h.start), rhythm)
-	_, h.leaving = countDays(discharges, h.start, now, h.zone)
+	_, h.leaving = flat.count(discharges, h.start, h.now, h.gaps)
+	h.learnHazards()
 	h.profile = h.learnProfile(h.stays, h.prior(h.meanAge))
+	h.correction = h.ledger().correct()
+	h.learnBookings(d.Bookings)
 	h.drugs = sync.OnceValue(h.learnDrugs)
 	return h
+}
+
+// movesBy returns the times of the admissions and discharges up to a moment.
+func movesBy(stays []*clinical.Chart, now time.Time) (admissions, discharges []time.Time) {
+	for _, stay := range stays {
+		if !stay.Admitted().After(now) {
+			admissions = append(admissions, stay.Admitted())
+		}
+		if end, _, ended := stay.Discharged(); ended && !end.After(now) {
+			discharges = append(discharges, end)
+		}
+	}
+	return admissions, discharges
 }
 
 // watchedSince estimates when the feed began to report every stay. A feed often
@@ -84,6 +108,12 @@ func watchedSince(admissions, discharges []time.Time, now time.Time) time.Time {
 		return first
 	}
 	return start
+}
+
+// since returns a function that gives a stay's age. Like a plan's clock, it runs fast in the hours when patients are discharged.
+func (h *History) since(admitted time.Time) func(time.Time) float64 {
+	start := h.leaving.lead(admitted)
+	return func(t time.Time) float64 { return max(inDays(t.Sub(admitted))+h.leaving.lead(t)-start, 0) }
 }
 
 // spells yields each part of a stay, up to now, that was spent in one place.

@@ -19,9 +19,14 @@ type Hospital struct {
 	Capacity Capacity
 }
 
-// At returns a hospital as it was at a moment, from the charts of its stays. The model may be nil.
+// At is [Diary.At] with no holidays or bookings.
 func At(charts []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *Hospital {
-	h := &Hospital{Now: now, History: Learn(charts, now, zone, model)}
+	return Diary{}.At(charts, now, zone, model)
+}
+
+// At returns a hospital as it was at a moment, from the charts of its stays. The model may be nil.
+func (d Diary) At(charts []*clinical.Chart, now time.Time, zone *time.Location, model *forecast.Model) *Hospital {
+	h := &Hospital{Now: now, History: d.Learn(charts, now, zone, model)}
 	open := slices.DeleteFunc(slices.Clone(charts), func(c *clinical.Chart) bool { return !c.OpenAt(now) })
 	h.Beds = parallel.Map(len(open), func(i int) forecast.Bed {
 		if model == nil {

@@ -18,12 +18,16 @@ type Planner struct {
 	Beds  func(context.Context) ([]forecast.Bed, error)
 	// Stays returns at least those that began or ended since a moment. It may lag
 	// behind Beds, and if it fails the answer rests on what was known before.
-	Stays    func(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
+	Stays func(ctx context.Context, since time.Time) ([]*clinical.Chart, error)
+	// Bookings returns the planned admissions that are due since a moment. It may be nil, and so may Holidays.
+	Bookings func(ctx context.Context, since time.Time) ([]clinical.Booking, error)
+	Holidays func() Holidays
 	Zone     *time.Location
 	Capacity func() Capacity
 
 	mu      sync.Mutex
 	history *History
+	diary   Diary // that it was learned with
 	expires time.Time
 	failed  bool
 }
@@ -45,7 +49,7 @@ func (p *Planner) WithoutModel() *Planner {
 		}
 		return beds, err
 	}
-	return &Planner{Now: p.Now, Model: func() *forecast.Model { return nil }, Beds: beds, Stays: p.Stays, Zone: p.Zone, Capacity: p.Capacity}
+	return &Planner{Now: p.Now, Model: func() *forecast.Model { return nil }, Beds: beds, Stays: p.Stays, Bookings: p.Bookings, Holidays: p.Holidays, Zone: p.Zone, Capacity: p.Capacity}
 }
 
 // Forecast answers a query as of now.
@@ -74,20 +78,27 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	model, began := p.Model(), time.Now()
-	if old := p.history; old != nil && began.Before(p.expires) && old.model == model && !h.Now.Before(old.now) && h.Now.Sub(old.now) < time.Hour &&
-		!slices.ContainsFunc(h.Beds, func(b forecast.Bed) bool { return !old.knows(b.Ward) }) {
+	var diary Diary
+	if p.Holidays != nil {
+		diary.Holidays = p.Holidays()
+	}
+	if old := p.history; old != nil && began.Before(p.expires) && old.model == model && !h.Now.Before(old.asked) && h.Now.Sub(old.asked) < time.Hour &&
+		slices.Equal(diary.Holidays, p.diary.Holidays) && !slices.ContainsFunc(h.Beds, func(b forecast.Bed) bool { return !old.knows(b.Ward) }) {
 		return old, p.failed
 	}
 	// Other callers wait for this result too, so it is not cancelled with this caller's context.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), staysWait)
 	defer cancel()
 	stays, err := p.Stays(ctx, h.Now.Add(-Memory))
+	if err == nil && p.Bookings != nil {
+		diary.Bookings, err = p.Bookings(ctx, h.Now.Add(-Memory))
+	}
 	learnedAt := h.Now
 	p.failed = err != nil
 	if p.failed && p.history != nil && len(p.history.stays) > 0 {
-		stays, learnedAt = p.history.stays, p.history.now // what has happened since is unknown
+		stays, diary.Bookings, learnedAt = p.history.stays, p.diary.Bookings, p.history.asked // what has happened since is unknown
 	}
-	p.history = Learn(withBeds(stays, h.Beds, learnedAt), learnedAt, p.Zone, model)
+	p.history, p.diary = diary.Learn(withBeds(stays, h.Beds, learnedAt), learnedAt, p.Zone, model), diary
 	p.expires = time.Now().Add(min(historyLife*time.Since(began), maxLife))
 	return p.history, p.failed
 }

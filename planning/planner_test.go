@@ -101,3 +101,13 @@ func BenchmarkQuery(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkLearn learns from 13 weeks of a hospital with 2,000 beds in use.
+func BenchmarkLearn(b *testing.B) {
+	hospital := threeWards
+	hospital.peak = 360
+	charts := hospital.charts(1)
+	for b.Loop() {
+		Diary{}.Learn(charts, after(110), nil, nil)
+	}
+}

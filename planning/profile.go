@@ -90,16 +90,19 @@ func (h *History) learnProfile(stays []*clinical.Chart, prior stayProfile) stayP
 
 // tally counts a stay in each interval between nodes that lay wholly within the history.
 func (h *History) tally(stay *clinical.Chart, seen stayProfile) {
-	admitted, moves := stay.Admitted(), stay.Moves()
-	since := func(t time.Time) float64 { return inDays(t.Sub(admitted)) }
+	since, moves := h.since(stay.Admitted()), stay.Moves()
 	end, outcome, ended := stay.Discharged()
 	first, last, length := since(h.start), since(h.now), since(end)
-	at := h.place(moves[0].Place)
+	var at place
+	var next float64 // the age at moves[0]
 	for i := 0; i+1 < nodes && nodeAge(i+1) <= last; i++ {
-		for ; len(moves) > 1 && since(moves[1].Time) <= nodeAge(i); moves = moves[1:] {
-			at = h.place(moves[1].Place)
+		for next <= nodeAge(i) {
+			at, moves, next = h.place(moves[0].Place), moves[1:], math.Inf(1)
+			if len(moves) > 0 && !moves[0].Time.After(h.now) {
+				next = since(moves[0].Time)
+			}
 		}
-		leaves := ended && length <= nodeAge(i+1)
+		leaves := ended && !end.After(h.now) && length <= nodeAge(i+1)
 		if nodeAge(i) >= first {
 			seen[at].in[i]++
 			if leaves && outcome == clinical.Died {

@@ -17,8 +17,11 @@ const (
 	MinStep     = 4 * time.Hour
 	MaxArrivals = 10_000_000 // expected within the horizon
 	maxPerDay   = 100_000
+	maxBeds     = 2_000_000
 	defaultDays = 7
 )
+
+var badIncomplete = fmt.Sprintf("incomplete must be from 0 to %d dates", dailyLag-1)
 
 // The errors that a query can cause.
 var (
@@ -40,6 +43,11 @@ type Query struct {
 	Distribution bool `json:"distribution,omitempty"`
 	// Daily replaces the admissions of recent stays as what arrivals are learned from.
 	Daily []DailyCount `json:"daily,omitempty"`
+	// Incomplete is how many of Daily's last dates to leave out, as not yet fully counted. Nil leaves out those that look it.
+	Incomplete *int `json:"incomplete,omitempty"`
+	// DailyBeds is the beds in use at the end of each date, and Census those in use now. They go with Daily, where no stay is known.
+	DailyBeds []DailyCount `json:"daily_beds,omitempty"`
+	Census    *int         `json:"census,omitempty"`
 	Scenario
 
 	// pointsOnly leaves out the peaks, which back-tests do not need and which take most of the time.
@@ -89,6 +97,12 @@ func (q *Query) Check() error {
 		problem = fmt.Sprintf("step is %s, but must be 4h, 8h, 12h or 1d", q.Step)
 	case q.Level != "" && q.Level != clinical.WardLevel && q.Level != clinical.ICU:
 		problem = fmt.Sprintf("level is %q, but must be ward or icu", q.Level)
+	case len(q.Daily) == 0 && (len(q.DailyBeds) > 0 || q.Census != nil || q.Incomplete != nil):
+		problem = "beds in use and incomplete dates go with daily counts of admissions"
+	case q.Census != nil && !within(float64(*q.Census), 0, maxBeds):
+		problem = fmt.Sprintf("the census must be from 0 to %d", maxBeds)
+	case q.Incomplete != nil && !within(float64(*q.Incomplete), 0, dailyLag-1):
+		problem = badIncomplete
 	case q.PerDay != nil && !within(*q.PerDay, 0, maxPerDay):
 		problem = fmt.Sprintf("admissions per day must be from 0 to %d", maxPerDay)
 	case !within(q.Admissions, -1, 10):

@@ -24,6 +24,10 @@ type Result struct {
 	Leaving []Leaver `json:"leaving,omitempty"`
 	// Drugs is set if the query asks for it.
 	Drugs []DrugDemand `json:"drugs,omitempty"`
+	// SilentSince is set if the feed seems to have stopped. The first point is then the census of that moment.
+	SilentSince time.Time `json:"silent_since,omitzero"`
+	// Replayed is as in a [TrackRecord].
+	Replayed Scores `json:"replayed,omitempty"`
 	// Notes say, in sentences, what weakens this forecast.
 	Notes []string `json:"notes,omitempty"`
 }

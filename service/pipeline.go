@@ -88,6 +88,7 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	judge := &watchdog.Judge{Now: p.Clock.Now, Settings: p.Config.Settings, Readings: p.Queries.Readings, Notices: p.Notices.Since}
 	s.planner = &planning.Planner{
 		Beds: p.Queries.Beds, Stays: s.Store.Stays, Zone: cfg.Zone, Capacity: s.capacity,
+		Bookings: s.Store.Bookings, Holidays: func() planning.Holidays { return s.config.Load().Holidays },
 		Model: func() *forecast.Model { return p.Config.Settings().InForce().Loaded },
 		Now:   func() time.Time { return cmp.Or(p.Clock.Now(), time.Now().UTC()) }, // a replay has no time until its first event
 	}

@@ -54,6 +54,8 @@ func TestContract(t *testing.T) {
 				"known at":             knownAt,
 				"merges":               merges,
 				"ids of stays":         idsLeadToTheRightPatient,
+				"bookings":             bookingsAreFoundByWhenTheyAreDue,
+				"track record":         pastForecastsAreScored,
 				"recent stays":         recentStays,
 				"many patients":        manyPatients,
 				"forecasts":            forecastsAreReplacedAndThinned,

@@ -139,6 +139,25 @@ func (s *Store) Occupancy(ctx context.Context, ward string, level clinical.Level
 	return bodies[planning.Row](ctx, s, &occupancy.schema, wanted, "ORDER BY time_us, as_of_us")
 }
 
+// OccupancyAhead is like Occupancy, for the censuses and the forecasts that were made so long
+// before their times. It is quicker, and gives only each row's times and Band.
+func (s *Store) OccupancyAhead(ctx context.Context, ward string, level clinical.Level, since time.Time, ahead []time.Duration) (rows []planning.Row, err error) {
+	leads := "0"
+	for _, d := range ahead {
+		leads += ", " + strconv.FormatInt(d.Microseconds(), 10)
+	}
+	wanted := all(equal("ward", ward), equal("level", string(level)), between(since, time.Time{}), where("(time_us - as_of_us) IN ("+leads+")"))
+	err = s.query(ctx, "SELECT time_us, as_of_us, mean, p10, p50, p90 FROM occupancy {final}", wanted, "ORDER BY time_us, as_of_us", func(row scanner) error {
+		var at, asOf, p10, p50, p90 int64
+		var mean float64
+		err := row.Scan(&at, &asOf, &mean, &p10, &p50, &p90)
+		band := planning.Band{Mean: mean, P10: int(p10), P50: int(p50), P90: int(p90)}
+		rows = append(rows, planning.Row{AsOf: fromMicros(asOf), Ward: ward, Level: level, Point: planning.Point{Time: fromMicros(at), Band: band}})
+		return err
+	})
+	return rows, err
+}
+
 // bodies decodes the matching rows of a table.
 func bodies[T any](ctx context.Context, s *Store, from *schema, wanted condition, order string) (found []T, err error) {
 	err = s.query(ctx, "SELECT body FROM "+from.name+" {final}", wanted, order, func(row scanner) error {

@@ -28,21 +28,24 @@ type occupancyCommands struct {
 
 type occupancyCommand struct {
 	inputs
-	Model    string         `placeholder:"FILE" help:"The model, or starter. Without one, each patient is taken to be like others on the same day of their stay."`
-	At       string         `placeholder:"TIME" help:"The moment to forecast from. The default is the last admission or move; with --backtest, four weeks after the first."`
-	Days     *int           `placeholder:"N" help:"Days ahead, up to 28. The default is 7; with --backtest, 14."`
-	Step     clinical.Span  `default:"1d" help:"Time between points: 4h, 8h, 12h or 1d."`
-	Ward     string         `placeholder:"NAME" help:"Forecast only this ward."`
-	Level    string         `placeholder:"ward|icu" help:"Forecast only this level of care."`
-	Capacity string         `placeholder:"WARD=N,..." help:"Beds in each ward, in place of those in --config. all is the hospital, and all:icu intensive care."`
-	Drugs    bool           `help:"Forecast drug demand by week. In CSV, it takes the place of the beds."`
-	Full     bool           `name:"distribution" help:"Give the chance of every count, in JSON."`
-	Backtest bool           `help:"Forecast from each past day in turn, and score that beside \"same as today\"; with --drugs, beside \"same as last week\"."`
-	Fold     int            `placeholder:"WEEKS" help:"Move the stays by whole weeks into a period this long. For research data whose dates are scattered."`
-	Counts   string         `placeholder:"FILE" help:"Learn arrivals from this table of daily admissions. Event files are then optional."`
-	Table    countsFlags    `embed:""`
-	Scenario scenarioFlags  `embed:"" group:"Scenario"`
-	Output   planningOutput `embed:""`
+	Model      string         `placeholder:"FILE" help:"The model, or starter. Without one, each patient is taken to be like others on the same day of their stay."`
+	At         string         `placeholder:"TIME" help:"The moment to forecast from. The default is the last admission or move; with --backtest, four weeks after the first."`
+	Days       *int           `placeholder:"N" help:"Days ahead, up to 28. The default is 7; with --backtest, 14."`
+	Step       clinical.Span  `default:"1d" help:"Time between points: 4h, 8h, 12h or 1d."`
+	Ward       string         `placeholder:"NAME" help:"Forecast only this ward."`
+	Level      string         `placeholder:"ward|icu" help:"Forecast only this level of care."`
+	Capacity   string         `placeholder:"WARD=N,..." help:"Beds in each ward, in place of those in --config. all is the hospital, and all:icu intensive care."`
+	Drugs      bool           `help:"Forecast drug demand by week. In CSV, it takes the place of the beds."`
+	Full       bool           `name:"distribution" help:"Give the chance of every count, in JSON."`
+	Backtest   bool           `help:"Forecast from each past day in turn, and score that beside \"same as today\"; with --drugs, beside \"same as last week\"."`
+	Fold       int            `placeholder:"WEEKS" help:"Move the stays by whole weeks into a period this long. For research data whose dates are scattered."`
+	Counts     string         `placeholder:"FILE" help:"Learn arrivals from this table of daily admissions. Event files are then optional."`
+	BedsColumn string         `placeholder:"NAME" help:"The column of --counts that has the beds in use at each day's end."`
+	Census     *int           `placeholder:"N" help:"The beds in use at --at, to go with --counts."`
+	Planned    string         `placeholder:"FILE" help:"A table of planned admissions: a date in each row, and perhaps a ward, a patient or a count."`
+	Table      countsFlags    `embed:""`
+	Scenario   scenarioFlags  `embed:"" group:"Scenario"`
+	Output     planningOutput `embed:""`
 }
 
 type scenarioFlags struct {
@@ -55,12 +58,14 @@ type scenarioFlags struct {
 }
 
 type countsFlags struct {
-	Column    string      `placeholder:"NAME" help:"The column of daily admissions, if its name does not say."`
-	DateOrder sheet.Order `enum:",day-first,month-first" default:"" placeholder:"ORDER" help:"How to read the counts' 01/02/2024: day-first or month-first."`
+	Column     string            `placeholder:"NAME" help:"The column of daily admissions, if its name does not say."`
+	DateOrder  sheet.Order       `enum:",day-first,month-first" default:"" placeholder:"ORDER" help:"How to read the counts' 01/02/2024: day-first or month-first."`
+	Incomplete *int              `placeholder:"N" help:"Leave out the last N dates of admissions, as not yet fully counted. The default is those that look it."`
+	Holidays   planning.Holidays `placeholder:"DATE" help:"Public holidays, such as 2026-04-03, or 12-25 for every year."`
 }
 
-func (f countsFlags) read(path string) ([]planning.DailyCount, error) {
-	counts, err := planning.ReadDaily(path, f.Column, f.DateOrder)
+func (f countsFlags) read(path, column string) ([]planning.DailyCount, error) {
+	counts, err := planning.ReadDaily(path, column, f.DateOrder)
 	if errors.Is(err, sheet.ErrAmbiguous) {
 		err = fmt.Errorf("%w: give --date-order for dates, and save counts without marks between thousands", err)
 	}
@@ -82,7 +87,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	capacity, zone, err := c.settings()
+	capacity, diary, zone, err := c.settings()
 	if err != nil {
 		return err
 	}
@@ -105,15 +110,22 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		charts = cohort.Charts()
+		charts, diary.Bookings = cohort.Charts(), cohort.Bookings()
 		if len(charts) == 0 {
 			return errors.New("the files hold no admission")
 		}
 	}
+	if c.Planned != "" {
+		listed, err := planning.ReadPlanned(c.Planned, zone, c.Table.DateOrder)
+		if err != nil {
+			return err
+		}
+		diary.Bookings = append(diary.Bookings, listed...)
+	}
 	charts = planning.Fold(charts, c.Fold)
 	if c.Backtest && c.Drugs {
 		query.Days = cmp.Or(query.Days, new(14))
-		scores, err := planning.Backtest{Model: model, Zone: zone, From: at, Query: query}.Drugs(ctx, charts)
+		scores, err := planning.Backtest{Model: model, Zone: zone, Diary: diary, From: at, Query: query}.Drugs(ctx, charts)
 		if err != nil {
 			return err
 		}
@@ -121,7 +133,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	}
 	if c.Backtest {
 		query.Days = cmp.Or(query.Days, new(14))
-		scores, err := planning.Backtest{Model: model, Zone: zone, From: at, Query: query}.Run(ctx, charts)
+		scores, err := planning.Backtest{Model: model, Zone: zone, Diary: diary, From: at, Query: query}.Run(ctx, charts)
 		if err != nil {
 			return err
 		}
@@ -130,7 +142,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 	if at, err = planning.Moment(at, charts, query.Daily, zone); err != nil {
 		return err
 	}
-	hospital := planning.At(charts, at, zone, model)
+	hospital := diary.At(charts, at, zone, model)
 	hospital.Capacity = capacity
 	result, err := hospital.Forecast(query)
 	if err != nil {
@@ -162,6 +174,7 @@ func (c *occupancyCommand) query() (q planning.Query, err error) {
 	}
 	q = planning.Query{
 		Ward: c.Ward, Level: clinical.Level(c.Level), Days: c.Days, Step: c.Step, Drugs: c.Drugs, Distribution: c.Full,
+		Census: c.Census, Incomplete: c.Table.Incomplete,
 		Scenario: planning.Scenario{PerDay: s.PerDay, Admissions: s.Admissions, Doubling: s.Doubling, Stays: s.Stays},
 	}
 	if q.Ages, err = planning.ParsePairs[float64](s.Ages); err != nil {
@@ -171,33 +184,40 @@ func (c *occupancyCommand) query() (q planning.Query, err error) {
 		return q, fmt.Errorf("--closed: %w", err)
 	}
 	if c.Counts != "" {
-		q.Daily, err = c.Table.read(c.Counts)
+		q.Daily, err = c.Table.read(c.Counts, c.Table.Column)
+	}
+	if err == nil && c.BedsColumn != "" {
+		if c.Counts == "" {
+			return q, errors.New("--beds-column names a column of --counts")
+		}
+		q.DailyBeds, err = c.Table.read(c.Counts, c.BedsColumn)
 	}
 	return q, cmp.Or(err, q.Check())
 }
 
 // settings returns what the flags or else the configuration say. The zone is nil if neither names one.
-func (c *occupancyCommand) settings() (capacity planning.Capacity, zone *time.Location, err error) {
+func (c *occupancyCommand) settings() (capacity planning.Capacity, diary planning.Diary, zone *time.Location, err error) {
 	if c.Config != "" {
 		settings, err := config.LoadOffline(c.Config)
 		if err != nil {
-			return capacity, nil, err
+			return capacity, diary, nil, err
 		}
-		capacity, zone = settings.Capacity, settings.Zone
+		capacity, diary.Holidays, zone = settings.Capacity, settings.Holidays, settings.Zone
 	}
 	if c.Zone != "" {
 		if zone, err = time.LoadLocation(c.Zone); err != nil {
-			return capacity, nil, fmt.Errorf("--zone: %w", err)
+			return capacity, diary, nil, fmt.Errorf("--zone: %w", err)
 		}
 	}
 	if c.Capacity != "" {
 		beds, err := planning.ParsePairs[int](c.Capacity)
 		if err != nil {
-			return capacity, nil, fmt.Errorf("--capacity: %w", err)
+			return capacity, diary, nil, fmt.Errorf("--capacity: %w", err)
 		}
 		capacity.Set(beds)
 	}
-	return capacity, zone, capacity.Check()
+	diary.Holidays = append(diary.Holidays, c.Table.Holidays...)
+	return capacity, diary, zone, cmp.Or(capacity.Check(), diary.Holidays.Check())
 }
 
 func (o planningOutput) write(value any, csv, table func(io.Writer) error, notes ...string) error {
@@ -223,18 +243,19 @@ type admissionsCommand struct {
 }
 
 func (c *admissionsCommand) Run() error {
-	counts, err := c.Table.read(c.File)
-	if err != nil {
+	counting := planning.Counting{Holidays: c.Table.Holidays, Incomplete: c.Table.Incomplete}
+	counts, err := c.Table.read(c.File, c.Table.Column)
+	if err := cmp.Or(err, counting.Holidays.Check()); err != nil {
 		return err
 	}
 	if c.Backtest {
-		scores, err := planning.BacktestAdmissions(counts, c.From, c.Days)
+		scores, err := counting.Backtest(counts, c.From, c.Days)
 		if err != nil {
 			return err
 		}
 		return c.Output.write(scores, scores.WriteCSV, scores.WriteText)
 	}
-	admissions, err := planning.ForecastAdmissions(counts, c.Days)
+	admissions, err := counting.Forecast(counts, c.Days)
 	if err != nil {
 		return err
 	}

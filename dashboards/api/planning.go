@@ -21,6 +21,7 @@ func (s *server) planningRoutes() {
 		s.occupancy, answers[planning.Result](s, jsonType, "text/csv"))
 	add(s, route{"query-occupancy", "POST /occupancy", right, "The same, from a query that may hold daily admission counts"}, s.queryOccupancy)
 	add(s, route{"list-past-occupancy", "GET /occupancy/history", right, "Stored forecasts of beds, and the censuses that followed"}, s.pastOccupancy)
+	add(s, route{"get-track-record", "GET /occupancy/record", right, "How good past forecasts of beds were, by days ahead"}, s.trackRecord)
 	addRaw(s, route{"get-drug-demand", "GET /drugs", right, "Forecast the demand for drugs"},
 		s.drugs, answers[drugDemand](s, jsonType, "text/csv"))
 }
@@ -115,6 +116,15 @@ func (s *server) drugs(ctx context.Context, in *planInput) (*document, error) {
 		return asCSV(result.FileName("drugs"), result.WriteDrugCSV)
 	}
 	return asJSON(jsonType, drugDemand{result.AsOf, result.Scenario, result.Drugs, result.Notes})
+}
+
+type trackRecordInput struct {
+	Ward  string         `query:"ward" doc:"The hospital by default"`
+	Level clinical.Level `query:"level" enum:"ward,icu"`
+}
+
+func (s *server) trackRecord(ctx context.Context, in *trackRecordInput) (planning.TrackRecord, error) {
+	return s.gateway.Planning.TrackRecord(ctx, in.Ward, in.Level)
 }
 
 type pastOccupancyInput struct {

@@ -17,6 +17,7 @@ type Planning struct {
 	planner planner
 	store   interface {
 		Occupancy(ctx context.Context, ward string, level clinical.Level, since, until time.Time) ([]planning.Row, error)
+		OccupancyAhead(ctx context.Context, ward string, level clinical.Level, since time.Time, ahead []time.Duration) ([]planning.Row, error)
 	}
 }
 
@@ -39,6 +40,19 @@ func (p *Planning) Occupancy(ctx context.Context, q planning.Query) (*planning.R
 		p.audit.viewed(ctx, store.Access{Action: "view likely discharges", Ward: q.Ward})
 	}
 	return &result, nil
+}
+
+// TrackRecord says how good the forecasts for a place have been.
+func (p *Planning) TrackRecord(ctx context.Context, ward string, level clinical.Level) (record planning.TrackRecord, err error) {
+	if err := p.audit.Need(ctx, access.ViewTotals); err != nil {
+		return record, err
+	}
+	now, err := p.planner.Forecast(ctx, planning.Query{Ward: ward, Level: level, Days: new(0)})
+	if err != nil {
+		return record, err
+	}
+	rows, err := p.store.OccupancyAhead(ctx, now.Ward, level, now.AsOf.Add(-planning.Memory), planning.Horizons())
+	return planning.TrackRecord{Issued: planning.ScoreRows(rows), Replayed: now.Replayed}, err
 }
 
 // PastOccupancy returns what was forecast for some times, and the censuses that followed.

@@ -46,6 +46,7 @@ type plannerPage struct {
 	Parts  []bedForecast
 	Days   []day
 	Drugs  []drugRow
+	Record trackRecord
 }
 
 // servePlanner answers with the page or, if a download button sent the form, with that form's forecast as a file.
@@ -119,7 +120,7 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 	for _, point := range p.Result.Every(clinical.Day) {
 		p.Days = append(p.Days, day{point, p.Result.PeakOn(point.Time)})
 	}
-	p.Drugs = drugRows(p.Result)
+	p.Drugs, p.Record = drugRows(p.Result), s.trackRecord(r.Context(), p.Result.Place())
 	return nil
 }
 

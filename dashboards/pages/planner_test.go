@@ -36,7 +36,7 @@ func TestThePlanner(t *testing.T) {
 	}
 	h.submit(append(events, clinical.Event{Time: morning.Add(12 * time.Hour), Patient: "emptied", Stay: "0", Kind: clinical.Discharge, Value: clinical.Word("alive")})...)
 	h.awaitPage("/planner", `<option value="emptied">`).
-		has("Likeliest to overflow", "Net transfers", "Intensive care</a>", "Mon 2 Mar to Mon 9 Mar", "Whole hospital", north).lacks("no capacity is set")
+		has("Likeliest to overflow", "Net transfers", "Intensive care</a>", "Mon 2 Mar to Mon 9 Mar", "Whole hospital", north, "is old enough to be checked").lacks("no capacity is set")
 
 	// The headline, the table and the file give the same peaks.
 	const icu = "/planner?ward=all:icu&days=3&closed=1&closed_in="

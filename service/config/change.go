@@ -17,6 +17,7 @@ import (
 func (c *Config) Reloaded(file *Config) *Config {
 	next := *c
 	next.Delivery, next.PublicURL, next.HeartbeatURL, next.Capacity = file.Delivery, file.PublicURL, file.HeartbeatURL, file.Capacity
+	next.Holidays = file.Holidays
 	if reflect.DeepEqual(c.Feeds.Variables, file.Feeds.Variables) {
 		next.Feeds, next.Rules, next.Record = file.Feeds, file.Rules, file.Record
 	}
@@ -32,7 +33,7 @@ func Differences(a, b *Config) []string {
 
 // Digest is the same for files that agree in the settings that all processes of a service must share.
 func (c *Config) Digest() (string, error) {
-	data, err := json.Marshal([]any{c.Feeds, c.Rules, c.Record, c.Delivery, c.Delivery.Zone.String(), c.Capacity})
+	data, err := json.Marshal([]any{c.Feeds, c.Rules, c.Record, c.Delivery, c.Delivery.Zone.String(), c.Capacity, c.Holidays})
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:]), err
 }

@@ -38,6 +38,7 @@ type Config struct {
 	Delivery  deliver.Config            `yaml:",inline"`
 	Record    map[string]deliver.Record `yaml:"record"`
 	Capacity  planning.Capacity         `yaml:"capacity"`
+	Holidays  planning.Holidays         `yaml:"holidays"`
 	Access    access.Config             `yaml:"access"`
 	NATS      NATS                      `yaml:"nats"`
 	Retention Retention                 `yaml:"retention"`

@@ -49,6 +49,7 @@ func (d *document) resolve(f *file) {
 	d.checkDelivery(f.Delivery, f.PublicURL, f.definedNames())
 	d.resolveRecord(&f.Config)
 	d.check(f.Capacity.Check(), "capacity")
+	d.check(f.Holidays.Check(), "holidays")
 	d.resolveAccess(&f.Access)
 	d.placeBeside(&f.NATS.Credentials, &f.NATS.CA, &f.NATS.Certificate, &f.NATS.Key)
 	d.resolveMLLP(&f.MLLP)

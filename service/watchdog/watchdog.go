@@ -138,7 +138,9 @@ func (w *Watchdog) watchBeds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if due && result.Points[0].Mean > 0 {
+	if due && !result.SilentSince.IsZero() { // a stale census is nothing to compare forecasts with
+		w.occupancyStored = now
+	} else if due && result.Points[0].Mean > 0 {
 		if err := w.Note(ctx, store.Batch{Occupancy: result.Rows()}); err != nil {
 			return err
 		}
