@@ -5,13 +5,14 @@ RUN go mod download
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -o /wardcast ./cmd/wardcast
 
-# Alpine brings the certificates for outgoing pages, and wget for the health check.
+# deploy/release builds an image that runs in the same way, with no engine and no Alpine.
+# Alpine brings the certificates for outgoing pages. The time zones are inside the program.
 FROM alpine:3.22
-RUN adduser -S -u 10001 wardcast && install -d -o wardcast -m 700 /data
+RUN addgroup -S -g 10001 wardcast && adduser -S -u 10001 -G wardcast wardcast && install -d -o wardcast -g wardcast -m 700 /data
 COPY --from=build /wardcast /usr/local/bin/wardcast
-USER wardcast
+USER 10001
 VOLUME /data
-EXPOSE 8080
-HEALTHCHECK --interval=10s --start-period=1m CMD ["wget", "-q", "-O", "/dev/null", "http://127.0.0.1:8080/readyz"]
+EXPOSE 8080/tcp
+HEALTHCHECK --interval=10s --start-period=1m0s CMD ["wardcast", "ready"]
 ENTRYPOINT ["wardcast"]
 CMD ["--help"]

@@ -29,6 +29,7 @@ type commands struct {
 	netCommands
 	simulateCommands
 	adminCommands
+	systemCommands
 	programFlags
 }
 
