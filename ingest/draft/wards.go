@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -53,7 +54,7 @@ func (d *Draft) wardLines(all []*source) []string {
 			ordinary = append(ordinary, ward)
 		}
 	}
-	lines := append(questions, settled...)
+	lines := slices.Concat(questions, settled)
 	if len(ordinary) > 0 {
 		lines = append(lines, "# TODO: these are read as ordinary wards; add any that gives intensive care, as in `T03: icu`.")
 		lines = append(lines, wrapped(ordinary, d.most(60))...)
