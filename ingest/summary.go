@@ -79,7 +79,8 @@ func (s *Summary) addReading(e *clinical.Event) {
 		s.variables[key] = v
 	}
 	v.count++
-	if word, bit := &s.latest.has[v.index/64], uint64(1)<<(v.index%64); *word&bit == 0 {
+	word, bit := &s.latest.has[v.index/64], uint64(1)<<(v.index%64)
+	if *word&bit == 0 {
 		*word |= bit
 		v.patients++
 	}

@@ -62,11 +62,10 @@ func (in *inputs) each(ctx context.Context, take func(clinical.Event)) error {
 		return err
 	}
 	defer in.report.Summarize()
-	if in.summary == nil {
-		return reader.ReadFiles(ctx, in.Files, reporting{take, &in.report})
+	if in.summary != nil {
+		defer in.summary.Write(os.Stderr, reader.Catalogue)
 	}
-	defer in.summary.Write(os.Stderr, reader.Catalogue)
-	return reader.ReadFiles(ctx, in.Files, reporting{func(e clinical.Event) { in.summary.Add(&e); take(e) }, &in.report})
+	return reader.ReadFiles(ctx, in.Files, &reporting{take, in.summary, &in.report})
 }
 
 // cohort gathers the events into each patient's charts.
@@ -83,8 +82,14 @@ func (in *inputs) cohort(ctx context.Context) (*clinical.Cohort, error) {
 func (in *inputs) AfterRun() error { return in.report.Err() }
 
 type reporting struct {
-	take func(clinical.Event)
+	take    func(clinical.Event)
+	summary *ingest.Summary // may be nil
 	*ingest.Report
 }
 
-func (r reporting) Event(e clinical.Event) { r.take(e) }
+func (r *reporting) Event(e clinical.Event) {
+	if r.summary != nil {
+		r.summary.Add(&e)
+	}
+	r.take(e)
+}

@@ -75,6 +75,8 @@ func (d *Draft) judge(s *source, it *item) verdict {
 	switch {
 	case isNoReading(it.title(), it.category), about.RulesOut(v.Name, it.title()), !isLab && slices.Contains(wordsOf(it.title()), "venous"):
 		return verdict{}
+	case s.shape == messages && result.partial && !feed.IsBlood(it.label): // it may be a drug, such as heparin sodium
+		return verdict{}
 	case s.shape == messages:
 		result.ask("a label alone does not show the specimen")
 		return result
