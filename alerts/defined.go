@@ -114,8 +114,7 @@ func (r *review) detectors(yield func(Rule, detector) bool) {
 // redefine brings the alerts of defined rules into line with the definitions in force. One ends if its
 // rule is gone, or if its readings do not meet the new criteria. Otherwise it pages only for a higher priority.
 func (r *review) redefine() {
-	for i := len(r.Episodes) - 1; i >= 0; i-- { // an episode may be removed
-		e := r.Episodes[i]
+	for _, e := range slices.Backward(r.Episodes) { // removing one leaves the earlier ones in place
 		if e.Alert.Version == "" {
 			continue
 		}
