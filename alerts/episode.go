@@ -30,6 +30,8 @@ type episode struct {
 
 	// Criticals are the critical readings that have not been repeated.
 	Criticals []critical `json:"criticals,omitempty"`
+	// Misdated are dangerous readings that are dated before the stay, and came while the alert was on show.
+	Misdated []critical `json:"misdated,omitempty"`
 	// HiddenBy is the time of the milder readings that were on the chart when the ones last announced came.
 	HiddenBy time.Time `json:"hidden_by,omitzero"`
 	// Expires is when the episode ends by itself, if no reading can clear it.
@@ -115,6 +117,7 @@ func (r *review) show(e *episode, f finding) {
 	was := e.Alert
 	e.Shown, e.Alert.Priority = f.grade, e.Base.Priority
 	f.describe(&e.Alert)
+	r.showMisdated(e)
 	if e.Alert.Summary != was.Summary || e.Alert.Priority != was.Priority {
 		e.Alert.Basis = was.Revision + 1 // a notice always follows
 	}
@@ -174,16 +177,17 @@ func (r *review) relapsed(e *episode, f finding) bool {
 }
 
 // settle counts a calm finding. An alert that only history raised ends at once. One about
-// a dangerous value whose page is still held stays on show instead.
+// a dangerous value whose page has yet to go out stays on show instead.
 func (r *review) settle(e *episode, f finding) {
 	if e.CalmSince.IsZero() {
 		e.CalmSince = f.at
 	}
 	a := &e.Alert
 	over := a.Muted == MutedHistory || f.at.Sub(e.CalmSince) >= f.clearAfter
+	due := e.Held || e.Owed && a.Round == 0 && a.Muted == "" && slices.Contains(r.received, e)
 	switch {
 	case e.isSetAside() && !r.changed(func(c clinical.Change) bool { return c.Withdrawn }):
-	case e.Held && a.Rule.definition().dangerousValues && (over || a.Round == 0):
+	case due && a.Rule.definition().dangerousValues && (over || a.Round == 0):
 		r.setAside(e, MutedSuperseded)
 	case over:
 		r.end(e, Cleared)

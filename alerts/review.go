@@ -114,13 +114,6 @@ func (r *review) isNews(c clinical.Change) bool {
 	return c.Kind == clinical.Observation && !c.Reported.IsZero() && r.Now.Sub(c.Reported) < historic
 }
 
-// mayBeMisdated reports whether a change is an observation that is dated as history, but has come for a patient who
-// is in hospital and belongs to no other stay. The clock of its device may have been reset. It counts only while the rule has no other alert on show.
-func (r *review) mayBeMisdated(e *episode, c clinical.Change) bool {
-	return c.Kind == clinical.Observation && !c.Reported.IsZero() && !r.isNews(c) && r.Chart.Open() &&
-		(c.Elsewhere == nil || c.Elsewhere.Admitted().IsZero()) && (!e.live() || e.Alert.Muted == MutedHistory)
-}
-
 // disputeText says what the chart has in the place of a disputed reading.
 func (r *review) disputeText(code string, inForce clinical.Value) string {
 	if inForce.IsZero() {
@@ -146,6 +139,7 @@ func (r *review) applyRules() {
 		}
 	}
 	r.redefine()
+	r.dropExplainedHistory()
 	all := open && (moved || r.ownLimitsChanged() || r.changed(func(c clinical.Change) bool { return BearsOnExclusions(c.Code) }))
 	for rule, d := range r.detectors {
 		// A review without changes may follow new settings, which a defined rule heeds at once.
@@ -187,6 +181,7 @@ func (r *review) apply(rule Rule, d detector) {
 	}
 	if e := r.episodeOf(rule); e != nil {
 		e.remember(f)
+		r.noteMisdated(e)
 		if f.partial {
 			r.pageNewWard(e)
 		}

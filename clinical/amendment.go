@@ -26,25 +26,56 @@ func (r *Record) reconcile(changed *fact) {
 	} else if !r.amended[changed.family()] {
 		return
 	}
-	var family []*fact
-	for _, f := range r.facts {
-		if f.family() == changed.family() {
-			family = append(family, f)
-		}
-	}
-	slices.SortFunc(family, compareFacts)
+	family := r.familyOf(changed)
 	versions := map[*fact][]*fact{}
 	for _, f := range family {
 		original := f.original(family)
 		versions[original] = append(versions[original], f)
 	}
 	for _, f := range family {
-		if replaced := f != slices.MaxFunc(versions[f.original(family)], compareAmendments); replaced != f.replaced {
+		if replaced := f != prevailing(versions[f.original(family)]); replaced != f.replaced {
 			r.enforce(f, -revocableEvent)
 			f.replaced = replaced
 			r.enforce(f, revocableEvent)
 		}
 	}
+	if changed.replaced {
+		r.dispute(&changed.current, versions[changed.original(family)])
+	}
+}
+
+func (r *Record) familyOf(member *fact) (family []*fact) {
+	for _, f := range r.facts {
+		if f.family() == member.family() {
+			family = append(family, f)
+		}
+	}
+	slices.SortFunc(family, compareFacts)
+	return family
+}
+
+// rivals returns the facts of which only one is in force: f's original, and its amendments.
+func (r *Record) rivals(f *fact) []*fact {
+	if !r.amended[f.family()] {
+		return []*fact{f}
+	}
+	family := r.familyOf(f)
+	original := f.original(family)
+	return slices.DeleteFunc(slices.Clone(family), func(other *fact) bool { return other.original(family) != original })
+}
+
+// prevailing returns which of an original and its amendments is in force. An original that
+// is sent again may get a new message time, so only a later report puts it after a correction.
+func prevailing(versions []*fact) *fact {
+	last := slices.MaxFunc(versions, compareAmendments)
+	if last.isAmendment() || last.current.Retracted || last.current.issuedAsReported() || len(versions) == 1 {
+		return last
+	}
+	amendments := slices.DeleteFunc(slices.Clone(versions), func(f *fact) bool { return f == last })
+	if amendment := slices.MaxFunc(amendments, compareAmendments); !amendment.current.Retracted {
+		return amendment
+	}
+	return last
 }
 
 // original returns the fact that f amends, or else f.

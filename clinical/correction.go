@@ -3,6 +3,7 @@ package clinical
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // keptVersions is how many outvoted versions of a feed's fact are remembered.
@@ -11,7 +12,7 @@ const keptVersions = 16
 // fact holds the versions of an event that has an ID.
 type fact struct {
 	current Event
-	// outvoted are the versions that lost to current, unless their report times settled it. They are
+	// outvoted are the versions that lost to current, unless a surely later reading took their place on the chart. They are
 	// remembered so that a duplicate of one is known as that. Of what a person entered, every other version is here.
 	outvoted  []Event
 	replaced  bool // by another fact: see Amends
@@ -50,19 +51,21 @@ func (r *Record) revise(e Event) (fresh bool) {
 		return false
 	}
 	if order := compareVersions(&e, &f.current); order < 0 || order == 0 && f.awaitsOriginal() {
-		if f.disputedBy(&e) && r.struckBy(&e) == nil {
-			r.reportDispute(&e, &f.current)
-		}
+		r.dispute(&e, r.rivals(f))
 		f.outvote(e, &f.current)
 		return true
 	}
-	f.outvote(f.current, &e)
+	displaced := f.current
+	f.outvote(displaced, &e)
 	if e.sameReading(&f.current) && r.struckBy(&e) == r.struckBy(&f.current) { // as when a preliminary result becomes final
 		f.current = e
 	} else {
 		r.enforce(f, -revocableEvent)
 		f.current = e
 		r.enforce(f, revocableEvent)
+		if displaced.claimsLaterThan(&e) && !f.replaced && !f.cancelled {
+			r.reportDispute(&displaced, &e)
+		}
 	}
 	r.reconcile(f)
 	r.settleOrder(f)
@@ -74,9 +77,16 @@ func (f *fact) awaitsOriginal() bool {
 	return f.current.Retracted && !slices.ContainsFunc(f.outvoted, func(old Event) bool { return compareVersions(&old, &f.current) == 0 })
 }
 
-// surelyOutranked reports whether the report times of two versions show which is the later.
+// surelyOutranked reports whether the report times of two versions show which is the later. They do not if they
+// put a correction before an uncorrected version, or if only its status puts a retraction after a reading.
 func surelyOutranked(loser, winner *Event) bool {
-	return loser.hasReportTime() && winner.hasReportTime() && !loser.Issued.Equal(winner.Issued)
+	switch {
+	case !loser.hasReportTime() || !winner.hasReportTime():
+		return false
+	case winner.Retracted:
+		return winner.Issued.Sub(loser.Issued) >= time.Millisecond
+	}
+	return !loser.Issued.Equal(winner.Issued) && (!loser.isCorrection() || winner.isCorrection())
 }
 
 // outvote remembers a version that has lost, if it may need to be recognised again.
@@ -84,7 +94,7 @@ func (f *fact) outvote(loser Event, winner *Event) {
 	switch {
 	case loser.byHand():
 		f.outvoted = append(f.outvoted, loser)
-	case !surelyOutranked(&loser, winner):
+	case winner.Retracted, f.replaced, !surelyOutranked(&loser, winner):
 		f.outvoted = append(f.outvoted, loser)
 		if !winner.byHand() && len(f.outvoted) > keptVersions {
 			f.outvoted = slices.Delete(f.outvoted, 0, 1)
@@ -92,16 +102,28 @@ func (f *fact) outvote(loser Event, winner *Event) {
 	}
 }
 
-// disputedBy reports whether a version that has just lost is a new value, and may in truth be the later one.
-// The first version to come after a retraction is taken for the one that it withdraws.
-func (f *fact) disputedBy(e *Event) bool {
-	sameValue := func(other Event) bool { return !other.Retracted && other.Code == e.Code && other.Value == e.Value }
-	return e.Kind == Observation && !e.Retracted && !e.byHand() && !surelyOutranked(e, &f.current) &&
-		(!f.current.Retracted || len(f.outvoted) > 0) && !sameValue(f.current) && !slices.ContainsFunc(f.outvoted, sameValue)
+// dispute reports a version that has just lost among rival facts, if it is a new value and may in truth be
+// the later one. The first reading to come after a retraction is taken for the one that it withdraws.
+func (r *Record) dispute(e *Event, rivals []*fact) {
+	var others []Event
+	for _, f := range rivals {
+		others = append(others, f.outvoted...)
+		if e != &f.current {
+			others = append(others, f.current)
+		}
+	}
+	others = slices.DeleteFunc(others, func(other Event) bool { return other.Retracted })
+	known := slices.ContainsFunc(others, func(other Event) bool { return other.Code == e.Code && other.Value == e.Value })
+	if inForce := &prevailing(rivals).current; len(others) > 0 && !known && !surelyOutranked(e, inForce) {
+		r.reportDispute(e, inForce)
+	}
 }
 
 // reportDispute tells the chart that watches a reading of a version that is not in force, but may be the right one.
 func (r *Record) reportDispute(e, inForce *Event) {
+	if e.Kind != Observation || e.Retracted || e.byHand() || r.struckBy(e) != nil {
+		return
+	}
 	source := r.ChartOrNew(e.Stay)
 	watching := r.Watching(source)
 	if watching == nil {

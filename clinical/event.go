@@ -137,7 +137,22 @@ func (e *Event) repeats(earlier *Event) bool {
 
 // hasReportTime reports whether Issued can be trusted to rank the event: it is the sender's, and more than a copy of Time.
 func (e *Event) hasReportTime() bool {
-	return !e.Issued.IsZero() && e.Issued.Sub(e.Time).Abs() >= time.Millisecond && e.Claimed.IsZero()
+	return !e.Issued.IsZero() && e.Issued.Sub(e.Time).Abs() >= time.Millisecond && e.issuedAsReported()
+}
+
+// issuedAsReported reports whether Issued is neither the time of a message, nor one that the service has put right.
+func (e *Event) issuedAsReported() bool { return !e.Relayed && e.Claimed.IsZero() }
+
+// CorrectionRank is what a feed adds to Issued if the sender marks a version as corrected.
+const CorrectionRank = time.Microsecond
+
+func (e *Event) isCorrection() bool {
+	return time.Duration(e.Issued.Nanosecond())%time.Millisecond == CorrectionRank
+}
+
+// claimsLaterThan reports whether two versions both came from a clock that is ahead, and by that clock e is the later.
+func (e *Event) claimsLaterThan(other *Event) bool {
+	return e.Claimed.After(e.known()) && other.Claimed.After(other.known()) && e.Claimed.After(other.Claimed)
 }
 
 func compareBools(a, b bool) int {

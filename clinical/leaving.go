@@ -11,6 +11,11 @@ var Seen = Word("seen")
 
 func (e *Event) sights() bool { return e.Kind == Transfer && e.Value == Seen }
 
+// echoes reports whether e is a sighting that only repeats a transfer, and so is cancelled with it.
+func (e *Event) echoes(move *Event) bool {
+	return e.sights() && move.Kind == Transfer && e.Ward == move.Ward && !e.Time.Before(move.Time)
+}
+
 // movedBy reports whether a sighting changes where the stay is.
 func (s *plot) movedBy(sighting *Event) bool {
 	last := s.lastMove()

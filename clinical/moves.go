@@ -206,10 +206,10 @@ func uncancelled(events []Event) []Event {
 			for _, j := range at[e.Time.UnixMicro()] {
 				if j < i && fits(j) {
 					cancelled[j], found = true, true
+					for k := range i {
+						cancelled[k] = cancelled[k] || events[k].echoes(&events[j])
+					}
 				}
-			}
-			for j := 0; found && e.Kind == Transfer && j < i; j++ { // sightings since the move only repeated it
-				cancelled[j] = cancelled[j] || events[j].sights() && !events[j].Time.Before(e.Time)
 			}
 			return found
 		}

@@ -15,7 +15,7 @@ type Recall struct {
 }
 
 // Add notes the blocks that must be open before an event is applied to a record: the one of its
-// time, and any in which an earlier version of it may lie. That is within a day, but for a retraction.
+// time, and any in which an earlier version of it may lie. That is within a day, but for a retraction or a marked correction.
 func (c *Recall) Add(r *Record, e *Event) {
 	switch {
 	case e.Kind == Merge || e.Kind == Reassign:
@@ -29,7 +29,7 @@ func (c *Recall) Add(r *Record, e *Event) {
 	if e.ID == "" || e.Kind.IsMove() || r.factOf(e) != nil {
 		return
 	}
-	if e.Retracted {
+	if e.Retracted || e.isCorrection() {
 		c.add(r, period{0, forever}, idStem(e.ID))
 	} else if (e.Kind == Observation || e.Kind == Unusable) && !r.extendsSeries(e) {
 		c.add(r, around(e.Time, Day), idStem(e.ID))

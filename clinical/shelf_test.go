@@ -27,6 +27,12 @@ func TestACohortSealsALargeRecordAndLosesNothing(t *testing.T) {
 	if held := len(cohort.Record("p").facts); held > 1000 {
 		t.Errorf("the record holds %d facts", held)
 	}
+	moved := pulse(1000) // a marked correction finds its reading however far it moves it
+	moved.Time, moved.Issued = start.AddDate(0, 0, 5), start.AddDate(0, 1, 0).Add(CorrectionRank)
+	add(moved)
+	if got, want := len(slices.Collect(cohort.Record("p").InForce)), len(slices.Collect(whole.InForce)); got != want {
+		t.Errorf("%d events are in force after a reading was moved, want %d", got, want)
+	}
 	for range 10 {
 		e := pulse(random.IntN(sealFrom))
 		e.Issued, e.Retracted = start.AddDate(0, 1, 0), random.IntN(2) == 0

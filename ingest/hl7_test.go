@@ -146,6 +146,7 @@ func TestHL7InAnyOrder(t *testing.T) {
 		"A13 opens the stay":                   {[]string{admit, adt("A03", "1000", "", "A"), adt("A13", "1010", "", "A")}, []string{"p v 08:00=A"}},
 		"A13, then an earlier discharge":       {[]string{admit, adt("A03", "1000", "", "A"), adt("A13", "1010", "", "A"), adt("A03", "1020", "0930", "A")}, []string{"p v 08:00=A 09:30=alive"}},
 		"A08 leaves intensive care":            {[]string{admit, adt("A02", "0830", "", "ICU"), adt("A08", "0900", "", "B")}, []string{"p v 08:00=A 08:30=ICU 09:00=B"}},
+		"an A08 that was held up":              {[]string{admit, adt("A02", "0830", "", "ICU"), adt("A08", "0900", "", "B"), adt("A08", "0930", "0845", "ICU")}, []string{"p v 08:00=A 08:30=ICU 09:00=B"}},
 		"A08 moves no one else":                {[]string{admit, adt("A08", "0900", "", "B")}, []string{"p v 08:00=A"}},
 
 		"a merge, and into itself": {[]string{admit, merge("0830", "p", "q"), merge("0840", "q", "q"), potassium("0910", "4", "F")}, []string{"q v 08:00=A potassium=4"}},

@@ -108,12 +108,13 @@ func TestAnOriginalFromAFastClockNeverUndoesItsCorrection(t *testing.T) {
 
 func TestASightingTakesAPatientOutOfIntensiveCare(t *testing.T) {
 	for lines, want := range map[string]string{
-		"seen W":                     "W",
-		"seen CT; seen ICU":          "ICU",
-		"seen W; seen X":             "X",
-		"transfer W; seen X":         "W",
-		"transfer W; seen ICU":       "W",
-		"transfer W; seen W; cancel": "ICU",
+		"seen W":                       "W",
+		"seen CT; seen ICU":            "ICU",
+		"seen W; seen X":               "X",
+		"transfer W; seen X":           "W",
+		"transfer W; seen ICU":         "W",
+		"transfer W; seen W; cancel":   "ICU",
+		"transfer ICU; seen W; cancel": "W",
 	} {
 		h, now := newHost(), opening
 		for line := range strings.SplitSeq("admit ICU; "+lines, "; ") {

@@ -320,5 +320,5 @@ func (r Rank) At(t time.Time) time.Time {
 	if t.IsZero() {
 		return t
 	}
-	return t.Add(time.Duration(r) * time.Microsecond)
+	return t.Add(time.Duration(r) * clinical.CorrectionRank)
 }

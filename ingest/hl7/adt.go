@@ -187,7 +187,11 @@ func (r *reader) readUpdate() error {
 func (r *reader) readSighting() {
 	e := clinical.Event{Time: r.issued(r.evn.field(2).text()), Patient: r.patient, Stay: r.stay(), Kind: clinical.Transfer, Value: clinical.Seen}
 	r.place(&e)
-	if e.Ward != "" && !e.Time.IsZero() && !r.isOutpatient() && r.pv1.field(45).text() == "" {
+	if occurred, err := r.parse(r.evn.field(6).text()); err == nil && e.Level == clinical.ICU && occurred.Before(e.Time) {
+		e.Time = occurred // an update that was held up must not mute a patient who has left since
+	}
+	left, err := r.parse(r.pv1.field(45).text()) // some senders put the expected discharge here
+	if e.Ward != "" && !e.Time.IsZero() && !r.isOutpatient() && (err != nil || left.After(e.Time)) {
 		r.Emit(&e)
 	}
 }
