@@ -90,15 +90,22 @@ func TestTheHistoryOfAnEarlierStayLeavesNoAlert(t *testing.T) {
 }
 
 func TestAValueThatStoodAfterDischargeKeepsAReasonWhenTheStayReopens(t *testing.T) {
-	h, now := newHost(), opening.Add(6*time.Hour)
-	for _, e := range []clinical.Event{
-		eventOf("admit v W", opening), eventOf("observation v spo2 98", now.Add(-time.Hour)), eventOf("discharge v alive", now.Add(-time.Minute)),
-	} {
-		h.receive(e, now)
+	h, left := newHost(), opening.Add(30*time.Hour)
+	send := func(now time.Time, events ...clinical.Event) {
+		for i := range events {
+			events[i].Time, events[i].Received = events[i].Time.Add(-time.Duration(i)*time.Millisecond), now
+		}
+		h.step(monitor.Input{Now: now, Events: events})
+		h.step(monitor.Input{Now: now.Add(15 * time.Second)})
+		h.restart()
 	}
-	h.step(monitor.Input{Now: now.Add(time.Minute), Events: []clinical.Event{eventOf("observation v spo2 55", now.Add(-5*time.Hour))}})
-	h.receive(eventOf("admit v W", now), now.Add(2*time.Minute))
-	if open := h.Unresolved(); len(open) != 1 || open[0].WhyMuted() == "" && h.pages() == nil {
+	send(opening, eventOf("admit ed ED", opening))
+	send(left, eventOf("observation ed spo2 98", left), eventOf("renumber ed v", left), eventOf("discharge ed alive", left))
+	now := left.Add(time.Minute)
+	send(now, eventOf("admit ed ED", now.Add(-20*time.Minute)), eventOf("admit ed ED", now.Add(-20*time.Hour)))
+	now = now.Add(time.Minute)
+	send(now, eventOf("observation ed spo2 55", now.Add(-5*time.Hour)), eventOf("admit ed ED", now.Add(-20*time.Minute)), eventOf("admit v W", now))
+	if open := h.Unresolved(); len(open) != 1 || open[0].WhyMuted() == "" && open[0].Round == 0 {
 		t.Errorf("paged %q, and left %+v", h.pages(), open)
 	}
 }
