@@ -157,6 +157,7 @@ func (j *judge) try(t int, l *ledger, shorter float64) trial {
 	f.corrected = max(unscaled(f.base+floats.Dot(j.weights(), f.signs[:])), 0)
 	// Until it has a record, a forecast is taken to be as far out as at the horizon before, or as the census has lately moved.
 	moved := math.Abs(l.change(t, min(t, longestHorizon))) * math.Sqrt(days/longestHorizon) / unitError
+	moved *= max(2*math.Sqrt(days/float64(t)), 1) // a history of under four times the horizon has shown little of what can happen
 	prior := spreadPrior * (days + 1)
 	untried := max(moved/f.spread()-shorter, 0) * math.Exp(-j.heard/prior)
 	f.stretch = (j.missed+prior*shorter)/(j.recent+prior) + untried

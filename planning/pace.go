@@ -35,7 +35,9 @@ func (p *plan) keepPace() {
 	var days [MaxDays + 1]float64 // of an outlook, for each day ahead
 	for d := 1; d <= MaxDays && n > 0; d++ {
 		excess := mean.Days[d].Ward - usual[d]
-		leeway := (1 + fewPatients/n) * math.Sqrt(max(squares[d]-excess*excess/n, 0)+n*n/(p.History.ended+1))
+		mix := max(squares[d]-excess*excess/n, 0)
+		learned := (usual[d]*(n-usual[d]) + n*n/(p.History.ended+1)) / (p.History.ended + 1) // the variance of usual[d]
+		leeway := (1 + fewPatients/n) * math.Sqrt(mix+learned)
 		days[d] = max(float64(d), days[d-1])
 		if math.Abs(excess) > leeway {
 			days[d], changed = daysUntil(&mean, usual[d]+math.Copysign(leeway, excess), days[d-1]), true

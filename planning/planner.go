@@ -36,6 +36,7 @@ const (
 	// A history is kept for this many times as long as it took to learn, so that
 	// a small hospital's is always fresh, and a large one's costs little.
 	historyLife = 100
+	laggingLife = 5 // if the store lacks many of the beds, as just after a load
 	maxLife     = 15 * time.Minute
 	staysWait   = 20 * time.Second
 )
@@ -98,8 +99,12 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 	if p.failed && p.history != nil && len(p.history.stays) > 0 {
 		stays, diary.Bookings, learnedAt = p.history.stays, p.diary.Bookings, p.history.asked // what has happened since is unknown
 	}
-	p.history, p.diary = diary.Learn(withBeds(stays, h.Beds, learnedAt), learnedAt, p.Zone, model), diary
-	p.expires = time.Now().Add(min(historyLife*time.Since(began), maxLife))
+	all, life := withBeds(stays, h.Beds, learnedAt), time.Duration(historyLife)
+	if !p.failed && len(all)-len(stays) > len(h.Beds)/10 {
+		life = laggingLife
+	}
+	p.history, p.diary = diary.Learn(all, learnedAt, p.Zone, model), diary
+	p.expires = time.Now().Add(min(life*time.Since(began), maxLife))
 	return p.history, p.failed
 }
 

@@ -142,11 +142,11 @@ func (s *Store) Occupancy(ctx context.Context, ward string, level clinical.Level
 // OccupancyAhead is like Occupancy, for the censuses and the forecasts that were made so long
 // before their times. It is quicker, and gives only each row's times and Band.
 func (s *Store) OccupancyAhead(ctx context.Context, ward string, level clinical.Level, since time.Time, ahead []time.Duration) (rows []planning.Row, err error) {
-	leads := "0"
+	leads := []string{"0"}
 	for _, d := range ahead {
-		leads += ", " + strconv.FormatInt(d.Microseconds(), 10)
+		leads = append(leads, strconv.FormatInt(d.Microseconds(), 10))
 	}
-	wanted := all(equal("ward", ward), equal("level", string(level)), between(since, time.Time{}), where("(time_us - as_of_us) IN ("+leads+")"))
+	wanted := all(equal("ward", ward), equal("level", string(level)), between(since, time.Time{}), where("(time_us - as_of_us) IN ("+strings.Join(leads, ", ")+")"))
 	err = s.query(ctx, "SELECT time_us, as_of_us, mean, p10, p50, p90 FROM occupancy {final}", wanted, "ORDER BY time_us, as_of_us", func(row scanner) error {
 		var at, asOf, p10, p50, p90 int64
 		var mean float64
