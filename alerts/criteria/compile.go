@@ -89,7 +89,7 @@ func compile(name string, d Definition, catalogue *clinical.Catalogue) *compiler
 	case d.Score != nil:
 		c.score(path{"score"}, *d.Score)
 	}
-	each(c, path{"limit"}, d.Limit, c.limit)
+	c.limits(path{"limit"}, d.Limit)
 	each(c, path{"change"}, d.Change, c.change)
 	each(c, path{"condition"}, d.Condition, c.condition)
 	criteria, _ := json.Marshal([]any{d.Units, d.Window, d.Score, d.Limit, d.Change, d.Condition}) // a number that fails is refused above

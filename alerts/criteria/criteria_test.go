@@ -47,6 +47,20 @@ examples:
   - {readings: {consciousness: unresponsive}, expect: high}
   - {readings: {consciousness: A}, earlier: {12h: {glucose: 3}}, expect: low}
   - {readings: {consciousness: A}, earlier: {12h1m: {glucose: 3}}, expect: unknown}`,
+	"a number between two lines of a limit": `
+units: {lactate: mmol/L, glucose: mmol/L}
+limit:
+  - {of: lactate, is: 2 to 3.9, priority: medium}
+  - {of: lactate, is: ">= 4", priority: high}
+  - {of: glucose, is: 3 to 3.9, priority: low}
+  - {of: glucose, is: "<= 2.9", priority: high}
+  - {of: glucose, is: "> 25", priority: low}
+  - {of: gcs, is: 3, priority: high}
+examples:
+  - {readings: {lactate: 3.9}, expect: medium}
+  - {readings: {lactate: 3.996}, expect: high}
+  - {readings: {glucose: 2.95}, expect: high}
+  - {readings: {lactate: 1.99, glucose: 3.95, gcs: 4}, expect: none}`,
 	"a fall": `
 units: {hemoglobin: g/L, platelets: 10^9/L}
 change:
@@ -105,37 +119,40 @@ func TestMistakes(t *testing.T) {
 		`label: x`:                     ": a rule needs exactly one of",
 		limit + condition("spo2 < 90"): ": a rule needs exactly one of",
 		limit:                          "examples: a rule needs examples",
-		limit + `examples: [{readings: {spo2: 90}, expect: low}]`:                     `examples.0.expect: the example expects "low", but the rule gives none`,
-		limit + `examples: [{readings: {spo2: 900}, expect: low}]`:                    "examples.0.readings.spo2: impossible value",
-		limit + `applies: {age: 0 to 15}`:                                             "applies.age: ages have fractions",
-		limit + `applies: {unless: [sex]}`:                                            "applies.unless.0: sex is not a variable that is yes or no",
-		limit + `units: {spo2: kPa}`:                                                  `units.spo2: spo2 is measured in %, not "kPa"`,
-		`limit: [{of: creatinin, is: "> 3", priority: low}]`:                          `limit.0.of: "creatinin" is not in the catalogue; did you mean creatinine?`,
-		`limit: [{of: creatinine, is: "> 3", priority: low}]`:                         "limit.0.of: creatinine needs a unit",
-		`{units: {crp: mg/dL}, limit: [{of: crp, is: "> 200", priority: low}]}`:       "limit.0.is: 200 is not a possible crp",
-		`limit: [{of: spo2, is: "low", priority: low}]`:                               `limit.0.is: "low" is not a range`,
-		`limit: [{of: spo2, is: "< 90", priority: urgent}]`:                           "limit.0.priority: must be low, medium or high",
-		`limit: [{of: insulin, is: "> 1", priority: low}]`:                            "limit.0.of: insulin is a drug",
-		`change: [{of: spo2, falls_by: 5, priority: low}]`:                            "change.0.within: must be a length of time",
-		`change: [{of: spo2, falls_by: .nan, within: 1h, priority: low}]`:             "change.0: the size of a change",
-		score(`{of: heart_rate, bands: {"<= 40": 3, ">= 42": 0}}`):                    `score.items.0.bands.>= 42: there is a gap`,
-		score(`{of: heart_rate, bands: {"< 40": 3, "> 40": 0}}`):                      `score.items.0.bands.> 40: there is a gap`,
-		score(`{of: heart_rate, bands: {"<= 40": 3, ">= 40": 0}}`):                    `score.items.0.bands.>= 40: overlaps "<= 40"`,
-		score(`{of: heart_rate, bands: {"<= 40": 3, 41 to 90: 0}}`):                   `score.items.0.bands.41 to 90: there is no band above`,
-		score(`{of: consciousness, bands: {A: 0, V: 1, P: 2, U: 3}}`):                 `score.items.0.bands: there is no band for "C"`,
-		score(`{of: spo2, age: "< 4", bands: {"< 90": 1, ">= 90": 0}}`):               `score.items.0.age: spo2 has no item above "< 4"`,
-		score(`{of: spo2, bands: {"< 90": 0, ">= 90": 0}}`):                           "score.totals.0: can never be met",
-		score(`{of: gcs, instead_of: consciousness, bands: {"< 15": 1, ">= 15": 0}}`): "score.items.0.instead_of: no earlier item",
-		condition(`heart_rate + 1`):                                                   "condition.0.if: heart_rate + 1 is not true or false",
-		condition(`heart_rate > "fast"`):                                              `condition.0.if: "fast" is not a number`,
-		condition(`oxygen > 1`):                                                       "condition.0.if: oxygen is a word",
-		condition(`oxygen == "mask"`):                                                 "condition.0.if: oxygen is one of air, oxygen",
-		condition(`heart_rat > 100`):                                                  `condition.0.if: "heart_rat" is not in the catalogue; did you mean heart_rate?`,
-		condition(`spo2 < 0.9`):                                                       "condition.0.if: 0.9 is not a possible spo2",
-		condition(`spo2 <`):                                                           "condition.0.if: unexpected token",
-		condition(`all(1..1000000, # > 0)`):                                           "condition.0.if: all(",
-		condition(`1 < 2`):                                                            "condition.0.if: names no variable",
-		condition(strings.Repeat("(", 2000)):                                          "condition.0.if: needs a condition of at most",
+		limit + `examples: [{readings: {spo2: 90}, expect: low}]`:                              `examples.0.expect: the example expects "low", but the rule gives none`,
+		limit + `examples: [{readings: {spo2: 900}, expect: low}]`:                             "examples.0.readings.spo2: impossible value",
+		limit + `applies: {age: 0 to 15}`:                                                      "applies.age: ages have fractions",
+		limit + `applies: {unless: [sex]}`:                                                     "applies.unless.0: sex is not a variable that is yes or no",
+		limit + `units: {spo2: kPa}`:                                                           `units.spo2: spo2 is measured in %, not "kPa"`,
+		`limit: [{of: creatinin, is: "> 3", priority: low}]`:                                   `limit.0.of: "creatinin" is not in the catalogue; did you mean creatinine?`,
+		`limit: [{of: creatinine, is: "> 3", priority: low}]`:                                  "limit.0.of: creatinine needs a unit",
+		`{units: {crp: mg/dL}, limit: [{of: crp, is: "> 200", priority: low}]}`:                "limit.0.is: 200 is not a possible crp",
+		`limit: [{of: spo2, is: "low", priority: low}]`:                                        `limit.0.is: "low" is not a range`,
+		`limit: [{of: spo2, is: "< 90", priority: urgent}]`:                                    "limit.0.priority: must be low, medium or high",
+		`limit: [{of: insulin, is: "> 1", priority: low}]`:                                     "limit.0.of: insulin is a drug",
+		`limit: [{of: spo2, is: 90, priority: low}]`:                                           `limit.0.is: numbers on both sides of "90"`,
+		`limit: [{of: gcs, is: "< 8", priority: low}, {of: gcs, is: 9 to 12, priority: low}]`:  `limit.1.is: numbers on both sides`,
+		`limit: [{of: gcs, is: 9 to 12, priority: low}, {of: gcs, is: "> 13", priority: low}]`: `limit.1.is: numbers between`,
+		`change: [{of: spo2, falls_by: 5, priority: low}]`:                                     "change.0.within: must be a length of time",
+		`change: [{of: spo2, falls_by: .nan, within: 1h, priority: low}]`:                      "change.0: the size of a change",
+		score(`{of: heart_rate, bands: {"<= 40": 3, ">= 42": 0}}`):                             `score.items.0.bands.>= 42: there is a gap`,
+		score(`{of: heart_rate, bands: {"< 40": 3, "> 40": 0}}`):                               `score.items.0.bands.> 40: there is a gap`,
+		score(`{of: heart_rate, bands: {"<= 40": 3, ">= 40": 0}}`):                             `score.items.0.bands.>= 40: overlaps "<= 40"`,
+		score(`{of: heart_rate, bands: {"<= 40": 3, 41 to 90: 0}}`):                            `score.items.0.bands.41 to 90: there is no band above`,
+		score(`{of: consciousness, bands: {A: 0, V: 1, P: 2, U: 3}}`):                          `score.items.0.bands: there is no band for "C"`,
+		score(`{of: spo2, age: "< 4", bands: {"< 90": 1, ">= 90": 0}}`):                        `score.items.0.age: spo2 has no item above "< 4"`,
+		score(`{of: spo2, bands: {"< 90": 0, ">= 90": 0}}`):                                    "score.totals.0: can never be met",
+		score(`{of: gcs, instead_of: consciousness, bands: {"< 15": 1, ">= 15": 0}}`):          "score.items.0.instead_of: no earlier item",
+		condition(`heart_rate + 1`):                                                            "condition.0.if: heart_rate + 1 is not true or false",
+		condition(`heart_rate > "fast"`):                                                       `condition.0.if: "fast" is not a number`,
+		condition(`oxygen > 1`):                                                                "condition.0.if: oxygen is a word",
+		condition(`oxygen == "mask"`):                                                          "condition.0.if: oxygen is one of air, oxygen",
+		condition(`heart_rat > 100`):                                                           `condition.0.if: "heart_rat" is not in the catalogue; did you mean heart_rate?`,
+		condition(`spo2 < 0.9`):                                                                "condition.0.if: 0.9 is not a possible spo2",
+		condition(`spo2 <`):                                                                    "condition.0.if: unexpected token",
+		condition(`all(1..1000000, # > 0)`):                                                    "condition.0.if: all(",
+		condition(`1 < 2`):                                                                     "condition.0.if: names no variable",
+		condition(strings.Repeat("(", 2000)):                                                   "condition.0.if: needs a condition of at most",
 	} {
 		_, mistakes := compile(text)
 		if len(mistakes) == 0 || !strings.HasPrefix(strings.Join(mistakes[0].Path, ".")+": "+mistakes[0].Cause, want) {

@@ -126,26 +126,35 @@ func (c *compiler) item(at path, written Item) item {
 	return it
 }
 
-// coverNumbers sorts bands, and refuses gaps and overlaps. As on a paper chart, 41 may follow 40, and
-// 38.1 may follow 38.0. The numbers between two such bands go to the one with more points.
+// join reports whether a higher band follows this one with no gap. As on a paper chart, 41 may follow 40, and with
+// one decimal place 38.1 may follow 38.0. It gives the numbers between two such bands to the one with more points.
+func (b *band) join(next *band, places int) bool {
+	adjacent := slices.Contains(b.numbers, b.high) && slices.Contains(next.numbers, next.low) &&
+		math.Round((next.low-b.high)*math.Pow10(places)) == 1
+	switch {
+	case next.low == above(b.high):
+	case !adjacent:
+		return false
+	case b.points > next.points:
+		b.high = below(next.low)
+	default:
+		next.low = above(b.high)
+	}
+	return true
+}
+
+// coverNumbers sorts and joins bands, and refuses gaps and overlaps.
 func (c *compiler) coverNumbers(at path, v *clinical.Variable, bands []band) {
 	slices.SortStableFunc(bands, func(a, b band) int { return cmp.Compare(a.low, b.low) })
 	last := slices.MaxFunc(bands, func(a, b band) int { return cmp.Compare(a.places, b.places) })
 	for i := 1; i < len(bands); i++ {
 		a, b := &bands[i-1], &bands[i]
-		adjacent := slices.Contains(a.numbers, a.high) && slices.Contains(b.numbers, b.low) &&
-			math.Round((b.low-a.high)*math.Pow10(last.places)) == 1
 		switch {
 		case a.meets(b.interval):
 			c.refuse(at.key(b.text), "overlaps %q", a.text)
 			return
-		case b.low == above(a.high):
-		case !adjacent:
+		case !a.join(b, last.places):
 			c.refuse(at.key(b.text), "there is a gap between %q and %q", a.text, b.text)
-		case a.points > b.points:
-			a.high = below(b.low)
-		default:
-			b.low = above(a.high)
 		}
 	}
 	lowest, highest, possible := &bands[0], &bands[len(bands)-1], c.possible(v)
