@@ -32,7 +32,7 @@ func (d Defined) Names() (names []Rule) {
 
 // A Switch turns a defined rule on or off.
 type Switch struct {
-	Enabled bool `json:"enabled"`
+	Enabled *bool `json:"enabled"` // nil if it was left out
 }
 
 // Define returns the rules with those of the given ones that are switched on for some ward.
@@ -50,8 +50,8 @@ func (r Rules) Define(available Defined) Rules {
 
 // Enables reports whether a defined rule is switched on.
 func (s *Settings) Enables(rule *criteria.Rule) bool {
-	if set, ok := s.Switches[Rule(rule.Name)]; ok {
-		return set.Enabled
+	if enabled := s.Switches[Rule(rule.Name)].Enabled; enabled != nil {
+		return *enabled
 	}
 	return !rule.Off
 }

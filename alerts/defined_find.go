@@ -183,8 +183,8 @@ func (d definedDetector) describe(r *review, a *Alert, result criteria.Result) {
 		a.Inputs, a.Trend = append(a.Inputs, in), fmt.Sprintf("Baseline: %s, %s earlier", r.word(in), roughly(now.Time.Sub(in.Time)))
 		x, _ := now.Value.Float()
 		was, _ := baseline.Value.Float()
-		if x > was && was > 0 && d.rule.OnlyTests() {
-			a.Trend += fmt.Sprintf(". It is now %g times that", math.Floor(10*x/was+1e-4)/10)
+		if times := math.Floor(10*x/was+1e-4) / 10; times > 1 && was > 0 && d.rule.OnlyTests() {
+			a.Trend += fmt.Sprintf(". It is now %g times that", times)
 		}
 	}
 	if missing := slices.DeleteFunc(slices.Clone(a.Missing), isPrivate); len(missing) > 0 {

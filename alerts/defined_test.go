@@ -92,10 +92,19 @@ func TestAKIExplainsItself(t *testing.T) {
 	}
 }
 
+func TestASmallRiseIsNotGivenAsAMultiple(t *testing.T) {
+	b := play(t, quiet(), `
+		1h  creatinine=3.7
+		20h creatinine=4 -> aki high`)
+	if got, want := b.only().Trend, "Baseline: Creatinine 3.7, 19 h earlier"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 // withRule returns quiet rules in which only a shipped rule, or one on the pulse, can page for vital signs.
 func withRule(t *testing.T, name Rule, lines ...criteria.Limit) Rules {
 	rules, available := quiet(), Defined(criteria.Shipped())
-	rules.Default.NEWS2.Enabled, rules.Default.Vitals.Enabled, rules.Default.Switches = false, false, map[Rule]Switch{name: {true}}
+	rules.Default.NEWS2.Enabled, rules.Default.Vitals.Enabled, rules.Default.Switches = false, false, map[Rule]Switch{name: {new(true)}}
 	if lines != nil {
 		rule, mistakes := criteria.Compile(string(name), criteria.Definition{Limit: lines, Examples: []criteria.Example{
 			{Readings: map[string]string{"heart_rate": "70"}, Expect: "none"},

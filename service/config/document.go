@@ -19,6 +19,9 @@ import (
 // maxSize is the largest file that is read.
 const maxSize = 4 << 20
 
+// needsQuotes explains a range such as >= 4, which YAML takes for the start of a block of text.
+const needsQuotes = `text that starts with > needs quotes, as in ">= 4"`
+
 // A document is a parsed file, and the mistakes found in it so far.
 type document struct {
 	path     string
@@ -57,6 +60,7 @@ func parse(path string, skip []string) (*document, error) {
 	}
 	d.expand()
 	d.refuseOddities()
+	d.refuseStartTimes()
 	return d, d.err()
 }
 
@@ -91,12 +95,37 @@ func (d *document) refuseOddities() {
 	for _, tag := range within(ast.TagType, d.root) {
 		d.at(tag, "YAML tags are not read; put text that starts with ! in quotes")
 	}
+	for _, node := range within(ast.LiteralType, d.root) {
+		if block := node.(*ast.LiteralNode); block.Value.Value == "" && strings.ContainsAny(block.Start.Value, "123456789") {
+			d.at(block, needsQuotes)
+		}
+	}
 	for _, node := range within(ast.AnchorType, d.root) {
 		name := node.(*ast.AnchorNode).Name.GetToken().Value
 		for _, alias := range within(ast.AliasType, node) {
 			if alias.(*ast.AliasNode).Value.GetToken().Value == name {
 				d.at(alias, "*"+name+" is used inside itself")
 			}
+		}
+	}
+}
+
+// refuseStartTimes finds hours in Alertmanager's form, for which the library's error has no line.
+func (d *document) refuseStartTimes() {
+	_, section := d.find("intervals")
+	for _, node := range within(ast.MappingValueType, section) {
+		if key(node.(*ast.MappingValueNode)) == "start_time" {
+			d.at(node, `write start_time and end_time as one text, as in times: ["20:00-08:00"]`)
+		}
+	}
+}
+
+// refuseBlanks reports each key under a path that has no value, and so would be read as 0 or as nothing.
+func (d *document) refuseBlanks(path ...string) {
+	_, section := d.find(path...)
+	for _, node := range within(ast.MappingValueType, section) {
+		if entry := node.(*ast.MappingValueNode); entry.Value.Type() == ast.NullType {
+			d.at(entry.Key, fmt.Sprintf("%q has no value", key(entry)))
 		}
 	}
 }
@@ -135,6 +164,10 @@ func (d *document) explain(node ast.Node, err error) {
 	cause := placed.GetMessage()
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		cause = "expected " + describe(wrong.DstType)
+	} else if wrong, ok := errors.AsType[*yaml.UnexpectedNodeTypeError](err); ok && wrong.Expected == ast.SequenceType {
+		cause = "expected a list: put it in [ ], or start each item with a dash"
+	} else if strings.HasPrefix(cause, "invalid header option") {
+		cause = needsQuotes
 	}
 	d.mistakes = append(d.mistakes, mistake{placed.GetToken().Position.Line, cause})
 }

@@ -71,9 +71,12 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 		s.Vitals.Limits = overlayLimits(base.Vitals.Limits, s.Vitals.Limits)
 		s.Vitals.ChildLimits = overlayLimits(base.Vitals.ChildLimits, s.Vitals.ChildLimits)
 		s.Outcomes, s.Switches = overlayMap(base.Outcomes, s.Outcomes), overlayMap(base.Switches, s.Switches)
-		for name := range s.Switches {
+		for name, set := range s.Switches {
+			at := slices.Concat(path, []string{"rules", string(name)})
 			if !slices.Contains(f.definedNames(), name) {
-				d.report(fmt.Sprintf("%q is not one of %v", name, f.definedNames()), slices.Concat(path, []string{"rules", string(name)})...)
+				d.report(fmt.Sprintf("%q is not one of %v", name, f.definedNames()), at...)
+			} else if set.Enabled == nil {
+				d.report("needs `enabled: true` or `enabled: false`", at...)
 			}
 		}
 		for _, m := range s.Check(catalogue) {
@@ -88,6 +91,9 @@ func (d *document) resolveRules(f *file, catalogue *clinical.Catalogue) {
 	f.Rules = alerts.Rules{Default: hospital, Wards: map[string]alerts.Settings{}}
 	for ward, node := range f.Wards {
 		f.Rules.Wards[ward], _ = overlay(hospital, node, "wards", ward)
+		if _, switches := d.find("wards", ward, "rules"); switches != nil {
+			d.checkWardName(f, ward, "wards", ward)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"text/tabwriter"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -26,10 +27,14 @@ func (d *document) compileRules(f *file, catalogue *clinical.Catalogue) alerts.D
 		d.report(fmt.Sprintf("there may be at most %d", maxRules), "rules")
 		return rules
 	}
+	d.refuseBlanks("rules")
 	for _, name := range slices.Sorted(maps.Keys(f.Definitions)) {
 		if err := alerts.Rule(name).CheckNewName(); err != nil {
 			d.report(err.Error(), "rules", name)
 			continue
+		}
+		for i, ward := range f.Definitions[name].Applies.Wards {
+			d.checkWardName(f, ward, "rules", name, "applies", "wards", strconv.Itoa(i))
 		}
 		rule, mistakes := criteria.Compile(name, f.Definitions[name], catalogue)
 		for _, m := range mistakes {

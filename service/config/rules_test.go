@@ -53,6 +53,29 @@ func everyRule() string {
 	return "[" + strings.Join(names, ", ") + "], channels: [b]}]"
 }
 
+func TestSlipsInRulesAreExplained(t *testing.T) {
+	const (
+		limit = "rules:\n  x:\n    limit:\n      - of: spo2\n        priority: low\n        is: "
+		ward  = "feeds: {senders: {pas: {wards: {4E: 4-east}}}}\n"
+	)
+	for text, want := range map[string]string{
+		limit + ">= 4":                         ":6: " + needsQuotes,
+		limit + ">4\n    label: x":             ":6: " + needsQuotes,
+		"rules:\n  x: {applies: {wards: a}}":   ":2: expected a list",
+		"alerts:\n  rules: {aki: {}}":          ":2: alerts.rules.aki: needs `enabled",
+		"wards:\n  a:\n    rules:\n      aki:": ":4: wards.a.rules.aki: needs `enabled",
+		"rules:\n  x:\n    score:\n      items:\n        - bands:\n            1 to 4:\n            5: 1": `:6: "1 to 4" has no value`,
+		ward + "rules:\n  x: {applies: {wards: [4e]}}":                                                    `:3: rules.x.applies.wards.0: the feeds name this ward "4-east"`,
+		ward + "wards:\n  4-East: {rules: {pews: {enabled: true}}}":                                       `:3: wards.4-East: the feeds name this ward "4-east"`,
+		"zone: UTC\nintervals:\n  night:\n    - times: [{start_time: '20:00', end_time: '24:00'}]":        ":4: write start_time and end_time as one",
+	} {
+		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngot %v, want %s", text, err, want)
+		}
+	}
+	mustLoad(t, ward+"wards: {4-east: {rules: {pews: {enabled: true}}}, unmapped: {rules: {pews: {enabled: true}}}}")
+}
+
 func TestRoutesThatPredateARuleStillTakeIt(t *testing.T) {
 	for routes, want := range map[string][2]string{
 		"[{rules: [critical_lab], channels: [a]}, {otherwise: true, channels: [b]}]":                          {"a", "b"},
