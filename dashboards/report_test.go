@@ -305,7 +305,7 @@ func TestReportsAgreeWithANaiveCount(t *testing.T) {
 		t.Errorf("the ward east may open stays that went on to intensive care: %s", listed)
 	}
 	h.as("planner", access.Planner).get("/report?"+reportDates).has("periods.0.wards.#=3", "periods.0.unalerted=<nil>")
-	for _, query := range []string{"from=3/4/2020", "from=2020-04-02&through=2020-04-01", "compare_from=2020-03-01", "from=1990-01-01"} {
+	for _, query := range []string{"from=3/4/2020", "from=2020-04-02&through=2020-04-01", "compare_from=2020-03-01", "from=1990-01-01", "ward=East&format=unalerted"} {
 		h.api(422, "GET /report?"+query, "")
 	}
 	h.get("/report?ward=East").has(`notes.0~named "East"`)

@@ -31,9 +31,10 @@ func (s *server) report(ctx context.Context, in *reportInput) (*document, error)
 			return nil, err
 		}
 	}
+	isCSV := in.Format == "csv" || in.Format == "unalerted" // it cannot say that it is incomplete
 	r, err := s.gateway.Reports.Get(ctx, gateway.ReportRequest{
 		Period: report.Dates{From: in.From, Through: in.Through}, Compare: report.Dates{From: in.CompareFrom, Through: in.CompareThrough},
-		Wards: in.Wards, Priority: in.Priority, Wait: in.Wait || in.Format == "csv" || in.Format == "unalerted", // CSV cannot say that it is incomplete
+		Wards: in.Wards, Priority: in.Priority, Wait: in.Wait || isCSV, Strict: isCSV,
 	})
 	switch {
 	case err != nil:

@@ -43,6 +43,8 @@ type ReportRequest struct {
 	Priority        alerts.Priority
 	// Wait has every change counted, however long that takes.
 	Wait bool
+	// Strict refuses a ward that was asked for and had no patient, for a format that cannot carry a note.
+	Strict bool
 }
 
 // Get returns a report. A clinician gets only their wards, and a planner no list of patients.
@@ -73,6 +75,11 @@ func (s *Reports) Get(ctx context.Context, asked ReportRequest) (*report.Report,
 		return nil, err
 	}
 	r := counter.Report()
+	for _, ward := range asked.Wards {
+		if err := r.CheckWard(ward); err != nil && asked.Strict && ward != "" {
+			return nil, invalid("%w", err)
+		}
+	}
 	s.noteGaps(r, pending, since)
 	hideStays(r, access.From(ctx))
 	s.audit.viewed(ctx, store.Access{Action: "view report", Ward: strings.Join(wards, ", "), Detail: fmt.Sprint(query.Periods)})

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -209,8 +208,8 @@ func (c *Counter) Report() *Report {
 		r.Periods = append(r.Periods, period)
 	}
 	for _, ward := range c.query.Wards {
-		if !slices.ContainsFunc(c.periods, func(p *periodCount) bool { return p.wards[ward] != nil }) {
-			r.Notes = append(r.Notes, fmt.Sprintf("No patient was on a ward named %q in these dates.", ward))
+		if err := r.CheckWard(ward); err != nil {
+			r.Notes = append(r.Notes, "Note that "+err.Error()+".")
 		}
 	}
 	if len(c.query.Outcomes) > 0 {

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -18,6 +19,16 @@ type Report struct {
 	Periods     []Period        `json:"periods" doc:"The one asked for, and then any to compare it with"`
 	Notes       []string        `json:"notes,omitempty"`
 	Pending     int             `json:"pending,omitzero" doc:"Patients whose latest changes are not counted yet"`
+}
+
+// CheckWard says so if no period has a patient on a ward, whose name may then be misspelt.
+func (r *Report) CheckWard(ward string) error {
+	for _, p := range r.Periods {
+		if slices.ContainsFunc(p.Wards, func(row Row) bool { return row.Ward == ward }) {
+			return nil
+		}
+	}
+	return fmt.Errorf("no patient was on a ward named %q in these dates", ward)
 }
 
 // A Period is the figures between two dates.
