@@ -63,7 +63,7 @@ type serveCommand struct {
 	Partitions  int      `placeholder:"N" help:"Partitions of a new log, and so the most processes that can share it (4)."`
 	Clock       string   `enum:"wall,events" default:"wall" help:"Take the present from the wall or, to replay history, from the newest event."`
 	PageReplay  bool     `help:"Page the configured channels even under --clock events."`
-	Trial       bool     `help:"Run as a silent trial: record what would have paged, and page nobody."`
+	Trial       bool     `help:"Run as a silent trial: record what would have paged, and send only test pages."`
 	LearnInStep bool     `help:"Under --clock events, hold back what is sent while the service learns, as if time passed as slowly as in life."`
 }
 
