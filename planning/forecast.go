@@ -97,7 +97,9 @@ func (h *Hospital) plan(q *Query) (*plan, error) {
 	}
 	p.whole = p.profile.in(h.History.places(All, ""))
 	p.findPatients()
-	p.keepPace()
+	if !q.pointsOnly || q.days() > 0 {
+		p.keepPace()
+	}
 	if err := p.spread(); err != nil {
 		return nil, err
 	}

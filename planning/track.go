@@ -15,6 +15,11 @@ type TrackRecord struct {
 	Replayed Scores `json:"replayed"`
 }
 
+// RecordQuery is the cheapest query whose result has a place's AsOf and Replayed.
+func RecordQuery(at Place) Query {
+	return Query{Ward: at.Ward, Level: at.Level, Days: new(0), pointsOnly: true}
+}
+
 // Horizons returns the times ahead at which forecasts are scored.
 func Horizons() (ahead []time.Duration) {
 	for _, days := range horizons {

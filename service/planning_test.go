@@ -15,9 +15,9 @@ import (
 
 func TestBookingsAndASilentFeedReachThePlannerAndOutlastARestart(t *testing.T) {
 	testenv.Slow(t)
-	options := local(t, Options{})
+	options := local(t, Options{EventClock: true})
 	s, stop := stoppable(t, options)
-	now := time.Now().UTC().Truncate(time.Second)
+	now := time.Date(2024, 3, 2, 15, 51, 15, 0, time.UTC) // the bookings move the clock on to this
 	heard := now.Add(-3 * clinical.Day)
 	var events []clinical.Event
 	for i := range 300 { // ten a day, who stay for two days
@@ -38,8 +38,9 @@ func TestBookingsAndASilentFeedReachThePlannerAndOutlastARestart(t *testing.T) {
 			call(t, s, http.MethodGet, "/api/v1/occupancy?days=14", "", &r)
 			return slices.ContainsFunc(r.Notes, func(note string) bool { return strings.Contains(note, "four weeks: 15.") })
 		})
-		if usual := r.Points[14].Mean; r.Points[0].Mean != 20 || usual < 17 || usual > 23 || r.Points[5].Mean < usual+12 || !r.SilentSince.Equal(heard) {
-			t.Errorf("silent since %v, with %+v", r.SilentSince, r.Points)
+		later, booked := r.Points[14].Band, r.Points[5].Mean-r.Points[4].Mean
+		if r.Points[0].Mean != 20 || later.P50 < 17 || later.P10 > 20 || booked < 12 || booked > 18 || !r.SilentSince.Equal(heard) {
+			t.Errorf("silent since %v, with %v beds now, %v more on the booked day, and %+v in 14 days", r.SilentSince, r.Points[0].Mean, booked, later)
 		}
 		awaitText(t, s, "/planner", `role="alert">The feed seems silent`, "In beds when last heard", `<th scope="row">14*`)
 		for _, alert := range must(s.Stream.Queries.Alerts(t.Context())) {

@@ -47,7 +47,7 @@ func (p *Planning) TrackRecord(ctx context.Context, ward string, level clinical.
 	if err := p.audit.Need(ctx, access.ViewTotals); err != nil {
 		return record, err
 	}
-	now, err := p.planner.Forecast(ctx, planning.Query{Ward: ward, Level: level, Days: new(0)})
+	now, err := p.planner.Forecast(ctx, planning.RecordQuery(planning.Place{Ward: ward, Level: level}))
 	if err != nil {
 		return record, err
 	}
