@@ -37,7 +37,7 @@ func (d *Draft) codeLines(all []*source) (lines []string) {
 		} else if s.shape == unused {
 			continue
 		}
-		if isCoded(s) && slices.ContainsFunc(items, func(it *item) bool {
+		if s.shape != lookup && s.shape != messages && slices.ContainsFunc(items, func(it *item) bool {
 			other, used := meanings[sheet.Fold(it.code)]
 			return used && other != it.meaning()
 		}) {
@@ -116,7 +116,11 @@ func (d *Draft) section(s *source, items []*item, written map[string]bool) []str
 }
 
 // readsItself reports whether the reader takes a code for a variable unless it is told not to.
+// A column with no entry under its table's prefix would take another table's.
 func (d *Draft) readsItself(s *source, it *item) bool {
+	if s.prefix != "" && s.shape != long && s.shape != orders {
+		return true
+	}
 	known := func(code string) bool { return d.out.Known(clinical.Observation, code) != "" }
 	return s.shape != orders && s.shape != messages && it.rows > 0 && (it.usual != "" || known(it.code) || s.role("loinc") != nil && known(it.loinc))
 }

@@ -65,7 +65,8 @@ func (d *Draft) judge(s *source, it *item) verdict {
 		return verdict{}
 	}
 	about := feed.Result{Specimen: []string{it.specimen}, Order: it.category, Detail: cmp.Or(first(it.units.commonest(), 1)...)}
-	v = d.out.Site.Catalogue.Find(about.Narrow(v.Name, it.title()))
+	heading := s.heading(it)
+	v = d.out.Site.Catalogue.Find(feed.Result{Specimen: about.Specimen, Order: heading, Detail: about.Detail}.Narrow(v.Name, it.title()))
 	unit := cmp.Or(about.Detail, result.unit)
 	if share := d.out.Site.Catalogue.Find(v.Name + "_pct"); share != nil && clinical.SameUnit(unit, "%") {
 		v = share
@@ -94,6 +95,9 @@ func (d *Draft) judge(s *source, it *item) verdict {
 		result.ask("is it in FEU, or in DDU (d_dimer_ddu)?")
 	case isLab && !inBlood && it.loinc == "" && s.hasCommonerTwin(it):
 		result.ask("a commoner code has the same label, so is this one of blood?")
+	}
+	if doubt := doubtOf(v, it, heading); doubt != "" {
+		result.ask(doubt)
 	}
 	return judgeNumbers(s.out, v, it, result)
 }

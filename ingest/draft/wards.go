@@ -101,7 +101,7 @@ func (d *Draft) outcomeLines() (lines []string) {
 			case isFlag:
 				lines = append(lines, fmt.Sprintf("%q: alive %s", code, remark(about)))
 			default:
-				lines = append(lines, fmt.Sprintf("# %q: alive %s", code, remark("TODO: alive, died or transferred", about)))
+				lines = append(lines, fmt.Sprintf(`# %q: "" %s`, code, remark("TODO: alive, died or transferred", about)))
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (l *layout) isUnitsRow(cells []string) bool {
 // measureFor explains a header such as "Pulse", "Creatinine (umol/L)" or "8867-4".
 func (l *layout) measureFor(header string) measure {
 	m := measure{kind: clinical.Observation}
-	if entry := l.out.Mapped(header); entry != nil {
+	if entry := l.out.Mapped(l.codePrefix+header, header); entry != nil {
 		m.entry = *entry
 		return m
 	}
@@ -95,7 +95,7 @@ func (l *layout) measureFor(header string) measure {
 		}
 	}
 	known, bracketed := l.known(title), feed.Result{Detail: m.unit}
-	if entry := l.out.Mapped(title); entry != nil {
+	if entry := l.out.Mapped(l.codePrefix+title, title); entry != nil {
 		m.entry = *entry
 	} else if known != "" && bracketed.RulesOut(known) { // as in "pH (urine)"
 		m.unit = ""
