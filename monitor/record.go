@@ -124,7 +124,7 @@ func (m *Monitor) hear(p *patient, echo *clinical.Event) (done bool) {
 	if len(p.Charts()) == 0 {
 		m.out.Rejections = append(m.out.Rejections, clinical.Rejection{
 			ID: digest(fmt.Sprint(echo.Patient, echo.ID, echo.Value, echo.Retracted)), Time: m.now, Source: "record", Patient: echo.Patient, Cause: clinical.Unmapped, Code: cmp.Or(echo.Code, "withdrawal"),
-			Reason: "a reading that was charted here came back for an unknown patient: give its sender the mapping of the feed that admits patients, and send it again",
+			Reason: "a reading that was charted here came back for an unknown patient: under feeds.senders, give its sender the admitting feed's prefix, and the authority or system under which it sends patient numbers; then send it again",
 		})
 		return true
 	}

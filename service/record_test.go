@@ -26,7 +26,7 @@ func exchange(t *testing.T, s *Service, line, mediaType, body string, status int
 	t.Helper()
 	method, path, _ := strings.Cut(line, " ")
 	request := must(http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body)))
-	request.Header = http.Header{"Content-Type": {mediaType}, "Accept": {mediaType}}
+	request.Header = http.Header{"Content-Type": {mediaType}, "Accept": {"application/fhir+xml;q=1.0, " + mediaType}}
 	if status != http.StatusUnauthorized {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -55,7 +55,7 @@ func TestFromTheBedsideToTheRecordAndBack(t *testing.T) {
 	for name, text := range map[string]string{
 		"ca.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})), "token": "secret\n",
 		"wardcast.yaml": fmt.Sprintf(`
-feeds: {authority: MRN, prefix: a-, senders: {OTHER: {prefix: a-b-}}}
+feeds: {authority: MRN, prefix: a-, senders: {OTHER: {prefix: a-b-}, server: {authority: "urn:oid:1.2"}}}
 record:
   engine: {mllp: {address: %q, ca: ca.pem, receiving_application: EPR}}
   server: {fhir: {url: %q, token_file: token}, authorities: {MRN: "urn:oid:1.2"}}`, engine.Address, server.Address),
@@ -112,13 +112,13 @@ record:
 	exchange(t, s, "POST /api/v1/events?wait=true", asHL7, strings.ReplaceAll(strings.Join(engine.Taken(patient), ""), "|WARDCAST||EPR|", "|EPR|||"), 200, "MSA|AA")
 	exchange(t, s, "GET /api/v1/stays/a-V7", asJSON, "", 200, `"events":3,`, `"heart_rate":{"value":85`)
 	id := amended[strings.Index(amended, `"id":"WC`)+6:][:20]
-	theirs := strings.NewReplacer(`"value":85`, `"value":58`, "Patient/found", "Patient/7", "urn:oid:1.2", "MRN").Replace(amended)
-	exchange(t, s, "PUT /api/v1/fhir/Observation/"+id+"?wait=true&_format=json", asFHIR, theirs, 200, `"resourceType":"Observation"`)
+	theirs := strings.ReplaceAll(amended, `"value":85`, `"value":58`)
+	exchange(t, s, "PUT /api/v1/fhir/Observation/"+id+"?wait=true&source=server&_format=json", asFHIR, theirs, 200, `"resourceType":"Observation"`)
 	exchange(t, s, "GET /api/v1/stays/a-V7/sets", asJSON, "", 200, `"was":85,"value":58,"by":"the hospital's record"`)
 	exchange(t, s, "POST /api/v1/fhir/", "", "", 200, "OperationOutcome")
 	exchange(t, s, "POST /api/v1/fhir", asFHIR, "{}", 401, `"code":"login"`)
 	exchange(t, s, "PUT /api/v1/fhir/Observation/other", asFHIR, theirs, 400, "OperationOutcome", "the one in the address")
-	exchange(t, s, "POST /api/v1/events", asFHIR, `{"resourceType":"Bundle","type":"transaction","entry":[{"resource":`+theirs+`}]}`, 200, "transaction-response")
+	exchange(t, s, "POST /api/v1/events/?source=server&_format=json", asFHIR, `{"resourceType":"Bundle","type":"transaction","entry":[{"resource":`+theirs+`}]}`, 200, "transaction-response")
 
 	eventually(t, "an alert about the refusal", func() bool {
 		return slices.ContainsFunc(must(s.Stream.Queries.Alerts(t.Context())), func(a alerts.Alert) bool { return a.Rule == alerts.RecordBehind })

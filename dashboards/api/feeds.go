@@ -43,11 +43,14 @@ type eventsInput struct {
 	RawBody []byte
 }
 
-// wants reports whether an Accept header names a format first.
+// wants reports whether an Accept header names a format before any other that is known, plain JSON included. FHIR clients may list XML first.
 func wants(accept string, format ingest.Format) bool {
-	first, _, _ := strings.Cut(accept, ",")
-	wanted, _ := ingest.FormatOf(first)
-	return wanted == format
+	for kind := range strings.SplitSeq(accept, ",") {
+		if wanted, known := ingest.FormatOf(kind); known {
+			return wanted == format
+		}
+	}
+	return false
 }
 
 func (s *server) postEvents(ctx context.Context, in *eventsInput) (*feedReply, error) {

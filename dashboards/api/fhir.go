@@ -105,19 +105,20 @@ func (s *server) receiveFHIR(ctx context.Context, in Sending, posted *fhir.Poste
 	return &feedReply{reply.Status, ingest.FHIR.ContentType(), reply.Location, reply.Body}, nil
 }
 
-// SpeakFHIR stands before the login. Under the FHIR base, it drops the parameters that FHIR clients
-// add, and it gives them every problem as an OperationOutcome, as it does to a sender of events who asks for FHIR.
+// SpeakFHIR stands before the login. Under the FHIR base, and for a sender of events who asks for FHIR, it drops
+// the parameters and the last slash that FHIR clients add, and gives every problem as an OperationOutcome.
 func SpeakFHIR(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path+"/", fhirBase+"/") {
-			query := r.URL.Query()
-			maps.DeleteFunc(query, func(name string, _ []string) bool { return name != "wait" && name != "source" })
-			r = r.Clone(r.Context())
-			r.URL.Path, r.URL.RawPath, r.URL.RawQuery = strings.TrimSuffix(r.URL.Path, "/"), "", query.Encode()
-		} else if r.URL.Path != "/api/v1/events" || !wants(r.Header.Get("Accept"), ingest.FHIR) {
+		path := strings.TrimSuffix(r.URL.Path, "/")
+		isFHIR := strings.HasPrefix(path+"/", fhirBase+"/") || path == "/api/v1/events" && wants(r.Header.Get("Accept"), ingest.FHIR)
+		if !isFHIR {
 			next.ServeHTTP(w, r)
 			return
 		}
+		query := r.URL.Query()
+		maps.DeleteFunc(query, func(name string, _ []string) bool { return name != "wait" && name != "source" })
+		r = r.Clone(r.Context())
+		r.URL.Path, r.URL.RawPath, r.URL.RawQuery = path, "", query.Encode()
 		held := &problemHolder{ResponseWriter: w}
 		next.ServeHTTP(held, r)
 		if held.status != 0 {
