@@ -127,6 +127,20 @@ func TestPatientsAreNamedAsTheyCame(t *testing.T) {
 	}
 }
 
+func TestAReadingComesBackToItsOwnPatient(t *testing.T) {
+	r := everyResult()[slices.Index(result.Kinds, result.Observations)]
+	r.Readings = []result.Reading{{ID: r.ID, Status: result.Final, Code: "heart_rate", Value: clinical.Number(80), Unit: "/min", Time: r.Time}}
+	naming := result.Naming{Catalogue: clinical.Standard(), Zone: time.UTC, Authority: "A"}
+	for _, patient := range []string{"7", "7@B"} {
+		r.Patient = patient
+		var batch ingest.Batch
+		must(t, readerFor(t, "authority: A").ReadBytes(fhir.Resources(&r, naming, fhir.SubjectOf(&r, naming))[0].JSON, "", ingest.FHIR, &batch))
+		if len(batch.Events) != 1 || batch.Events[0].Patient != patient {
+			t.Errorf("%s came back as %+v", patient, batch)
+		}
+	}
+}
+
 type fhirExchange struct {
 	line, body string
 	status     int

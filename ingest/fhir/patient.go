@@ -22,6 +22,11 @@ func (r *reader) patient(res *resource) (string, error) {
 		}
 		return "", errors.New("the patient that it contains has no identifier")
 	}
+	// We write an HL7 authority that has no system as the assigner. Without it, the number may be another patient's.
+	id := res.Subject.Identifier
+	if authority := id.Assigner.Display; authority != "" && id.System == "" && res.ownID() != "" && !strings.EqualFold(authority, r.Sender.Authority) {
+		return id.Value + "@" + authority, nil
+	}
 	return r.patientAt(res.Subject)
 }
 

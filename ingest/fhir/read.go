@@ -259,7 +259,7 @@ func searched(ref reference, kind string) (id identifier, ok bool) {
 				token = decoded
 			}
 			if system, value, ok := strings.Cut(token, "|"); ok {
-				return identifier{system, value}, true
+				return identifier{System: system, Value: value}, true
 			}
 			return identifier{Value: token}, true
 		}

@@ -143,8 +143,11 @@ type period struct {
 }
 
 type identifier struct {
-	System string `json:"system"`
-	Value  string `json:"value"`
+	System   string `json:"system,omitempty"`
+	Value    string `json:"value"`
+	Assigner struct {
+		Display string `json:"display"`
+	} `json:"assigner,omitzero"`
 }
 
 type reference struct {

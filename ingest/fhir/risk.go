@@ -28,13 +28,9 @@ type RiskAssessment struct {
 
 // A Target is a reference to a Patient or an Encounter.
 type Target struct {
-	Reference  string `json:"reference,omitempty"`
-	Type       string `json:"type"`
-	Identifier struct {
-		System   string    `json:"system,omitempty"`
-		Value    string    `json:"value"`
-		Assigner reference `json:"assigner,omitzero"`
-	} `json:"identifier,omitzero"`
+	Reference  string     `json:"reference,omitempty"`
+	Type       string     `json:"type"`
+	Identifier identifier `json:"identifier,omitzero"`
 }
 
 type prediction struct {

@@ -74,7 +74,7 @@ func Resources(r *result.Result, naming result.Naming, about Subject) (all []Res
 		all = append(all, encode("Observation", r.ID, w.score()))
 	case result.Forecast:
 		risk := assess(*r.Forecast, r.Time.In(naming.Zone), r.Note)
-		risk.ID, risk.Identifier, risk.Status = r.ID, []identifier{{ownSystem, r.ID}}, statuses[r.Status]
+		risk.ID, risk.Identifier, risk.Status = r.ID, []identifier{{System: ownSystem, Value: r.ID}}, statuses[r.Status]
 		risk.Subject, risk.Encounter = about.Patient, about.Encounter
 		all = append(all, encode(risk.Type, r.ID, risk))
 	case result.Alert:
@@ -106,7 +106,7 @@ func (w writer) time(t time.Time) string { return t.In(w.Zone).Format(time.RFC33
 
 func (w writer) resource(kind, id, status string, category coding, code concept) object {
 	res := object{
-		"resourceType": kind, "id": id, "identifier": []identifier{{ownSystem, id}}, "status": status,
+		"resourceType": kind, "id": id, "identifier": []identifier{{System: ownSystem, Value: id}}, "status": status,
 		"category": []concept{{Coding: []coding{category}}}, "code": code, "subject": w.about.Patient,
 	}
 	if w.about.Encounter != (Target{}) {
