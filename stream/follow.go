@@ -12,6 +12,10 @@ import (
 // batchBytes is how much a reader takes at once when it has fallen behind.
 const batchBytes = 1 << 20
 
+// A reader asks for pullBytes ahead, since all other replies on the connection wait behind those, its own large bodies too.
+// So few bytes never hold pullMessages, which leaves room in the client's queue for the server's status messages.
+const pullBytes, pullMessages = 2 << 20, 1 << 15
+
 // delivery is a stored message.
 type delivery struct {
 	seq     uint64
@@ -95,7 +99,8 @@ func (b *broker) consume(ctx context.Context, stream jetstream.Stream, after uin
 	if err != nil {
 		return err
 	}
-	messages, err := consumer.Messages(jetstream.PullMaxMessages(128), jetstream.PullHeartbeat(time.Second))
+	ahead := max(pullBytes, 2*int(b.conn.MaxPayload())) // a message over the limit would never come
+	messages, err := consumer.Messages(jetstream.PullMaxMessagesWithBytesLimit(pullMessages, ahead), jetstream.PullHeartbeat(time.Second))
 	if err != nil {
 		return err
 	}

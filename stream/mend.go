@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -189,9 +188,6 @@ func (in *inspector) mendObjects(ctx context.Context) error {
 	return err
 }
 
-// chunkPrefix, with an object's id, is the subject of its bytes.
-const chunkPrefix = "$O." + bucketName + ".C."
-
 // readObjects returns the ids of the objects that can be read, and the names of the others.
 func (b *broker) readObjects(ctx context.Context) (whole map[string]bool, unreadable []string, err error) {
 	objects, err := b.objects.List(ctx)
@@ -200,13 +196,13 @@ func (b *broker) readObjects(ctx context.Context) (whole map[string]bool, unread
 	}
 	whole = map[string]bool{}
 	for _, object := range objects {
-		// A read waits in vain for chunks that are gone, so a timeout counts unless the server has gone too.
-		if _, err := b.object(ctx, object.Name); err == nil {
+		switch _, err := b.object(ctx, object.Name); {
+		case err == nil:
 			whole[object.NUID] = true
-		} else if ctx.Err() != nil || b.conn.Status() != nats.CONNECTED {
-			return nil, nil, err
-		} else {
+		case objectIsLost(err):
 			unreadable = append(unreadable, object.Name)
+		default:
+			return nil, nil, err
 		}
 	}
 	return whole, unreadable, nil

@@ -3,9 +3,11 @@ package stream
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -52,16 +54,36 @@ func transferTime(size int) time.Duration {
 	return requestTime + time.Duration(size/maxBody)*time.Second
 }
 
-// object reads a model or a spilled body. A read never ends if another process
-// stores the same model meanwhile, so it gives up in time to be tried again.
+// chunkPrefix, with an object's id, is the subject of its bytes.
+const chunkPrefix = "$O." + bucketName + ".C."
+
+// object reads a model or a spilled body. It asks for one chunk at a time, so
+// no deadline covers the whole, and a chunk that is gone is not waited for.
 func (b *broker) object(ctx context.Context, name string) ([]byte, error) {
 	info, err := b.objects.GetInfo(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, transferTime(int(info.Size)))
-	defer cancel()
-	return b.objects.GetBytes(ctx, name)
+	chunks, err := b.js.Stream(ctx, objectStream)
+	if err != nil {
+		return nil, err
+	}
+	var data []byte
+	digest := sha256.New()
+	err = each(ctx, chunks, chunkPrefix+info.NUID, 0, math.MaxUint64, func(chunk delivery) error {
+		data = append(data, chunk.data...)
+		digest.Write(chunk.data)
+		return nil
+	})
+	if err == nil && jetstream.GetObjectDigestValue(digest) != info.Digest {
+		err = jetstream.ErrDigestMismatch
+	}
+	return data, err
+}
+
+// objectIsLost tells an object that is absent or damaged from a failure of NATS.
+func objectIsLost(err error) bool {
+	return errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrBadObjectMeta) || errors.Is(err, jetstream.ErrDigestMismatch)
 }
 
 // publishAtomically stores all of the messages or none, and returns the place of the last.

@@ -85,29 +85,10 @@ func (m *modelStore) fetch(ctx context.Context, id string) (*forecast.Model, err
 	if err == nil {
 		return forecast.Load(bytes.NewReader(data))
 	}
-	if errors.Is(err, jetstream.ErrObjectNotFound) || errors.Is(err, jetstream.ErrDigestMismatch) {
+	if objectIsLost(err) {
 		return nil, err
 	}
-	// A read also times out if a part is missing. Reading another message in the same way tells that from an outage.
-	if readable := m.broker.canRead(ctx, objectStream); readable != nil {
-		return nil, busy(err)
-	}
-	return nil, err
-}
-
-// canRead fails unless a consumer gets the first message of a stream.
-func (b *broker) canRead(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
-	defer cancel()
-	stream, err := b.js.Stream(ctx, name)
-	if err != nil {
-		return err
-	}
-	messages := b.follow(ctx, stream, 0)
-	if _, ok := <-messages.batches; !ok {
-		return messages.err
-	}
-	return nil
+	return nil, busy(err)
 }
 
 // save stores a model, unless it is nil or a sound copy is stored already.
