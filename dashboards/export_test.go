@@ -100,6 +100,9 @@ func TestAnExportIsAuditedAndCanReplaceIDs(t *testing.T) {
 	if got := h.get("/audit?action=export+events").text("audit.*.detail"); got != "[with replaced ids with replaced ids]" {
 		t.Errorf("the audit trail has %s", got)
 	}
+	if refusal := string(h.api(422, "GET /export?ward=east&ward=West", "").body); !strings.Contains(refusal, "West") || !strings.Contains(refusal, "north") {
+		t.Errorf("a misspelt ward: %s", refusal)
+	}
 	h.api(422, "GET /export?since=yesterday", "")
 	h.api(422, "GET /export?since=2020-02-02&until=2020-02-01", "")
 }

@@ -7,6 +7,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +58,7 @@ func (x *Exports) Begin(ctx context.Context, s Selection) (run func(take func(cl
 		key, err = x.key(ctx)
 	}
 	entry := store.Access{Action: "export events", Ward: strings.Join(s.Wards, ","), Detail: s.String()}
-	if err := x.audit.changed(ctx, entry, cmp.Or(err, x.progress.awaitStore(ctx))); err != nil {
+	if err := x.audit.changed(ctx, entry, cmp.Or(err, x.progress.awaitStore(ctx), x.findWards(ctx, s.Wards))); err != nil {
 		return nil, err
 	}
 	return func(take func(clinical.Event)) error {
@@ -70,6 +72,33 @@ func (x *Exports) Begin(ctx context.Context, s Selection) (run func(take func(cl
 			return ctx.Err()
 		})
 	}, nil
+}
+
+var errFound = errors.New("all are found")
+
+// findWards refuses a ward that no stored stay was ever on, since a misspelt one would leave its patients out in silence.
+func (x *Exports) findWards(ctx context.Context, wards []string) error {
+	if len(wards) == 0 {
+		return nil
+	}
+	known := map[string]bool{}
+	unknown := func(ward string) bool { return !known[ward] }
+	err := x.store.EachRecord(ctx, func(record *clinical.Record) error {
+		for _, chart := range record.Charts() {
+			for _, move := range chart.Moves() {
+				known[move.Ward] = true
+			}
+		}
+		if !slices.ContainsFunc(wards, unknown) {
+			return errFound
+		}
+		return ctx.Err()
+	})
+	if errors.Is(err, errFound) {
+		return nil
+	}
+	delete(known, "")
+	return cmp.Or(err, invalid("no stay was on the ward %q; the store has %q", wards[slices.IndexFunc(wards, unknown)], slices.Sorted(maps.Keys(known))))
 }
 
 // key returns the secret that replaced ids are made with. It is kept, so that exports can be joined.
