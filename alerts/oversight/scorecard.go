@@ -23,6 +23,8 @@ type Scorecard struct {
 	Deteriorate24h Skill `json:"deteriorate_24h"`
 	// Outcomes are scored in the same way, by name. See ScoreOutcomes.
 	Outcomes map[string]Skill `json:"outcomes_24h,omitempty"`
+	// Behind says that the store did not yet hold all that had been sent, so the figures are partial.
+	Behind bool `json:"store_behind,omitempty"`
 }
 
 // Skill scores the chances given to one kind of event. A figure that the cases do not define is null in JSON.

@@ -46,6 +46,9 @@ func (c *modelCompareCommand) Run(ctx context.Context) error {
 		return err
 	}
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	if s.Behind {
+		fmt.Fprintln(out, "The store is behind, so the evidence lacks some of what was sent. Look again when it has caught up.")
+	}
 	if s.InForce == nil {
 		fmt.Fprintln(out, "No model is in force.")
 	} else {

@@ -22,7 +22,6 @@ func (m *Models) Standing(ctx context.Context) (compare.Standing, error) {
 	if err := m.audit.Need(ctx, access.ViewTotals); err != nil {
 		return compare.Standing{}, err
 	}
-	m.progress.catchUp(ctx)
 	return m.learner.Standing(ctx)
 }
 

@@ -34,12 +34,12 @@ const storePatience = 3 * time.Second
 
 // catchUp waits briefly for the store to take in recent writes. It leaves half
 // of any deadline for the query, since an answer that lags is better than none.
-func (p progress) catchUp(ctx context.Context) {
+func (p progress) catchUp(ctx context.Context) (behind bool) {
 	wait := storePatience
 	if deadline, ok := ctx.Deadline(); ok {
 		wait = min(wait, time.Until(deadline)/2)
 	}
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	_ = p.Stored(ctx)
+	return p.Stored(ctx) != nil
 }

@@ -41,11 +41,12 @@ func (m *Models) Scorecard(ctx context.Context) (oversight.Scorecard, error) {
 	if cached.model == model && time.Now().Before(cached.until) {
 		return cached.card, nil
 	}
-	m.progress.catchUp(ctx)
+	behind := m.progress.catchUp(ctx)
 	card, stays, err := m.score(ctx, model)
 	if err != nil {
 		return oversight.Scorecard{}, err
 	}
+	card.Behind = behind
 	cached.model, cached.card, cached.until = model, card, time.Time{}
 	if stays >= costlyStays {
 		cached.until = time.Now().Add(time.Minute)

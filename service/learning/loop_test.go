@@ -134,6 +134,11 @@ func TestACandidateRunsSilentlyBesideTheModelInForce(t *testing.T) {
 	h.shows("/api/v1/stays/p100/forecasts", s.InForce.ID, "!"+s.Candidate.ID)
 	h.call(409, "POST /api/v1/model/promote", `{"model":"`+s.Candidate.ID+`"}`)
 
+	h.call(204, "PUT /api/v1/model/candidate", variant(func(c *forecast.Card) { c.Validation.Passed, c.Validation.Reason = false, "it ranks poorly" }))
+	if refusal := h.call(409, "POST /api/v1/model/promote", `{"model":"`+h.standing().Candidate.ID+`","early":true}`); !strings.Contains(refusal, "it ranks poorly") {
+		t.Errorf("an early promotion is refused with %s", refusal)
+	}
+
 	// One that was trained on these very days has no evidence from them.
 	h.call(204, "PUT /api/v1/model/candidate", variant(func(c *forecast.Card) { c.Data.To = opening.AddDate(0, 0, 40) }))
 	h.send(days(25, 28)...)

@@ -1,9 +1,12 @@
 package learning_test
 
 import (
+	"database/sql"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -177,4 +180,24 @@ func TestTheModelPageScoresANamedOutcomeLive(t *testing.T) {
 	h.send(admissions...)
 	h.send(append(onsets, clinical.Event{Time: opening.Add(25 * time.Hour), Patient: "later", Stay: "later", Kind: clinical.Admit, Ward: "east"})...)
 	h.shows("/model", "Sepsis in 24 h", "10 events", ">1.000")
+}
+
+func TestEvidenceFromAStoreThatIsBehindSaysSo(t *testing.T) {
+	testenv.Slow(t)
+	h := open(t, service.Options{Starter: shipped.Model})
+	h.send(h.patient("first", nil)...)
+	db := must(sql.Open("sqlite", filepath.Join(h.options.Data, "store.db")+"?_pragma=busy_timeout(60000)&_txlock=immediate"))
+	defer db.Close()
+	writer := must(db.Begin()) // keeps the service from storing, but not from reading
+	h.call(200, "POST /api/v1/events", `{"time":"2020-02-01T01:00:00Z","patient":"second","kind":"admit","ward":"east"}`)
+	must(0, h.Stream.Log.Settle(t.Context()))
+
+	var viewers sync.WaitGroup
+	viewers.Go(func() { h.shows("/model", "The store is behind") })
+	viewers.Go(func() { h.shows("/api/v1/model/standing", `"store_behind":true`) })
+	viewers.Go(func() { h.shows("/api/v1/model/scorecard", `"store_behind":true`) })
+	viewers.Wait()
+
+	must(0, writer.Rollback())
+	h.eventually("the store has caught up", func() bool { return !strings.Contains(h.call(200, "GET /model", ""), "The store is behind") })
 }

@@ -15,6 +15,9 @@ import (
 // Evidence that took longer than costly to weigh is shown again for reuse times as long, so that viewers take little processor time.
 const costly, reuse = 2 * time.Second, 10
 
+// storePatience is how long a viewer waits for the store, before being shown partial evidence.
+const storePatience = 3 * time.Second
+
 // proposalEvents is how many stays with an event a proposal needs. It is more than the gate
 // asks, since the evidence is looked at every week, and on a few events a poor model may pass once by luck.
 const proposalEvents = 30
@@ -45,14 +48,22 @@ func (l *Loop) Standing(ctx context.Context) (compare.Standing, error) {
 }
 
 func (l *Loop) recentStanding(ctx context.Context) (compare.Standing, error) {
+	brief, cancel := context.WithTimeout(ctx, storePatience)
+	defer cancel()
+	behind := l.Stored(brief) != nil
+
 	cached := &l.cached
 	cached.mu.Lock()
 	defer cached.mu.Unlock()
 	settings, began := l.Config.Settings(), time.Now()
-	if cached.revision == settings.Revision && began.Before(cached.until) {
-		return cached.standing, nil
+	caughtUp := cached.standing.Behind && !behind
+	if cached.revision == settings.Revision && began.Before(cached.until) && !caughtUp {
+		s := cached.standing
+		s.Behind = behind
+		return s, nil
 	}
 	s, err := l.assess(ctx, settings, l.Now())
+	s.Behind = behind
 	if took := time.Since(began); err == nil && took > costly {
 		cached.revision, cached.standing, cached.until = settings.Revision, s, time.Now().Add(reuse*took)
 	}
@@ -146,8 +157,10 @@ func (l *Loop) Promote(ctx context.Context, name string, early bool) error {
 		return fmt.Errorf("%w: it has the right to page already", monitor.ErrNotPromotable)
 	case e == s.InForce:
 		return fmt.Errorf("%w: %s", monitor.ErrNotPromotable, s.Alone.Models[0].Gate.Reason)
-	case !early || e.Starter || oversight.Gate(e.Loaded.Card) != "":
+	case !early || e.Starter:
 		return fmt.Errorf("%w: %s", monitor.ErrNotPromotable, s.SideBySide.Models[len(s.SideBySide.Models)-1].Gate.Reason)
+	case oversight.Gate(e.Loaded.Card) != "":
+		return fmt.Errorf("%w early, since %s", monitor.ErrNotPromotable, oversight.Gate(e.Loaded.Card))
 	}
 	return l.Config.Promote(ctx, settings, e.Model)
 }

@@ -20,6 +20,8 @@ type Standing struct {
 	SideBySide *SideBySide `json:"side_by_side,omitempty"`
 	// Alone is of the model in force on all its own forecasts. It is left out for one that pages beside a candidate.
 	Alone *SideBySide `json:"alone,omitempty"`
+	// Behind says that the store did not yet hold all that had been sent, so the evidence is partial.
+	Behind bool `json:"store_behind,omitempty"`
 	// Proposed is the model whose evidence is enough to promote it.
 	Proposed string `json:"proposed,omitempty"`
 	// Advice says that in words, or what is still missing.
