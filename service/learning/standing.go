@@ -122,10 +122,10 @@ func advise(s *compare.Standing, e *compare.Entrant, subject string, evidence *c
 	switch {
 	case !verdict.Passed:
 		advice = "cannot be promoted yet: " + verdict.Reason
-	case verdict.Events < proposalEvents:
-		advice += fmt.Sprintf(", but that may be luck: it is proposed if it still passes with %d", proposalEvents)
 	case outranked != "":
 		advice += ", but " + outranked
+	case verdict.Events < proposalEvents:
+		advice += fmt.Sprintf(", but that may be luck: it is proposed if it still passes with %d", proposalEvents)
 	case s.Proposed == "":
 		s.Proposed, advice = e.ID, advice+": the evidence is enough to promote it"
 	}
