@@ -127,8 +127,14 @@ func (c *Config) change(ctx context.Context, edit func(*sharedSettings) error) e
 	return c.settle(ctx)
 }
 
-// update edits the value in the bucket, and returns once that is in the log.
+// update edits the value in the bucket, and returns once that is in the log. If someone
+// else changes the value meanwhile, the edit is made again on theirs.
 func (c *Config) update(ctx context.Context, edit func(*sharedSettings) error) error {
+	again := retry.Policy{First: time.Millisecond, Limit: patience, If: retry.On(jetstream.ErrKeyExists)}
+	return again.Do(ctx, func() error { return c.updateOnce(ctx, edit) })
+}
+
+func (c *Config) updateOnce(ctx context.Context, edit func(*sharedSettings) error) error {
 	var s sharedSettings
 	var held []byte
 	var version uint64
