@@ -130,8 +130,7 @@ func TestADeadChannelDelaysNoOtherAndLosesNothing(t *testing.T) {
 	good.expect(t, alerts.Taken)
 	r.eventually("the failure can be seen", func() bool {
 		failing, _, _ := r.store.Deliveries(t.Context(), store.DeliveryFilter{State: deliver.Retrying})
-		dead, err := s.broker.position(t.Context(), "dead")
-		return len(failing) == 1 && failing[0].Channel == "dead" && failing[0].Change == alerts.Taken && err == nil && dead.Held == 2
+		return len(failing) == 1 && failing[0].Channel == "dead" && failing[0].Change == alerts.Taken && must(s.broker.position(t.Context(), positionPrefix+"dead")).Held == 2
 	})
 
 	crash(s)
