@@ -25,10 +25,13 @@ type Outlook struct {
 
 // At interpolates the chances at t. Before AsOf and after the last day it
 // gives those of the nearest end.
-func (o *Outlook) At(t time.Time) Chances {
-	days := min(max(t.Sub(o.AsOf).Hours()/24, 0), OutlookDays)
+func (o *Outlook) At(t time.Time) Chances { return o.After(t.Sub(o.AsOf).Hours() / 24) }
+
+// After is At for so many days after AsOf.
+func (o *Outlook) After(days float64) Chances {
+	days = min(max(days, 0), OutlookDays)
 	d := min(int(days), OutlookDays-1)
-	from, to, share := o.Days[d], o.Days[d+1], days-float64(d)
+	from, to, share := &o.Days[d], &o.Days[d+1], days-float64(d)
 	between := func(a, b float64) float64 { return a + share*(b-a) }
 	return Chances{
 		Ward:       between(from.Ward, to.Ward),

@@ -16,6 +16,7 @@ import (
 type area struct {
 	Series
 	places   []place
+	held     []bool          // by place, whether it is one of those
 	profiles []*placeProfile // of the inflow, and then of each detour
 	onward   [2]float64      // its share of the patients who move on at each level
 	from, to int             // the patients who are counted one by one; the rest are counted together, as a negative binomial
@@ -23,14 +24,12 @@ type area struct {
 	discharged, dead float64 // arrivals who have left from here, by the last point
 }
 
-func (a *area) holds(p place) bool {
-	return len(a.places) > 0 && a.places[0] <= p && p <= a.places[len(a.places)-1] && (a.Level == "" || a.Level == levels()[p.level()])
-}
+func (a *area) holds(p place) bool { return a.held[p] }
 
 // areas returns the place that was asked about and, if that is the whole hospital, each ward and then each level.
 func (p *plan) areas() []*area {
 	areas := []*area{p.area(p.Ward, p.Level)}
-	if p.Ward != All || p.Level != "" {
+	if p.Ward != All || p.Level != "" || p.Alone {
 		return areas
 	}
 	for _, ward := range p.wards {
@@ -53,7 +52,9 @@ func (p *plan) area(ward string, level clinical.Level) *area {
 	for _, d := range p.detours {
 		a.profiles = append(a.profiles, d.profile.in(a.places))
 	}
+	a.held = make([]bool, len(p.History.onward))
 	for _, at := range a.places {
+		a.held[at] = true
 		a.onward[at.level()] += p.History.onward[at]
 	}
 	if ward == All || max(a.onward[0], a.onward[1]) > smallShare {
@@ -72,51 +73,47 @@ type location struct {
 	moved [2]float64 // elsewhere, by level
 }
 
-func (w location) in(a *area, from place) float64 {
-	chance := w.moved[0]*a.onward[0] + w.moved[1]*a.onward[1]
-	if a.holds(from) {
-		chance += w.own
-	}
-	return chance
+func (w *location) addScaled(weight float64, other *location) {
+	w.own += weight * other.own
+	w.moved[0] += weight * other.moved[0]
+	w.moved[1] += weight * other.moved[1]
 }
+
+// movedTo returns the part of a location that is in an area by a move.
+func (w *location) movedTo(a *area) float64 { return w.moved[0]*a.onward[0] + w.moved[1]*a.onward[1] }
 
 // step is what has become of a patient by one point.
 type step struct {
 	location
 	chances forecast.Chances
-	// left is the location from which the patient left since the point before.
-	left             location
-	discharged, dead float64
 }
 
-// advance moves a patient on to so many days of stay from now. Kept is the
+// stepOf returns a patient's step after so many days of stay from now. Kept is the
 // chance that a patient who stays at the same level stays in the same ward.
-func (s *step) advance(p *patient, days, kept float64) {
-	before, chances, level := *s, chancesAt(p.outlook, days), p.at.level()
-	s.chances, s.own = chances, inLevel(chances, level)*kept
-	s.moved = [2]float64{chances.Ward, chances.ICU}
+func stepOf(p *patient, days, kept float64) step {
+	chances, level := chancesAt(p.outlook, days), p.at.level()
+	s := step{location{inLevel(chances, level) * kept, [2]float64{chances.Ward, chances.ICU}}, chances}
 	s.moved[level] -= s.own
-	s.discharged, s.dead = chances.Discharged-before.chances.Discharged, chances.Dead-before.chances.Dead
-	total := max(before.chances.InBed()+chances.InBed(), negligible)
-	s.left = location{(before.own + s.own) / total, [2]float64{(before.moved[0] + s.moved[0]) / total, (before.moved[1] + s.moved[1]) / total}}
+	return s
 }
 
-// pool sums the moves of patients, by level.
-type pool struct{ in, discharged, dead [2]float64 }
+// pool sums patients: where they are, and where they have left from since the point before.
+type pool struct{ in, discharged, dead location }
 
-func (p *pool) add(s *step, sign float64) {
-	for level, moved := range s.moved {
-		p.in[level] += sign * moved
-		p.discharged[level] += sign * s.discharged * s.left.moved[level]
-		p.dead[level] += sign * s.dead * s.left.moved[level]
-	}
+func (p *pool) add(before, now *step) {
+	between, total := before.location, max(before.chances.InBed()+now.chances.InBed(), negligible)
+	between.addScaled(1, &now.location)
+	p.in.addScaled(1, &now.location)
+	p.discharged.addScaled((now.chances.Discharged-before.chances.Discharged)/total, &between)
+	p.dead.addScaled((now.chances.Dead-before.chances.Dead)/total, &between)
 }
 
 // moment is what all areas share at one point.
 type moment struct {
 	time     time.Time
 	steps    []step // one for each patient
-	moved    pool
+	pools    []pool // of the patients who are now in each place
+	all      pool   // their sum
 	edge     int
 	arrived  []curve   // the arrivals so far, by age, for each of an area's profiles
 	admitted []float64 // likewise, since the point before
@@ -129,21 +126,19 @@ type moment struct {
 // follow works out every point of the areas, in time that grows in step with the beds.
 func (p *plan) follow(areas []*area) {
 	stride, last := p.edges()
-	m := moment{steps: make([]step, len(p.patients))}
-	kept := make([]float64, len(p.History.leave))
+	m := moment{steps: make([]step, len(p.patients)), pools: make([]pool, len(p.History.leave))}
+	for _, a := range areas {
+		a.Points = make([]Point, 0, (last-p.today)/stride+1)
+	}
 	inflows := [][]float64{p.inflow.mean}
 	for _, d := range p.detours {
 		inflows = append(inflows, d.mean)
 	}
+	var dates []string
 	for edge := p.today; edge <= last; edge += stride {
-		m.edge, m.time, m.moved, m.doubt = edge, p.timeOf(edge), pool{}, p.doubtAt(edge)
-		for at, rate := range p.History.leave {
-			kept[at] = math.Exp(-rate * p.clock[edge])
-		}
-		for i := range p.patients {
-			m.steps[i].advance(&p.patients[i], p.clock[edge], kept[p.patients[i].at])
-			m.moved.add(&m.steps[i], 1)
-		}
+		m.edge, m.time, m.doubt = edge, p.timeOf(edge), p.doubtAt(edge)
+		dates = append(dates, p.date(m.time))
+		p.advance(&m)
 		m.arrived, m.admitted = make([]curve, len(inflows)), m.admitted[:0]
 		for i, inflow := range inflows {
 			p.addArrived(&m.arrived[i], inflow, edge)
@@ -160,7 +155,27 @@ func (p *plan) follow(areas []*area) {
 		}
 	}
 	for _, a := range areas {
-		p.summarise(a)
+		p.summarise(a, dates)
+	}
+}
+
+// advance moves today's patients on to a moment's edge.
+func (p *plan) advance(m *moment) {
+	kept := make([]float64, len(m.pools))
+	for at, rate := range p.History.leave {
+		kept[at], m.pools[at] = math.Exp(-rate*p.clock[m.edge]), pool{}
+	}
+	for i := range p.patients {
+		patient := &p.patients[i]
+		now := stepOf(patient, p.clock[m.edge], kept[patient.at])
+		m.pools[patient.at].add(&m.steps[i], &now)
+		m.steps[i] = now
+	}
+	m.all = pool{}
+	for at := range m.pools {
+		m.all.in.addScaled(1, &m.pools[at].in)
+		m.all.discharged.addScaled(1, &m.pools[at].discharged)
+		m.all.dead.addScaled(1, &m.pools[at].dead)
 	}
 }
 
@@ -182,17 +197,21 @@ func (p *plan) doubtAt(edge int) (doubt float64) {
 }
 
 func (p *plan) addPoint(a *area, m *moment, full bool) {
-	point := Point{Time: m.time}
-	beds, others := count{chances: m.chances[:0], doubt: m.doubt}, m.moved
+	point := Point{Time: m.time, Discharges: m.all.discharged.movedTo(a), Deaths: m.all.dead.movedTo(a)}
+	for _, at := range a.places {
+		point.Discharges, point.Deaths = point.Discharges+m.pools[at].discharged.own, point.Deaths+m.pools[at].dead.own
+	}
+	beds, others := count{chances: m.chances[:0], doubt: m.doubt}, m.all.in.movedTo(a)
 	for i := a.from; i < a.to; i++ {
-		s, at := &m.steps[i], p.patients[i].at
-		beds.chances = append(beds.chances, min(s.in(a, at), 1))
-		left := s.left.in(a, at)
-		point.Discharges, point.Deaths = point.Discharges+left*s.discharged, point.Deaths+left*s.dead
-		others.add(s, -1)
+		chance := m.steps[i].movedTo(a)
+		others -= chance
+		if a.holds(p.patients[i].at) {
+			chance += m.steps[i].own
+		}
+		beds.chances = append(beds.chances, min(chance, 1))
 	}
 	m.chances = beds.chances
-	beds.addCrowd(floats.Dot(others.in[:], a.onward[:]), 0)
+	beds.addCrowd(others, 0)
 	var arrived, admitted, discharged, dead, counted float64
 	for i, profile := range a.profiles {
 		arrived, admitted = arrived+floats.Dot(m.arrived[i][:], profile.in[:]), admitted+m.admitted[i]*profile.in[0]/p.whole.in[0]
@@ -217,8 +236,8 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	if len(a.Points) > 0 {
 		before := a.Points[len(a.Points)-1]
 		point.Admissions = admitted
-		point.Discharges += floats.Dot(others.discharged[:], a.onward[:]) + discharged - a.discharged
-		point.Deaths += floats.Dot(others.dead[:], a.onward[:]) + dead - a.dead
+		point.Discharges += discharged - a.discharged
+		point.Deaths += dead - a.dead
 		point.Transfers = point.Mean - before.Mean - point.Admissions + point.Discharges + point.Deaths
 	} else {
 		point.Discharges, point.Deaths = 0, 0

@@ -128,7 +128,7 @@ func (b Backtest) origins(charts []*clinical.Chart) (origins []time.Time, end ti
 
 func (b Backtest) forecast(charts []*clinical.Chart, now time.Time) (*Result, error) {
 	q := b.Query
-	q.Step, q.Drugs, q.pointsOnly = 0, false, true
+	q.Step, q.Drugs, q.Alone, q.pointsOnly = 0, false, true, true
 	r, err := b.Diary.At(charts, now, b.Zone, b.Model).Forecast(q)
 	if err != nil {
 		return nil, err

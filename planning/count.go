@@ -52,6 +52,7 @@ type law struct {
 	mean      float64
 	low, high int // all but a negligible chance lies within these
 	atMost    func(k int) float64
+	inverse   func(q float64) int // of atMost; nil if quantiles must be searched for
 }
 
 func (c *count) law() law {
@@ -73,46 +74,58 @@ const leastVariance = 0.5
 
 // stretched moves every quantile away from the median by a factor, on the scale of [scaled]. It leaves the mean as it is.
 func (l law) stretched(by float64) law {
-	median := l.quantile(0.5)
-	below := l.atMost(median - 1)
-	centre := scaled(float64(median) - 0.5 + (0.5-below)/(l.atMost(median)-below))
+	centre := scaled(l.crossing(0.5))
 	move := func(x, by float64) float64 { return unscaled(centre + by*(scaled(x)-centre)) }
-	high := min(move(float64(l.high+1), by), widest*float64(l.high+1))
-	return law{l.mean, max(int(move(float64(l.low-1), by)), 0), int(high) + 1, func(k int) float64 {
+	low, high := max(int(move(float64(l.low-1), by)), 0), int(min(move(float64(l.high+1), by), widest*float64(l.high+1)))+1
+	atMost := func(k int) float64 {
 		if k < 0 {
 			return 0
 		}
 		whole, part := math.Modf(move(float64(k)+0.5, 1/by) + 0.5)
 		return (1-part)*l.atMost(int(whole)-1) + part*l.atMost(int(whole))
-	}}
+	}
+	inverse := func(q float64) int {
+		return int(min(max(math.Ceil(move(l.crossing(q), by)-0.5), float64(low)), float64(high)))
+	}
+	return law{l.mean, low, high, atMost, inverse}
+}
+
+// crossing is the quantile if each count's chance is spread evenly from a half below it to a half above.
+func (l law) crossing(q float64) float64 {
+	k := l.quantile(q)
+	below := l.atMost(k - 1)
+	return float64(k) - 0.5 + (q-below)/(l.atMost(k)-below)
 }
 
 // widest is the most by which stretching multiplies a count's upper end.
 const widest = 4
 
+// convolve adds the people one by one. It adds the crowd, whose tail is long, only at the counts that are asked about.
 func (c *count) convolve(mean float64) law {
-	d := negativeBinomial(c.crowd, c.excess)
+	people := Distribution{Chances: append(make([]float64, 0, len(c.chances)+1), 1)}
 	if c.alikeChance == 1 {
-		d.First += c.alike
+		people.First = c.alike
 	} else {
 		for range c.alike {
-			d.add(c.alikeChance)
+			people.add(c.alikeChance)
 		}
 	}
 	for _, p := range c.chances {
-		d.add(p)
+		people.add(p)
 	}
-	cumulative := floats.CumSum(d.Chances, d.Chances)
-	floats.Scale(1/cumulative[len(cumulative)-1], cumulative)
-	high := d.First + len(cumulative) - 1
-	return law{mean, d.First, high, func(k int) float64 {
-		switch {
-		case k < d.First:
-			return 0
-		case k >= high:
+	crowd := negativeBinomial(c.crowd, c.excess)
+	floats.CumSum(crowd, crowd)
+	floats.Scale(1/crowd[len(crowd)-1]/floats.Sum(people.Chances), crowd)
+	high := people.First + len(people.Chances) - 1 + len(crowd) - 1
+	return law{mean: mean, low: people.First, high: high, atMost: func(k int) (chance float64) {
+		if k >= high {
 			return 1
 		}
-		return cumulative[k-d.First]
+		room := k - people.First
+		for n, p := range people.Chances[:min(max(room+1, 0), len(people.Chances))] {
+			chance += p * crowd[min(room-n, len(crowd)-1)]
+		}
+		return chance
 	}}
 }
 
@@ -120,7 +133,7 @@ func shiftedGamma(mean, variance, third float64) law {
 	sd := math.Sqrt(variance)
 	skew := max(third/(variance*sd), 0.02)
 	shape, scale, shift := 4/(skew*skew), sd*skew/2, mean-2*sd/skew
-	return law{mean, int(max(mean-6*sd, 0)), int(mean + (6+6*skew)*sd), func(k int) float64 {
+	return law{mean: mean, low: int(max(mean-6*sd, 0)), high: int(mean + (6+6*skew)*sd), atMost: func(k int) float64 {
 		if k < 0 {
 			return 0
 		}
@@ -128,19 +141,20 @@ func shiftedGamma(mean, variance, third float64) law {
 	}}
 }
 
-// negativeBinomial is Poisson's distribution if excess is 0. Its mean must not be so large that e^-mean underflows.
-func negativeBinomial(mean, excess float64) Distribution {
+// negativeBinomial returns the chance of each count from 0, which is Poisson's if excess is 0.
+// Its mean must not be so large that e^-mean underflows.
+func negativeBinomial(mean, excess float64) []float64 {
 	if mean == 0 {
-		return Distribution{Chances: []float64{1}}
+		return []float64{1}
 	}
 	odds := max(excess/mean, negligible)
 	p := math.Exp(-mean / odds * math.Log1p(odds))
-	var d Distribution
+	chances := make([]float64, 0, int(mean+10*math.Sqrt(mean+excess))+10)
 	for k := 0.0; k <= mean || p > negligible; k++ {
-		d.Chances = append(d.Chances, p)
+		chances = append(chances, p)
 		p *= (mean + k*odds) / ((k + 1) * (1 + odds))
 	}
-	return d
+	return chances
 }
 
 // add adds one with chance p, and drops the negligible ends.
@@ -161,6 +175,9 @@ func (d *Distribution) add(p float64) {
 }
 
 func (l law) quantile(q float64) int {
+	if l.inverse != nil {
+		return l.inverse(q)
+	}
 	return l.low + sort.Search(l.high-l.low, func(i int) bool { return l.atMost(l.low+i) >= q })
 }
 

@@ -62,3 +62,14 @@ func TestLargeCountsAreWithinABed(t *testing.T) {
 		}
 	}
 }
+
+func TestAStretchedQuantileIsWhereItsChanceIsReached(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c := count{chances: rapid.SliceOfN(rapid.Float64Range(0, 1), 0, 40).Draw(t, "chances"), doubt: rapid.Float64Range(-0.1, 0.3).Draw(t, "doubt")}
+		c.addCrowd(rapid.Float64Range(1, 300).Draw(t, "mean"), rapid.Float64Range(0, 0.1).Draw(t, "dispersion"))
+		l, q := c.law(), rapid.Float64Range(0.01, 0.99).Draw(t, "q")
+		if k := l.quantile(q); l.atMost(k-1) > q+1e-9 || l.atMost(k) < q-1e-9 && k < l.high {
+			t.Fatalf("the quantile is %d, where the chance rises from %v to %v", k, l.atMost(k-1), l.atMost(k))
+		}
+	})
+}

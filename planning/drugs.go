@@ -86,8 +86,7 @@ func (p *plan) bedWeek(week int) bedWeek {
 	for day := 7 * week; day < 7*(week+1); day++ {
 		edge := p.today + day*cellsPerDay + cellsPerDay/2
 		for i := range p.patients {
-			var s step
-			s.advance(&p.patients[i], p.clock[edge], math.Exp(-p.History.leave[p.patients[i].at]*p.clock[edge]))
+			s := stepOf(&p.patients[i], p.clock[edge], math.Exp(-p.History.leave[p.patients[i].at]*p.clock[edge]))
 			w.patients[i].own += s.own + negligible
 			floats.Add(w.patients[i].moved[:], s.moved[:])
 		}

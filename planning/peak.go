@@ -73,8 +73,8 @@ func (p *plan) date(t time.Time) string { return t.In(p.History.zone).Format(tim
 // nobody is the expected number of patients below which a place is taken to have none.
 const nobody = 0.005
 
-// summarise finds an area's peaks among all its points, and then keeps the points that were asked for.
-func (p *plan) summarise(a *area) {
+// summarise finds an area's peaks among all its points, which lie on the given dates, and then keeps the points that were asked for.
+func (p *plan) summarise(a *area, dates []string) {
 	a.NoData = p.pastBedDays(a.places) == 0 && !slices.ContainsFunc(a.Points, func(point Point) bool { return point.Mean >= nobody })
 	for i := range a.Points {
 		point := &a.Points[i]
@@ -85,7 +85,7 @@ func (p *plan) summarise(a *area) {
 			a.Overflows = point.Time
 		}
 		if !p.pointsOnly {
-			p.raisePeak(a, point)
+			p.raisePeak(a, point, dates[i])
 		}
 	}
 	end := p.timeOf(p.today + p.days()*cellsPerDay)
@@ -96,8 +96,8 @@ func (p *plan) summarise(a *area) {
 	a.BedDays, a.Points = round(a.BedDays), a.Every(p.step())
 }
 
-func (p *plan) raisePeak(a *area, point *Point) {
-	date, at := p.date(point.Time), point.Time.In(p.History.zone)
+func (p *plan) raisePeak(a *area, point *Point, date string) {
+	at := point.Time.In(p.History.zone)
 	if len(a.Peaks) == 0 || a.Peaks[len(a.Peaks)-1].Date != date {
 		a.Peaks = append(a.Peaks, Peak{date, at, point.Band, point.Overflow})
 	}

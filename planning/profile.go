@@ -2,7 +2,6 @@ package planning
 
 import (
 	"math"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -151,7 +150,7 @@ func levelShares(from, to forecast.Chances) [2]float64 {
 
 // chancesAt reads an outlook, and carries it past its end at the pace of its last week.
 func chancesAt(o *forecast.Outlook, days float64) forecast.Chances {
-	c := o.At(o.AsOf.Add(time.Duration(min(days, MaxDays) * float64(clinical.Day))))
+	c := o.After(days)
 	if days <= MaxDays || c.InBed() == 0 {
 		return c
 	}

@@ -50,7 +50,9 @@ type Query struct {
 	Census    *int         `json:"census,omitempty"`
 	Scenario
 
-	// pointsOnly leaves out the peaks, which back-tests do not need and which take most of the time.
+	// Alone leaves out a result's Wards and Levels, which take most of the time.
+	Alone bool `json:"-"`
+	// pointsOnly leaves out the peaks, and so the steps between the points.
 	pointsOnly bool
 }
 

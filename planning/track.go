@@ -17,7 +17,7 @@ type TrackRecord struct {
 
 // RecordQuery is the cheapest query whose result has a place's AsOf and Replayed.
 func RecordQuery(at Place) Query {
-	return Query{Ward: at.Ward, Level: at.Level, Days: new(0), pointsOnly: true}
+	return Query{Ward: at.Ward, Level: at.Level, Days: new(0), Alone: true, pointsOnly: true}
 }
 
 // Horizons returns the times ahead at which forecasts are scored.

@@ -102,7 +102,7 @@ func (s *Site) plan(r *http.Request, p *plannerPage) error {
 	}
 	var usual []planning.Point
 	if p.Result.Scenario != "" {
-		q.Scenario, q.Drugs = planning.Scenario{}, false
+		q.Scenario, q.Drugs, q.Alone = planning.Scenario{}, false, true
 		without, err := s.gateway.Planning.Occupancy(r.Context(), q)
 		if err != nil {
 			return err
