@@ -63,6 +63,20 @@ func (c *Capacity) Set(beds map[string]int) {
 	}
 }
 
+// WardNames lists the wards that have a capacity.
+func (c Capacity) WardNames() []string { return slices.Sorted(maps.Keys(c.Wards)) }
+
+// within takes the beds of a ward "icu" for those of intensive care, in a hospital whose intensive care lies in wards of other names.
+func (c Capacity) within(h *History) Capacity {
+	const name = string(clinical.ICU)
+	beds, listed := c.Wards[name]
+	if listed && c.ICU == 0 && !h.knows(name) && h.pastBedDays(h.places(All, clinical.ICU)) > 0 {
+		c.ICU, c.Wards = beds, maps.Clone(c.Wards)
+		delete(c.Wards, name)
+	}
+	return c
+}
+
 // given returns the beds that the settings give to a place itself.
 func (c Capacity) given(at Place) (beds int, known bool) {
 	if at.Ward != All {

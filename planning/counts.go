@@ -86,7 +86,7 @@ func learnDaily(counts []DailyCount, now time.Time, r rhythm, incomplete *int) (
 // is below what was expected before them, and they fall away to one that is far below.
 func (a *arrivals) lagging() (days int) {
 	last := len(a.days) - a.unreported - 1
-	for n := 1; n <= 7 && last-n >= 7; n++ {
+	for n := 1; n <= lateDates && last-n >= 7; n++ {
 		expected, before, falling := a.past[last-n], math.Inf(1), true
 		var share, z float64
 		for ahead, d := range a.days[last-n+1 : last+1] {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -28,8 +27,8 @@ func (c DailyCount) Start(zone *time.Location) (time.Time, error) {
 }
 
 // ReadDaily reads a table with a column of dates and one of admissions, and
-// returns the sum for each date, in order. A row with no count leaves its date
-// unknown. If column is empty, the count is the column named "admissions",
+// returns the sum for each date, or its row of totals, in order. A row with no count leaves its date
+// unknown, and so does a row that is absent from one of the last dates. If column is empty, the count is the column named "admissions",
 // "count" or the like, or else the only other one.
 func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 	countNames := []string{"admissions", "admitted", "newadmissions", "count", "newin"}
@@ -48,7 +47,7 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	sums := map[string]float64{}
+	byDate, seen := map[string]*dateRows{}, map[string]bool{}
 	for {
 		cells, line, err := table.Next()
 		if errors.Is(err, io.EOF) {
@@ -56,7 +55,7 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
-		if len(sums) == 0 && !hasDigit(cells[dateAt]) {
+		if len(byDate) == 0 && !hasDigit(cells[dateAt]) {
 			if _, err := table.Number(cells[countAt]); err != nil {
 				continue // units, or more of the header
 			}
@@ -65,22 +64,23 @@ func ReadDaily(path, column string, order sheet.Order) ([]DailyCount, error) {
 		n, countErr := math.NaN(), error(nil)
 		if !sheet.IsMissing(cells[countAt]) {
 			n, countErr = table.Count(cells[countAt], countAt)
+		} else if dateErr != nil && strings.IndexFunc(cells[dateAt], unicode.IsDigit) != 0 {
+			continue // a footnote
 		}
 		if err := cmp.Or(dateErr, countErr); err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, line, err)
 		}
-		sums[date.Format(time.DateOnly)] += n
-	}
-	var counts []DailyCount
-	for _, date := range slices.Sorted(maps.Keys(sums)) {
-		if !math.IsNaN(sums[date]) {
-			counts = append(counts, DailyCount{date, sums[date]})
+		key, row := date.Format(time.DateOnly), sheet.Join(cells)
+		if byDate[key] == nil {
+			byDate[key] = &dateRows{}
 		}
+		byDate[key].add(n)
+		if seen[row] && n > 1 { // in a list with a row for each admission, rows repeat
+			byDate[key].repeat = line
+		}
+		seen[row] = true
 	}
-	if len(counts) == 0 {
-		return nil, fmt.Errorf("%s has no counts", path)
-	}
-	return counts, nil
+	return dailyCounts(path, byDate)
 }
 
 // named returns the columns that have one of the names.

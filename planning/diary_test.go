@@ -89,6 +89,22 @@ func TestABookedPatientWhoHasComeCountsOnce(t *testing.T) {
 	near(t, "admissions", expected(), before-1, 1e-4)
 }
 
+func TestABookingForAWardWithNoStay(t *testing.T) {
+	var cohort clinical.Cohort
+	for _, e := range append(queue{days: 20, peak: 10, course: exponential(4)}.events(1), booking("a", 19, 20.9), booking("b", 19, 20.9)) {
+		cohort.Add(e)
+	}
+	ask := func(wards ...string) *Result {
+		return must(Diary{Bookings: cohort.Bookings(), Wards: wards}.At(cohort.Charts(), after(20), nil, nil).Forecast(Query{}))(t)
+	}
+	opened, unknown := ask("surgery"), ask()
+	near(t, "admissions to the new ward", opened.Wards[1].Points[1].Admissions, 2, 0.01)
+	near(t, "admissions in all", opened.Points[1].Admissions, unknown.Points[1].Admissions, 0.01)
+	if opened.Wards[1].NoData || says(opened.Notes, "surgery") || !says(unknown.Notes, "surgery") {
+		t.Errorf("with a capacity: %q; without: %q", opened.Notes, unknown.Notes)
+	}
+}
+
 func TestReadPlanned(t *testing.T) {
 	for text, want := range map[string]string{
 		"date,ward,count\n2024-01-13,east,2\n2024-01-15,,1\n":      "east 13T12,east 13T12, 15T12",

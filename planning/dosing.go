@@ -43,8 +43,8 @@ func (d dosing) withChance(chance float64) dosing { return d.scaled(min(max(chan
 func (d dosing) mean(seen float64, prior dosing, worth float64) dosing {
 	d.addScaled(worth, prior)
 	d = d.scaled(1 / (seen + worth))
-	d.given = max(d.given, negligible*negligible)
-	return d
+	const least = negligible * negligible // of each, so that withChance gives every patient a day
+	return dosing{max(d.given, least), max(d.days, least), max(d.squares, least)}
 }
 
 // A footing is how a patient stands as a week begins: their level, plus onDrug if they had the drug in the day before.
@@ -74,6 +74,8 @@ const (
 	assumedToGoOn = 0.8
 	// priorWeeks is the weeks that a prior is worth. Those of one stay overlap, so they tell less than as many stays.
 	priorWeeks = 20
+	// formularyStays is the number of ended stays from which a model's drug that none has had is taken not to be in use.
+	formularyStays = 200
 )
 
 func (h *History) learnDrugs() map[string]*drugUse {
@@ -96,7 +98,9 @@ func (h *History) learnDrugs() map[string]*drugUse {
 	for level, name := range levels() {
 		if h.model != nil {
 			for drug, chance := range h.newcomer(name, h.meanAge).Forecast(h.now).Drugs {
-				tallyOf(drug).chance[level] = chance
+				if tallies[drug] != nil || h.ended < formularyStays {
+					tallyOf(drug).chance[level] = chance
+				}
 			}
 		}
 	}

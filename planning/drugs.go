@@ -72,7 +72,7 @@ func (p *plan) drugDemand() []DrugDemand {
 func (p *plan) drugAreas() []*area {
 	areas := []*area{p.area(p.Ward, p.Level)}
 	for _, ward := range p.wards {
-		if p.Ward == All && !p.wardless() && (p.Level == "" || p.pastBedDays(p.History.places(ward, p.Level)) > 0) {
+		if p.Ward == All && !p.wardless() && (p.Level == "" || p.History.pastBedDays(p.History.places(ward, p.Level)) > 0) {
 			areas = append(areas, p.area(ward, p.Level))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/forecast/starter"
 )
 
 // Insulin is given only in intensive care, also to those who lie in other wards now.
@@ -24,6 +25,22 @@ func TestADrugIsCountedWhereItWillBeGiven(t *testing.T) {
 		for _, q := range []Query{{Ward: "icu", Drugs: true}, {Level: clinical.ICU, Drugs: true}} {
 			alone := must(h.Forecast(q))(t).Drugs
 			near(t, "icu when asked for alone", alone[len(alone)-1].PatientDays.Mean, all[3].PatientDays.Mean, 1e-3)
+		}
+	}
+}
+
+func TestAModelsDrugThatNoStayHasHad(t *testing.T) {
+	model := must(starter.Open("starter"))(t)
+	charts := courses.charts(1)
+	for now, others := range map[float64]bool{10: true, 60: false} {
+		drugs := must(At(charts, after(now), nil, model).Forecast(Query{Drugs: true}))(t).Drugs
+		if slices.ContainsFunc(drugs, func(d DrugDemand) bool { return d.Drug != "insulin" }) != others {
+			t.Errorf("day %v: got %+v", now, drugs)
+		}
+		for _, d := range drugs {
+			if d.PatientDays.Mean < 0.99*d.Patients.Mean {
+				t.Errorf("day %v: fewer days than patients in %+v", now, d)
+			}
 		}
 	}
 }

@@ -26,6 +26,7 @@ type plan struct {
 	inflow        *inflow
 	detours       []detour
 	booked        int        // the planned admissions that are counted
+	strayWards    []string   // the ward of each of those whose ward is unknown
 	headcount     *headcount // nil unless daily counts come with beds
 	leavingRhythm *rhythm
 	correction    *correction // nil if the past says nothing of this forecast
@@ -76,7 +77,9 @@ func (h *Hospital) plan(q *Query) (*plan, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
-	p := &plan{Hospital: h, Query: q, profile: h.History.profile, arrivals: h.History.arrivals,
+	named := *h
+	named.Capacity = h.Capacity.within(h.History)
+	p := &plan{Hospital: &named, Query: q, profile: h.History.profile, arrivals: h.History.arrivals,
 		leavingRhythm: &h.History.leaving, correction: h.History.correction, stayDoubt: stayError(h.History.ended)}
 	if err := p.findWards(); err != nil {
 		return nil, err
@@ -91,6 +94,9 @@ func (h *Hospital) plan(q *Query) (*plan, error) {
 	} else if len(h.History.stays) == 0 && q.PerDay == nil {
 		unknown := *q // with nothing to learn from, nobody is expected
 		unknown.PerDay, p.Query = new(0.0), &unknown
+	}
+	if p.Level != "" && p.wardless() && (h.History.model == nil || p.headcount != nil) {
+		return nil, fmt.Errorf("%w: counts alone do not tell the levels of care apart; that takes stays, or a model and no beds", ErrQuery)
 	}
 	if p.PerDay != nil || p.Doubling != 0 {
 		p.correction = nil
@@ -225,7 +231,7 @@ func (p *plan) notes() (notes []string) {
 		notes = append(notes, "The mix of ages has no effect: there is no model, and no stay has an age.")
 	}
 	if p.Drugs && len(h.drugs()) == 0 {
-		notes = append(notes, "No drug is known, from recent stays or from a model.")
+		notes = append(notes, "No recent stay has had a drug, so none is forecast.")
 	}
 	return notes
 }

@@ -54,6 +54,8 @@ type movement struct {
 type Diary struct {
 	Holidays Holidays
 	Bookings []clinical.Booking
+	// Wards can be booked even if no recent stay lay there.
+	Wards []string
 }
 
 // Learn studies stays as they were known at a moment, and looks at nothing later.
@@ -73,7 +75,7 @@ func (d Diary) Learn(stays []*clinical.Chart, now time.Time, zone *time.Location
 	admissions, discharges := movesBy(h.stays, h.now)
 	h.start = watchedSince(admissions, discharges, h.now)
 	h.meanAge = h.findMeanAge()
-	h.findWards()
+	h.findWards(d)
 	h.learnMovement()
 	days, rhythm := flat.count(admissions, h.start, h.now, h.gaps)
 	h.arrivals = learnArrivals(days, rhythm.dayOf(h.start), rhythm)
@@ -132,7 +134,8 @@ func (h *History) spells(stay *clinical.Chart, visit func(i int, move clinical.M
 	}
 }
 
-func (h *History) findWards() {
+// findWards lists the wards of the stays, and those of the diary that have been booked.
+func (h *History) findWards(d Diary) {
 	seen := map[string]bool{}
 	for _, stay := range h.stays {
 		h.spells(stay, func(_ int, move clinical.Move, _ time.Time) {
@@ -140,6 +143,11 @@ func (h *History) findWards() {
 				h.wards, seen[move.Ward] = append(h.wards, move.Ward), true
 			}
 		})
+	}
+	for _, b := range d.Bookings {
+		if len(h.stays) > 0 && !seen[b.Ward] && !b.Made.After(h.asked) && slices.Contains(d.Wards, b.Ward) {
+			h.wards, seen[b.Ward] = append(h.wards, b.Ward), true
+		}
 	}
 	slices.Sort(h.wards)
 	if len(h.wards) == 0 {

@@ -1,6 +1,7 @@
 package planning
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -39,7 +40,7 @@ func (d Diary) At(charts []*clinical.Chart, now time.Time, zone *time.Location, 
 
 // Moment returns, in a zone, the time to forecast from: the wanted one, which
 // must not lie before the data or, if that is zero, the latest that the data tell of.
-func Moment(wanted time.Time, charts []*clinical.Chart, daily []DailyCount, zone *time.Location) (time.Time, error) {
+func Moment(wanted time.Time, charts []*clinical.Chart, q Query, zone *time.Location) (time.Time, error) {
 	var first, last time.Time
 	for _, chart := range charts {
 		if first.IsZero() || chart.Admitted().Before(first) {
@@ -56,8 +57,9 @@ func Moment(wanted time.Time, charts []*clinical.Chart, daily []DailyCount, zone
 		return wanted.In(zone), nil
 	case len(charts) > 0:
 		return last.In(zone), nil
-	case len(daily) > 0:
-		start, err := daily[len(daily)-1].Start(zone)
+	case len(q.Daily) > 0:
+		latest := slices.MaxFunc(slices.Concat(q.Daily, q.DailyBeds), func(a, b DailyCount) int { return cmp.Compare(a.Date, b.Date) })
+		start, err := latest.Start(zone)
 		return start.In(zone).AddDate(0, 0, 1), err
 	}
 	return time.Now().Truncate(time.Minute).In(zone), nil

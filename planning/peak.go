@@ -75,7 +75,7 @@ const nobody = 0.005
 
 // summarise finds an area's peaks among all its points, which lie on the given dates, and then keeps the points that were asked for.
 func (p *plan) summarise(a *area, dates []string) {
-	a.NoData = p.pastBedDays(a.places) == 0 && !slices.ContainsFunc(a.Points, func(point Point) bool { return point.Mean >= nobody })
+	a.NoData = p.History.pastBedDays(a.places) == 0 && !slices.ContainsFunc(a.Points, func(point Point) bool { return point.Mean >= nobody })
 	for i := range a.Points {
 		point := &a.Points[i]
 		if a.NoData {

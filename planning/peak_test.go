@@ -107,3 +107,16 @@ func TestParsePairs(t *testing.T) {
 		}
 	}
 }
+
+func TestACapacityForICUWhereNoWardHasThatName(t *testing.T) {
+	events := threeWards.events(1)
+	for i := range events {
+		events[i].Ward = strings.Replace(events[i].Ward, "icu", "critical care", 1)
+	}
+	h := At(chartsOf(events), after(10), nil, nil)
+	h.Capacity.Set(map[string]int{"icu": 10})
+	r := must(h.Forecast(Query{Level: clinical.ICU}))(t)
+	if r.Capacity == nil || *r.Capacity != 10 || slices.Contains(r.KnownWards, "icu") {
+		t.Errorf("the capacity is %v, and the wards are %q", r.Capacity, r.KnownWards)
+	}
+}

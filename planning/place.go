@@ -3,7 +3,6 @@ package planning
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ func (s Series) Place() Place { return Place{s.Ward, s.Level} }
 
 // findWards lists the wards that have a capacity or a recent stay, and checks the query's places against them.
 func (p *plan) findWards() error {
-	p.wards = slices.Collect(maps.Keys(p.Capacity.Wards))
+	p.wards = p.Capacity.WardNames()
 	if len(p.History.stays) > 0 {
 		p.wards = append(p.wards, p.History.wards...)
 	}
@@ -111,9 +110,9 @@ func (p *plan) contains(whole, part Place) bool {
 }
 
 // pastBedDays returns the bed days that the history has seen in an area.
-func (p *plan) pastBedDays(places []place) (days float64) {
+func (h *History) pastBedDays(places []place) (days float64) {
 	for _, at := range places {
-		days += p.History.bedDays[at]
+		days += h.bedDays[at]
 	}
 	return days
 }

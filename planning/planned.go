@@ -192,6 +192,9 @@ func (p *plan) addBookings() {
 				p.inflow.booked[cell] += scale * turnout
 			}
 			p.booked++
+			if b.Ward != "" && !p.History.knows(b.Ward) {
+				p.strayWards = append(p.strayWards, b.Ward)
+			}
 		}
 		var expected float64
 		for _, cell := range cellsOf[d] {
@@ -228,6 +231,9 @@ func (p *plan) bookingNotes() []string {
 	note := fmt.Sprintf("Planned admissions in the next four weeks: %d. They take the place of those that are usually booked by now.", p.booked)
 	if usual, _ := p.usuallyBooked(p.arrivals.dayOf(p.Now) + 1); usual == nil {
 		note = fmt.Sprintf("Planned admissions in the next four weeks: %d. No past week shows how many are usual, so those beyond an ordinary day's list are counted as extra.", p.booked)
+	}
+	if wards := slices.Compact(slices.Sorted(slices.Values(p.strayWards))); len(wards) > 0 && len(p.History.stays) > 0 {
+		note += fmt.Sprintf(" Those booked for %q (%d) are shared among the usual wards, since no recent stay or capacity has that name.", wards[:min(len(wards), 10)], len(p.strayWards))
 	}
 	return []string{note}
 }

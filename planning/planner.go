@@ -79,7 +79,7 @@ func (p *Planner) learn(ctx context.Context, h *Hospital) (history *History, fai
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	model, began := p.Model(), time.Now()
-	var diary Diary
+	diary := Diary{Wards: h.Capacity.WardNames()}
 	if p.Holidays != nil {
 		diary.Holidays = p.Holidays()
 	}

@@ -3,6 +3,7 @@ package triage
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wardcast/wardcast/clinical"
@@ -61,7 +62,13 @@ func (m *Model) ruledOut(chart *clinical.Chart, now time.Time) map[string][]stri
 	if !ended {
 		end = now
 	}
-	out, settled := map[string][]string{}, table.Of(table.Outcomes(chart))
+	var drugs []string
+	for _, f := range m.engine.Outcomes() {
+		if drug, found := strings.CutPrefix(f.Name, table.Drug); found {
+			drugs = append(drugs, drug)
+		}
+	}
+	out, settled := map[string][]string{}, table.Of(table.Outcomes(chart, drugs...))
 	for _, f := range m.engine.Outcomes() {
 		var least, most int
 		if prognosis, ok := m.engine.(*madrid.Model); ok && f.Name == table.StayDays {

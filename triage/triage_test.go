@@ -135,6 +135,16 @@ func edgeCases() *table.Table {
 	return table.Of(rows...)
 }
 
+func TestADrugThatAnEndedStayNeverHadIsRuledOut(t *testing.T) {
+	start, record := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), clinical.NewRecord("p")
+	record.Apply(clinical.Event{Time: start, Patient: "p", Stay: "s", Kind: clinical.Admit})
+	record.Apply(clinical.Event{Time: start.Add(clinical.Day), Patient: "p", Stay: "s", Kind: clinical.Discharge, Value: clinical.Word("alive")})
+	m := must(triage.Fit(t.Context(), edgeCases(), triage.Options{Method: triage.Madrid}))(t)
+	if out := m.FromChart(record.Chart("s"), start.Add(clinical.Week)).RuledOut; fmt.Sprint(out["drug_insulin"]) != "[yes]" {
+		t.Errorf("these are ruled out: %v", out)
+	}
+}
+
 func TestABoundFallsOnItsOwnSideOfAnEdge(t *testing.T) {
 	chance := func(m *triage.Model, name, value string) float64 {
 		return must(m.Predict(triage.Findings{name: value}))(t).Outcomes[0].Chances[1]

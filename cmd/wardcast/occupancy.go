@@ -139,7 +139,7 @@ func (c *occupancyCommand) Run(ctx context.Context) error {
 		}
 		return c.Output.write(scores, scores.WriteCSV, scores.WriteText)
 	}
-	if at, err = planning.Moment(at, charts, query.Daily, zone); err != nil {
+	if at, err = planning.Moment(at, charts, query, zone); err != nil {
 		return err
 	}
 	hospital := diary.At(charts, at, zone, model)
@@ -216,6 +216,7 @@ func (c *occupancyCommand) settings() (capacity planning.Capacity, diary plannin
 		}
 		capacity.Set(beds)
 	}
+	diary.Wards = capacity.WardNames()
 	diary.Holidays = append(diary.Holidays, c.Table.Holidays...)
 	return capacity, diary, zone, cmp.Or(capacity.Check(), diary.Holidays.Check())
 }
