@@ -11,13 +11,13 @@ import (
 )
 
 // Between collections, Go lets as much garbage build up as is live. That is too little for a
-// small service to be quick, and doubles a large one. So it is kept between these amounts.
+// small process to be quick, and doubles a large one. So it is kept between these amounts.
 const leastGarbage, mostGarbage = 128 << 20, 768 << 20
 
-// paceCollector keeps to those amounts, within limits, unless GOGC says otherwise.
-func paceCollector(ctx context.Context) error {
+// PaceCollector keeps to those amounts, within limits, until ctx ends, unless GOGC says otherwise.
+func PaceCollector(ctx context.Context) {
 	if os.Getenv("GOGC") != "" {
-		return nil
+		return
 	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	watchdog.Every(ctx, time.Second, "memory", func(context.Context) error {
@@ -27,5 +27,4 @@ func paceCollector(ctx context.Context) error {
 		debug.SetGCPercent(int(min(max(100*room/held, 25), 200)))
 		return nil
 	})
-	return nil
 }

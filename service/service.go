@@ -118,7 +118,10 @@ func Open(ctx context.Context, options Options) (*Service, error) {
 // Run serves until the context ends.
 func (s *Service) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return paceCollector(ctx) })
+	group.Go(func() error {
+		PaceCollector(ctx)
+		return nil
+	})
 	for _, job := range s.jobs {
 		group.Go(func() error { return job(ctx) })
 	}

@@ -37,7 +37,7 @@ type scoring struct {
 }
 
 func (s *scoring) options() (o evaluate.Options, training train.Options, err error) {
-	o = evaluate.Options{Landmarks: s.At, Draws: s.Draws, Folds: s.Folds, Seed: s.Seed, Progress: trainingProgress()}
+	o = evaluate.Options{Landmarks: s.At, Draws: s.Draws, Folds: s.Folds, Seed: s.Seed, Progress: meter.Share}
 	training = train.Options{Seed: s.Seed, Quick: s.Quick, Variables: s.Panel, Deterioration: s.Deterioration}
 	reader, err := s.reader()
 	if err == nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"io"
 	"net/url"
 	"os"
 	"strconv"
@@ -23,12 +24,15 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(ctx context.Context) error {
-	if c.Format == "parquet" && term.IsTerminal(int(os.Stdout.Fd())) {
+	var out io.Writer = os.Stdout
+	if !term.IsTerminal(int(os.Stdout.Fd())) { // there, progress would break into the rows
+		out = meter.Writer("exporting", out)
+	} else if c.Format == "parquet" {
 		return errors.New("a terminal cannot show Parquet: add > events.parquet")
 	}
 	query := url.Values{
 		"format": {c.Format}, "since": {c.Since}, "until": {c.Until}, "ward": c.Ward,
 		"replace_ids": {strconv.FormatBool(c.ReplaceIDs)}, "no_names": {strconv.FormatBool(c.NoNames)},
 	}
-	return c.Get(ctx, "/export?"+query.Encode(), os.Stdout)
+	return c.Get(ctx, "/export?"+query.Encode(), out)
 }

@@ -38,8 +38,8 @@ func TestFromARawExportToAModel(t *testing.T) {
 
 	run("events.csv", "convert", "--mapping", "mapping.yaml", export)
 	_, progress := run("card.txt", "train", "--quick", "--panel", "age,creatinine,lactate", "--mapping", "mapping.yaml", "--out", "model.json", export)
-	if !regexp.MustCompile(`(?s)Stays +275,.*alive 260, died 15.*creatinine +2323 +100%.*learning the network`).MatchString(progress) {
-		t.Errorf("no summary comes before the training:\n%s", progress)
+	if !regexp.MustCompile(`(?s)Stays +275,.*alive 260, died 15.*creatinine +2323 +100%`).MatchString(progress) {
+		t.Errorf("training gives no summary of what it read:\n%s", progress)
 	}
 	if forecasts, _ := run("forecasts.csv", "predict", "--model", "model.json", "--at", "48h", "events.csv"); strings.Count(forecasts, "\n") < 200 {
 		t.Errorf("too few forecasts:\n%s", forecasts)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
+	"github.com/wardcast/wardcast/service"
 	"github.com/wardcast/wardcast/service/config"
 )
 
@@ -70,12 +71,25 @@ func (in *inputs) each(ctx context.Context, take func(clinical.Event)) error {
 
 // cohort gathers the events into each patient's charts.
 func (in *inputs) cohort(ctx context.Context) (*clinical.Cohort, error) {
-	var cohort clinical.Cohort
-	if err := in.each(ctx, func(e clinical.Event) { cohort.Add(e) }); err != nil {
+	go service.PaceCollector(ctx)
+	var backlog clinical.Backlog
+	read := 0
+	err := in.each(ctx, func(e clinical.Event) {
+		backlog.Add(e)
+		read++
+		if read%10_000 == 0 {
+			meter.Millions("reading", read, "events")
+		}
+	})
+	if err != nil {
 		return nil, err
 	}
-	in.report.Unadmitted(&cohort)
-	return &cohort, nil
+	cohort, err := backlog.Cohort(ctx, func(done float64) { meter.Share("making charts", done) })
+	if err != nil {
+		return nil, err
+	}
+	in.report.Unadmitted(cohort)
+	return cohort, nil
 }
 
 // AfterRun is kong's hook.

@@ -14,7 +14,12 @@ import (
 	_ "time/tzdata" // hospitals name their zone, and a container may lack the database
 
 	"github.com/alecthomas/kong"
+
+	"github.com/wardcast/wardcast/internal/progress"
 )
+
+// meter shows the progress of the one command that a process runs.
+var meter = progress.Start(os.Stderr)
 
 // commands is the whole command line. Each group has its own file, and each
 // command's Run method may take a context that ends on an interrupt.

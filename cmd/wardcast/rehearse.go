@@ -25,7 +25,7 @@ func (c *rehearseCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), At: c.At.Duration(), Budget: c.Budget}
+	options := rehearse.Options{Rules: settings.Rules, Horizon: c.Horizon.Duration(), At: c.At.Duration(), Budget: c.Budget, Progress: meter.Share}
 	if c.Model != "" {
 		if options.Model, err = starter.Open(c.Model); err != nil {
 			return err

@@ -6,9 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dbn/netfile"
 	"github.com/wardcast/wardcast/dbn/structure"
@@ -71,7 +68,7 @@ func (c *trainCommand) Run(ctx context.Context) error {
 func (c *trainCommand) options() (o train.Options, err error) {
 	o = train.Options{
 		Seed: c.Seed, Stage: c.Stage, Variables: c.Panel, Quick: c.Quick, Budget: c.Budget, Deterioration: c.Deterioration,
-		Method: c.Method, Score: c.Score, Progress: trainingProgress(),
+		Method: c.Method, Score: c.Score, Progress: meter.Share,
 	}
 	if c.Slice != nil {
 		if o.Slice, err = clinical.NewSlicing(c.Slice.Duration()); err != nil {
@@ -99,17 +96,4 @@ func (c *trainCommand) options() (o train.Options, err error) {
 	}
 	o.Respell(reader.Catalogue)
 	return o, nil
-}
-
-// trainingProgress draws a bar on a terminal, and elsewhere prints a line for each step.
-func trainingProgress() func(step string, done float64) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
-		return func(step string, done float64) { fmt.Fprintf(os.Stderr, "%3.0f%% %s\n", 100*done, step) }
-	}
-	bar := progressbar.NewOptions(100, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
-	return func(step string, done float64) {
-		bar.Describe(step)
-		_ = bar.Set(int(100 * done))
-	}
 }

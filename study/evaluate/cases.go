@@ -149,6 +149,7 @@ func newInstance(chart *clinical.Chart, at time.Time, f forecast.Forecast, count
 		}
 	}
 	if until := at.Add(clinical.Week); knownUntil(chart, until) {
+		c.drugs = make([]outcome, 0, len(f.Drugs))
 		for drug, chance := range f.Drugs {
 			doses := chart.Given(drug)
 			before := doses.Search(at)

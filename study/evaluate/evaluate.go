@@ -36,7 +36,7 @@ type Options struct {
 	Draws     int // of the bootstrap; 400
 	Folds     int // of cross-validation; 5
 	Seed      uint64
-	// Progress, if set, is told the current step and the share of all work done.
+	// Progress, if set, is told the current step and the share that is done of it or, for a fold, of all folds.
 	Progress func(step string, done float64)
 }
 
@@ -70,27 +70,39 @@ func HeldOut(ctx context.Context, model *forecast.Model, charts []*clinical.Char
 	if err := o.settle(); err != nil {
 		return nil, err
 	}
-	o.Progress("forecasting", 0)
-	cases, err := collect(ctx, charts, o.Landmarks, subjectOf(model), true)
-	if err != nil {
-		return nil, err
-	}
-	trial := trial{}
-	if err := trial.add(ctx, charts, subjectOf(model)); err != nil {
-		return nil, err
-	}
-	o.Progress("scoring", 0.5)
-	report, err := newReport(ctx, charts, cases, o)
-	if err != nil {
-		return nil, err
-	}
+	report, trial := newReport(charts, o), trial{}
 	report.Model, report.Stage, report.BaseRates = model.ID(), model.Card.Stage, model.Card.BaseRates
-	report.Verdicts = trial.verdicts(o.Seed, model.ReadsMeasurements())
 	trained := model.Card.Data
 	report.SawTraining = len(charts) >= trained.Stays &&
 		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return c.Admitted().Equal(trained.From) }) &&
 		slices.ContainsFunc(charts, func(c *clinical.Chart) bool { return c.Followed().Equal(trained.To) })
+	cases, err := forecastAll(ctx, charts, o.Landmarks, subjectOf(model), trial, func(done float64) { o.Progress("forecasting", done) })
+	if err != nil {
+		return nil, err
+	}
+	if err := report.score(ctx, cases, o); err != nil {
+		return nil, err
+	}
+	report.Verdicts = trial.verdicts(o.Seed, model.ReadsMeasurements())
 	return report, nil
+}
+
+// forecastAll returns the cases at the landmarks, and adds those of every day to a trial.
+func forecastAll(ctx context.Context, charts []*clinical.Chart, landmarks []clinical.Span, model subject, t trial, progress func(done float64)) (cases []*instance, err error) {
+	const batch = 1000 // stays whose whole forecasts for every day are held at once
+	for first := 0; first < len(charts); first += batch {
+		progress(float64(first) / float64(len(charts)))
+		some := charts[first:min(first+batch, len(charts))]
+		more, err := collect(ctx, some, landmarks, model, true)
+		if err != nil {
+			return nil, err
+		}
+		if err := t.add(ctx, some, model); err != nil {
+			return nil, err
+		}
+		cases = append(cases, more...)
+	}
+	return cases, nil
 }
 
 // CrossValidate trains a model for each fold of the patients, and scores every
@@ -105,7 +117,7 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 	}
 	var cases []*instance
 	var baseRates []string
-	trial, readsMeasurements := trial{}, true
+	report, trial, readsMeasurements := newReport(charts, o), trial{}, true
 	for i, s := range splits {
 		step := fmt.Sprintf("fold %d of %d", i+1, len(splits))
 		training.Progress = func(_ string, done float64) { o.Progress(step, (float64(i)+done)/float64(len(splits))) }
@@ -113,23 +125,19 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", step, err)
 		}
-		more, err := collect(ctx, s.held, o.Landmarks, subjectOf(model), true)
+		more, err := forecastAll(ctx, s.held, o.Landmarks, subjectOf(model), trial, func(float64) { training.Progress("", 1) })
 		if err != nil {
-			return nil, err
-		}
-		if err := trial.add(ctx, s.held, subjectOf(model)); err != nil {
 			return nil, err
 		}
 		cases, baseRates = append(cases, more...), append(baseRates, model.Card.BaseRates...)
 		readsMeasurements = readsMeasurements && model.ReadsMeasurements()
 	}
-	report, err := newReport(ctx, charts, cases, o)
-	if err != nil {
+	if err := report.score(ctx, cases, o); err != nil {
 		return nil, err
 	}
 	report.Verdicts = trial.verdicts(o.Seed, readsMeasurements)
 	slices.Sort(baseRates)
-	report.Folds, report.Stage, report.BaseRates = len(splits), string(cmp.Or(training.Stage, train.Hybrid)), slices.Compact(baseRates)
+	report.Folds, report.Stage, report.BaseRates = o.Folds, string(cmp.Or(training.Stage, train.Hybrid)), slices.Compact(baseRates)
 	return report, nil
 }
 

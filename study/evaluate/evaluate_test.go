@@ -101,8 +101,8 @@ func wardReport(t *testing.T) *Report {
 	if err != nil || trial.add(t.Context(), all, model) != nil {
 		t.Fatal(err)
 	}
-	report, err := newReport(t.Context(), all, cases, o)
-	if err != nil {
+	report := newReport(all, o)
+	if err := report.score(t.Context(), cases, o); err != nil {
 		t.Fatal(err)
 	}
 	report.Verdicts = trial.verdicts(o.Seed, true)

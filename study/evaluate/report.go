@@ -8,7 +8,6 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/metrics"
-	"github.com/wardcast/wardcast/internal/parallel"
 )
 
 // Report is how well forecasts came true. It names no patient.
@@ -119,22 +118,37 @@ type Indicator struct {
 	Cover80     metrics.Estimate `json:"cover_80"`
 }
 
-func newReport(ctx context.Context, charts []*clinical.Chart, cases []*instance, o Options) (*Report, error) {
-	if len(cases) == 0 {
-		return nil, ErrNoCases
-	}
-	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws, cases: cases, kinds: kindsOf(cases)}
+// newReport describes the stays. It is apart from score so that the charts' memory is free by then.
+func newReport(charts []*clinical.Chart, o Options) *Report {
+	r := &Report{Version: 1, Stays: len(charts), Landmarks: o.Landmarks, Draws: o.Draws}
 	for _, chart := range charts {
 		_, ended := chart.Ended()
 		r.Open += int(truth(!ended))
 	}
+	return r
+}
+
+// score takes one group at a time, as each copies its outcomes. The bootstrap uses the other cores.
+func (r *Report) score(ctx context.Context, cases []*instance, o Options) error {
+	if len(cases) == 0 {
+		return ErrNoCases
+	}
+	r.cases, r.kinds = cases, kindsOf(cases)
 	parts := slices.Concat([]part{{"all", "All", cases}}, byWeek(cases), byLevel(cases), byWard(cases), byAge(cases), bySex(cases))
 	parts = slices.DeleteFunc(parts, func(p part) bool { return len(p.cases) == 0 })
-	r.Groups = make([]Group, len(parts))
-	return r, parallel.Try(len(parts), func(i int) error {
-		r.Groups[i] = scorer{o.Draws, o.Seed, r.kinds}.group(parts[i])
-		return ctx.Err()
-	})
+	done, all := 0, 0
+	for _, p := range parts {
+		all += len(p.cases)
+	}
+	for _, p := range parts {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		o.Progress("scoring", float64(done)/float64(all))
+		r.Groups = append(r.Groups, scorer{o.Draws, o.Seed, r.kinds}.group(p))
+		done += len(p.cases)
+	}
+	return nil
 }
 
 // part is the cases of a group.

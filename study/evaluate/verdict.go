@@ -33,19 +33,16 @@ var everyDay = func() (landmarks []clinical.Span) {
 }()
 
 func (t trial) add(ctx context.Context, charts []*clinical.Chart, model subject) error {
-	const batch = 1000 // stays whose whole forecasts are held at once
-	for some := range slices.Chunk(charts, batch) {
-		cases, err := collect(ctx, some, everyDay, model, false)
-		if err != nil {
-			return err
-		}
-		for _, k := range kindsOf(cases) {
-			if k.paging != "" {
-				t[k] = append(t[k], column(known(cases, k), func(c *instance) gate.Case {
-					e := c.events[k.name]
-					return gate.Case{Moment: c.Moment, Chance: e.chance, Happened: e.happened, Weight: 1}
-				})...)
-			}
+	cases, err := collect(ctx, charts, everyDay, model, false)
+	if err != nil {
+		return err
+	}
+	for _, k := range kindsOf(cases) {
+		if k.paging != "" {
+			t[k] = append(t[k], column(known(cases, k), func(c *instance) gate.Case {
+				e := c.events[k.name]
+				return gate.Case{Moment: c.Moment, Chance: e.chance, Happened: e.happened, Weight: 1}
+			})...)
 		}
 	}
 	return nil

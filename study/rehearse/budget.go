@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"math/bits"
 	"sort"
 	"time"
 
@@ -24,6 +25,10 @@ func Thresholds(traces []forecast.RiskTrace, budget float64) forecast.Thresholds
 // at most budget pages per 100 patient-days, while at the next lower one it sends
 // more. Every page counts: for a rise, for the threshold and for worsening.
 func Threshold(traces []forecast.RiskTrace, rules alerts.Rules, budget float64) float64 {
+	return searchThreshold(traces, rules, budget, func(float64) {})
+}
+
+func searchThreshold(traces []forecast.RiskTrace, rules alerts.Rules, budget float64, progress func(done float64)) float64 {
 	var total float64
 	for _, c := range traces {
 		total += days(c.Chart)
@@ -32,44 +37,43 @@ func Threshold(traces []forecast.RiskTrace, rules alerts.Rules, budget float64) 
 		return 0
 	}
 	rules.Defined = nil
-	outlines := parallel.Map(len(traces), func(i int) outline { return outlineOf(traces[i]) })
 	// Candidates run from 0.000100 to 0.999, with 900 in each power of ten.
 	const candidates = 4 * 900
 	candidate := func(i int) float64 { return float64(100+i%900) / math.Pow10(6-i/900) }
+	tried, tries := 0, bits.Len(candidates)
 	return candidate(sort.Search(candidates-1, func(i int) bool {
+		progress(float64(tried) / float64(tries))
+		tried++
 		rules := everywhere(rules, func(s *alerts.Settings) {
 			s.Risk.Threshold, s.Escalate = candidate(i), alerts.Escalation{}
 			s.NEWS2.Enabled, s.Overdue.Enabled, s.Labs = false, false, alerts.LabSettings{}
 		})
 		pages := 0
-		for _, n := range parallel.Map(len(outlines), func(j int) int { return outlines[j].pages(rules, candidate(i)) }) {
+		for _, n := range parallel.Map(len(traces), func(j int) int { return countPages(traces[j], rules, candidate(i)) }) {
 			pages += n
 		}
 		return 100*float64(pages)/total <= budget
 	}))
 }
 
-// An outline is a stay cut down to what the risk rule reads, so that it can be
-// replayed at many thresholds: its moves, its exclusions and its risks.
+// An outline is a stay cut down to what the risk rule reads: its moves, its exclusions and its risks.
+// It is several times the size of its trace, so it is made afresh for each replay.
 type outline struct {
 	forecast.RiskTrace
 	sets iter.Seq[[]clinical.Event]
-	peak float64
 }
 
 func outlineOf(c forecast.RiskTrace) outline {
 	all := events(c.Chart, alerts.BearsOnExclusions)
-	o := outline{RiskTrace: c}
-	for i, at := range c.Times {
+	for _, at := range c.Times {
 		// The rule tells a measurement, which may clear an alert, from a drug or a move.
 		e := clinical.Event{Time: at, Patient: c.Chart.Patient, Stay: c.Chart.Stay, Kind: clinical.Drug, Code: "any"}
 		if measuredAt(c.Chart, at) {
 			e.Kind, e.Value = clinical.Observation, clinical.Number(0)
 		}
-		all, o.peak = append(all, e), max(o.peak, c.Risks[i].Deteriorate24h)
+		all = append(all, e)
 	}
-	o.sets = sets(all)
-	return o
+	return outline{c, sets(all)}
 }
 
 func measuredAt(chart *clinical.Chart, at time.Time) bool {
@@ -89,17 +93,23 @@ func (o outline) risk(at time.Time) forecast.Risk {
 	return o.Risks[i-1]
 }
 
-func (o outline) pages(rules alerts.Rules, threshold float64) (pages int) {
-	if o.peak < alerts.NearRisk*threshold {
+func countPages(trace forecast.RiskTrace, rules alerts.Rules, threshold float64) (pages int) {
+	peak := 0.0
+	for _, risk := range trace.Risks {
+		peak = max(peak, risk.Deteriorate24h)
+	}
+	if peak < alerts.NearRisk*threshold {
 		return 0
 	}
+	o := outlineOf(trace)
 	o.replay(rules, alerts.Situation{Risk: o.risk}, func(alerts.Notice) { pages++ })
 	return pages
 }
 
 // follow forecasts each stay at every moment that the monitor would.
-func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model) []forecast.RiskTrace {
+func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model, progress func(done float64)) []forecast.RiskTrace {
 	return parallel.Map(len(charts), func(i int) forecast.RiskTrace {
+		progress(float64(i) / float64(len(charts)))
 		c, tracker := forecast.RiskTrace{Chart: charts[i]}, model.Track(charts[i])
 		for set := range sets(events(c.Chart, func(string) bool { return ctx.Err() == nil })) {
 			if at := set[0].Time; c.Chart.OpenAt(at) {

@@ -31,6 +31,17 @@ type Options struct {
 	// Budget, unless 0, replaces every ward's risk threshold by the one that gives
 	// at most this many pages per 100 patient-days.
 	Budget float64
+	// Progress, if set, is told the current step and the share of it that is done. Calls may be concurrent.
+	Progress func(step string, done float64)
+}
+
+// step returns the function that tells of a step's progress.
+func (o Options) step(name string) func(done float64) {
+	return func(done float64) {
+		if o.Progress != nil {
+			o.Progress(name, done)
+		}
+	}
 }
 
 // Run rehearses the stays.
@@ -40,11 +51,12 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		return nil, err
 	}
 	if o.Budget > 0 {
-		report.Budget, report.Threshold = o.Budget, Threshold(follow(ctx, charts, o.Model), o.Rules, o.Budget)
+		traces := follow(ctx, charts, o.Model, o.step("forecasting"))
+		report.Budget, report.Threshold = o.Budget, searchThreshold(traces, o.Rules, o.Budget, o.step("finding the threshold"))
 		o.Rules = everywhere(o.Rules, func(s *alerts.Settings) { s.Risk.Threshold = report.Threshold })
 	}
 	outcomes := outcomesOf(o.Model)
-	stays, err := playAll(ctx, charts, switchOn(o.Rules, outcomes), o.Model)
+	stays, err := playAll(ctx, charts, switchOn(o.Rules, outcomes), o.Model, o.step("rehearsing"))
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +69,7 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		withICU, err := playAll(ctx, charts, everywhere(o.Rules, func(s *alerts.Settings) {
 			s.NEWS2.Exclude = slices.DeleteFunc(slices.Clone(s.NEWS2.Exclude), func(e alerts.Exclusion) bool { return e == alerts.IntensiveCare })
 			s.Labs.Enabled, s.Overdue.Enabled = false, false
-		}).Define(nil), nil)
+		}).Define(nil), nil, o.step("rehearsing NEWS2 in intensive care"))
 		if err != nil {
 			return nil, err
 		}
@@ -125,7 +137,7 @@ type notice struct {
 	page, resolved bool
 }
 
-func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, model *forecast.Model) ([]played, error) {
+func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, model *forecast.Model, progress func(done float64)) ([]played, error) {
 	settings := monitor.Settings{Replay: true, Models: monitor.Use(model, monitor.Paging)}
 	if model != nil {
 		settings.Models[0].PagingOutcomes = model.Outcomes()
@@ -136,6 +148,7 @@ func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, 
 		byPatient[chart.Patient] = append(byPatient[chart.Patient], chart)
 	}
 	return stays, parallel.Try(len(charts), func(i int) (err error) {
+		progress(float64(i) / float64(len(charts)))
 		if err = ctx.Err(); err == nil {
 			stays[i], err = play(charts[i], baselines(charts[i], byPatient[charts[i].Patient], rules.Defined), settings)
 		}
