@@ -92,7 +92,7 @@ func (j *job) teach(v view, d draw, targets []score.Target) error {
 		if l == nil {
 			l = j.prepare(v, j.drawSamples(d))
 		}
-		if err := j.ctx.Err(); err != nil {
+		if err := j.report(j.doing, j.done); err != nil { // a target can take a minute
 			return err
 		}
 		if f := j.fitHeads(l, target); f != nil {

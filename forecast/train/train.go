@@ -28,6 +28,9 @@ type job struct {
 	ctx context.Context
 	rng *rand.Rand
 
+	doing string // the step that was last reported
+	done  float64
+
 	first    first // empty unless a model is being adapted
 	stays    []*stay
 	cohorts  int // in a pool; else 0
@@ -118,6 +121,7 @@ func newJob(ctx context.Context, charts []*clinical.Chart, o Options, outcomes [
 
 // report tells of progress, and returns an error once the job is cancelled.
 func (j *job) report(step string, done float64) error {
+	j.doing, j.done = step, done
 	if j.Progress != nil {
 		j.Progress(step, done)
 	}
