@@ -71,7 +71,7 @@ func (l *Loop) Run(ctx context.Context) error {
 			return nil
 		}
 		now := l.Now()
-		racing := now.Sub(before) > time.Hour
+		racing := !before.IsZero() && now.Sub(before) > time.Hour
 		pause, before = tick, now
 		if racing {
 			continue
