@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"html/template"
 	"net/http"
 	"slices"
@@ -59,10 +60,9 @@ func (s *Site) model(r *http.Request) (view, error) {
 		}
 		p.Scores = scoreRows(p.Card, p.Scorecard)
 	}
-	if err == nil {
-		p.Standing.Standing, err = s.gateway.Models.Standing(r.Context())
-	}
-	if err != nil {
+	var standingErr error
+	p.Standing.Standing, standingErr = s.gateway.Models.Standing(r.Context())
+	if err = cmp.Or(err, standingErr); err != nil {
 		p.Problem = err.Error()
 	}
 	p.Standing.CanAct = access.From(r.Context()).Can(access.Administer)

@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,13 +31,12 @@ type cachedStanding struct {
 }
 
 // Standing says where the models stand now or, in a large hospital, stood a little while ago.
+// If the store fails, the model to roll back to still comes with the error.
 func (l *Loop) Standing(ctx context.Context) (compare.Standing, error) {
-	s, err := l.recentStanding(ctx)
-	if err != nil {
-		return s, err
-	}
+	s, unread := l.recentStanding(ctx)
+	var err error
 	s.Previous, s.PreviousMayPage, err = l.Config.Previous(ctx)
-	if err != nil {
+	if err = cmp.Or(unread, err); err != nil {
 		return s, err
 	}
 	state, err := l.load(ctx)
