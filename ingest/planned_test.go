@@ -2,6 +2,7 @@ package ingest_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,7 +49,7 @@ func TestPlannedAdmissions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			permute(c.messages, 0, func(messages []string) {
 				var got ingest.Batch
-				for _, message := range append(messages[:len(messages):len(messages)], messages...) {
+				for _, message := range append(slices.Clip(messages), messages...) {
 					must(t, new(ingest.Reader).ReadBytes([]byte(message), "in", ingest.Detect, &got))
 				}
 				var first, cohort clinical.Cohort

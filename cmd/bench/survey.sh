@@ -35,8 +35,12 @@ serve() {
 
 run events.csv simulate --beds "$beds" --days 30 --start 2026-01-05 --full
 echo "$(($(wc -l <events.csv) - 1)) events"
+run out --version
 run out convert events.csv
+run out convert --suggest events.csv
 run out train --out model.json events.csv
+run out train --from starter --quick --out adapted.json events.csv
+run out predict --model model.json --every 1d events.csv
 run open.csv predict --model model.json events.csv
 stay=$(sed -n '2s/,.*//p' open.csv)
 patient=$(awk -F, -v stay="$stay" '$3 == stay { print $2; exit }' events.csv)
@@ -46,6 +50,8 @@ run out evaluate --model model.json --html report.html events.csv
 run out compare --quick --test events.csv events.csv
 run out rehearse --model model.json events.csv
 run out occupancy --model model.json --at 2026-02-03T08:00:00Z --days 28 events.csv
+run out occupancy --backtest events.csv
+run out occupancy --backtest --drugs events.csv
 run cases.csv table events.csv
 run out rank --target died cases.csv
 run out triage evaluate --method madrid cases.csv
@@ -55,21 +61,26 @@ run out triage predict --model triage.json cases.csv
 serve "serve, from nothing"
 run out send events.csv
 ask "/api/v1/events?wait=stored" -H 'Content-Type: application/x-ndjson' -d ''
+run out report --from 2026-01-05 --through 2026-02-03
+for format in csv jsonl parquet; do run out export --format "$format"; done
+run out model try adapted.json
+run out model
 run alerts.json alerts list --json --state open
 alert=$(grep -om1 '"id": *"[^"]*"' alerts.json | cut -d'"' -f4)
-for route in stays stays/"$stay"{,?known_at=2026-02-03T00:00:00Z,/{chart,events,forecasts,outlook,trajectory,explanation,risk-assessment}} \
-  alerts{,?state=open,?stay="$stay",/"$alert"} deliveries wards occupancy{,?days=28,/history} drugs model{,/drift,/scorecard} \
-  rejections unmapped status audit patients/"$patient" catalogue triage; do
+for route in stays stays/"$stay"{,?known_at=2026-02-03T00:00:00Z,/{chart,sets,events,forecasts,outlook,trajectory,explanation,risk-assessment}} \
+  alerts{,?state=open,?stay="$stay",/"$alert"} deliveries wards occupancy{,?days=28,/history,/record} drugs model{,/drift,/scorecard,/standing} \
+  report?from=2026-01-05 record configuration sessions tokens rejections unmapped status audit patients/"$patient" catalogue triage; do
   ask "/api/v1/$route"
 done
 ask "/api/v1/stays/$stay/what-if" --json '{"events":[{"code":"spo2","value":88}]}'
 ask /api/v1/triage/triage --json "{\"stay\":\"$stay\"}"
 ask "/api/v1/alerts/$alert/ack" -X POST
-for page in board wall handover wards stays/"$stay" alerts{,/"$alert"} planner triage model feeds metrics; do
+for page in board wall handover wards stays/"$stay"{,/sets} alerts{,/"$alert"} planner reports triage model feeds admin metrics; do
   ask "/$page"
 done
 run out backup "${storage[@]}" backup.zip
 kill $! && wait $!
+run out check data
 serve "serve, again"
 run out patient erase --yes "$patient"
 kill $! && wait $!
