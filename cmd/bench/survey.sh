@@ -75,12 +75,12 @@ done
 ask "/api/v1/stays/$stay/what-if" --json '{"events":[{"code":"spo2","value":88}]}'
 ask /api/v1/triage/triage --json "{\"stay\":\"$stay\"}"
 ask "/api/v1/alerts/$alert/ack" -X POST
-for page in board wall handover wards stays/"$stay"{,/sets} alerts{,/"$alert"} planner reports triage model feeds admin metrics; do
+for page in board wall handover wards stays/"$stay"{,/sets} alerts{,/"$alert"} planner reports triage model feeds admin{,/people,/audit,/paging,/configuration} metrics; do
   ask "/$page"
 done
 run out backup "${storage[@]}" backup.zip
 kill $! && wait $!
-run out check data
+run out check --data data
 serve "serve, again"
 run out patient erase --yes "$patient"
 kill $! && wait $!
