@@ -8,9 +8,11 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/testenv"
 )
 
 func TestAMonitorsOldReadingsAreSealedCorrectedAndDeleted(t *testing.T) {
+	testenv.Slow(t)
 	const readings = 5 * 24 * 30
 	r := newRig(t)
 	s := r.start()
