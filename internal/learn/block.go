@@ -23,36 +23,6 @@ func (b *block) step(place int, x []float64) int {
 	return 2*place + one(b.signs[place]*x[b.columns[place]] > b.cuts[place])
 }
 
-// together is how many trees addLeaves takes.
-const together = 64
-
-// addLeaves adds to a sum, in order, the leaves that x reaches from some roots. It walks all the trees three
-// levels, and then those that go deeper, so that the processor need not guess the depth of each.
-func addLeaves(sum float64, roots []block, x []float64) float64 {
-	var (
-		walking [together]*block
-		trees   [together]uint8
-		scores  [together]float64
-	)
-	for i := range roots {
-		walking[i], trees[i] = &roots[i], uint8(i)
-	}
-	for n := len(roots); n > 0; {
-		deeper := 0
-		for i, b := range walking[:n] {
-			exit := &b.exits[b.step(b.step(b.step(1, x), x), x)%blockExits]
-			scores[trees[i]] = exit.score
-			walking[deeper], trees[deeper] = exit.next, trees[i]
-			deeper += one(exit.next != nil)
-		}
-		n = deeper
-	}
-	for _, score := range scores[:len(roots)] {
-		sum += score
-	}
-	return sum
-}
-
 // fill puts a node, and all that is under it, at a place.
 func (b *block) fill(place int, nodes tree, at int) {
 	switch n := nodes[at]; {

@@ -43,8 +43,11 @@ func newTrees(base float64, trees []tree, gain []float64) *Trees {
 // Score returns the sum of the trees at x, without any offset. It does not allocate.
 func (t *Trees) Score(x []float64) float64 {
 	sum := t.base
-	for blocks := range slices.Chunk(t.blocks, together) {
-		sum = addLeaves(sum, blocks, x)
+	for i := range t.blocks {
+		for b := &t.blocks[i]; b != nil; {
+			exit := &b.exits[b.step(b.step(b.step(1, x), x), x)%blockExits]
+			sum, b = sum+exit.score, exit.next
+		}
 	}
 	return sum
 }
