@@ -21,6 +21,9 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [modernize], path: _test\.go, text: stringsbuilder} # a test's few lines need no builder
+      - {linters: [staticcheck], text: "unknown `embed` tag option"} # go-json-experiment/json defines it
 
 formatters:
   enable: [gofmt, goimports]
