@@ -117,7 +117,7 @@ func (s *Smoother) solve(dst [][]float64) {
 // its second half for the slice before.
 func (p *plan) pullBack(weights, x []float64) {
 	clear(x[len(x)/2:])
-	for k := len(p.equations) - 1; k >= 0; k-- {
+	for k := range slices.Backward(p.equations) {
 		e := &p.equations[k]
 		for j, parent := range e.parents {
 			x[parent] += weights[e.offset+j] * x[e.slot]

@@ -137,11 +137,11 @@ func nth(text string, separator byte, n int) string {
 			n--
 		}
 	}
-	text = text[start:]
-	if end := strings.IndexByte(text, separator); end >= 0 {
-		return text[:end]
+	end := strings.IndexByte(text[start:], separator)
+	if end < 0 {
+		return text[start:]
 	}
-	return text
+	return text[start : start+end]
 }
 
 // repeats returns the repetitions of a field.
