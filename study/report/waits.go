@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/bits"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -23,7 +24,7 @@ const (
 var vitalSigns = map[string]uint{"resp_rate": 1, "spo2": 2, "systolic_bp": 4, "heart_rate": 8, "temperature": 16, "consciousness": 32, "gcs": 32}
 
 // standardRules say who is to be observed. A hospital's own would make a digest depend on when it was made.
-var standardRules = alerts.Defaults()
+var standardRules = sync.OnceValue(alerts.Defaults)
 
 // A Wait is for the next set of observations, from the last or from admission.
 type Wait struct {
@@ -82,7 +83,7 @@ func waits(chart *clinical.Chart, watched Instant) (all []Wait) {
 		if i := slices.IndexFunc(escalations, func(t time.Time) bool { return t.Unix() >= last.at }); i >= 0 && escalations[i].Unix() < w.Ended {
 			w.Ended, w.Met = escalations[i].Unix(), false
 		}
-		if (w.Met || w.Due < w.Ended) && standardRules.Exclusions(chart, time.Unix(w.moment()-1, 0))[alerts.Overdue] == "" {
+		if (w.Met || w.Due < w.Ended) && standardRules().Exclusions(chart, time.Unix(w.moment()-1, 0))[alerts.Overdue] == "" {
 			all = append(all, w)
 		}
 	}
