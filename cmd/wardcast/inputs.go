@@ -84,6 +84,7 @@ func (in *inputs) cohort(ctx context.Context) (*clinical.Cohort, error) {
 	if err != nil {
 		return nil, err
 	}
+	in.summary = nil // it has been printed, and holds every move
 	cohort, err := backlog.Cohort(ctx, func(done float64) { meter.Share("making charts", done) })
 	if err != nil {
 		return nil, err

@@ -8,8 +8,8 @@ import (
 	"github.com/wardcast/wardcast/internal/sheet"
 )
 
-// EmitPlain is a short cut for most rows of event files: a bare number of one of the
-// catalogue's variables, in which the mapping changes nothing. If it returns false it has
+// EmitPlain is a short cut for most rows of event files: a bare number or a listed word of one of
+// the catalogue's variables, in which the mapping changes nothing. If it returns false it has
 // done nothing, and the row must go to Reading. Without it, converting takes half as long again.
 func (o *Output) EmitPlain(patient, stay string, at time.Time, code, text, unit string) bool {
 	if patient == "" || o.Sender.Rewrites || !clinical.InYears(at) || sheet.EndsLikeThousands(text) {
@@ -23,7 +23,11 @@ func (o *Output) EmitPlain(patient, stay string, at time.Time, code, text, unit 
 		o.patient, o.stay = both[:len(patient)], both[len(patient)+1:]
 	}
 	v, value := o.Site.Catalogue.Find(code), clinical.ParseValue(text)
-	if _, ok := value.Float(); !ok || v == nil || v.Group == clinical.DrugGroup {
+	if v == nil || v.Group == clinical.DrugGroup {
+		return false
+	}
+	_, isNumber := value.Float()
+	if _, isListed := v.Words[text]; !isNumber && !isListed {
 		return false
 	}
 	value, err := v.Convert(value, unit)
