@@ -97,6 +97,9 @@ func (m *Monitor) offerModel(s *stay, to *alerts.Situation) {
 		risk.Deteriorate24h = math.NaN()
 		return t.riskOf(at)
 	}
+	if m.settings.AlertsOnly {
+		return
+	}
 	to.Factors = func(at time.Time) []forecast.Factor {
 		defer m.rejectPanic(s.patient, nil)
 		return t.Factors(at)
@@ -107,7 +110,7 @@ func (m *Monitor) offerModel(s *stay, to *alerts.Situation) {
 func (m *Monitor) recordRisk(s *stay) {
 	defer m.rejectPanic(s.patient, nil)
 	at := s.chart.Last()
-	if len(s.changes) == 0 || !s.chart.OpenAt(at) {
+	if m.settings.AlertsOnly || len(s.changes) == 0 || !s.chart.OpenAt(at) {
 		return
 	}
 	inForce := m.trackerInForce(s)

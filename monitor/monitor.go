@@ -150,9 +150,11 @@ func (m *Monitor) take(p *patient, e *clinical.Event, trail []string) {
 	}
 	m.noteChanges(p, e, changes)
 	m.noteCharted(p, e)
-	m.out.Events = append(m.out.Events, *e)
-	if covering := p.Covering(e.Time); e.Stay == "" && covering != nil {
-		m.out.Events[len(m.out.Events)-1].Stay = covering.Stay
+	if !m.settings.AlertsOnly {
+		m.out.Events = append(m.out.Events, *e)
+		if covering := p.Covering(e.Time); e.Stay == "" && covering != nil {
+			m.out.Events[len(m.out.Events)-1].Stay = covering.Stay
+		}
 	}
 	if theirs := p.ForOwner(*e); theirs != nil {
 		m.send(p, Handoff{To: p.Owner(e.Stay), Events: clinical.Pack(slices.Values(theirs))})

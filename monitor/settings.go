@@ -18,6 +18,8 @@ type Settings struct {
 	Rules    alerts.Rules `json:"rules"`
 	// Replay says that the clock follows the events, and not the wall.
 	Replay bool `json:"replay,omitempty"`
+	// AlertsOnly is for a rehearsal. The Monitor then puts out no events or forecasts, and its alerts name no factors.
+	AlertsOnly bool `json:"-"`
 	// Trial says that the whole service is a silent trial: it records its pages, and sends none.
 	Trial bool `json:"trial,omitempty"`
 	// Models each forecast every stay. All but one at most are Silent.

@@ -120,7 +120,7 @@ func (m *Monitor) notify(s *stay, notices []alerts.Notice) {
 // touch notes that a stay needs a new forecast.
 func (m *Monitor) touch(s *stay) {
 	s.touchedAt = m.now
-	if !s.touched {
+	if !s.touched && !m.settings.AlertsOnly {
 		s.touched, m.touched = true, append(m.touched, s)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 	"sort"
 	"time"
 
@@ -64,7 +65,7 @@ type outline struct {
 }
 
 func outlineOf(c forecast.RiskTrace) outline {
-	all := events(c.Chart, alerts.BearsOnExclusions)
+	all := slices.Grow(events(c.Chart, alerts.BearsOnExclusions), len(c.Times))
 	for _, at := range c.Times {
 		// The rule tells a measurement, which may clear an alert, from a drug or a move.
 		e := clinical.Event{Time: at, Patient: c.Chart.Patient, Stay: c.Chart.Stay, Kind: clinical.Drug, Code: "any"}
@@ -113,7 +114,7 @@ func follow(ctx context.Context, charts []*clinical.Chart, model *forecast.Model
 		c, tracker := forecast.RiskTrace{Chart: charts[i]}, model.Track(charts[i])
 		for set := range sets(events(c.Chart, func(string) bool { return ctx.Err() == nil })) {
 			if at := set[0].Time; c.Chart.OpenAt(at) {
-				c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))
+				c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Chances(at))
 			}
 		}
 		return c

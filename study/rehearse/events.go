@@ -12,7 +12,7 @@ import (
 
 // events returns a stay's moves and its chosen readings, each received as it happened.
 func events(chart *clinical.Chart, chosen func(code string) bool) []clinical.Event {
-	var all []clinical.Event
+	all := make([]clinical.Event, 0, countChosen(chart, chosen))
 	add := func(e clinical.Event) {
 		e.Patient, e.Stay, e.Received = chart.Patient, chart.Stay, e.Time
 		all = append(all, e)
@@ -38,6 +38,17 @@ func events(chart *clinical.Chart, chosen func(code string) bool) []clinical.Eve
 		add(clinical.Event{Time: at, Kind: clinical.Discharge, Value: clinical.Word(string(outcome))})
 	}
 	return all
+}
+
+// countChosen is about how many events a stay has with the chosen readings.
+func countChosen(chart *clinical.Chart, chosen func(code string) bool) int {
+	n := chart.Len()
+	for code, series := range chart.Observations() {
+		if !chosen(code) {
+			n -= series.Len()
+		}
+	}
+	return max(n, 0)
 }
 
 // baselines returns the readings of a patient's other stays that the rules about changes may

@@ -65,15 +65,17 @@ func Run(ctx context.Context, charts []*clinical.Chart, o Options) (*Report, err
 		report.Snapshot = snapshot(charts, o.Model, o.At)
 	}
 	report.add("news2", stays, alerts.NEWS2)
-	if slices.ContainsFunc(charts, visitsICU) && slices.Contains(o.Rules.Default.NEWS2.Exclude, alerts.IntensiveCare) {
-		withICU, err := playAll(ctx, charts, everywhere(o.Rules, func(s *alerts.Settings) {
+	visitors := slices.DeleteFunc(slices.Clone(charts), func(c *clinical.Chart) bool { return !visitsICU(c) })
+	if len(visitors) > 0 && slices.Contains(o.Rules.Default.NEWS2.Exclude, alerts.IntensiveCare) {
+		withICU, err := playAll(ctx, visitors, everywhere(o.Rules, func(s *alerts.Settings) {
 			s.NEWS2.Exclude = slices.DeleteFunc(slices.Clone(s.NEWS2.Exclude), func(e alerts.Exclusion) bool { return e == alerts.IntensiveCare })
 			s.Labs.Enabled, s.Overdue.Enabled = false, false
 		}).Define(nil), nil, o.step("rehearsing NEWS2 in intensive care"))
 		if err != nil {
 			return nil, err
 		}
-		report.add(news2WithICU, withICU, alerts.NEWS2)
+		others := slices.DeleteFunc(slices.Clone(stays), func(s played) bool { return visitsICU(s.chart) })
+		report.add(news2WithICU, append(withICU, others...), alerts.NEWS2)
 	}
 	for _, rule := range o.Rules.Names() {
 		if rule.AboutPatients() && !rule.Manual() && rule != alerts.Risk && rule != alerts.NEWS2 {
@@ -138,7 +140,7 @@ type notice struct {
 }
 
 func playAll(ctx context.Context, charts []*clinical.Chart, rules alerts.Rules, model *forecast.Model, progress func(done float64)) ([]played, error) {
-	settings := monitor.Settings{Replay: true, Models: monitor.Use(model, monitor.Paging)}
+	settings := monitor.Settings{Replay: true, AlertsOnly: true, Models: monitor.Use(model, monitor.Paging)}
 	if model != nil {
 		settings.Models[0].PagingOutcomes = model.Outcomes()
 	}

@@ -40,7 +40,7 @@ func snapshot(charts []*clinical.Chart, model *forecast.Model, after time.Durati
 	return compare(after, parallel.Map(len(charts), func(i int) glance {
 		chart, at := charts[i], charts[i].Admitted().Add(after)
 		_, outcome, _ := chart.Discharged()
-		return glance{model.Track(chart).Risk(at), clinical.NEWS2(chart, at, clinical.NEWS2Window).Total >= urgentScore, outcome == clinical.Died}
+		return glance{model.Track(chart).Chances(at), clinical.NEWS2(chart, at, clinical.NEWS2Window).Total >= urgentScore, outcome == clinical.Died}
 	}))
 }
 
