@@ -44,7 +44,7 @@ func (t *Tracker) Trajectory(at time.Time) Trajectory {
 	m, layout := t.model, t.model.parts.Inputs
 	w := m.plot(t.reader, at, future.Forever)
 	defer m.release(w)
-	now, ahead := t.reader.Rollout(at, 0)[0], indicator.Cases(layout, t.reader, w.row, at)
+	now, ahead := t.reader.Rollout(at, 0)[0], indicator.Cases(layout, t.reader, w.row, at, TrajectorySlices)
 
 	trajectory := Trajectory{AsOf: at.UTC(), Now: m.bands(func(i int) inputs.Estimate { return now[i] })}
 	for slice := range TrajectorySlices {
@@ -53,11 +53,24 @@ func (t *Tracker) Trajectory(at time.Time) Trajectory {
 			From:       at.UTC().Add(from),
 			To:         at.UTC().Add(to),
 			InBed:      w.future.InBed(from.Hours() / 24),
-			Indicators: m.bands(func(i int) inputs.Estimate { return m.parts.Indicators[i][slice].Correct(&ahead[i][slice]) }),
+			Indicators: m.corrected(ahead, slice),
 			Drugs:      t.drugs(w, at, from, to),
 		})
 	}
 	return trajectory
+}
+
+// NextIndicators returns the times and the indicators of a trajectory's first slice, in a quarter of the time.
+func (t *Tracker) NextIndicators(at time.Time) SliceForecast {
+	m, layout := t.model, t.model.parts.Inputs
+	row := make([]float64, layout.Width())
+	t.reader.Fill(row, at)
+	return SliceForecast{From: at.UTC(), To: at.UTC().Add(layout.Slice.Duration()), Indicators: m.corrected(indicator.Cases(layout, t.reader, row, at, 1), 0)}
+}
+
+// corrected gives each indicator's band in one slice of a rollout.
+func (m *Model) corrected(ahead [][indicator.Slices]indicator.Case, slice int) map[string]Band {
+	return m.bands(func(i int) inputs.Estimate { return m.parts.Indicators[i][slice].Correct(&ahead[i][slice]) })
 }
 
 // bands gives each indicator's estimate in its own unit.

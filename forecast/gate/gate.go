@@ -9,6 +9,8 @@ import (
 	"math"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/learn"
 	"github.com/wardcast/wardcast/internal/metrics"
@@ -141,12 +143,14 @@ func compare(cases []Case, scores []float64, seed uint64) *Rival {
 	if events < LeastEvents {
 		return nil
 	}
-	ours, theirs := Rank(cases), metrics.NewBinary(scores, column(cases, happened))
+	outcomes, own := column(cases, happened), column(cases, weight)
+	ours, theirs := metrics.NewBinary(column(cases, chance), outcomes).Pooled(), metrics.NewBinary(scores, outcomes).Pooled()
 	patients := column(cases, func(c *Case) string { return c.Patient })
-	figures := metrics.Bootstrap(patients, draws, seed, func(drawn []float64) []float64 {
-		weights := column(cases, weight)
-		for i, times := range drawn {
-			weights[i] *= times
+	figures := metrics.Bootstrap(patients, draws, seed, func(weights []float64) []float64 {
+		if weights == nil {
+			weights = own
+		} else {
+			floats.Mul(weights, own)
 		}
 		var room metrics.Binary
 		rival := theirs.WeightedIn(&room, weights).AUROC()

@@ -24,9 +24,12 @@ type sequel struct {
 func (j *job) fitIndicators() error {
 	l := j.layout
 	rows := thin(j.where(func(s sample) bool { return !s.thinned && s.time(s.at).Before(s.chart.Last()) }), j.moments/7)
+	if j.Uncorrected {
+		rows = nil
+	}
 	cases := parallel.Map(len(rows), func(n int) [][indicator.Slices]indicator.Case {
 		s := j.samples[rows[n]]
-		return indicator.Cases(l, l.Read(s.chart), j.rows[rows[n]], s.time(s.at))
+		return indicator.Cases(l, l.Read(s.chart), j.rows[rows[n]], s.time(s.at), indicator.Slices)
 	})
 	j.parts.Indicators = make(indicator.Model, len(l.Variables))
 	parallel.For(indicator.Slices, func(slice int) {

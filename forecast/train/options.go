@@ -38,6 +38,9 @@ type Options struct {
 	Week      int      // for Static: the slice to learn from, counted from 0
 	Variables []string // if not empty, the only observations used
 	Quick     bool     // a small search on a sample, for demonstrations and tests
+	// A model that is only to be scored can do without two steps. Unvalidated leaves the card
+	// without figures, verdicts or thresholds, and Uncorrected leaves the indicators as the network rolls them out.
+	Unvalidated, Uncorrected bool
 	// Deterioration names the outcomes that count as deterioration, besides death and a move to intensive care.
 	Deterioration []string
 
@@ -108,18 +111,17 @@ func (o Options) withDefaults() (Options, error) {
 
 // effort bounds the work.
 type effort struct {
-	folds   int
-	moments int // samples whose rows are kept
-	// The scores learn from lessonSize samples, or from lessonPerStay of each stay if that is more.
-	lessonSize, lessonPerStay int
-	outcomeSize               int // the least that the outcomes learn from: they count every hour alike
-	linearSize                int // of those, the most that a linear model takes
-	networkSteps              int // steps that the network learns from
-	networkEM                 int // rounds
-	rounds                    int // of boosting, at most
-	rate                      float64
-	forestTrees               int
-	rehearsal                 float64 // patient-days that set the alert thresholds
+	folds        int
+	moments      int // samples whose rows are kept
+	lessonSize   int // samples that the scores learn from
+	outcomeSize  int // the least that the outcomes learn from: they count every hour alike
+	linearSize   int // of those, the most that a linear model takes
+	networkSteps int // steps that the network learns from
+	networkEM    int // rounds
+	rounds       int // of boosting, at most
+	rate         float64
+	forestTrees  int
+	rehearsal    float64 // patient-days that set the alert thresholds
 }
 
 func (o Options) effort(stays int) effort {
@@ -130,7 +132,7 @@ func (o Options) effort(stays int) effort {
 		}
 	}
 	e := effort{
-		folds: 5, moments: 16000, lessonSize: 40000, lessonPerStay: 2, outcomeSize: 100000, linearSize: 20000,
+		folds: 5, moments: 16000, lessonSize: min(max(2*stays, 40000), 100000), outcomeSize: 100000, linearSize: 20000,
 		networkSteps: 8000, networkEM: 6, rounds: 800, rate: 0.06, forestTrees: 32, rehearsal: 6000,
 	}
 	if stays > 3000 { // two thirds of so many stays choose the settings as well as four fifths

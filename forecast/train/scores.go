@@ -25,11 +25,10 @@ type lesson struct {
 func (j *job) fitScores() error {
 	free := j.freeView()
 	j.completeOpenStays(&free.scorer.Parents)
-	guarded := j.guardedView()
-	if j.Stage == Static {
-		guarded = free
+	guarded, size := free, j.lessonSize
+	if j.Stage != Static {
+		guarded = j.guardedView()
 	}
-	size := max(j.lessonSize, j.lessonPerStay*len(j.stays))
 	groups := []struct {
 		name string
 		view
@@ -41,10 +40,8 @@ func (j *job) fitScores() error {
 		{"outcomes", free, j.outcomeDraw(), j.outcomeTargets()},
 	}
 	j.beginScores()
-	for i, group := range groups {
-		if err := j.report("searching learners for "+group.name, searchFrom+(searchTo-searchFrom)*float64(i)/float64(len(groups))); err != nil {
-			return err
-		}
+	for _, group := range groups {
+		j.doing = "searching learners for " + group.name
 		if err := j.teach(group.view, group.draw, group.targets); err != nil {
 			return err
 		}
@@ -54,7 +51,7 @@ func (j *job) fitScores() error {
 }
 
 func (j *job) outcomeDraw() draw {
-	return draw{size: max(j.lessonSize, j.lessonPerStay*len(j.stays), j.outcomeSize), evenly: true, events: (*stay).onsets, thinned: thinnedShare / 6}
+	return draw{size: max(j.lessonSize, j.outcomeSize), evenly: true, events: (*stay).onsets, thinned: thinnedShare / 6}
 }
 
 func (j *job) outcomeTargets() (targets []score.Target) {
@@ -92,7 +89,8 @@ func (j *job) teach(v view, d draw, targets []score.Target) error {
 		if l == nil {
 			l = j.prepare(v, j.drawSamples(d))
 		}
-		if err := j.report(j.doing, j.done); err != nil { // a target can take a minute
+		searched := float64(len(j.fitted)) / float64(int(score.FirstOutcome)+len(j.outcomes))
+		if err := j.report(j.doing, max(j.done, searchFrom+(searchTo-searchFrom)*searched)); err != nil {
 			return err
 		}
 		if f := j.fitHeads(l, target); f != nil {

@@ -73,7 +73,7 @@ func follow(model *forecast.Model, chart *clinical.Chart) forecast.RiskTrace {
 	c, tracker := forecast.RiskTrace{Chart: chart}, model.Track(chart)
 	for _, at := range times {
 		if n := len(c.Times); chart.OpenAt(at) && (n == 0 || at.Sub(c.Times[n-1]) >= apart) {
-			c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Risk(at))
+			c.Times, c.Risks = append(c.Times, at), append(c.Risks, tracker.Chances(at))
 		}
 	}
 	return c

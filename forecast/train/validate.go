@@ -23,6 +23,9 @@ type answer struct {
 func (j *job) validate() error {
 	j.markBaseRates()
 	j.card.Predictors = map[string][]string{"death": j.predictors(score.Death), "stay": j.predictors(score.Stay)}
+	if j.Unvalidated {
+		return nil
+	}
 	models, err := j.foldModels()
 	if err != nil {
 		return err

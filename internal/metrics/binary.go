@@ -70,6 +70,40 @@ func (b Binary) WeightedIn(room *Binary, weights []float64) Binary {
 	return b
 }
 
+// Pooled returns the cases, unweighted, with neighbouring scores made one where they are close and no case of theirs
+// is positive. A bootstrap draw then takes time by the positives. Whatever the weights, AUROC, AUPRC and the calls
+// at a half are unchanged. The Brier score and the calibration change by far less than their intervals.
+func (b Binary) Pooled() Binary {
+	plain := b.Weighted(nil).levels
+	pooled, pools := Binary{cases: make([]int32, len(b.cases))}, make([]int32, len(plain))
+	for from := 0; from < len(plain); {
+		first, to := plain[from], from+1
+		for to < len(plain) && first.count[1]+plain[to].count[1] == 0 &&
+			first.logit-plain[to].logit <= closeLogits && (first.score < 0.5) == (plain[to].score < 0.5) {
+			to++
+		}
+		pooled.levels = append(pooled.levels, meanOf(plain[from:to]))
+		for ; from < to; from++ {
+			pools[from] = int32(len(pooled.levels) - 1)
+		}
+	}
+	for i, c := range b.cases {
+		pooled.cases[i] = 2*pools[c/2] + c&1
+	}
+	return pooled
+}
+
+// meanOf makes one level of several that have no positive case, or returns the only one.
+func meanOf(levels []level) level {
+	mean := levels[0]
+	for _, l := range levels[1:] {
+		mean.count[0] += l.count[0]
+		share := l.count[0] / mean.count[0]
+		mean.score, mean.logit = mean.score+share*(l.score-mean.score), mean.logit+share*(l.logit-mean.logit)
+	}
+	return mean
+}
+
 func weight(weights []float64, i int) float64 {
 	if weights == nil {
 		return 1

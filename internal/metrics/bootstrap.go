@@ -63,38 +63,46 @@ func (e *Estimate) UnmarshalJSON(text []byte) error {
 // Bootstrap gives percentile intervals for figures by drawing whole groups
 // (patients, say) with replacement. groups has each case's group. figures is
 // called with nil for the values themselves and then, concurrently, with the
-// weights of each draw. A figure that is NaN in over a fifth of the draws gets
+// weights of each draw, which it may overwrite. A figure that is NaN in over a fifth of the draws gets
 // no interval, and nor does one that the draws hardly move: that is no certainty.
 func Bootstrap[G comparable](groups []G, draws int, seed uint64, figures func(weights []float64) []float64) []Estimate {
 	numbers, count := Number(groups)
+	return resample(count, draws, seed, figures(nil), len(groups), func(times, weights []float64) []float64 {
+		for i, group := range numbers {
+			weights[i] = times[group]
+		}
+		return figures(weights)
+	})
+}
+
+// resample gives values their intervals. figures is told how many times each of count groups
+// was drawn, and is lent so many numbers as room.
+func resample(count, draws int, seed uint64, values []float64, roomSize int, figures func(times, room []float64) []float64) []Estimate {
 	const batches = 8 // each reuses its memory
 	drawn := make([][]float64, draws)
 	parallel.For(batches, func(batch int) {
 		random := rand.New(rand.NewPCG(seed, uint64(batch)))
-		times, weights := make([]float64, count), make([]float64, len(groups))
+		times, room := make([]float64, count), make([]float64, roomSize)
 		for draw := batch; draw < draws; draw += batches {
 			clear(times)
 			for range count {
 				times[random.IntN(count)]++
 			}
-			for i, group := range numbers {
-				weights[i] = times[group]
-			}
-			drawn[draw] = figures(weights)
+			drawn[draw] = figures(times, room)
 		}
 	})
 	var estimates []Estimate
-	for i, value := range figures(nil) {
-		var values []float64
+	for i, value := range values {
+		var defined []float64
 		for _, draw := range drawn {
 			if !math.IsNaN(draw[i]) {
-				values = append(values, draw[i])
+				defined = append(defined, draw[i])
 			}
 		}
 		e := Exactly(value)
-		if e.Defined() && count > 1 && len(values) > 0 && 5*len(values) >= 4*draws {
-			slices.Sort(values)
-			e.Low, e.High = stat.Quantile(0.025, stat.Empirical, values, nil), stat.Quantile(0.975, stat.Empirical, values, nil)
+		if e.Defined() && count > 1 && len(defined) > 0 && 5*len(defined) >= 4*draws {
+			slices.Sort(defined)
+			e.Low, e.High = stat.Quantile(0.025, stat.Empirical, defined, nil), stat.Quantile(0.975, stat.Empirical, defined, nil)
 		}
 		if e.Low == e.High {
 			e = Exactly(value)

@@ -65,7 +65,10 @@ func (b Binary) Calibration() (intercept, slope float64) {
 	return math.NaN(), math.NaN()
 }
 
-// coarse appends pools of the levels whose log-odds are within 0.02, at their mean. That leaves
+// closeLogits is how far apart log-odds may be and still be pooled.
+const closeLogits = 0.02
+
+// coarse appends pools of the levels whose log-odds are close, at their mean. That leaves
 // a fit's third decimal alone, and its cost no longer grows with the cases.
 func (b Binary) coarse(pooled []level) []level {
 	first := math.Inf(1)
@@ -74,7 +77,7 @@ func (b Binary) coarse(pooled []level) []level {
 		if n == 0 {
 			continue
 		}
-		if first-l.logit > 0.02 {
+		if first-l.logit > closeLogits {
 			pooled, first = append(pooled, level{}), l.logit
 		}
 		p := &pooled[len(pooled)-1]

@@ -10,15 +10,6 @@ type Confusion struct {
 	TN float64 `json:"tn"`
 }
 
-// Calls counts the cases when a probability of a half or more is called positive.
-func Calls(probabilities, outcomes, weights []float64) Confusion {
-	var c Confusion
-	for i, p := range probabilities {
-		c.Add(p >= 0.5, outcomes[i] > 0.5, weight(weights, i))
-	}
-	return c
-}
-
 // Add counts one more case, with the given weight.
 func (c *Confusion) Add(called, actual bool, weight float64) {
 	switch {

@@ -24,13 +24,3 @@ func Coverage(low, high, actual, weights []float64) float64 {
 	}
 	return inside / seen
 }
-
-// MSE is the mean squared error: of probabilities, the Brier score.
-func MSE(forecasts, actual, weights []float64) float64 {
-	var sum, seen float64
-	for i, y := range actual {
-		w := weight(weights, i)
-		sum, seen = sum+w*(forecasts[i]-y)*(forecasts[i]-y), seen+w
-	}
-	return sum / seen
-}

@@ -3,6 +3,7 @@ package metrics
 import (
 	"encoding/json"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -115,4 +116,50 @@ func TestBootstrapDrawsWholeGroups(t *testing.T) {
 		t.Fatal(err)
 	}
 	near(t, back, got, 1e-6)
+}
+
+// drawnCases are seeded scores, rare outcomes that follow them, and groups of three.
+func drawnCases(n int) (scores, outcomes []float64, groups []int) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range n {
+		p := 1 / (1 + math.Exp(3-1.5*random.NormFloat64()))
+		scores, groups = append(scores, p), append(groups, i/3)
+		outcomes = append(outcomes, math.Floor(p+random.Float64()))
+	}
+	return scores, outcomes, groups
+}
+
+func TestSumsGiveTheIntervalsOfTheCases(t *testing.T) {
+	scores, outcomes, groups := drawnCases(900)
+	want := Bootstrap(groups, 100, 7, func(weights []float64) []float64 { return []float64{MAE(scores, outcomes, weights)} })[0]
+	sums := NewSums(groups, 2)
+	for i := range scores {
+		sums.Add(i, 0, 1)
+		sums.Add(i, 1, math.Abs(scores[i]-outcomes[i]))
+	}
+	got := sums.Bootstrap(100, 7, func(totals []float64) []float64 { return []float64{totals[1] / totals[0]} })[0]
+	if !(math.Abs(got.Value-want.Value)+math.Abs(got.Low-want.Low)+math.Abs(got.High-want.High) < 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestPoolingKeepsTheFiguresOfADraw(t *testing.T) {
+	scores, outcomes, _ := drawnCases(6000)
+	weights := make([]float64, len(scores))
+	for i := range weights {
+		weights[i] = float64(i % 3)
+	}
+	whole := NewBinary(scores, outcomes).Weighted(weights)
+	pooled := whole.Pooled().Weighted(weights)
+	if len(pooled.levels) > len(whole.levels)/3 {
+		t.Errorf("%d of %d levels are left", len(pooled.levels), len(whole.levels))
+	}
+	if pooled.AUROC() != whole.AUROC() || pooled.AUPRC() != whole.AUPRC() || pooled.At(0.5) != whole.At(0.5) {
+		t.Error("the ranking or the calls changed")
+	}
+	_, got := pooled.Calibration()
+	_, want := whole.Calibration()
+	if !(math.Abs(got-want) < 1e-3 && math.Abs(pooled.Brier()-whole.Brier()) < 1e-6) {
+		t.Errorf("slope %v for %v, Brier score %v for %v", got, want, pooled.Brier(), whole.Brier())
+	}
 }

@@ -78,7 +78,8 @@ type outcome struct {
 // tracker is the part of [forecast.Tracker] that is scored.
 type tracker interface {
 	Forecast(at time.Time) forecast.Forecast
-	Trajectory(at time.Time) forecast.Trajectory
+	Chances(at time.Time) forecast.Risk
+	NextIndicators(at time.Time) forecast.SliceForecast
 }
 
 // A subject is a model as it is scored.
@@ -91,8 +92,24 @@ func subjectOf(model *forecast.Model) subject {
 	return subject{func(chart *clinical.Chart) tracker { return model.Track(chart) }, model.Card.Deterioration}
 }
 
+// depth is how much of a forecast is scored.
+type depth int
+
+const (
+	risksOnly depth = iota
+	wholeForecast
+	withIndicators
+)
+
+func (d depth) forecast(t tracker, at time.Time) forecast.Forecast {
+	if d == risksOnly {
+		return forecast.Forecast{Risk: t.Chances(at)}
+	}
+	return t.Forecast(at)
+}
+
 // collect forecasts each stay at each landmark at which it is known to be open.
-func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical.Span, model subject, indicators bool) ([]*instance, error) {
+func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical.Span, model subject, d depth) ([]*instance, error) {
 	cases := make([][]*instance, len(charts))
 	err := parallel.Try(len(charts), func(i int) error {
 		chart := charts[i]
@@ -102,9 +119,9 @@ func collect(ctx context.Context, charts []*clinical.Chart, landmarks []clinical
 			if !chart.OpenAt(at) || at.After(until) {
 				break
 			}
-			c := newInstance(chart, at, t.Forecast(at), model.counted)
-			if indicators && observedAfter(chart, at) {
-				c.indicators = indicatorOutcomes(chart, t.Trajectory(at).Slices[0])
+			c := newInstance(chart, at, d.forecast(t, at), model.counted)
+			if d == withIndicators && observedAfter(chart, at) {
+				c.indicators = indicatorOutcomes(chart, t.NextIndicators(at))
 			}
 			cases[i] = append(cases[i], c)
 		}

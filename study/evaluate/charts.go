@@ -73,6 +73,19 @@ func calibrationChart(bins []metrics.Bin) plot.Chart {
 	}
 }
 
+// series is the outcomes of one indicator, or of the stay, as columns.
+type series struct{ low, mid, high, truth []float64 }
+
+func gather(cases []*instance, outcomes func(*instance) []outcome) *series {
+	s := new(series)
+	for _, c := range cases {
+		for _, o := range outcomes(c) {
+			s.low, s.mid, s.high, s.truth = append(s.low, o.P10), append(s.mid, o.P50), append(s.high, o.P90), append(s.truth, o.actual)
+		}
+	}
+	return s
+}
+
 // violins sets the real values of one series beside the forecast medians, week by week.
 func violins(title, unit string, weeks []part, outcomes func(*instance) []outcome) plot.Chart {
 	chart := plot.Chart{Title: title, Height: chartHeight, Y: plot.Axis{Label: unit}}
@@ -80,8 +93,8 @@ func violins(title, unit string, weeks []part, outcomes func(*instance) []outcom
 	var drawn []*series
 	var values []float64
 	for _, week := range weeks {
-		if all := gather(week.cases, outcomes); len(all) > 0 && len(drawn) < 6 {
-			names, drawn, values = append(names, week.name), append(drawn, all[0]), slices.Concat(values, all[0].truth, all[0].mid)
+		if s := gather(week.cases, outcomes); len(s.mid) > 0 && len(drawn) < 6 {
+			names, drawn, values = append(names, week.name), append(drawn, s), slices.Concat(values, s.truth, s.mid)
 		}
 	}
 	chart.X = plot.Categories(names...)
@@ -103,12 +116,12 @@ func (r *Report) stayCharts() []plot.Chart {
 	if r.Groups[0].Stay == nil {
 		return nil
 	}
-	return []plot.Chart{violins("Real and forecast days left", "Days", byWeek(r.cases), staysOf), stayByTenth(gather(r.cases, staysOf)[0])}
+	return []plot.Chart{violins("Real and forecast days left", "Days", byWeek(r.cases), staysOf), stayByTenth(gather(r.cases, staysOf))}
 }
 
 // stayByTenth shows what happened to each tenth of the forecasts, shortest first.
 func stayByTenth(days *series) plot.Chart {
-	order := slices.Clone(days.cases)
+	order := make([]int, len(days.mid))
 	for i := range order {
 		order[i] = i
 	}

@@ -126,6 +126,7 @@ func plan(s split) []*fitting {
 
 func (f *fitting) run(ctx context.Context, o train.Options, landmarks []clinical.Span) error {
 	o.Stage, o.Week, o.Slice, o.Progress = f.stage, f.week, clinical.Weekly, nil
+	o.Unvalidated, o.Uncorrected = true, true
 	model, err := train.Fit(ctx, f.fit, o)
 	if err != nil {
 		return err
@@ -135,7 +136,7 @@ func (f *fitting) run(ctx context.Context, o train.Options, landmarks []clinical
 		f.network.Name = weekName(f.week)
 		landmarks = slices.DeleteFunc(slices.Clone(landmarks), func(s clinical.Span) bool { return weekOf(s) != f.week })
 	}
-	f.cases, err = collect(ctx, f.held, landmarks, subjectOf(model), false)
+	f.cases, err = collect(ctx, f.held, landmarks, subjectOf(model), wholeForecast)
 	return err
 }
 

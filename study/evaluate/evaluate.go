@@ -93,7 +93,7 @@ func forecastAll(ctx context.Context, charts []*clinical.Chart, landmarks []clin
 	for first := 0; first < len(charts); first += batch {
 		progress(float64(first) / float64(len(charts)))
 		some := charts[first:min(first+batch, len(charts))]
-		more, err := collect(ctx, some, landmarks, model, true)
+		more, err := collect(ctx, some, landmarks, model, withIndicators)
 		if err != nil {
 			return nil, err
 		}
@@ -115,6 +115,7 @@ func CrossValidate(ctx context.Context, charts []*clinical.Chart, training train
 	if err != nil {
 		return nil, err
 	}
+	training.Unvalidated = true
 	var cases []*instance
 	var baseRates []string
 	report, trial, readsMeasurements := newReport(charts, o), trial{}, true

@@ -53,9 +53,10 @@ func (s seer) Forecast(at time.Time) forecast.Forecast {
 	}
 }
 
-func (seer) Trajectory(at time.Time) forecast.Trajectory {
-	next := forecast.SliceForecast{From: at, To: at.Add(clinical.Week), Indicators: map[string]forecast.Band{"heart_rate": {P10: 70, P50: 90, P90: 110}}}
-	return forecast.Trajectory{Slices: []forecast.SliceForecast{next}}
+func (s seer) Chances(at time.Time) forecast.Risk { return s.Forecast(at).Risk }
+
+func (seer) NextIndicators(at time.Time) forecast.SliceForecast {
+	return forecast.SliceForecast{From: at, To: at.Add(clinical.Week), Indicators: map[string]forecast.Band{"heart_rate": {P10: 70, P50: 90, P90: 110}}}
 }
 
 // Stay a dies just 24 hours after the first landmark, b moves to intensive care
@@ -97,7 +98,7 @@ func wardReport(t *testing.T) *Report {
 	}
 	all := charts(t, ward)
 	model, trial := subject{track: func(c *clinical.Chart) tracker { return seer{c} }}, trial{}
-	cases, err := collect(t.Context(), all, o.Landmarks, model, true)
+	cases, err := collect(t.Context(), all, o.Landmarks, model, withIndicators)
 	if err != nil || trial.add(t.Context(), all, model) != nil {
 		t.Fatal(err)
 	}

@@ -128,7 +128,7 @@ func newReport(charts []*clinical.Chart, o Options) *Report {
 	return r
 }
 
-// score takes one group at a time, as each copies its outcomes. The bootstrap uses the other cores.
+// score takes one group at a time, as each makes its own sums. The bootstrap uses the other cores.
 func (r *Report) score(ctx context.Context, cases []*instance, o Options) error {
 	if len(cases) == 0 {
 		return ErrNoCases

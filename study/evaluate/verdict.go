@@ -33,7 +33,7 @@ var everyDay = func() (landmarks []clinical.Span) {
 }()
 
 func (t trial) add(ctx context.Context, charts []*clinical.Chart, model subject) error {
-	cases, err := collect(ctx, charts, everyDay, model, false)
+	cases, err := collect(ctx, charts, everyDay, model, risksOnly)
 	if err != nil {
 		return err
 	}

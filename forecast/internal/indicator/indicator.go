@@ -59,12 +59,12 @@ func (c *Correction) Correct(of *Case) inputs.Estimate {
 	}
 }
 
-// Cases rolls the network forward from a moment, whose row is given. The result
+// Cases rolls the network forward so many slices from a moment, whose row is given. The result
 // is by variable, then by slice, and is zero for a variable that is no indicator.
-func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.Time) [][Slices]Case {
+func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.Time, ahead int) [][Slices]Case {
 	perSlice := int(layout.Slice / layout.Step)
 	cases := make([][Slices]Case, len(layout.Variables))
-	for step, estimates := range reader.Rollout(at, Slices*perSlice)[1:] {
+	for step, estimates := range reader.Rollout(at, ahead*perSlice)[1:] {
 		for i, e := range estimates {
 			c := &cases[i][step/perSlice]
 			c.Mean, c.Deviation = c.Mean+e.Mean/float64(perSlice), c.Deviation+e.Deviation/float64(perSlice)
@@ -77,7 +77,7 @@ func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.
 		}
 	}
 	for i := range layout.Variables {
-		for slice := range Slices {
+		for slice := range ahead {
 			cases[i][slice].Illness, cases[i][slice].Terms[5] = [2]float64{ill, grades[i] / 2}, ill
 		}
 		v, of := &layout.Variables[i], row[layout.Column(i, 0):]
@@ -85,7 +85,7 @@ func Cases(layout *inputs.Layout, reader *inputs.Reader, row []float64, at time.
 			continue
 		}
 		last, day, stay := v.Score(of[inputs.Last]), v.Score(of[inputs.DayMean]), v.Score(of[inputs.Mean])
-		for slice := range Slices {
+		for slice := range ahead {
 			c := &cases[i][slice]
 			c.Measured = 1
 			apart := day - c.Mean
