@@ -87,7 +87,7 @@ func (s *Service) grant(ctx context.Context, token string) (stream.Grant, error)
 	who, err := s.Guard.Authenticate(ctx, token)
 	grant := stream.Grant{All: who.Can(access.Administer)}
 	if who.Can(access.SendEvents) {
-		grant.Publish = append(grant.Publish, stream.InSubjects)
+		grant.Publish = append(grant.Publish, stream.InSubjects()...)
 	}
 	if who.Can(access.ViewTotals) {
 		grant.Publish = append(grant.Publish, stream.OccupancySubject)

@@ -3,6 +3,9 @@ package service
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -95,6 +98,9 @@ func (s *Service) connectParts() *watchdog.Watchdog {
 	s.loop = s.newLoop()
 	reloads := &reload.Reloader{Name: s.name(), Processes: p.Processes, Running: s.config.Load, Apply: s.reconfigure}
 	keeper := digests.New(s.Store)
+	if s.options.ClickHouse != "" {
+		keeper.Share = p.Processes.Owned
+	}
 	s.jobs = append(s.jobs, reloads.Run, s.reloadOnHangup, keeper.Run)
 	s.gateway = gateway.New(gateway.Options{
 		Clock: p.Clock, Config: p.Config, Log: feedLog{p.Log, s.loop, s.options.LearnInStep}, Queries: p.Queries, Outputs: p.Outputs, Health: p.Health, Outbox: p.Outbox,
@@ -150,9 +156,30 @@ func (s *Service) channels(cfg *config.Config) ([]*deliver.Channel, error) {
 		slog.Info("a replay writes nothing to the record, unless a recipient has history: true")
 	}
 	channels = append(channels, records...)
-	if s.options.Webhook == "" {
-		return channels, nil
+	if s.options.Webhook != "" {
+		webhook, err := deliver.Everything("webhook-flag", deliver.Webhook{URL: s.options.Webhook, Secret: s.options.WebhookSecret}, site)
+		if err != nil {
+			return nil, err
+		}
+		channels = append(channels, webhook)
 	}
-	webhook, err := deliver.Everything("webhook-flag", deliver.Webhook{URL: s.options.Webhook, Secret: s.options.WebhookSecret}, site)
-	return append(channels, webhook), err
+	settings, err := s.channelSettings(cfg)
+	for _, channel := range channels {
+		channel.Settings = settings
+	}
+	return channels, err
+}
+
+// channelSettings returns a hash of the settings that the channels are made from.
+func (s *Service) channelSettings(cfg *config.Config) (string, error) {
+	settings := []any{cfg.PublicURL, cfg.Zone.String(), cfg.Delivery, cfg.Record, s.options.Webhook, s.options.WebhookSecret}
+	if len(cfg.Record) > 0 { // results name patients as the feeds do
+		naming := map[string][2]string{"": {cfg.Feeds.Prefix, cfg.Feeds.Authority}}
+		for name, sender := range cfg.Feeds.Senders {
+			naming[name] = [2]string{sender.Prefix, sender.Authority}
+		}
+		settings = append(settings, naming)
+	}
+	data, err := json.Marshal(settings)
+	return fmt.Sprintf("%x", sha256.Sum256(data)), err
 }

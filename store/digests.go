@@ -35,6 +35,8 @@ type Digester struct {
 	Make    func(History) Digest
 	// Rest, if set, is called after every few patients.
 	Rest func()
+	// Only, if set, picks the patients to digest.
+	Only func(patient string) bool
 }
 
 type digestRow struct {
@@ -79,8 +81,11 @@ func (s *Store) Redigest(ctx context.Context, d Digester) error {
 	if err != nil {
 		return err
 	}
+	if d.Only != nil {
+		stale = slices.DeleteFunc(stale, func(patient string) bool { return !d.Only(patient) })
+	}
 	return inLists(stale, func(patients []string) error {
-		began, settled := time.Now(), s.leases.end(patients)
+		began, settled := time.Now(), s.leases.end(patients, s.shared.Load())
 		made := map[string]Digest{}
 		for few := range slices.Chunk(patients, readAtOnce) {
 			if err := s.digest(ctx, few, d.Make, made); err != nil {

@@ -55,7 +55,7 @@ func TestALeaderThatReturnsMarksAgain(t *testing.T) {
 	dir := t.TempDir()
 	first, second := open(t, dir), open(t, dir)
 	for i, leader := range []*store.Store{first, second, first} {
-		must(leader.Reached(t.Context(), "log"))(t)
+		leader.Share(false)
 		put(t, leader, events(observe("a", "s1", i, "spo2", 90)), store.Batch{Position: store.Position{Log: "log", Seq: uint64(i + 1)}})
 		equal(t, "the digest", digested(t, second, 1, nil), []string{fmt.Sprintf("v1 a %d 0", i+1)})
 	}

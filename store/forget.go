@@ -86,7 +86,7 @@ func (b *Batch) Drop(erased func(patient string) bool) {
 func (s *Store) erase(ctx context.Context, ids []string) error {
 	s.erasing.Lock()
 	defer s.erasing.Unlock()
-	s.leases.end(ids)
+	s.leases.end(ids, s.shared.Load())
 	return inLists(ids, func(ids []string) error {
 		theirs := among("patient", ids)
 		err := s.engine.remove(ctx, theirs, &digests.schema, &marks.schema, &forecasts.schema, &notices.schema, &latestNotices.schema, &rejections.schema)

@@ -118,14 +118,10 @@ const mergedIDs = "SELECT arrayJoin([patient, target]) FROM links WHERE kind = '
 // It adds to revised those for whom that may not be enough, as a move bears on their readings or the reverse.
 func (s *Store) restateMoves(ctx context.Context, patients []string, revised map[string]bool) error {
 	kinds := []string{string(clinical.Admit), string(clinical.Transfer), string(clinical.Discharge)}
-	return inLists(patients, func(list []string) error {
-		ids, err := s.aliases(ctx, list)
-		if err != nil {
-			return err
-		}
+	return s.steadily(ctx, patients, maxList, func(ids []string) (bool, error) {
 		events, err := s.read(ctx, &outlines.schema, ids)
 		if err != nil {
-			return err
+			return false, err
 		}
 		events = slices.DeleteFunc(events, func(e event) bool { return !e.Kind.IsMove() && e.Kind != clinical.Merge && !e.Retracted })
 		for i := range events {
@@ -141,20 +137,13 @@ func (s *Store) restateMoves(ctx context.Context, patients []string, revised map
 
 // restate brings all of the patients' findings up to date.
 func (s *Store) restate(ctx context.Context, patients []string) error {
-	for list := range slices.Chunk(patients, maxList/4) { // disputed names them four times
-		ids, err := s.aliases(ctx, list)
-		if err != nil {
-			return err
-		}
+	return s.steadily(ctx, patients, maxList/4, func(ids []string) (bool, error) { // disputed names them four times
 		events, err := s.readWhere(ctx, &eventRows.schema, disputed(ids))
 		if err != nil {
-			return err
+			return false, err
 		}
-		if err := s.replaceFindings(ctx, among("patient", ids), conclude(ids, inOrderOfArrival(events))); err != nil {
-			return err
-		}
-	}
-	return nil
+		return s.replaceFindings(ctx, among("patient", ids), conclude(ids, inOrderOfArrival(events)))
+	})
 }
 
 // disputed matches all of the patients' events but the readings that no other event can affect.
@@ -224,8 +213,8 @@ func noteMoves(c *clinical.Chart, note func(finding)) {
 	}
 }
 
-// replaceFindings stores the difference between some stored findings and those wanted.
-func (s *Store) replaceFindings(ctx context.Context, stored condition, wanted map[finding]bool) error {
+// replaceFindings stores the difference between some stored findings and those wanted, and reports whether there was any.
+func (s *Store) replaceFindings(ctx context.Context, stored condition, wanted map[finding]bool) (bool, error) {
 	var lapsed []finding
 	err := s.query(ctx, "SELECT patient, stay, time_us, kind, word, ward, level, bed, fingerprint FROM standing {final}",
 		all(stored, where("holds = 1")), "", func(row scanner) error {
@@ -240,7 +229,8 @@ func (s *Store) replaceFindings(ctx context.Context, stored condition, wanted ma
 			return err
 		})
 	if err != nil {
-		return err
+		return false, err
 	}
-	return s.engine.insert(ctx, standing.block(slices.AppendSeq(lapsed, maps.Keys(wanted)))) // of two with one key, the later is kept
+	changes := slices.AppendSeq(lapsed, maps.Keys(wanted))
+	return len(changes) > 0, s.engine.insert(ctx, standing.block(changes)) // of two with one key, the later is kept
 }

@@ -28,12 +28,10 @@ type leases struct {
 	mu    sync.Mutex
 	until map[string]time.Time
 	swept time.Time
-	// appended is the last position that this process stored.
-	appended Position
 }
 
 // needed returns a mark for each patient of a batch who has no lease.
-func (l *leases) needed(b *Batch) []mark {
+func (l *leases) needed(events []event, notices []noticeRow) []mark {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now().Round(0)
@@ -43,13 +41,13 @@ func (l *leases) needed(b *Batch) []mark {
 			fresh[patient] = mark{patient, true, now.Add(lease)}
 		}
 	}
-	for i := range b.Events {
-		if i == 0 || b.Events[i].Patient != b.Events[i-1].Patient {
-			note(b.Events[i].Patient)
+	for i := range events {
+		if i == 0 || events[i].Patient != events[i-1].Patient {
+			note(events[i].Patient)
 		}
 	}
-	for i := range b.Notices {
-		note(b.Notices[i].Patient)
+	for _, n := range notices {
+		note(n.v.Patient)
 	}
 	return slices.Collect(maps.Values(fresh))
 }
@@ -71,35 +69,21 @@ func (l *leases) begin(stored []mark) {
 }
 
 // end gives up the patients' leases, so that their next change is marked again. It returns
-// the marks to store once their records have been read afresh and digested.
-func (l *leases) end(patients []string) (settled []mark) {
+// the marks to store once their records have been read afresh and digested. In a shared
+// store those outrank no lease, since another process may hold one for the same patient.
+func (l *leases) end(patients []string, shared bool) (settled []mark) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now().Round(0)
 	for _, patient := range patients {
 		m := mark{patient: patient, until: now}
-		if until := l.until[patient]; until.After(now) {
+		if until := l.until[patient]; until.After(now) && !shared {
 			m.until = until.Add(time.Nanosecond)
 		}
 		delete(l.until, patient)
 		settled = append(settled, m)
 	}
 	return settled
-}
-
-func (l *leases) noteAppended(p Position) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.appended = p
-}
-
-// noteStored forgets the leases if another process has been appending, as that one may have settled their patients.
-func (l *leases) noteStored(p Position) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if p.Log == l.appended.Log && p.Seq > l.appended.Seq {
-		l.until = nil
-	}
 }
 
 func (l *leases) forget() {

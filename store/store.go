@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,8 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/wardcast/wardcast/alerts"
 	"github.com/wardcast/wardcast/alerts/deliver"
@@ -46,23 +43,7 @@ type Batch struct {
 	Position Position `json:"position,omitzero"`
 
 	encodedForecasts []forecastRow
-}
-
-// AddEncodedForecast adds one that is JSON already, which is then stored as it is.
-func (b *Batch) AddEncodedForecast(data []byte) error {
-	type columns forecast.Forecast // without its methods, which would read the drugs too
-	var f columns
-	err := json.Unmarshal(data, &f)
-	if err == nil {
-		b.encodedForecasts = append(b.encodedForecasts, forecastRow{(*forecast.Forecast)(&f), string(bytes.TrimSpace(data))})
-	}
-	return err
-}
-
-// Position says how much of a log the store holds.
-type Position struct {
-	Log string `json:"log"` // the log's identity
-	Seq uint64 `json:"seq"`
+	encodedNotices   []noticeRow
 }
 
 // Access is one entry of the audit trail.
@@ -106,6 +87,7 @@ type Store struct {
 	engine  engine
 	ready   atomic.Bool
 	derived atomic.Bool // derivedMark is known to be stored
+	shared  atomic.Bool // other processes may be appending
 	refusal atomic.Pointer[error]
 	leases  leases
 	erasing sync.Mutex // held by an erasure, and while digests are written
@@ -156,57 +138,27 @@ func (s *Store) Append(ctx context.Context, b Batch) error {
 		audit.block(records(&encoder, b.Audit)),
 		occupancy.block(records(&encoder, b.Occupancy)),
 	)
-	encoded := records(&encoder, b.Notices)
-	blocks = append(blocks, notices.block(encoded), latestNotices.block(encoded))
+	revisions := append(records(&encoder, b.Notices), b.encodedNotices...)
+	latest := latestRevisions(revisions)
+	blocks = append(blocks, notices.block(revisions), latestNotices.block(latest))
 	if encoder.err != nil {
 		return encoder.err
 	}
 	if err := s.engine.insert(ctx, blocks...); err != nil {
 		return err
 	}
-	if err := s.mark(ctx, s.leases.needed(&b)); err != nil { // after the rows, so that a digest begun after the mark sees them
+	if err := s.mark(ctx, s.leases.needed(b.Events, revisions)); err != nil { // after the rows, so that a digest begun after the mark sees them
 		return err
 	}
-	if err := s.derive(ctx, &b); err != nil || b.Position == (Position{}) {
+	if err := s.derive(ctx, b.Events, latest); err != nil || b.Position == (Position{}) {
 		return err
 	}
-	s.leases.noteAppended(b.Position)
-	return s.engine.insert(ctx, positions.block([]Position{b.Position}))
-}
-
-// Position returns the greatest position appended for a log, or 0.
-func (s *Store) Position(ctx context.Context, log string) (uint64, error) {
-	if err := s.refused(); err != nil {
-		return 0, err
-	}
-	return s.Reached(ctx, log)
-}
-
-// Reached is Position for a store that may be refusing reads.
-func (s *Store) Reached(ctx context.Context, log string) (seq uint64, err error) {
-	if err = s.prepare(ctx); err == nil {
-		err = s.engine.query(ctx, "SELECT version FROM positions {final} WHERE log = ?", []any{log}, func(row scanner) error { return row.Scan(&seq) })
-	}
-	if err != nil {
-		s.ready.Store(false) // the server may come back empty
-	}
-	s.leases.noteStored(Position{log, seq})
-	return seq, err
-}
-
-// Refuse has every read fail with ErrUnavailable and a reason, so that a part of history is not taken for all of it. Nil ends that.
-func (s *Store) Refuse(why error) { s.refusal.Store(&why) }
-
-func (s *Store) refused() error {
-	if why := s.refusal.Load(); why != nil && *why != nil {
-		return fmt.Errorf("%w: %w", ErrUnavailable, *why)
-	}
-	return nil
+	return s.Advance(ctx, b.Position.Log, b.Position.Seq)
 }
 
 // query runs "head WHERE condition tail".
 func (s *Store) query(ctx context.Context, head string, where condition, tail string, row func(scanner) error) error {
-	if err := cmp.Or(s.refused(), s.prepare(ctx)); err != nil {
+	if err := cmp.Or(s.Refusal(), s.prepare(ctx)); err != nil {
 		return err
 	}
 	return s.engine.query(ctx, head+" WHERE "+where.String()+" "+tail, where.args, row)
@@ -214,7 +166,7 @@ func (s *Store) query(ctx context.Context, head string, where condition, tail st
 
 // texts runs a query whose answer is one column of text.
 func (s *Store) texts(ctx context.Context, head string, where condition, tail string) ([]string, error) {
-	if err := cmp.Or(s.refused(), s.prepare(ctx)); err != nil {
+	if err := cmp.Or(s.Refusal(), s.prepare(ctx)); err != nil {
 		return nil, err
 	}
 	return firstColumn(ctx, s.engine, head+" WHERE "+where.String()+" "+tail, where.args...)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,17 +34,22 @@ var answerers = map[string]func(context.Context, *worker, []byte) ([]byte, error
 
 func newQuestion[Q, A any](name string, answer func(context.Context, *worker, Q) (A, error)) question[Q, A] {
 	answerers[name] = func(ctx context.Context, w *worker, data []byte) ([]byte, error) {
-		var q Q
-		if err := json.Unmarshal(data, &q); err != nil {
-			return nil, err
-		}
-		a, err := answer(ctx, w, q)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(a)
+		return inJSON(data, func(q Q) (any, error) { return answer(ctx, w, q) })
 	}
 	return question[Q, A]{name, answer}
+}
+
+// inJSON decodes a request, and encodes its answer.
+func inJSON[Q any](data []byte, answer func(Q) (any, error)) ([]byte, error) {
+	var q Q
+	if err := json.Unmarshal(data, &q); err != nil {
+		return nil, err
+	}
+	a, err := answer(q)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(a)
 }
 
 // questions begins the subjects that an owner answers on. They name it, so that one who was deposed is not asked.
@@ -103,6 +109,8 @@ func (a *asker) request(ctx context.Context, subject string, query, answer any) 
 	for ctx.Err() == nil {
 		part, err := replies.NextMsg(replySilence)
 		switch {
+		case errors.Is(err, nats.ErrNoResponders):
+			return fmt.Errorf("%w: %w", errNotYet, err)
 		case err != nil:
 			return errNotYet
 		case part.Header.Get(moreHeader) != "":
@@ -132,6 +140,10 @@ func (a *asker) serve(ctx context.Context, w *worker) (stop func(), err error) {
 		a.local[w.partition].Store(nil)
 		_ = sub.Unsubscribe() // fails only if the connection has gone
 	}, nil
+}
+
+func replyWith[Q any](to *nats.Msg, answer func(Q) (any, error)) {
+	reply(to, func() ([]byte, error) { return inJSON(to.Data, answer) })
 }
 
 func reply(to *nats.Msg, answer func() ([]byte, error)) {

@@ -109,12 +109,15 @@ func (b *broker) open(ctx context.Context, m manifest) (err error) {
 		jetstream.StreamConfig
 	}{
 		{&b.log, jetstream.StreamConfig{Name: logStream, Subjects: []string{logPrefix + "*"}, Duplicates: repeatWindow, Metadata: m.Log}},
-		{&b.inbox, jetstream.StreamConfig{Name: inboxStream, Subjects: []string{InSubjects}, MaxBytes: inboxBytes, Discard: jetstream.DiscardNew}},
+		{&b.inbox, jetstream.StreamConfig{Name: inboxStream, MaxBytes: inboxBytes, Discard: jetstream.DiscardNew}},
 		{&b.outputs, jetstream.StreamConfig{Name: outputStream, Subjects: []string{outPrefix + "*"}}},
 		{&b.alerts, jetstream.StreamConfig{Name: alertStream, Subjects: []string{alertPrefix + ">", probeSubject}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
 		{&b.state, jetstream.StreamConfig{Name: stateStream, Subjects: []string{statePrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true, AllowMsgTTL: true}},
 	} {
 		want.Replicas, want.FirstSeq = replicas, m.First[want.Name]
+		if want.Name == inboxStream {
+			want.StreamConfig = withLanes(want.StreamConfig, max(partitionsOf(b.log), 1))
+		}
 		if *want.stream, err = b.js.Stream(ctx, want.Name); errors.Is(err, jetstream.ErrStreamNotFound) {
 			*want.stream, err = b.js.CreateStream(ctx, want.StreamConfig)
 		}
@@ -147,10 +150,16 @@ var errMismatch = errors.New("the log does not fit")
 
 func logID(metadata map[string]string) string { return metadata["id"] + metadata["restore"] }
 
+// partitionsOf returns 0 if the log does not say.
+func partitionsOf(log jetstream.Stream) int {
+	n, _ := strconv.Atoi(log.CachedInfo().Config.Metadata["partitions"])
+	return n
+}
+
 func (b *broker) readMetadata() error {
 	metadata := b.log.CachedInfo().Config.Metadata
 	b.id = logID(metadata)
-	b.partitions, _ = strconv.Atoi(metadata["partitions"])
+	b.partitions = partitionsOf(b.log)
 	if !readable(metadata["format"]) || b.partitions < 1 {
 		return fmt.Errorf("%w: it is of format %q, and this release reads formats 1 to %s", errMismatch, metadata["format"], formatVersion)
 	}

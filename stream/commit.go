@@ -2,11 +2,11 @@ package stream
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -63,20 +63,26 @@ func (w *worker) writeOutput(ctx context.Context, data []byte, cursor uint64) (e
 	return err
 }
 
-// commit sends out what came of the entries up to next.Seq. Notices and handoffs
+// commit sends out what came of the entries up to next.Seq. Erasures, notices and handoffs
 // go first: if the worker stops before the cursor moves, the next one sends the same
-// again, and JetStream knows them by their ids.
+// again, and JetStream knows the last two by their ids.
 func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress) error {
-	stored := slices.DeleteFunc(slices.Clone(out.Notices), alerts.Notice.IsErased)
-	rows := output{Batch: store.Batch{Events: out.Events, Notices: stored, Rejections: out.Rejections}}
+	rows := output{Batch: store.Batch{Events: out.Events, Rejections: out.Rejections}}
 	for i := range out.Results {
 		rows.Results = append(rows.Results, &out.Results[i])
 	}
-	if err := w.noteErasures(ctx, out.Erased, &rows); err != nil {
+	if err := w.noteErasures(ctx, out.Erased); err != nil {
 		return err
 	}
-	if err := w.publishNotices(ctx, out.Notices); err != nil {
+	notices, stored, err := encodeNotices(out.Notices)
+	if err != nil {
 		return err
+	}
+	if err := w.publishNotices(ctx, notices); err != nil {
+		return err
+	}
+	for _, n := range out.Notices {
+		w.metrics.notices.WithLabelValues(string(n.Rule), string(n.Change)).Inc()
 	}
 	for _, handoff := range out.Handoffs {
 		seq, err := w.appender.input(ctx, w.broker.partitionOf(handoff.To).log(), monitor.Input{Handoff: &handoff}, jetstream.WithMsgID(handoff.ID))
@@ -87,13 +93,13 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 	}
 	forecasts := make([][]byte, len(out.Forecasts))
 	for i, f := range out.Forecasts {
-		var err error
 		if forecasts[i], err = f.MarshalJSON(); err != nil {
 			return err
 		}
 	}
 	if len(out.Events)+len(out.Forecasts)+len(out.Notices)+len(out.Rejections)+len(out.Erased)+len(out.Handoffs)+len(out.Results) > 0 {
-		data, err := encodeOutput(rows, forecasts)
+		rows.forecasts, rows.notices = joinLines(forecasts), joinLines(stored)
+		data, err := rows.encode()
 		if err != nil {
 			return err
 		}
@@ -105,23 +111,52 @@ func (w *worker) commit(ctx context.Context, out *monitor.Output, next *progress
 	return w.broadcast(out, forecasts)
 }
 
-// noteErasures tells the store of erasures, the scrubber which notices came before them, and any later restore.
-func (w *worker) noteErasures(ctx context.Context, erasures []monitor.Erasure, rows *output) error {
+// noteErasures tells every projector of erasures, the scrubber which notices came before them, and any later restore.
+func (w *worker) noteErasures(ctx context.Context, erasures []monitor.Erasure) error {
 	if len(erasures) == 0 {
 		return nil
-	}
-	for _, erased := range erasures {
-		rows.Erased = append(rows.Erased, erased.IDs...)
 	}
 	notices, err := w.broker.extent(ctx, w.broker.alerts)
 	if err != nil {
 		return err
 	}
-	rows.Notified = notices.LastSeq
-	return w.broker.noteErasures(ctx, rows.Erased)
+	order := output{Notified: notices.LastSeq}
+	for _, erased := range erasures {
+		order.Erased = append(order.Erased, erased.IDs...)
+	}
+	data, err := order.encode()
+	if err != nil {
+		return err
+	}
+	if err := w.broker.noteErasures(ctx, order.Erased); err != nil {
+		return err
+	}
+	_, err = w.broker.publish(ctx, message(outErasures, data), jetstream.WithExpectLastSequenceForSubject(w.outputFence, w.partition.out()))
+	return err
 }
 
-func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) error {
+type encodedNotice struct {
+	subject string
+	data    []byte
+}
+
+// encodeNotices also returns the JSON of those that the store is to have.
+func encodeNotices(notices []alerts.Notice) (all []encodedNotice, stored [][]byte, err error) {
+	for i := range notices {
+		n := &notices[i]
+		data, err := json.Marshal(n, anyText)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, encodedNotice{alertPrefix + wardToken(n.Ward), data})
+		if !n.IsErased() {
+			stored = append(stored, data)
+		}
+	}
+	return all, stored, nil
+}
+
+func (w *worker) publishNotices(ctx context.Context, notices []encodedNotice) error {
 	for part := range slices.Chunk(notices, maxBatch) {
 		if len(part) >= atomicWorthwhile {
 			// One notice that was sent before fails the whole batch; then each goes alone.
@@ -138,20 +173,16 @@ func (w *worker) publishNotices(ctx context.Context, notices []alerts.Notice) er
 			w.notified = max(w.notified, seq)
 		}
 	}
-	for _, n := range notices {
-		w.metrics.notices.WithLabelValues(string(n.Rule), string(n.Change)).Inc()
-	}
 	return nil
 }
 
 // noticeMessages names each notice by its content. A key would not do, as one can
 // come again with other news after an erasure or a restore.
-func noticeMessages(notices []alerts.Notice) []*nats.Msg {
+func noticeMessages(notices []encodedNotice) []*nats.Msg {
 	msgs := make([]*nats.Msg, len(notices))
 	for i, n := range notices {
-		data, _ := json.Marshal(n) // a notice always encodes
-		msgs[i] = message(alertPrefix+wardToken(n.Ward), data)
-		msgs[i].Header.Set(jetstream.MsgIDHeader, hashToken(string(data)))
+		msgs[i] = message(n.subject, n.data)
+		msgs[i].Header.Set(jetstream.MsgIDHeader, hashToken(string(n.data)))
 	}
 	return msgs
 }
@@ -169,6 +200,6 @@ func (w *worker) broadcast(out *monitor.Output, forecasts [][]byte) error {
 	if len(out.Wards) == 0 {
 		return nil
 	}
-	wards, _ := json.Marshal(slices.Collect(maps.Keys(out.Wards)))
+	wards, _ := json.Marshal(slices.Collect(maps.Keys(out.Wards)), anyText)
 	return w.broker.conn.Publish(changesSubject, wards)
 }

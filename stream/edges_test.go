@@ -29,7 +29,7 @@ func TestFromProducerToSubscriber(t *testing.T) {
 	var revoked atomic.Bool
 	r.server.Admit(func(_ context.Context, token string) (Grant, error) {
 		grant, ok := map[string]Grant{
-			"feed": {Publish: []string{InSubjects}}, "nurse": {Subscribe: WardSubjects("4 east.>")}, "admin": {All: true},
+			"feed": {Publish: InSubjects()}, "nurse": {Subscribe: WardSubjects("4 east.>")}, "admin": {All: true},
 		}[token]
 		if !ok || revoked.Load() {
 			return grant, errors.New("unknown token")
@@ -46,7 +46,7 @@ func TestFromProducerToSubscriber(t *testing.T) {
 	}
 	feed, nurse := connect("feed"), connect("nurse")
 	ward := must(nurse.SubscribeSync("wardcast.alerts.4%20east%2E%3E"))
-	prying := []*nats.Subscription{must(feed.SubscribeSync("wardcast.alerts.>")), must(nurse.SubscribeSync("_INBOX.>")), must(nurse.SubscribeSync(InSubjects))}
+	prying := []*nats.Subscription{must(feed.SubscribeSync("wardcast.alerts.>")), must(nurse.SubscribeSync("_INBOX.>")), must(nurse.SubscribeSync(unkeyedSubjects))}
 	r.ok(errors.Join(feed.Flush(), nurse.Flush()))
 
 	must(must(jetstream.New(feed)).Publish(t.Context(), "wardcast.in.events", []byte(`{"time":"2020-02-01T08:00:00Z","patient":"p","stay":"s","kind":"admit","ward":"4 east.>"}

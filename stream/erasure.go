@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/monitor"
@@ -121,7 +123,7 @@ func (b *broker) erasedInOutputs(ctx context.Context, last uint64) (inOutputs, i
 		if isFiller(outputStream, d.subject) {
 			return nil
 		}
-		out, _, _, _ := decodeOutput(d.data) // the projector sets aside what cannot be read
+		out, _ := decodeOutput(d.data) // the projector sets aside what cannot be read
 		for _, id := range out.Erased {
 			inOutputs[id], inNotices[id] = d.seq, out.Notified+1
 		}
@@ -159,11 +161,11 @@ func (e erasedAt) redactEvents(packed []byte, seq uint64) ([]byte, error) {
 
 // redactOutput returns an output without the erased patients' rows, but for the audit trail.
 func (e erasedAt) redactOutput(d delivery) ([]byte, error) {
-	out, packed, forecasts, err := decodeOutput(d.data)
+	out, err := decodeOutput(d.data)
 	if err != nil || len(d.data) == 0 {
 		return nil, err
 	}
-	if out.Events, err = clinical.Unpack(nil, packed); err != nil {
+	if out.events, err = e.redactEvents(out.events, d.seq); err != nil {
 		return nil, err
 	}
 	gone := func(patient string) bool { return e.covers(patient, d.seq) }
@@ -173,15 +175,27 @@ func (e erasedAt) redactOutput(d delivery) ([]byte, error) {
 			out.Results[i] = nil
 		}
 	}
+	for _, lines := range []*[]byte{&out.forecasts, &out.notices} {
+		if *lines, err = withoutPatients(*lines, gone); err != nil {
+			return nil, err
+		}
+	}
+	return out.encode()
+}
+
+// withoutPatients drops the lines of JSON that are about some patients.
+func withoutPatients(lines []byte, gone func(patient string) bool) ([]byte, error) {
 	var kept [][]byte
-	for line := range bytes.Lines(forecasts) {
-		var about struct{ Patient string }
-		if err := json.Unmarshal(line, &about); err != nil {
+	for line := range bytes.Lines(lines) {
+		var about struct {
+			Patient string `json:"patient"`
+		}
+		if err := jsonv2.Unmarshal(line, &about, anyText); err != nil {
 			return nil, err
 		}
 		if !gone(about.Patient) {
 			kept = append(kept, bytes.TrimSpace(line))
 		}
 	}
-	return encodeOutput(out, kept)
+	return joinLines(kept), nil
 }

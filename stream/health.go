@@ -12,7 +12,6 @@ type Health struct {
 	log     *Log
 	asker   *asker
 	roster  *roster
-	store   Store
 	prober  *prober
 	metrics *metrics
 }
@@ -49,7 +48,7 @@ func (h *Health) Status(ctx context.Context) (monitor.Status, error) {
 		return status, err
 	}
 	status.Unrouted = inbox.Msgs
-	if position, err := h.store.Position(ctx, h.broker.id); err != nil {
+	if position, err := h.log.outputs.position(ctx); err != nil {
 		status.StoreError = err.Error()
 		h.metrics.storeUp.Set(0)
 	} else {

@@ -6,15 +6,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/ingest"
-	"github.com/wardcast/wardcast/internal/retry"
 )
 
 // Inbox is the stream that NATS producers publish to.
@@ -23,13 +21,14 @@ type Inbox struct {
 	log    *Log
 	reader *ingest.Reader
 	bucket Bucket
-	routed atomic.Uint64 // the last message that this process moved to the log
+	asker  *asker
+	// trying lets one lane at a time read under quarantine, so that none is blamed for another's message.
+	trying sync.Mutex
 }
 
-// route checks what producers have published, and moves it from the inbox to the
-// log. What is still in the inbox after a failure is routed
-// again, and the charts drop the duplicates.
-func (in *Inbox) route(ctx context.Context) error {
+// route checks what producers have published to a lane, and adds it to the log.
+// What is still in the inbox when a router starts is routed again, and the charts drop the duplicates.
+func (in *Inbox) route(ctx context.Context, l lane) error {
 	waiting, err := in.broker.extent(ctx, in.broker.inbox)
 	if err != nil {
 		return err
@@ -42,7 +41,7 @@ func (in *Inbox) route(ctx context.Context) error {
 		return err
 	}}
 	suspects := quarantine{
-		bucket: in.bucket, process: thisProcess,
+		bucket: in.bucket, lane: l.suffix, process: thisProcess,
 		route: func(batch []delivery) error {
 			for _, d := range batch {
 				if err := in.read(d, relay); err != nil {
@@ -60,48 +59,27 @@ func (in *Inbox) route(ctx context.Context) error {
 	if err := suspects.open(ctx); err != nil {
 		return err
 	}
-	inbox, sweep := in.broker.follow(ctx, in.broker.inbox, 0), time.NewTicker(time.Second)
-	defer sweep.Stop()
-	for routed, swept := uint64(0), uint64(0); ; {
-		select {
-		case batch, ok := <-inbox.batches:
-			if !ok {
-				return inbox.err
-			}
-			if batch[0].seq <= waiting.LastSeq { // it may be what ended the last process
-				err = suspects.read(ctx, batch)
-			} else {
-				err = suspects.route(batch)
-			}
-			if err != nil {
-				return err
-			}
-			routed = batch[len(batch)-1].seq
-			in.routed.Store(routed)
-		case <-sweep.C:
-			if swept < routed {
-				if err := in.broker.inbox.Purge(ctx, jetstream.WithPurgeSequence(routed+1)); err != nil {
-					return err
-				}
-				swept = routed
-			}
-		}
-	}
-}
-
-// Routed returns once all that producers have published so far is in the log.
-func (in *Inbox) Routed(ctx context.Context) error {
-	first, err := in.broker.extent(ctx, in.broker.inbox)
+	var routed atomic.Uint64
+	sub, err := in.tellRouted(l, &routed)
 	if err != nil {
-		return busy(err)
-	}
-	return busy(retry.Policy{First: 5 * time.Millisecond, If: retry.On(errBehind)}.Do(ctx, func() error {
-		now, err := in.broker.extent(ctx, in.broker.inbox)
-		if err == nil && now.Msgs > 0 && max(now.FirstSeq-1, in.routed.Load()) < first.LastSeq {
-			return errBehind
-		}
 		return err
-	}))
+	}
+	defer sub.Unsubscribe() //nolint:errcheck // fails only if the connection has gone
+	inbox := in.broker.follow(ctx, in.broker.inbox, 0, l.subjects)
+	for batch := range inbox.batches {
+		if batch[0].seq <= waiting.LastSeq { // it may be what ended the last process
+			in.trying.Lock()
+			err = suspects.read(ctx, batch)
+			in.trying.Unlock()
+		} else {
+			err = suspects.route(batch)
+		}
+		if err != nil {
+			return err
+		}
+		routed.Store(batch[len(batch)-1].seq)
+	}
+	return inbox.err
 }
 
 func unreadMessage(d delivery, why error) clinical.Rejection {
@@ -121,7 +99,7 @@ func (in *Inbox) read(d delivery, into ingest.Sink) (err error) {
 	if d.subject == voidSubjects[inboxStream] { // the scrubber's padding
 		return nil
 	}
-	format, ok := ingest.FormatOfSubject(strings.TrimPrefix(d.subject, inPrefix))
+	format, ok := ingest.FormatOfSubject(d.subject[strings.LastIndex(d.subject, ".")+1:])
 	if !ok {
 		return fmt.Errorf("input goes to one of %s%s", inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))
 	}
@@ -142,12 +120,12 @@ func (in *Inbox) Refuse(ctx context.Context, why error) error {
 	if why != nil {
 		limit = 1 // so that JetStream itself tells producers that it is full
 	}
-	if config.MaxBytes == limit && config.Subjects[0] == InSubjects {
+	if config.MaxBytes == limit && slices.Contains(config.Subjects, unkeyedSubjects) {
 		return nil
 	}
 	if why != nil {
 		// A lower limit drops what is over it, so the inbox is first shut and emptied.
-		config.Subjects = []string{inPrefix + "shut.shut"}
+		config.Subjects = []string{laneSubjects}
 		if _, err := in.broker.js.UpdateStream(ctx, config); err != nil {
 			return err
 		}
@@ -155,7 +133,7 @@ func (in *Inbox) Refuse(ctx context.Context, why error) error {
 			return err
 		}
 	}
-	config.Subjects, config.MaxBytes = []string{InSubjects}, limit
-	_, err = in.broker.js.UpdateStream(ctx, config)
+	config.MaxBytes = limit
+	_, err = in.broker.js.UpdateStream(ctx, withLanes(config, in.broker.partitions))
 	return err
 }

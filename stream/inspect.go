@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -238,11 +239,12 @@ func (in *inspector) notices(ctx context.Context) ([]Finding, error) {
 func (in *inspector) outputs(ctx context.Context) ([]Finding, error) {
 	brief, cancel := context.WithTimeout(ctx, requestTime)
 	defer cancel()
-	stored, err := in.broker.stored(brief, in.store)
+	positions, err := in.broker.positions(brief, in.store)
 	if err != nil && in.needsStore {
 		return nil, err
 	}
-	cause, end, err := in.shortfall(ctx, outputStream, stored)
+	stored := slices.Min(positions)
+	cause, end, err := in.shortfall(ctx, outputStream, slices.Max(positions))
 	if err != nil {
 		return nil, err
 	} else if cause != "" {

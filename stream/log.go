@@ -15,9 +15,9 @@ import (
 
 // An entry of the log is a monitor.Input as JSON, and then a frame of packed events for each partition.
 
-// sharedBytes is the most bytes of events, for each partition, in an entry that all partitions read. Few events share
-// an entry, since that takes one sync. More go to each partition's own subject, so that no worker reads another's.
-const sharedBytes = 1 << 10
+// Few events share one entry, which takes one sync but is read by every partition. More go to each partition's own
+// subject. The choice weighs a sync, and waking a worker for an entry, as so many bytes read.
+const syncBytes, wakeBytes = 4608, 512
 
 // appender stamps entries with the clock, and adds them to the log.
 type appender struct {
@@ -89,7 +89,7 @@ func (a *appender) entries(control []byte, packers []clinical.Packer) (entries [
 			entries = append(entries, message(partition(p).log(), joinFrames(own...)))
 		}
 	}
-	if len(entries) > 1 && size <= sharedBytes*len(packers) {
+	if len(entries) > 1 && (size+wakeBytes)*len(packers) <= syncBytes*len(entries) {
 		return []*nats.Msg{message(logAll, joinFrames(shared...))}
 	}
 	return entries

@@ -75,15 +75,13 @@ func (r *roster) rulesBrought() (ids []string) {
 	return ids
 }
 
-// membership decides which partitions this process owns, and whether it leads.
+// membership tells the other processes that this one is alive, and runs the duties that are dealt to it.
 type membership struct {
 	conn       *nats.Conn
 	clock      *Clock
 	roster     *roster
-	partitions int
-	// own and lead run until their context ends.
-	own  func(context.Context, partition)
-	lead func(context.Context)
+	supervisor *supervisor
+	duties     *duties
 }
 
 // shareWork runs this process's share of the duties, as processes come and go.
@@ -104,12 +102,10 @@ func (m *membership) shareWork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	duties := make([]duty, m.partitions+1)
+	crew := newCrew(m.supervisor)
 	defer func() {
-		m.assign(ctx, duties, nil)
-		for _, d := range duties {
-			d.wait()
-		}
+		crew.assign(ctx, nil)
+		crew.awaitStopped()
 		_ = sub.Unsubscribe() // fails only if the connection has gone
 		m.beat(true)
 	}()
@@ -118,12 +114,12 @@ func (m *membership) shareWork(ctx context.Context) error {
 		// gives up everything, and listens for the others before it claims again.
 		living := m.roster.living()
 		if !slices.Contains(living, m.roster.self) {
-			m.assign(ctx, duties, nil)
+			crew.assign(ctx, nil)
 			m.beat(false)
 			sleep(ctx, listenTime)
 			continue
 		}
-		m.assign(ctx, duties, living)
+		crew.assign(ctx, m.duties.of(m.roster.self, living))
 		m.beat(false)
 		select {
 		case <-time.After(beatInterval):
@@ -137,56 +133,4 @@ func (m *membership) shareWork(ctx context.Context) error {
 func (m *membership) beat(leaving bool) {
 	data, _ := json.Marshal(beat{m.roster.self, m.clock.Now(), *m.roster.own.Load(), leaving})
 	_ = m.conn.Publish(membersSubject, data) // the next beat follows shortly
-}
-
-// ownerOf assigns the partitions to the living processes in turn. The oldest comes last, as it also leads.
-func ownerOf(p partition, living []string) string {
-	if len(living) == 0 {
-		return "nobody"
-	}
-	return living[(int(p)+1)%len(living)]
-}
-
-// leaderOf returns the oldest process.
-func leaderOf(living []string) string {
-	if len(living) == 0 {
-		return "nobody"
-	}
-	return living[0]
-}
-
-func (m *membership) assign(ctx context.Context, duties []duty, living []string) {
-	for p := range partition(m.partitions) {
-		duties[p].set(ctx, ownerOf(p, living) == m.roster.self, func(ctx context.Context) { m.own(ctx, p) })
-	}
-	duties[m.partitions].set(ctx, leaderOf(living) == m.roster.self, m.lead)
-}
-
-// duty is a job that runs while it is this process's.
-type duty struct {
-	stop context.CancelFunc
-	done chan struct{}
-}
-
-func (d *duty) set(ctx context.Context, wanted bool, job func(context.Context)) {
-	switch {
-	case !wanted && d.stop != nil:
-		d.stop()
-		d.stop = nil
-	case wanted && d.stop == nil:
-		previous, done := *d, make(chan struct{})
-		ctx, d.stop = context.WithCancel(ctx)
-		d.done = done
-		go func() {
-			defer close(done)
-			previous.wait()
-			job(ctx)
-		}()
-	}
-}
-
-func (d duty) wait() {
-	if d.done != nil {
-		<-d.done
-	}
 }

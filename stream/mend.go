@@ -230,5 +230,5 @@ func (in *inspector) fillIn(ctx context.Context, name string, wanted func(subjec
 
 // catchUp stores all the outputs that the store lacks and that are still there.
 func (in *inspector) catchUp(ctx context.Context) error {
-	return (&projector{broker: in.broker, store: in.store}).salvage(ctx)
+	return (&projector{broker: in.broker, store: in.store, own: allPartitions(in.broker.partitions)}).salvage(ctx)
 }

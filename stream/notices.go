@@ -2,10 +2,11 @@ package stream
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -60,6 +61,9 @@ func (n *Notices) read(ctx context.Context, after, last uint64, take func(delive
 	}
 	return notices.err
 }
+
+// anyText lets bytes that are not UTF-8 through as U+FFFD.
+var anyText = jsontext.AllowInvalidUTF8(true)
 
 // decodeNotice returns an empty notice for a message that is not one.
 func decodeNotice(data []byte) (notice alerts.Notice) {

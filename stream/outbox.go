@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,10 +18,11 @@ import (
 	"github.com/wardcast/wardcast/internal/retry"
 )
 
-// Outbox runs the [deliver.Outbox] in the leading process, and lets every process reach it.
+// Outbox spreads a [deliver.Outbox] over the processes, and lets each reach all of it.
 type Outbox struct {
 	routing atomic.Pointer[routing]
 	asker   *asker
+	dealt   atomic.Pointer[deal] // while this process leads, and is not handing over
 	// changing keeps a handover from taking the next routing's new recipients for ones that have gone.
 	changing sync.Mutex
 
@@ -35,7 +37,9 @@ type routing struct {
 	// records is the outbox of the channels that lead to the hospital's record.
 	records *deliver.Outbox
 	results resultStorage
-	inUse   context.Context // ends when another takes its place
+	queues  map[string]queue // of both outboxes, by name
+	id      string           // the same in processes that would deliver alike
+	inUse   context.Context  // ends when another takes its place
 	replace context.CancelFunc
 }
 
@@ -53,7 +57,34 @@ func newRouting(earlier *deliver.Outbox, storage outboxStorage, channels []*deli
 	r := &routing{storage: &storage, results: newResultStorage(&storage, records)}
 	r.Outbox, r.records = earlier.Successor(storage.recipients, r.storage), earlier.Successor(records, r.results)
 	r.inUse, r.replace = context.WithCancel(context.Background())
+	r.queues = map[string]queue{}
+	for _, to := range deliver.Recipients(channels) {
+		r.queues[queueName(to)], r.id = queue{r.outboxFor(to.IsRecord()), to}, hashToken(r.id+queueName(to)+" "+to.Settings)
+	}
+	r.id = hashToken(fmt.Sprint(r.id, storage.replay))
 	return r
+}
+
+func (r *routing) outboxFor(results bool) *deliver.Outbox {
+	if results {
+		return r.records
+	}
+	return r.Outbox
+}
+
+// queue is a recipient in its outbox.
+type queue struct {
+	outbox *deliver.Outbox
+	to     deliver.Recipient
+}
+
+func (q queue) run(ctx context.Context) error { return q.outbox.Run(ctx, q.to) }
+
+func queueName(to deliver.Recipient) string {
+	if to.IsRecord() {
+		return "record " + to.ID()
+	}
+	return "channel " + to.ID()
 }
 
 // place gives each new recipient a position, so that it misses nothing from now on.
@@ -101,22 +132,25 @@ type outboxRequest struct {
 
 func outboxSubject(leader string) string { return askPrefix + leader + ".outbox" }
 
-// run delivers until the context ends.
-func (o *Outbox) run(ctx context.Context, duties *supervisor) error {
-	sub, err := o.asker.conn.Subscribe(outboxSubject(o.asker.roster.self), func(msg *nats.Msg) {
-		go reply(msg, func() ([]byte, error) { return o.answer(ctx, msg.Data) })
+// lead deals the queues, and answers for all of them, until the context ends.
+func (o *Outbox) lead(ctx context.Context) error {
+	asker := o.asker
+	sub, err := asker.conn.Subscribe(outboxSubject(asker.roster.self), func(msg *nats.Msg) {
+		go replyWith(msg, func(request outboxRequest) (any, error) { return o.answer(ctx, request) })
 	})
 	if err != nil {
 		return err
 	}
+	none := &deal{asker: asker, routing: o.routing.Load()}
+	none.recall(ctx)
 	for err == nil {
-		err = o.deliver(ctx, duties)
+		err = o.deliver(ctx, asker)
 	}
 	return errors.Join(err, sub.Unsubscribe())
 }
 
-// deliver runs the present routing until the context ends, or returns nil once that has been replaced.
-func (o *Outbox) deliver(ctx context.Context, duties *supervisor) error {
+// deliver deals the queues of the present routing until the context ends, or returns nil once that has been replaced. No queue may be running.
+func (o *Outbox) deliver(ctx context.Context, asker *asker) error {
 	o.changing.Lock()
 	r := o.routing.Load()
 	err := r.HandOver(ctx)
@@ -127,45 +161,46 @@ func (o *Outbox) deliver(ctx context.Context, duties *supervisor) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(r.inUse, stop)()
-	queues := map[string]job{}
-	for _, to := range r.storage.recipients {
-		queues["channel "+to.ID()] = func(ctx context.Context) error { return r.Run(ctx, to) }
-	}
-	for _, to := range r.results.recipients {
-		queues["record "+to.ID()] = func(ctx context.Context) error { return r.records.Run(ctx, to) }
-	}
-	duties.superviseAll(running, queues)
-	<-running.Done()
+	none := &deal{asker: asker, routing: r}
+	none.keep(running, o.dealt.Store)
+	o.dealt.Store(nil)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	none.recall(ctx)
 	return r.Retire(ctx)
 }
 
-func (o *Outbox) answer(ctx context.Context, data []byte) ([]byte, error) {
-	var request outboxRequest
-	var state deliver.State
-	err := json.Unmarshal(data, &request)
-	if err == nil && request.Replay != nil {
-		state, err = o.routing.Load().replay(ctx, *request.Replay)
-	} else if err == nil {
-		err = o.routing.Load().Reached(request.Reached)
+func (o *Outbox) answer(ctx context.Context, request outboxRequest) (deliver.State, error) {
+	d := o.dealt.Load()
+	if d == nil || d.routing != o.routing.Load() {
+		return "", deliver.ErrNotReached
 	}
+	if request.Replay == nil {
+		return "", d.reached(ctx, request.Reached)
+	}
+	replay, err := d.routing.withResult(ctx, *request.Replay)
 	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(state)
-}
-
-// replay gives a request to the outbox that made the delivery.
-func (r *routing) replay(ctx context.Context, request deliver.Replay) (state deliver.State, err error) {
-	if request.Failed.Result == "" {
-		return r.Replay(ctx, request)
-	}
-	if request.Result, err = r.results.result(ctx, request.Failed.Place); err != nil {
 		return "", err
 	}
-	return r.records.Replay(ctx, request)
+	return d.routing.outboxFor(replay.Failed.Result != "").Replay(ctx, replay, d.attempt)
+}
+
+// attempt gives a replay to a queue that runs in this process.
+func (r *routing) attempt(ctx context.Context, name string, replay deliver.Replay) (deliver.State, error) {
+	replay, err := r.withResult(ctx, replay)
+	if err != nil {
+		return "", err
+	}
+	return r.queues[name].outbox.Attempt(ctx, r.queues[name].to, replay)
+}
+
+// withResult fills in the result that a replay is of, if it is of one.
+func (r *routing) withResult(ctx context.Context, replay deliver.Replay) (_ deliver.Replay, err error) {
+	if replay.Failed.Result != "" {
+		replay.Result, err = r.results.result(ctx, replay.Failed.Place)
+	}
+	return replay, err
 }
 
 // ask waits for the outbox if it is changing hands.
@@ -180,7 +215,7 @@ func (o *Outbox) ask(ctx context.Context, request outboxRequest) (state deliver.
 	return state, busy(err)
 }
 
-// Replay is [deliver.Outbox.Replay], in whichever process delivers.
+// Replay is [deliver.Outbox.Replay], in whichever processes run the queues.
 func (o *Outbox) Replay(ctx context.Context, r deliver.Replay) (deliver.State, error) {
 	return o.ask(ctx, outboxRequest{Replay: &r})
 }

@@ -18,7 +18,7 @@ const attemptKey = "attempt"
 // An attempt is recorded while a process reads messages that it found waiting in the inbox.
 // If another process finds it, then the first ended while reading them.
 type attempt struct {
-	Process string `json:"process"`
+	Process string `json:"process"` // empty if it gave up and lived
 	// From and To are when the first and last message were stored, in Unix nanoseconds.
 	From   int64 `json:"from"`
 	To     int64 `json:"to"`
@@ -28,6 +28,7 @@ type attempt struct {
 // quarantine keeps a message that ends the process, as by using up its memory, from doing so at every start.
 type quarantine struct {
 	bucket   Bucket
+	lane     string // its suffix
 	process  string
 	route    func([]delivery) error
 	setAside func(delivery) error
@@ -39,11 +40,11 @@ var thisProcess = rand.Text()
 
 // open finds out what was being read when the last process ended, if anything.
 func (q *quarantine) open(ctx context.Context) error {
-	value, err := q.bucket.Get(ctx, attemptKey)
+	value, err := q.bucket.Get(ctx, attemptKey+q.lane)
 	if json.Unmarshal(value, &q.found) != nil {
 		q.found = attempt{}
 	}
-	if q.found.Process != q.process && q.found.From == q.found.To {
+	if q.found.Process != "" && q.found.Process != q.process && q.found.From == q.found.To {
 		q.found.Deaths++
 	}
 	return err
@@ -70,15 +71,25 @@ func (q *quarantine) read(ctx context.Context, batch []delivery) error {
 }
 
 func (q *quarantine) try(ctx context.Context, part []delivery, deaths int) error {
-	value, err := json.Marshal(attempt{q.process, part[0].stored.UnixNano(), part[len(part)-1].stored.UnixNano(), deaths})
-	if err == nil {
-		err = q.bucket.Put(ctx, attemptKey, value)
-	}
+	a := attempt{q.process, part[0].stored.UnixNano(), part[len(part)-1].stored.UnixNano(), deaths}
+	err := q.record(ctx, a)
 	if err == nil {
 		err = q.route(part)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = q.bucket.Delete(ctx, attemptKey+q.lane)
 	}
-	return q.bucket.Delete(ctx, attemptKey)
+	if err != nil { // the process lives, though the lane may be passing to another
+		a.Process = ""
+		briefly(func(ctx context.Context) error { return q.record(ctx, a) })
+	}
+	return err
+}
+
+func (q *quarantine) record(ctx context.Context, a attempt) error {
+	value, err := json.Marshal(a)
+	if err == nil {
+		err = q.bucket.Put(ctx, attemptKey+q.lane, value)
+	}
+	return err
 }

@@ -12,7 +12,10 @@ import (
 )
 
 // Processes carries requests in JSON to the processes of a service, one by one.
-type Processes struct{ asker *asker }
+type Processes struct {
+	broker *broker
+	asker  *asker
+}
 
 var errNoAnswer = errors.New("it does not answer, so it may be starting or stopping")
 
@@ -22,6 +25,14 @@ func processSubject(id string) string { return askPrefix + id + ".process" }
 func (p *Processes) Living() []string {
 	roster := p.asker.roster
 	return slices.Compact(slices.Sorted(slices.Values(append(roster.living(), roster.self))))
+}
+
+// Owned returns a function that reports whether a patient is, as of this call, in one of this process's partitions.
+func (p *Processes) Owned() func(patient string) bool {
+	living := p.Living()
+	return func(patient string) bool {
+		return ownerOf(p.broker.partitionOf(patient), living) == p.asker.roster.self
+	}
 }
 
 // Ask decodes a process's answer to a request, which may reach it more than once.

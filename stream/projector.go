@@ -1,16 +1,21 @@
 package stream
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/time/rate"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/retry"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -21,186 +26,273 @@ const insertBytes, insertEvents = 8 << 20, 100_000
 // storeCheckInterval is how soon a store that was wiped is noticed, however quiet the feed.
 const storeCheckInterval = 2 * time.Second
 
-// projector copies outputs to the store.
+// projector copies the outputs of some partitions to the store, which keeps a position for each partition.
 type projector struct {
 	broker  *broker
 	store   Store
 	private bool // the store is this process's own SQLite
+	own     []partition
 
-	position uint64 // that the store was last known to have
+	stored  []uint64              // by partition, as the store was last known to have them
+	outputs jetstream.StreamState // as last seen
+	read    uint64                // up to here, every output of our partitions is stored or in rows
+	rows    store.Batch
+	bytes   int // of the outputs in rows
 }
 
-func (p *projector) run(ctx context.Context) (err error) {
-	if p.position, err = p.broker.stored(ctx, p.store); err != nil {
+// partitionOfOutput returns the partition under whose position an output is stored.
+func partitionOfOutput(subject string) partition {
+	p, err := strconv.Atoi(strings.TrimPrefix(subject, outPrefix))
+	if err != nil {
+		return hospitalPartition
+	}
+	return partition(p)
+}
+
+func (p *projector) alone() bool { return len(p.own) == p.broker.partitions }
+
+// subjects returns those that the projector reads, or none if it reads all.
+func (p *projector) subjects() []string {
+	if p.alone() {
+		return nil
+	}
+	subjects := []string{outErasures}
+	for _, own := range p.own {
+		subjects = append(subjects, own.out())
+	}
+	if slices.Contains(p.own, hospitalPartition) {
+		subjects = append(subjects, outNotes)
+	}
+	return subjects
+}
+
+// position returns the least of our partitions' positions.
+func (p *projector) position() uint64 {
+	least := p.stored[p.own[0]]
+	for _, own := range p.own {
+		least = min(least, p.stored[own])
+	}
+	return least
+}
+
+func (p *projector) begin(ctx context.Context) (err error) {
+	p.store.Share(!p.alone())
+	if p.stored, err = p.broker.positions(ctx, p.store); err != nil {
 		return err
 	}
-	// ClickHouse wants about one insert a second. A trickle need not wait for that, nor a backlog.
-	pace := rate.NewLimiter(1, 20)
+	p.read = p.position()
+	p.outputs, err = p.broker.extent(ctx, p.broker.outputs)
+	return err
+}
+
+func (p *projector) run(ctx context.Context) error {
+	defer p.store.Share(true)
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
+	if lost, err := p.broker.lastLost(ctx, p.broker.outputs, p.read); err != nil {
+		return err
+	} else if lost > 0 {
+		sleep(ctx, storeCheckInterval) // only a restore mends this
+		return damage([]Finding{lacking(p.read, lost)})
+	}
+	var awaited atomic.Uint64
+	asked := make(chan struct{}, 1)
+	sub, err := p.broker.conn.Subscribe(awaitedSubject, func(msg *nats.Msg) {
+		seq, _ := strconv.ParseUint(string(msg.Data), 10, 64) // written by Stored
+		awaited.Store(max(awaited.Load(), seq))
+		if len(asked) == 0 {
+			asked <- struct{}{}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	defer sub.Unsubscribe() //nolint:errcheck // fails only if the connection has gone
+
+	// Either store does best with about one insert a second. A trickle need not wait for that, nor a backlog, nor a reader.
+	pace, forReaders := rate.NewLimiter(1, 20), rate.NewLimiter(1, 20)
 	if p.private {
-		pace.SetLimit(10)
+		forReaders.SetLimit(10)
 	}
-	outputs, quiet := p.broker.follow(ctx, p.broker.outputs, p.position), time.NewTicker(storeCheckInterval)
-	defer quiet.Stop()
-	var rows store.Batch
-	for read := p.position; ; {
-		var batch []delivery
+	outputs, check := p.broker.follow(ctx, p.broker.outputs, p.read, p.subjects()...), time.NewTicker(storeCheckInterval)
+	defer check.Stop()
+	var again <-chan time.Time
+	for quiet := true; err == nil; {
 		select {
-		case batch = <-outputs.batches:
-		case <-quiet.C:
-			if err := p.verify(ctx); err != nil {
-				return err
+		case batch, ok := <-outputs.batches:
+			if !ok {
+				return outputs.err
 			}
-			continue
-		}
-		if batch == nil {
-			return outputs.err
-		}
-		rows = store.Batch{Events: rows.Events[:0]}
-		taken := 0
-		for len(batch) > 0 {
-			for _, d := range batch {
-				if d.seq != read+1 {
-					sleep(ctx, storeCheckInterval) // only a restore mends this
-					return damage([]Finding{lacking(read, d.seq-1)})
-				}
-				read = d.seq
+			quiet, err = false, p.takeWaiting(ctx, batch, outputs)
+		case <-asked:
+			if quiet && p.read < awaited.Load() {
+				err = p.passOthers(ctx)
 			}
-			if err := p.collect(ctx, batch, &rows); err != nil {
-				return err
+			quiet = true
+		case <-check.C:
+			if err = p.verify(ctx); err == nil && quiet {
+				err = p.passOthers(ctx)
 			}
-			taken, batch = taken+size(batch), nil
-			if taken < insertBytes && len(rows.Events) < insertEvents {
-				batch = outputs.waiting()
-			}
+			quiet = true
+		case <-again:
 		}
-		if err := p.append(ctx, rows, read); err != nil {
-			return err
+		switch wanted := awaited.Load(); {
+		case err != nil || p.read == p.position():
+		case p.full() || pace.Allow() || p.position() < wanted && wanted <= p.read && forReaders.Allow():
+			err = p.flush(ctx)
+		default:
+			again = time.After(20 * time.Millisecond)
 		}
-		if taken < batchBytes/2 {
-			_ = pace.Wait(ctx) // if the context has ended, so has the cursor
-		}
-	}
-}
-
-// append stores rows, and then their position if the store still has all that came before.
-func (p *projector) append(ctx context.Context, rows store.Batch, position uint64) error {
-	if err := p.store.Append(ctx, rows); err != nil {
-		return err
-	}
-	if err := p.verify(ctx); err != nil {
-		return err
-	}
-	p.position = position
-	return p.store.Append(ctx, store.Batch{Position: store.Position{Log: p.broker.id, Seq: position}})
-}
-
-// verify fails if the store has gone back, so that the next run starts from where it now is.
-func (p *projector) verify(ctx context.Context) error {
-	stored, err := p.broker.stored(ctx, p.store)
-	if err == nil && stored < p.position {
-		return fmt.Errorf("the store has gone back from output %d to %d: it was wiped or replaced", p.position, stored)
 	}
 	return err
 }
 
-// salvage stores every output that is left, and accepts the gaps.
-func (p *projector) salvage(ctx context.Context) (err error) {
-	if p.position, err = p.broker.stored(ctx, p.store); err != nil {
+func (p *projector) full() bool { return p.bytes >= insertBytes || len(p.rows.Events) >= insertEvents }
+
+// takeWaiting takes a batch, and any that follow at once until there is enough for an insert.
+func (p *projector) takeWaiting(ctx context.Context, batch []delivery, from *cursor) error {
+	for ; batch != nil; batch = from.waiting() {
+		for _, d := range batch {
+			if err := p.take(ctx, d); err != nil {
+				return err
+			}
+		}
+		if p.full() {
+			break
+		}
+	}
+	return nil
+}
+
+// take adds an output to the rows that are to be stored next, unless the store has it.
+func (p *projector) take(ctx context.Context, d delivery) error {
+	of := partitionOfOutput(d.subject)
+	if isFiller(outputStream, d.subject) || slices.Contains(p.own, of) && d.seq <= p.stored[of] {
+		p.read = max(p.read, d.seq)
+		return nil
+	}
+	out, err := decodeOutput(d.data)
+	if len(out.Erased) > 0 {
+		if err := p.erase(ctx, d.seq, of, out.Erased); err != nil {
+			return err
+		}
+	}
+	if err == nil {
+		err = out.addTo(&p.rows)
+	}
+	if errors.Is(err, clinical.ErrNewerPack) {
 		return err
+	} else if err != nil {
+		p.rows.Rejections = append(p.rows.Rejections, damagedMessage("outputs", d, err))
+	}
+	p.read, p.bytes = max(p.read, d.seq), p.bytes+len(d.data)
+	return nil
+}
+
+// erase sees an erasure carried out at its place among the outputs of all partitions. The
+// projector of one partition does so once all have stored what came before, and the others wait for that.
+func (p *projector) erase(ctx context.Context, seq uint64, by partition, patients []string) error {
+	p.read = seq - 1
+	if err := p.flush(ctx); err != nil {
+		return err
+	}
+	ours := slices.Contains(p.own, by)
+	err := retry.Policy{First: 5 * time.Millisecond, Longest: retryPause, If: retry.On(errBehind)}.Do(ctx, func() error {
+		err := p.verify(ctx)
+		if err == nil && (ours && slices.Min(p.stored) < seq-1 || !ours && p.stored[by] < seq) {
+			return errBehind
+		}
+		return err
+	})
+	if err == nil && ours {
+		err = p.store.Erase(ctx, patients...)
+	}
+	p.store.Share(!p.alone())
+	return err
+}
+
+// passOthers reads on to the end of the outputs, if none of those still to come is ours.
+func (p *projector) passOthers(ctx context.Context) error {
+	if p.alone() {
+		return nil
+	}
+	outputs, err := p.broker.extent(ctx, p.broker.outputs)
+	if err != nil || p.read >= outputs.LastSeq || p.read+1 < outputs.FirstSeq { // some of ours may be in packs
+		return err
+	}
+	for _, subject := range p.subjects() {
+		if next, err := nextOn(ctx, p.broker.outputs, subject, p.read); err != nil || next > 0 {
+			return err
+		}
+	}
+	p.read = outputs.LastSeq
+	return nil
+}
+
+// flush stores the rows, and then their position if the store still has all that came before.
+func (p *projector) flush(ctx context.Context) error {
+	if p.bytes > 0 || len(p.rows.Rejections) > 0 {
+		if err := p.verify(ctx); err != nil {
+			return err
+		}
+		if err := p.store.Append(ctx, p.rows); err != nil {
+			return err
+		}
+		p.rows, p.bytes = store.Batch{Events: p.rows.Events[:0]}, 0
+	}
+	if err := p.verify(ctx); err != nil {
+		return err
+	}
+	var parts []int
+	for _, own := range p.own {
+		p.stored[own], parts = max(p.stored[own], p.read), append(parts, int(own))
+	}
+	if p.alone() {
+		parts = nil
+	}
+	return p.store.Advance(ctx, p.broker.id, p.read, parts...)
+}
+
+// verify fails if our positions have moved, or if outputs have gone that we may not have read. The next run then starts from what is there.
+func (p *projector) verify(ctx context.Context) error {
+	stored, err := p.broker.positions(ctx, p.store)
+	if err != nil {
+		return err
+	}
+	for _, own := range p.own {
+		if stored[own] < p.stored[own] {
+			return fmt.Errorf("the store has gone back from output %d to %d: it was wiped or replaced", p.stored[own], stored[own])
+		} else if stored[own] > p.stored[own] {
+			return fmt.Errorf("another process has stored outputs of partition %s", own)
+		}
 	}
 	outputs, err := p.broker.extent(ctx, p.broker.outputs)
 	if err != nil {
 		return err
 	}
-	var rows store.Batch
-	taken := 0
-	err = p.broker.walk(ctx, p.broker.outputs, p.position, outputs.LastSeq, func(d delivery) error {
-		taken += len(d.data)
-		if err := p.collect(ctx, []delivery{d}, &rows); err != nil || taken < insertBytes {
+	if outputs.FirstSeq > max(p.outputs.FirstSeq, p.position()+1) || outputs.NumDeleted > p.outputs.NumDeleted {
+		return errors.New("outputs were removed while they were being read")
+	}
+	p.stored, p.outputs = stored, outputs
+	return nil
+}
+
+// salvage stores every output that is left, and accepts the gaps.
+func (p *projector) salvage(ctx context.Context) error {
+	if err := p.begin(ctx); err != nil {
+		return err
+	}
+	last := p.outputs.LastSeq
+	err := p.broker.walk(ctx, p.broker.outputs, p.read, last, func(d delivery) error {
+		if err := p.take(ctx, d); err != nil || !p.full() {
 			return err
 		}
-		full := rows
-		rows, taken = store.Batch{}, 0
-		return p.store.Append(ctx, full)
+		return p.flush(ctx)
 	})
 	if err != nil {
 		return err
 	}
-	return p.append(ctx, rows, outputs.LastSeq)
-}
-
-// guard has this process's store refuse to be read while it lacks history that the outputs cannot give back.
-func (p *projector) guard(ctx context.Context) error {
-	for {
-		stored, err := p.broker.stored(ctx, p.store)
-		var lost uint64
-		if err == nil {
-			lost, err = p.broker.lastLost(ctx, p.broker.outputs, stored)
-		}
-		if err == nil && lost > 0 {
-			p.store.Refuse(damage([]Finding{lacking(stored, lost)}))
-		} else if err == nil {
-			p.store.Refuse(nil)
-		}
-		if !sleep(ctx, storeCheckInterval) {
-			return nil
-		}
-	}
-}
-
-// stored returns a store's place among the outputs. A store from before a restore is good up to where the backup's outputs began.
-func (b *broker) stored(ctx context.Context, history Store) (uint64, error) {
-	stored, err := history.Reached(ctx, b.id)
-	log := b.log.CachedInfo().Config.Metadata
-	if stored > 0 || err != nil || log["restore"] == "" {
-		return stored, err
-	}
-	stored, err = history.Reached(ctx, cmp.Or(log["restored_from"], log["id"]))
-	return min(stored, max(b.outputs.CachedInfo().Config.FirstSeq, 1)-1), err
-}
-
-// collect adds a batch of outputs to the rows that are to be stored next.
-func (p *projector) collect(ctx context.Context, batch []delivery, rows *store.Batch) error {
-	for _, d := range batch {
-		if isFiller(outputStream, d.subject) {
-			continue
-		}
-		out, packed, forecasts, err := decodeOutput(d.data)
-		if len(out.Erased) > 0 {
-			if err := p.erase(ctx, *rows, out.Erased); err != nil {
-				return err
-			}
-			*rows = store.Batch{}
-		}
-		if err == nil {
-			rows.Events, err = clinical.Unpack(rows.Events, packed)
-		}
-		for line := range bytes.Lines(forecasts) {
-			err = cmp.Or(err, rows.AddEncodedForecast(line))
-		}
-		if errors.Is(err, clinical.ErrNewerPack) {
-			return err
-		} else if err != nil {
-			out.Rejections = append(out.Rejections, damagedMessage("outputs", d, err))
-		}
-		rows.Forecasts, rows.Notices = append(rows.Forecasts, out.Forecasts...), append(rows.Notices, out.Notices...)
-		rows.Deliveries, rows.Rejections = append(rows.Deliveries, out.Deliveries...), append(rows.Rejections, out.Rejections...)
-		rows.Audit, rows.Occupancy = append(rows.Audit, out.Audit...), append(rows.Occupancy, out.Occupancy...)
-	}
-	return nil
-}
-
-// erase stores the rows that came before an erasure, and then carries it out.
-func (p *projector) erase(ctx context.Context, before store.Batch, patients []string) error {
-	if err := p.store.Append(ctx, before); err != nil {
-		return err
-	}
-	return p.store.Erase(ctx, patients...)
-}
-
-func size(batch []delivery) (total int) {
-	for _, d := range batch {
-		total += len(d.data)
-	}
-	return total
+	p.read = max(p.read, last)
+	return p.flush(ctx)
 }

@@ -30,6 +30,11 @@ func standsAlone(err error) bool {
 
 // equip gives streams the settings that they lack if an older server, or an older release, made them.
 func (b *broker) equip(ctx context.Context) error {
+	if config := b.inbox.CachedInfo().Config; config.SubjectTransform == nil {
+		if _, err := b.js.UpdateStream(ctx, withLanes(config, b.partitions)); err != nil {
+			return fmt.Errorf("stream %s: %w", config.Name, err)
+		}
+	}
 	if config := b.alerts.CachedInfo().Config; !config.AllowAtomicPublish || !slices.Contains(config.Subjects, probeSubject) {
 		config.AllowAtomicPublish = true
 		config.Subjects = slices.Compact(slices.Sorted(slices.Values(append(config.Subjects, probeSubject))))

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -59,7 +60,7 @@ func (u *Upkeep) loadStore(ctx context.Context, backup *Archive, without []strin
 	if err != nil {
 		return 0, err
 	}
-	stored, err := u.history.Reached(ctx, logID(backup.manifest.Log))
+	stored, err := u.history.Reached(ctx, logID(backup.manifest.Log), u.broker.partitions)
 	if err != nil {
 		return 0, err
 	}
@@ -67,7 +68,7 @@ func (u *Upkeep) loadStore(ctx context.Context, backup *Archive, without []strin
 	for _, e := range erasures {
 		if e.Time.After(backup.Taken()) {
 			without = append(without, e.Patient)
-		} else if stored > 0 && stored+1 < backup.manifest.First[outputStream] {
+		} else if slices.Max(stored) > 0 && slices.Min(stored)+1 < backup.manifest.First[outputStream] {
 			earlier = append(earlier, e.Patient) // a store older than the backup is about to pass their erasure by
 		}
 	}
@@ -105,13 +106,13 @@ func (u *Upkeep) restoreAll(ctx context.Context, backup *Archive) (done Outcome,
 	if err != nil {
 		return done, err
 	}
-	stored, err := u.history.Reached(ctx, m.Log["restored_from"])
+	stored, err := u.history.Reached(ctx, m.Log["restored_from"], b.partitions)
 	if err != nil {
 		return done, err
 	}
 	var erased []string
 	var records [][]clinical.Event
-	done.Whole, done.Newer = true, stored > outputs.LastSeq && !backup.Taken().IsZero()
+	done.Whole, done.Newer = true, slices.Max(stored) > outputs.LastSeq && !backup.Taken().IsZero()
 	if done.Newer {
 		if erased, err = u.Audited(ctx, backup.Taken()); err != nil {
 			return done, err

@@ -116,7 +116,7 @@ func resultsIn(d delivery) []*result.Result {
 	if isFiller(outputStream, d.subject) {
 		return nil
 	}
-	out, _, _, _ := decodeOutput(d.data) // the projector sets aside what cannot be read
+	out, _ := decodeOutput(d.data) // the projector sets aside what cannot be read
 	return out.Results
 }
 

@@ -34,7 +34,7 @@ func (r Retention) charts() time.Duration {
 type trimmer struct {
 	broker   *broker
 	appender *appender
-	store    Store
+	outputs  *Outputs
 	channels func() []string // the ids of the recipients
 	age      time.Duration   // zero is for ever
 }
@@ -60,7 +60,7 @@ func (t *trimmer) trim(ctx context.Context, before time.Time) error {
 	if err != nil {
 		return err
 	}
-	stored, _ := t.store.Position(ctx, t.broker.id) // 0 while the store is down, which keeps all outputs
+	stored, _ := t.outputs.position(ctx)            // 0 while the store is down, which keeps all outputs
 	for p := range partition(t.broker.partitions) { // each one's last output is its worker's cursor and fence
 		last, err := t.broker.lastOutput(ctx, p)
 		if err != nil {

@@ -72,7 +72,7 @@ func (r *rig) backUp() *Archive {
 }
 
 func (r *rig) trim(s *Stream, before time.Time) error {
-	return (&trimmer{broker: s.broker, appender: s.Log.appender, store: r.options.Store, channels: func() []string { return nil }}).trim(r.t.Context(), before)
+	return (&trimmer{broker: s.broker, appender: s.Log.appender, outputs: s.Outputs, channels: func() []string { return nil }}).trim(r.t.Context(), before)
 }
 
 func (r *rig) view(s *Stream, stay string) *monitor.View {

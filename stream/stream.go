@@ -98,7 +98,8 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 		return nil, fmt.Errorf("JetStream: %w", err)
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s, members, duties := assemble(b, o, running.Done())
+	s, members := assemble(b, o, running.Done())
+	supervisor := members.supervisor
 	s.stop = stop
 	o.Reader.KeepOn(s.Bucket("ingest"))
 
@@ -108,7 +109,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 		return nil, fmt.Errorf("JetStream: %w", err)
 	}
 	// The settings are in the log before this process adds any event, or runs any worker.
-	s.jobs.Go(func() { duties.supervise(running, "settings", s.Config.copyToLog) })
+	s.jobs.Go(func() { supervisor.supervise(running, "settings", s.Config.copyToLog) })
 	err = starting.Do(ctx, func() error {
 		return errors.Join(s.Outbox.routing.Load().place(ctx), s.Config.start(ctx, o))
 	})
@@ -116,8 +117,14 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 		s.Close()
 		return nil, fmt.Errorf("JetStream: %w", err)
 	}
-	s.jobs.Go(func() { duties.supervise(running, "membership", members.shareWork) })
-	s.jobs.Go(func() { duties.superviseAll(running, duties.everywhere) })
+	s.jobs.Go(func() { supervisor.supervise(running, "membership", members.shareWork) })
+	s.jobs.Go(func() {
+		supervisor.superviseAll(running, map[string]job{
+			"ledger":      func(ctx context.Context) error { return o.Folder.keep(ctx, b) },
+			"store guard": s.Outputs.guard,
+			"positions":   s.Outbox.watch,
+		})
+	})
 	starting.Limit = time.Hour
 	err = starting.Do(ctx, func() error { return s.Config.agree(ctx, o.Rules) })
 	if err == nil {
@@ -132,7 +139,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 }
 
 // assemble makes the parts, and starts none.
-func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membership, *supervisor) {
+func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membership) {
 	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b, failed: map[string]uint64{}}, newRoster()
 	entries := &appender{broker: b, clock: clock}
 	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
@@ -140,46 +147,40 @@ func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membershi
 	s := &Stream{broker: b, Clock: clock}
 	s.Outputs = &Outputs{broker: b, store: o.Store}
 	s.Log = &Log{broker: b, appender: entries, register: newRegister(b), clock: clock, asker: owners, outputs: s.Outputs, metrics: meters, submissions: make(chan *submission, 1024), closed: closed}
-	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader, bucket: s.Bucket("inbox")}
+	s.Inbox = &Inbox{broker: b, log: s.Log, reader: o.Reader, bucket: s.Bucket("inbox"), asker: owners}
 	s.Queries = &Queries{broker: b, clock: clock, asker: owners}
 	s.Config = &Config{broker: b, appender: entries, asker: owners, models: models, replay: o.EventClock, settle: s.Log.Settle}
 	s.Notices = &Notices{broker: b}
 	storage := &outboxStorage{Notices: s.Notices, outputs: s.Outputs, replay: o.EventClock, prefix: positionPrefix}
 	s.Outbox = &Outbox{asker: owners, positions: map[string]deliver.Position{}}
 	s.Outbox.route(newRouting(deliver.NewOutbox(nil, storage, o.Metrics), *storage, o.Channels))
-	s.Processes = &Processes{asker: owners}
+	s.Processes = &Processes{broker: b, asker: owners}
 	processes.bring(o.Rules)
 	probes := &prober{log: s.Log, outbox: s.Outbox, passed: meters.probed, result: errUnproven}
-	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, store: o.Store, prober: probes, metrics: meters}
+	s.Health = &Health{broker: b, log: s.Log, asker: owners, roster: processes, prober: probes, metrics: meters}
 
-	duties := &supervisor{restarts: meters.restarts, everywhere: map[string]job{}, leader: map[string]job{
-		"router":    s.Inbox.route,
-		"retention": (&trimmer{broker: b, appender: entries, store: o.Store, channels: s.Outbox.recipientIDs, age: o.Retention.Log}).run,
-	}}
-	duties.leader["scrubber"] = (&scrubber{broker: b, log: s.Log, inbox: s.Inbox, age: o.Retention.Log}).run
-	duties.everywhere["ledger"] = func(ctx context.Context) error { return o.Folder.keep(ctx, b) }
-	project := &projector{broker: b, store: o.Store, private: o.PrivateStore}
-	duties.everywhere["store guard"] = project.guard
-	if o.PrivateStore {
-		duties.everywhere["projector"] = project.run
-	} else {
-		duties.leader["projector"] = project.run
+	restarter := &supervisor{restarts: meters.restarts}
+	jobs := &duties{
+		member: map[string]job{"queues": (&holder{outbox: s.Outbox, asker: owners, crew: newCrew(restarter)}).run},
+		leader: map[string]job{
+			"sweeper":   s.Inbox.sweep,
+			"outbox":    s.Outbox.lead,
+			"retention": (&trimmer{broker: b, appender: entries, outputs: s.Outputs, channels: s.Outbox.recipientIDs, age: o.Retention.Log}).run,
+			"scrubber":  (&scrubber{broker: b, log: s.Log, inbox: s.Inbox, age: o.Retention.Log}).run,
+		},
+		partitions: b.partitions, privateStore: o.PrivateStore, route: s.Inbox.route,
+		work: func(ctx context.Context, p partition) error {
+			w := &worker{broker: b, appender: entries, clock: clock, asker: owners, models: models, metrics: meters, partition: p, chartLife: o.Retention.charts()}
+			return w.work(ctx)
+		},
+		project: func(ctx context.Context, own []partition) error {
+			return (&projector{broker: b, store: o.Store, private: o.PrivateStore, own: own}).run(ctx)
+		},
 	}
 	if o.Lead != nil {
-		duties.leader["watchdog"] = o.Lead
+		jobs.leader["watchdog"] = o.Lead
 	}
-	duties.leader["outbox"] = func(ctx context.Context) error { return s.Outbox.run(ctx, duties) }
-	duties.everywhere["positions"] = s.Outbox.watch
-	return s, &membership{
-		conn: b.conn, clock: clock, roster: processes, partitions: b.partitions,
-		lead: func(ctx context.Context) { duties.superviseAll(ctx, duties.leader) },
-		own: func(ctx context.Context, p partition) {
-			duties.supervise(ctx, "partition "+p.String(), func(ctx context.Context) error {
-				w := &worker{broker: b, appender: entries, clock: clock, asker: owners, models: models, metrics: meters, partition: p, chartLife: o.Retention.charts()}
-				return w.work(ctx)
-			})
-		},
-	}, duties
+	return s, &membership{conn: b.conn, clock: clock, roster: processes, supervisor: restarter, duties: jobs}
 }
 
 // Close hands this process's partitions on, with fresh checkpoints. It leaves the connection open.
@@ -188,6 +189,7 @@ func (s *Stream) Close() {
 		// With a last entry that every checkpoint covers, the log of a stopped service holds nothing that they lack.
 		if s.broker.folder.exclusive {
 			briefly(s.Log.Settle)
+			briefly(s.Outputs.Stored)
 		}
 		s.stop()
 		s.jobs.Wait()

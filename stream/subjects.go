@@ -11,30 +11,36 @@ import (
 
 // The subjects that other programs use.
 const (
-	// InSubjects take input: the last token is "events" for JSON Lines, "hl7" or "fhir".
-	InSubjects = inPrefix + "*"
 	// SenderHeader names the sender of an input, and so its mapping.
 	SenderHeader = "Wardcast-Sender"
 	// OccupancySubject answers requests for the occupancy forecast.
 	OccupancySubject = "wardcast.occupancy"
 
-	inPrefix       = "wardcast.in."
-	alertPrefix    = "wardcast.alerts."
-	forecastPrefix = "wardcast.forecasts."
+	inPrefix        = "wardcast.in."
+	unkeyedSubjects = inPrefix + "*"
+	keyedSubjects   = inPrefix + "*.*"
+	alertPrefix     = "wardcast.alerts."
+	forecastPrefix  = "wardcast.forecasts."
 )
 
 // The subjects of our own.
 const (
+	lanePrefix     = "wardcast.lane."
 	logPrefix      = "wardcast.log."
 	logAll         = logPrefix + "all" // for entries that concern more than one partition
 	outPrefix      = "wardcast.out."
-	outNotes       = outPrefix + "notes" // for what no worker wrote
+	outNotes       = outPrefix + "notes"    // for what no worker wrote
+	outErasures    = outPrefix + "erasures" // which every projector reads
+	awaitedSubject = "wardcast.awaited"     // tells the projectors of a place that a reader waits for
 	statePrefix    = "wardcast.state."
 	askPrefix      = "wardcast.ask."
 	probeSubject   = "wardcast.probe" // among the notices, but not on their subjects
 	membersSubject = "wardcast.members"
 	changesSubject = "wardcast.changes"
 )
+
+// InSubjects returns the wildcards that take input. The first is "events" for JSON Lines, "hl7" or "fhir", and any second is the producer's key.
+func InSubjects() []string { return []string{unkeyedSubjects, keyedSubjects} }
 
 // WardSubjects returns the subjects of a ward's alerts and forecasts.
 func WardSubjects(ward string) []string {
@@ -70,8 +76,15 @@ func hashToken(id string) string {
 // partition numbers a share of the patients.
 type partition int
 
-// hospitalPartition also holds the alerts that are about no patient.
+// hospitalPartition also has the alerts that are about no patient, the outputs of no partition, and the input without a key.
 const hospitalPartition partition = 0
+
+func allPartitions(n int) (all []partition) {
+	for p := range partition(n) {
+		all = append(all, p)
+	}
+	return all
+}
 
 func (p partition) String() string { return strconv.Itoa(int(p)) }
 

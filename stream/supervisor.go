@@ -17,8 +17,7 @@ type job = func(context.Context) error
 
 // supervisor restarts jobs.
 type supervisor struct {
-	everywhere, leader map[string]job // by name: the jobs of every process, and of the oldest
-	restarts           *prometheus.CounterVec
+	restarts *prometheus.CounterVec
 }
 
 var errEnded = errors.New("the duty ended")

@@ -66,8 +66,8 @@ func (u *Upkeep) Rehearse(ctx context.Context) ([]Finding, error) {
 
 // StoreIsEmpty reports, after a check, whether there are outputs and the store has none of them.
 func (u *Upkeep) StoreIsEmpty(ctx context.Context) (bool, error) {
-	stored, err := u.broker.stored(ctx, u.store)
-	return stored == 0 && u.broker.outputs.CachedInfo().State.Msgs > 0, err
+	positions, err := u.broker.positions(ctx, u.store)
+	return slices.Max(positions) == 0 && u.broker.outputs.CachedInfo().State.Msgs > 0, err
 }
 
 // Outcome says what a repair or a restore did.

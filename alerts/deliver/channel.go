@@ -30,7 +30,10 @@ type slow interface{ timeLimit() time.Duration }
 // A Channel is one way of reaching people. It is safe for concurrent use.
 type Channel struct {
 	// Name has only letters, digits, hyphens and underscores.
-	Name     string
+	Name string
+	// Settings, if its maker sets it, differs between channels of one name that would not deliver alike.
+	Settings string
+
 	sink     Sink
 	routes   Config
 	site     string

@@ -135,18 +135,13 @@ func (o *Outbox) queueOf(to Recipient) (*queue, error) {
 	return nil, fmt.Errorf("channel %s: %w", to.Name, ErrNotReached)
 }
 
-// Reached returns [ErrNotReached] unless every recipient's queue is running, and has read the notices up to a place.
-func (o *Outbox) Reached(seq uint64) error {
-	for _, to := range o.recipients {
-		q, err := o.queueOf(to)
-		if err != nil {
-			return err
-		}
-		if !q.reached(seq) {
-			return fmt.Errorf("channel %s: %w", to.Name, ErrNotReached)
-		}
+// Reached returns [ErrNotReached] unless a recipient's queue is running, and has read the notices up to a place.
+func (o *Outbox) Reached(to Recipient, seq uint64) error {
+	q, err := o.queueOf(to)
+	if err == nil && !q.reached(seq) {
+		return fmt.Errorf("channel %s: %w", to.Name, ErrNotReached)
 	}
-	return nil
+	return err
 }
 
 // Channels returns the names of the channels that a notice goes to, and the number of their recipients.

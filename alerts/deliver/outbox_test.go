@@ -342,7 +342,7 @@ func TestOwedPagesOutliveTheirChannel(t *testing.T) {
 		r.expectState("a1-2/new/y", Failed)
 		r.answer(nil)
 		r.start("third", "z")
-		if state, err := r.outbox.Replay(r.t.Context(), Replay{Failed: r.latest()["a1-2/new/y"], Notice: r.notices[1].Notice}); state != Delivered {
+		if state, err := r.outbox.Replay(r.t.Context(), Replay{Failed: r.latest()["a1-2/new/y"], Notice: r.notices[1].Notice}, r.outbox.Attempt); state != Delivered {
 			t.Error(state, err)
 		}
 		r.expect("z", "a1-2")
@@ -362,7 +362,7 @@ func TestAReplayThatIsRepeatedSendsOnce(t *testing.T) {
 		failed := r.latest()
 		replay := func(i int, want State) {
 			n := r.notices[i].Notice
-			if state, err := r.outbox.Replay(r.t.Context(), Replay{Failed: failed[n.Key+"/c/x"], Notice: n}); state != want {
+			if state, err := r.outbox.Replay(r.t.Context(), Replay{Failed: failed[n.Key+"/c/x"], Notice: n}, r.outbox.Attempt); state != want {
 				t.Errorf("%s: %s, %v", n.Key, state, err)
 			}
 		}

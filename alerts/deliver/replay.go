@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wardcast/wardcast/alerts"
 )
 
@@ -32,51 +34,63 @@ func (r Replay) stored() Stored {
 	return Stored{Notice: r.Notice}
 }
 
+// An Attempt calls [Outbox.Attempt] on the outbox that runs a recipient's queue.
+type Attempt func(context.Context, Recipient, Replay) (State, error)
+
 // Replay queues one more attempt unless the notice is superseded, and returns the state that it comes to,
 // once that is recorded, or Waiting if it takes long. A request that is repeated sends nothing more.
 // If the recipient has gone, the notice goes to those that the routes now choose.
-func (o *Outbox) Replay(ctx context.Context, r Replay) (State, error) {
+func (o *Outbox) Replay(ctx context.Context, r Replay, attempt Attempt) (State, error) {
 	if r.stored().ID == "" {
 		return Outdated, o.storage.Record(ctx, []Delivery{r.Failed.outdated("the notice is no longer on record")})
 	}
 	same := slices.IndexFunc(o.recipients, func(to Recipient) bool { return to.Name == r.Failed.Channel && to.Address == r.Failed.Address })
 	if same >= 0 {
-		return o.replayTo(ctx, r, o.recipients[same:same+1])
+		return attempt.all(ctx, r, o.recipients[same:same+1])
 	}
 	if r.Result.ID != "" {
 		return Outdated, o.storage.Record(ctx, []Delivery{r.Failed.outdated("the recipient is no longer in use")})
 	}
 	heirs := o.heirs(r.Notice, func(to Recipient) bool { return to.Name == r.Failed.Channel })
-	state, err := o.replayTo(ctx, r, heirs)
+	state, err := attempt.all(ctx, r, heirs)
 	if err != nil {
 		return state, err
 	}
 	return state, o.storage.Record(ctx, []Delivery{r.Failed.passedTo(heirs)})
 }
 
-// replayTo returns the worst state that any of the recipients comes to, and Failed if there is none.
-func (o *Outbox) replayTo(ctx context.Context, r Replay, recipients []Recipient) (State, error) {
-	patient, cancel := context.WithTimeout(ctx, replayPatience)
-	defer cancel()
-	var states []State
-	for _, to := range recipients {
-		q, err := o.queueOf(to)
-		if err != nil {
-			return Failed, err
-		}
-		item, err := q.replay(r)
-		if err != nil {
-			return Failed, err
-		}
-		select {
-		case <-item.done:
-			states = append(states, item.outcome.State)
-		case <-patient.Done():
-			states = append(states, Waiting)
-		}
-		if err := q.save(ctx); err != nil {
-			return Failed, err
-		}
+// Attempt is Replay for one recipient, whose queue this outbox runs.
+func (o *Outbox) Attempt(ctx context.Context, to Recipient, r Replay) (State, error) {
+	q, err := o.queueOf(to)
+	if err != nil {
+		return Failed, err
+	}
+	item, err := q.replay(r)
+	if err != nil {
+		return Failed, err
+	}
+	state := Waiting
+	select {
+	case <-item.done:
+		state = item.outcome.State
+	case <-time.After(replayPatience):
+	case <-ctx.Done():
+	}
+	return state, q.save(ctx)
+}
+
+// all returns the worst state that any of the recipients comes to, and Failed if there is none.
+func (attempt Attempt) all(ctx context.Context, r Replay, recipients []Recipient) (State, error) {
+	states := make([]State, len(recipients))
+	var group errgroup.Group
+	for i, to := range recipients {
+		group.Go(func() (err error) {
+			states[i], err = attempt(ctx, to, r)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return Failed, err
 	}
 	for _, state := range []State{Failed, Waiting, Delivered, Outdated} {
 		if slices.Contains(states, state) {

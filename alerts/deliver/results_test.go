@@ -100,12 +100,12 @@ func TestARefusedResultHoldsUpNoOther(t *testing.T) {
 		r.expect("", "c2 d1 b1")
 		again := Replay{Failed: r.latest()["a1/epr"], Result: r.notices[0]}
 		again.Result.Seq = 0
-		if state, err := r.outbox.Replay(r.t.Context(), again); state != Delivered {
+		if state, err := r.outbox.Replay(r.t.Context(), again, r.outbox.Attempt); state != Delivered {
 			t.Error(state, err)
 		}
 		r.file("a2")
 		again.Failed.Attempts++
-		if state, err := r.outbox.Replay(r.t.Context(), again); state != Outdated {
+		if state, err := r.outbox.Replay(r.t.Context(), again, r.outbox.Attempt); state != Outdated {
 			t.Error("a replay after its correction:", state, err)
 		}
 		r.expect("", "c2 d1 b1 a1 a2")

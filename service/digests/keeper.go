@@ -21,6 +21,9 @@ const (
 
 // A Keeper digests the records that have changed: slowly by itself, and at once for whoever waits.
 type Keeper struct {
+	// Share, if set, picks the patients for each pass that nobody waits for. Other keepers of the store take the rest.
+	Share func() func(patient string) bool
+
 	store   *store.Store
 	asks    chan chan error
 	waiting atomic.Int32
@@ -38,7 +41,11 @@ func (k *Keeper) Run(ctx context.Context) error {
 		case done := <-k.asks:
 			done <- Pass(ctx, k.store, k.rester(ctx))
 		case <-tick:
-			if err := Pass(ctx, k.store, k.rester(ctx)); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+			share := digester(k.rester(ctx))
+			if k.Share != nil {
+				share.Only = k.Share()
+			}
+			if err := k.store.Redigest(ctx, share); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
 				slog.Warn("reports are behind", "error", err)
 			}
 		}
@@ -76,9 +83,13 @@ func (k *Keeper) rester(ctx context.Context) func() {
 
 // Pass digests every record that has changed. Rest may be nil.
 func Pass(ctx context.Context, s *store.Store, rest func()) error {
-	return s.Redigest(ctx, store.Digester{Version: report.DigestVersion, Rest: rest, Make: func(h store.History) store.Digest {
+	return s.Redigest(ctx, digester(rest))
+}
+
+func digester(rest func()) store.Digester {
+	return store.Digester{Version: report.DigestVersion, Rest: rest, Make: func(h store.History) store.Digest {
 		digest := report.NewDigest(h.Record, h.Events, h.Notices)
 		from, until := digest.Span()
 		return store.Digest{From: from, Until: until, Packed: digest.Pack()}
-	}})
+	}}
 }
