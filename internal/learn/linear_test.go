@@ -109,3 +109,20 @@ func TestGroupFoldsKeepGroupsWholeAndClassesEven(t *testing.T) {
 		}
 	}
 }
+
+func TestSumsAgreeWithTheScalersTerms(t *testing.T) {
+	data := newTable(300, 9, 0.3)
+	ranks, standard := NewScaler(data.x[:100], nil, Ranks), NewScaler(data.x[:100], []int{0, 4}, Standard)
+	weights := make([][]float64, 2)
+	for term := range ranks.Len() + standard.Len() {
+		weights[0] = append(weights[0], uniform(term)*float64(term%2))
+		weights[1] = append(weights[1], -uniform(term+99)*float64(term%3))
+	}
+	sums := NewSums(weights, ranks, standard)
+	for _, row := range append(data.x, slices.Repeat([]float64{math.Inf(1)}, 9), slices.Repeat([]float64{math.Inf(-1)}, 9)) {
+		terms := standard.Append(ranks.Append(nil, row), row)
+		for model, got := range sums.Append(nil, row) {
+			near(t, "a sum", got, Linear{Weights: weights[model]}.Score(terms), 1e-12)
+		}
+	}
+}

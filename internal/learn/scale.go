@@ -61,7 +61,7 @@ func (s *Scaler) Append(terms, x []float64) []float64 {
 		terms = append(terms, c.at(x[c.Column]))
 	}
 	for _, gap := range s.Gaps {
-		terms = append(terms, [2]float64{gap.Present, gap.Missing}[one(math.IsNaN(x[gap.Column]))])
+		terms = append(terms, gap.at(x[gap.Column]))
 	}
 	return terms
 }
@@ -92,6 +92,8 @@ func (s *Scaler) Check(width int) error {
 	}
 	return nil
 }
+
+func (g Gap) at(v float64) float64 { return [2]float64{g.Present, g.Missing}[one(math.IsNaN(v))] }
 
 func (c *Curve) at(v float64) float64 {
 	if math.IsNaN(v) {

@@ -9,11 +9,11 @@ import (
 // checked when read; after that, only [Trees.Width] remains to be compared with
 // the inputs.
 type Trees struct {
-	base   float64
-	trees  []tree
-	blocks []block // the same trees, as they are scored
-	width  int
-	gain   []float64
+	base  float64
+	trees []tree
+	roots [][together]stop // the same trees, as they are scored
+	width int
+	gain  []float64
 }
 
 // tree has its root first.
@@ -30,10 +30,7 @@ type node struct {
 func (n *node) isLeaf() bool { return n.left == 0 }
 
 func newTrees(base float64, trees []tree, gain []float64) *Trees {
-	t := &Trees{base: base, trees: trees, blocks: make([]block, len(trees)), width: 1, gain: gain}
-	for i, nodes := range trees {
-		t.blocks[i].fill(1, nodes, 0)
-	}
+	t := &Trees{base: base, trees: trees, roots: layOut(trees), width: 1, gain: gain}
 	if columns := t.Columns(); len(columns) > 0 {
 		t.width = slices.Max(columns) + 1
 	}
@@ -43,11 +40,8 @@ func newTrees(base float64, trees []tree, gain []float64) *Trees {
 // Score returns the sum of the trees at x, without any offset. It does not allocate.
 func (t *Trees) Score(x []float64) float64 {
 	sum := t.base
-	for i := range t.blocks {
-		for b := &t.blocks[i]; b != nil; {
-			exit := &b.exits[b.step(b.step(b.step(1, x), x), x)%blockExits]
-			sum, b = sum+exit.score, exit.next
-		}
+	for i := range t.roots {
+		sum = addLeaves(sum, &t.roots[i], x)
 	}
 	return sum
 }

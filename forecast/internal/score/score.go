@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/wardcast/wardcast/internal/learn"
 )
 
@@ -42,6 +44,8 @@ type Scorer struct {
 	Heads     []Head       `json:"heads"`
 	// Layer counts the trainings that came before the one that made it. It is 0 unless the model was adapted.
 	Layer int `json:"layer,omitzero"`
+
+	sums *learn.Sums // each head's two linear models, blended
 }
 
 // Head scores one target, as a blend of the learners that earned a share.
@@ -81,12 +85,12 @@ func (s *Scorer) Terms(terms, row []float64) []float64 {
 
 // Fill sets the scores of its heads from a row, and from the scores so far. It uses spare's memory, and returns it.
 func (s *Scorer) Fill(scores, row, spare []float64) []float64 {
-	terms := s.Terms(spare[:0], row)
+	sums := s.sums.Append(spare[:0], row)
 	for i := range s.Heads {
 		h := &s.Heads[i]
-		sum := h.Carry*scores[h.target] + h.Shares.Network*h.Network.Score(terms[:s.Parents.Len()])
+		sum := h.Carry*scores[h.target] + h.Shares.Network*h.Network.Bias + sums[i]
 		if h.Linear != nil {
-			sum += h.Shares.Linear * h.Linear.Score(terms)
+			sum += h.Shares.Linear * h.Linear.Bias
 		}
 		if h.Boosted != nil {
 			sum += h.Shares.Boosted * h.Boosted.Score(row)
@@ -96,12 +100,12 @@ func (s *Scorer) Fill(scores, row, spare []float64) []float64 {
 		}
 		scores[h.target] = sum
 	}
-	return terms
+	return sums
 }
 
 // Moved returns a copy, not yet bound, for rows in which each column has gone to another.
 func (s *Scorer) Moved(to []int) *Scorer {
-	moved := &Scorer{s.Parents.Moved(to), s.Summaries.Moved(to), slices.Clone(s.Heads), s.Layer}
+	moved := &Scorer{Parents: s.Parents.Moved(to), Summaries: s.Summaries.Moved(to), Heads: slices.Clone(s.Heads), Layer: s.Layer}
 	for i, h := range s.Heads {
 		moved.Heads[i].Boosted, moved.Heads[i].Forest = h.Boosted.Moved(to), h.Forest.Moved(to)
 	}
@@ -109,6 +113,7 @@ func (s *Scorer) Moved(to []int) *Scorer {
 }
 
 // Bind checks the scorer against rows of so many inputs, and finds each head's target among the [Names].
+// The heads must not change afterwards.
 func (s *Scorer) Bind(width int, names []string) error {
 	if err := errors.Join(s.Parents.Check(width), s.Summaries.Check(width)); err != nil {
 		return err
@@ -122,5 +127,39 @@ func (s *Scorer) Bind(width int, names []string) error {
 			return fmt.Errorf("the learners of the %s score do not fit the inputs", h.Target)
 		}
 	}
+	if s.sums == nil {
+		s.compile()
+	}
 	return nil
+}
+
+func (s *Scorer) compile() {
+	var weights [][]float64
+	for _, h := range s.Heads {
+		blend := make([]float64, s.Parents.Len()+s.Summaries.Len())
+		floats.AddScaled(blend[:s.Parents.Len()], h.Shares.Network, h.Network.Weights)
+		if h.Linear != nil {
+			floats.AddScaled(blend, h.Shares.Linear, h.Linear.Weights)
+		}
+		weights = append(weights, blend)
+	}
+	s.sums = learn.NewSums(weights, &s.Parents, &s.Summaries)
+}
+
+// Scores reports whether any head's target is a wanted one.
+func (s *Scorer) Scores(wanted func(Target) bool) bool {
+	return slices.ContainsFunc(s.Heads, func(h Head) bool { return wanted(h.target) })
+}
+
+// Columns returns the inputs that a bound scorer reads, perhaps more than once.
+func (s *Scorer) Columns() []int {
+	columns := s.sums.Columns()
+	for _, h := range s.Heads {
+		for _, trees := range []*learn.Trees{h.Boosted, h.Forest} {
+			if trees != nil {
+				columns = append(columns, trees.Columns()...)
+			}
+		}
+	}
+	return columns
 }
