@@ -91,13 +91,20 @@ func (s *Series) Point(i int) (micros int64, value Value) {
 	return s.points[i].time, s.value(s.points[i])
 }
 
+// Exact returns the i-th reading's number, if it is an exact one in the series' usual unit. It is quicker still.
+func (s *Series) Exact(i int) (x float64, ok bool) { return s.points[i].number, s.points[i].style == 0 }
+
 // Search returns the number of readings up to and including t.
 func (s *Series) Search(t time.Time) int {
-	n, micros := s.Len(), t.UnixMicro()
+	return s.SearchAmong(s.Len(), t.UnixMicro())
+}
+
+// SearchAmong is Search among the first n readings, for a time in Unix microseconds.
+func (s *Series) SearchAmong(n int, micros int64) int {
 	if n == 0 || s.points[n-1].time <= micros {
 		return n
 	}
-	return sort.Search(n, func(i int) bool { return s.points[i].time > micros })
+	return sort.Search(n-1, func(i int) bool { return s.points[i].time > micros })
 }
 
 // Until returns the readings up to and including t, and any others that are given.
@@ -129,12 +136,23 @@ func (s *Series) Latest(t time.Time) (Reading, bool) {
 	return s.At(n - 1), true
 }
 
+// find returns the position that a reading has, or would have.
+func (s *Series) find(r Reading) (i int, found bool) {
+	micros := r.Time.UnixMicro()
+	first := s.SearchAmong(len(s.points), micros-1)
+	if first == len(s.points) || s.points[first].time > micros {
+		return first, false
+	}
+	if s.compare(s.points[first], r) == 0 {
+		return first, true
+	}
+	i, found = slices.BinarySearchFunc(s.points[first:], r, s.compare)
+	return first + i, found
+}
+
 // amend adds support to a reading, or takes it away if negative. The reading is in force while it has any.
 func (s *Series) amend(r Reading, by support) (before, after support) {
-	i, found := len(s.points), false
-	if i > 0 && s.points[i-1].time >= r.Time.UnixMicro() {
-		i, found = slices.BinarySearchFunc(s.points, r, s.compare)
-	}
+	i, found := s.find(r)
 	if !found {
 		s.points = slices.Insert(s.points, i, point{r.Time.UnixMicro(), r.Value.number, s.styleOf(r), by})
 		return 0, by

@@ -96,15 +96,14 @@ func (t *Tracker) riskWith(code string, readings *clinical.Series, since, at tim
 // Factors returns an explanation's Factors alone. Unlike the rest of it, they cost no more late in a stay.
 func (t *Tracker) Factors(at time.Time) []Factor {
 	m, layout := t.model, t.model.parts.Inputs
-	w := m.plot(t.reader, at, 7)
+	w := m.readForRisk(t.reader, at)
 	defer m.release(w)
-	factors, risk, actual := []Factor{}, m.risk(w), slices.Clone(w.row)
+	factors, risk, actual := []Factor{}, m.riskOfRow(w), slices.Clone(w.row)
 	for _, code := range layout.Codes() {
 		if latest, measured := t.chart.Observed(code).Latest(at); measured {
 			copy(w.row, actual)
 			layout.Neutralise(w.row, code)
-			m.replot(w, 7)
-			factors = append(factors, newFactor(code, latest, risk, m.risk(w)))
+			factors = append(factors, newFactor(code, latest, risk, m.riskOfRow(w)))
 		}
 	}
 	return strongestFirst(slices.DeleteFunc(factors, func(f Factor) bool { return f.Effect.isNegligible() }))

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"sync"
 	"testing"
@@ -221,4 +222,16 @@ func TestStateFollowsTheHours(t *testing.T) {
 	if before, after := pulse(47.99), pulse(48.01); math.Abs(before-after) > 0.5 {
 		t.Errorf("the estimate jumps from %.1f to %.1f as a day ends", before, after)
 	}
+}
+
+// Risk leaves out whatever parts of a model cannot change it.
+func TestRiskIsTheWholeForecasts(t *testing.T) {
+	eachModel(t, func(t *testing.T, m *forecast.Model) {
+		tracker := m.Track(chartOf(admission(), steady(60, 1), perverse(30, 2), bloodOnly(50, 1)))
+		for h := 0.0; h < 100; h += 7 {
+			if risk, whole := tracker.Risk(hour(h)), tracker.Forecast(hour(h)).Risk; !reflect.DeepEqual(risk, whole) {
+				t.Errorf("at hour %v: %+v, but the forecast has %+v", h, risk, whole)
+			}
+		}
+	})
 }

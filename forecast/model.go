@@ -24,6 +24,7 @@ type Model struct {
 	parts      Parts
 	outcomes   []string
 	scorers    []*score.Scorer
+	riskNeeds  needs
 	id         func() string
 	workspaces sync.Pool
 }
@@ -85,6 +86,7 @@ func New(card Card, parts Parts) (*Model, error) {
 	if !slices.IsSorted(parts.Grades[:]) {
 		return nil, errors.New("the limits of the severity grades are out of order")
 	}
+	m.riskNeeds = m.needsOfRisk()
 	m.id = sync.OnceValue(m.hash)
 	return m, nil
 }

@@ -36,58 +36,34 @@ type workspace struct {
 	future     future.Distribution
 }
 
+func (m *Model) borrow() *workspace {
+	if w, ok := m.workspaces.Get().(*workspace); ok {
+		return w
+	}
+	return &workspace{row: make([]float64, m.rowLength())}
+}
+
 // plot is the one path from chart to course. Release the result when done.
 func (m *Model) plot(reader *inputs.Reader, at time.Time, days float64) *workspace {
-	w, ok := m.workspaces.Get().(*workspace)
-	if !ok {
-		w = &workspace{row: make([]float64, m.rowLength())}
-	}
+	w := m.borrow()
 	reader.Fill(w.row, at)
-	m.replot(w, days)
+	m.score(w, m.scorers)
+	m.parts.Future.Plot(&w.future, w.row, w.inICU(), w.known, days)
 	return w
 }
 
-// replot is the part of the path that starts from the row.
-func (m *Model) replot(w *workspace, days float64) {
+func (m *Model) score(w *workspace, scorers []*score.Scorer) {
 	layout := m.parts.Inputs
 	w.scores, w.known = w.row[layout.Width():], layout.Offsets(w.row)
 	clear(w.scores)
-	for _, scorer := range m.scorers {
+	for _, scorer := range scorers {
 		w.spare = scorer.Fill(w.scores, w.row, w.spare)
 	}
-	m.parts.Future.Plot(&w.future, w.row, w.inICU(), w.known, days)
 }
 
 func (m *Model) release(w *workspace) { m.workspaces.Put(w) }
 
 func (w *workspace) inICU() bool { return w.row[inputs.InICU] == 1 }
-
-// risk leaves the severity unset.
-func (m *Model) risk(w *workspace) Risk {
-	r := Risk{Death: w.future.Death()}
-	if m.format() == 1 {
-		r.Deteriorate24h, r.Deteriorate7d = w.future.Deterioration(1), w.future.Deterioration(7)
-		return r
-	}
-	var day, week float64
-	if setback := m.parts.Future.Setback; setback != nil {
-		day, week = setback.Chances(w.scores[score.Setback], w.inICU(), w.known.Odds)
-	}
-	r.Deteriorate24h, r.Deteriorate7d = future.Either(w.future.DeadBy(1), day), future.Either(w.future.DeadBy(7), week)
-	for i := range m.parts.Outcomes {
-		o := &m.parts.Outcomes[i]
-		soon, later := o.Onset.Chances(w.scores[int(score.FirstOutcome)+i], w.inICU(), 0)
-		r.Outcomes = append(r.Outcomes, OutcomeChance{o.Name, soon, later})
-	}
-	return r
-}
-
-// riskOf is the risk by any reader of a chart. It leaves the severity unset.
-func (m *Model) riskOf(reader *inputs.Reader, at time.Time) Risk {
-	w := m.plot(reader, at, 7)
-	defer m.release(w)
-	return m.risk(w)
-}
 
 // graded sets a risk's severity.
 func (t *Tracker) graded(r Risk, at time.Time) Risk {

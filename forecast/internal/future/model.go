@@ -58,7 +58,11 @@ func (h Hazard) at(span int, terms []float64, factor float64) (plain, shifted fl
 	}
 	bounded := func(logRate float64) float64 { return factor * math.Exp(min(max(logRate, -8.2), 3.2)) }
 	logRate := h[span].Score(terms)
-	return bounded(logRate), bounded(logRate + h[span].Shift)
+	plain = bounded(logRate)
+	if h[span].Shift == 0 {
+		return plain, plain
+	}
+	return plain, bounded(logRate + h[span].Shift)
 }
 
 // Check reports whether the model is sound for rows of the given length.
@@ -96,16 +100,46 @@ func (m *Model) Terms(terms, row []float64) []float64 {
 	return terms
 }
 
-// Plot sets c to the course of a patient with the given row and place. It can
-// be read up to so many days ahead, which may be [Forever].
-func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Offsets, days float64) {
+// DeathReads reports whether the chance or the rate of death depends on a column.
+func (m *Model) DeathReads(column int) bool {
+	reads := func(term int) bool { return m.Scaler.Column(term) == column }
+	for term, weight := range m.Fate.Weights {
+		if weight == 0 && !slices.ContainsFunc(m.Death, func(r Rate) bool { return r.Weights[term] != 0 }) {
+			continue
+		}
+		factors := [2]int{term, term}
+		if term >= m.Scaler.Len() {
+			factors = m.Products[term-m.Scaler.Len()]
+		}
+		if slices.ContainsFunc(factors[:], reads) {
+			return true
+		}
+	}
+	return false
+}
+
+// PlotDeath is the part of Plot that [Distribution.Death] and [Distribution.DeadBy] read. It returns the row's terms.
+func (m *Model) PlotDeath(c *Distribution, row []float64, known inputs.Offsets, days float64) []float64 {
 	terms := m.Terms(c.terms[:0], row)
 	death := min(max(learn.Sigmoid(m.Fate.Score(terms)), 1e-4), 0.999)
 	if known.Odds != 0 {
 		death = learn.Sigmoid(learn.Logit(death) + known.Odds)
 	}
+	spans, _ := slices.BinarySearch(m.Starts, days)
+	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts[:max(spans, 1)]
+	pace := math.Exp(known.Pace)
+	for i := range c.starts {
+		doomed := &c.spans[i][dies].rates
+		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms, pace)
+	}
+	return terms
+}
+
+// Plot sets c to the course of a patient with the given row and place. It can
+// be read up to so many days ahead, which may be [Forever].
+func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Offsets, days float64) {
+	terms := m.PlotDeath(c, row, known, days)
 	pace, delay := math.Exp(known.Pace), math.Exp(known.Delay)
-	c.fates, c.starts = [2]float64{survives: 1 - death, dies: death}, m.Starts
 
 	var now [2]standing
 	for fate := range now {
@@ -115,15 +149,10 @@ func (m *Model) Plot(c *Distribution, row []float64, inICU bool, known inputs.Of
 		}
 		now[fate].unmoved = now[fate].all
 	}
-	for i, start := range m.Starts {
-		if start >= days && i > 0 {
-			c.starts = m.Starts[:i]
-			return
-		}
+	for i, start := range c.starts {
 		s := &c.spans[i]
 		lives, doomed := &s[survives].rates, &s[dies].rates
 		lives.leaveWard, lives.leaveICU = m.Discharge.at(i, terms, 1/delay)
-		doomed.leaveWard, doomed.leaveICU = m.Death.at(i, terms, pace)
 		lives.up, doomed.up = m.Escalate.at(i, terms, pace)
 		lives.down, doomed.down = m.StepDown.at(i, terms, 1)
 		for fate := range s {

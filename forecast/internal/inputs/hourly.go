@@ -49,7 +49,7 @@ func (r *Reader) describeHours(row []float64, w *workspace) {
 		for h := range hourly {
 			hourly[h] = math.NaN()
 		}
-		open := w.variables[i]
+		open := &w.variables[i]
 		hourly[Total] = float64(open.end)
 		if math.IsNaN(of[Last]) {
 			continue
@@ -87,7 +87,7 @@ func (r *Reader) describeHours(row []float64, w *workspace) {
 // the hours: it moves evenly from one step's mean to the next, and the newest
 // reading's departure from that mean counts in full at first and then fades.
 func (r *Reader) estimate(variable int, belief *kalman.Belief, w *workspace, now int64) Estimate {
-	v, open := &r.layout.Variables[variable], w.variables[variable]
+	v, open := &r.layout.Variables[variable], &w.variables[variable]
 	mean, variance := belief.Mean(v.node), max(belief.Variance(v.node), 0)
 	if v.Fading == 0 {
 		return Estimate{mean, math.Sqrt(variance)}

@@ -86,6 +86,14 @@ func (l *Layout) HourlyColumn(variable int, h Hourly) int {
 	return l.SystemColumn(len(l.Systems)) + variable*int(HourlyStatistics) + int(h)
 }
 
+// States returns the columns of the network's estimates.
+func (l *Layout) States() (columns []int) {
+	for i := range l.Variables {
+		columns = append(columns, l.Column(i, State))
+	}
+	return columns
+}
+
 // Signs returns the signs of all systems. Their gradings end the row. Do not change the result.
 func (l *Layout) Signs() []Sign { return l.signs }
 

@@ -136,31 +136,39 @@ func (r *Reader) workspace() *workspace {
 	return w
 }
 
-// believe leaves in belief the network's estimate at a moment, and in w the open step's readings.
-func (r *Reader) believe(at time.Time, belief *kalman.Belief, w *workspace) {
+// reach makes a moment's step the open one.
+func (r *Reader) reach(at time.Time, w *workspace) {
 	if admitted := r.chart.Admitted(); !admitted.Equal(r.admitted) {
 		r.admitted, r.now, r.starts = admitted, mark{}, nil
 	}
 	r.Rewind(at)
-	belief.Restore(&r.now.belief)
 	if steps := r.stepAt(at); r.now.steps < steps {
-		r.advance(steps, belief, w)
+		r.advance(steps, w)
 	}
+}
+
+// believe leaves in belief the network's estimate at a moment, and in w the open step's readings.
+func (r *Reader) believe(at time.Time, belief *kalman.Belief, w *workspace) {
+	r.reach(at, w)
+	belief.Restore(&r.now.belief)
 	for i := range r.layout.Variables {
 		if v := &r.layout.Variables[i]; v.Indicator() {
 			w.before[i] = moments{belief.Mean(v.node), belief.Variance(v.node)}
 		}
 	}
-	r.gather(at, w)
+	r.gatherEvidence(at, w)
 	belief.StepNoisy(w.evidence, w.noise)
 }
 
 // advance closes steps until there are so many.
-func (r *Reader) advance(steps int, belief *kalman.Belief, w *workspace) {
+func (r *Reader) advance(steps int, w *workspace) {
+	belief := r.layout.filter.Belief()
+	defer belief.Release()
+	belief.Restore(&r.now.belief)
 	perSlice := int(r.layout.Slice / r.layout.Step)
 	for r.now.steps < steps {
 		slice := r.now.steps / perSlice
-		if r.gather(r.startOf(r.now.steps+1), w) {
+		if r.gatherEvidence(r.startOf(r.now.steps+1), w) {
 			r.now.silence = 0
 		}
 		if r.now.silence < longestSilence {
@@ -185,7 +193,7 @@ func (r *Reader) close(w *workspace) {
 	}
 	for k := range l.signs {
 		if s := &l.signs[k]; s.Variable >= 0 {
-			r.now.grades[k].merge(s.tallyOpen(w.variables[s.Variable], int(r.now.totals[s.Variable].read)))
+			r.now.grades[k].merge(s.tallyOpen(&w.variables[s.Variable], int(r.now.totals[s.Variable].read)))
 		}
 	}
 	for i, open := range w.variables[:len(l.Variables)] {
@@ -220,34 +228,44 @@ func (r *Reader) startSlice(belief *kalman.Belief, keep bool) {
 	}
 }
 
-func (r *Reader) total(variable int) total {
+var noTotal total
+
+// total returns a variable's. Do not change the result.
+func (r *Reader) total(variable int) *total {
 	if len(r.now.totals) == 0 {
-		return total{}
+		return &noTotal
 	}
-	return r.now.totals[variable]
+	return &r.now.totals[variable]
 }
 
-// gather puts the open step, as far as a moment, in w. It reports whether the step has any reading.
+// gather puts the open step's readings, as far as a moment, in w. It reports whether there are any.
+func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
+	l, micros := r.layout, until.UnixMicro()
+	w.unseen = min(1-float64(until.Sub(r.startOf(r.now.steps)))/float64(l.Step), 1)
+	sampled := w.unseen == 0 && l.hourly() // so that a monitor's old readings need not all be kept
+	for i := range w.variables {
+		open := &w.variables[i]
+		open.end = open.series.SearchAmong(open.series.Len(), micros)
+		if i < len(l.Variables) {
+			read := int(r.total(i).read)
+			open.sampled, open.tally = sampled, l.Variables[i].tally(open.series, read, open.end, sampled)
+			fresh = fresh || open.end > read
+		}
+	}
+	return fresh
+}
+
+// gatherEvidence is gather, and also puts in w what the network is told of the step.
 //
 // A node is its variable's mean over the whole step. The readings so far
 // measure that with an error, which shrinks to nothing as the step fills.
-func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
+func (r *Reader) gatherEvidence(until time.Time, w *workspace) (fresh bool) {
 	l, start := r.layout, r.startOf(r.now.steps)
-	unseen := min(1-float64(until.Sub(start))/float64(l.Step), 1)
-	sampled := unseen == 0 && l.hourly() // so that a monitor's old readings need not all be kept
+	fresh = r.gather(until, w)
 	for i := range l.Variables {
-		v, read := &l.Variables[i], int(r.total(i).read)
-		series := w.variables[i].series
-		end := series.Search(until)
-		open := opened{series: series, end: end, sampled: sampled, tally: v.tally(series, read, end, sampled)}
-		w.variables[i], fresh = open, fresh || end > read
-		if v.node >= 0 {
-			w.evidence[v.node], w.noise[v.node] = v.evidence(open), v.Noise*unseen/float64(max(open.tally.count, 1))
+		if v, open := &l.Variables[i], &w.variables[i]; v.node >= 0 {
+			w.evidence[v.node], w.noise[v.node] = v.evidence(open), v.Noise*w.unseen/float64(max(open.tally.count, 1))
 		}
-	}
-	w.unseen = unseen
-	for i := len(l.Variables); i < len(w.variables); i++ {
-		w.variables[i].end = w.variables[i].series.Search(until)
 	}
 	if l.levelNode >= 0 {
 		w.evidence[l.levelNode] = flag(r.chart.PlaceAt(until).Level == clinical.ICU)
@@ -259,7 +277,7 @@ func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 		last, given := r.chart.Given(l.Drugs[i]).Latest(until)
 		given = given && (r.now.steps == 0 || last.Time.After(start))
 		w.evidence[node] = flag(given)
-		if !given && unseen > 0 {
+		if !given && w.unseen > 0 {
 			w.evidence[node] = math.NaN()
 		}
 	}
@@ -267,7 +285,7 @@ func (r *Reader) gather(until time.Time, w *workspace) (fresh bool) {
 }
 
 // evidence is what the network is told of a variable in a step. Words stand until they are replaced.
-func (v *Variable) evidence(open opened) float64 {
+func (v *Variable) evidence(open *opened) float64 {
 	if len(v.Words) > 0 && open.end > 0 {
 		_, value := open.series.Point(open.end - 1)
 		if x, ok := v.Number(value); ok {
@@ -295,7 +313,7 @@ func (l *Layout) Steps(chart *clinical.Chart, limit int) [][]float64 {
 	var rows [][]float64
 	kept := 0
 	for range min(limit, r.stepAt(chart.Last())+1) {
-		if r.gather(r.startOf(r.now.steps+1), w) {
+		if r.gatherEvidence(r.startOf(r.now.steps+1), w) {
 			kept = len(rows) + 1
 		}
 		rows = append(rows, slices.Clone(w.evidence))

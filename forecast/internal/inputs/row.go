@@ -20,14 +20,32 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 	defer belief.Release()
 	defer l.workspaces.Put(w)
 	r.believe(at, belief, w)
+	r.describe(row, w, at)
+	for i := range l.Variables {
+		row[l.Column(i, State)] = r.state(i, belief, w, at.UnixMicro())
+	}
+	l.scoreBurdens(row)
+}
 
+// FillReadings is Fill without the work of the network's estimates, so that each State is NaN. It is for format 2.
+func (r *Reader) FillReadings(row []float64, at time.Time) {
+	w := r.workspace()
+	defer r.layout.workspaces.Put(w)
+	r.reach(at, w)
+	r.gather(at, w)
+	r.describe(row, w, at)
+	r.layout.scoreBurdens(row)
+}
+
+// describe writes all but the states and the burdens.
+func (r *Reader) describe(row []float64, w *workspace, at time.Time) {
+	l, now := r.layout, at.UnixMicro()
 	r.describeCare(row, at)
 	row[Quiet] = row[Elapsed]
 	var measured, usual float64
 	for i := range l.Variables {
 		v, of := &l.Variables[i], row[l.Column(i, 0):][:Statistics]
-		v.summarize(of, &w.variables[i], r.total(i), at.UnixMicro())
-		of[State] = r.state(i, belief, w, at.UnixMicro())
+		v.summarize(of, &w.variables[i], r.total(i), now)
 		if v.Steady || v.Added {
 			continue
 		}
@@ -39,9 +57,8 @@ func (r *Reader) Fill(row []float64, at time.Time) {
 	row[Coverage] = measured / max(usual, 1e-9)
 	if l.hourly() {
 		r.describeHours(row, w)
-		r.gradeSigns(row, w, at.UnixMicro())
+		r.gradeSigns(row, w, now)
 	}
-	l.scoreBurdens(row)
 }
 
 func (l *Layout) scoreBurdens(row []float64) {
@@ -89,7 +106,7 @@ func (r *Reader) state(variable int, belief *kalman.Belief, w *workspace, now in
 
 // summarize writes a variable's statistics, but for its state. The work is
 // bounded by a day's readings, since the rest comes from the carried totals.
-func (v *Variable) summarize(of []float64, open *opened, closed total, now int64) {
+func (v *Variable) summarize(of []float64, open *opened, closed *total, now int64) {
 	for i := range of {
 		of[i] = math.NaN()
 	}
@@ -107,8 +124,8 @@ func (v *Variable) summarize(of []float64, open *opened, closed total, now int64
 	}
 	_, of[First] = v.nearest(open.series, 0, 1)
 
-	split := firstAfter(open.series, open.end, newest-recent)
-	begin := firstAfter(open.series, split, newest-oneDay)
+	split := open.series.SearchAmong(open.end, newest-recent)
+	begin := open.series.SearchAmong(split, newest-oneDay)
 	day := v.tally(open.series, split, open.end, false)
 	of[Recent], open.recent = float64(day.mean), day
 	day.merge(v.tally(open.series, begin, split, false))
@@ -123,17 +140,7 @@ func (v *Variable) summarize(of []float64, open *opened, closed total, now int64
 		of[SliceMean] = float64(slice.mean)
 	}
 	of[Change], of[Trend] = of[Recent]-of[First], of[DayMean]-of[Mean]
-	of[Age], of[Count] = float64(now-newest)/oneDay, float64(open.end-firstAfter(open.series, open.end, now-oneDay))
-}
-
-// firstAfter walks back from a position to the first reading after a time.
-func firstAfter(series *clinical.Series, i int, after int64) int {
-	for ; i > 0; i-- {
-		if at, _ := series.Point(i - 1); at <= after {
-			break
-		}
-	}
-	return i
+	of[Age], of[Count] = float64(now-newest)/oneDay, float64(open.end-open.series.SearchAmong(open.end, now-oneDay))
 }
 
 // nearest walks from a position to the first reading that is a number to the model. There must be one.

@@ -52,8 +52,15 @@ func (t gradeTally) mean() float64 { return float64(t.sum) / float64(t.count) }
 // tally grades the readings from one position up to another. If sampled, surplus readings count only towards the worst.
 func (s *Sign) tally(series *clinical.Series, from, to int, sampled bool) (t gradeTally) {
 	for i := from; i < to; i++ {
-		_, value := series.Point(i)
-		if grade, ok := s.Grade(value); ok {
+		var grade float64
+		x, ok := series.Exact(i)
+		if ok && len(s.Words) == 0 {
+			grade = s.GradeOf(x)
+		} else {
+			_, value := series.Point(i)
+			grade, ok = s.Grade(value)
+		}
+		if ok {
 			if !sampled || !series.Surplus(i) {
 				t.count, t.sum = t.count+1, t.sum+float32(grade)
 			}
@@ -66,18 +73,23 @@ func (s *Sign) tally(series *clinical.Series, from, to int, sampled bool) (t gra
 }
 
 // tallyOpen is tally for the open step, whose readings start at a position. It skips them if all are normal.
-func (s *Sign) tallyOpen(open opened, from int) gradeTally {
-	if len(s.Words) == 0 && s.GradeOf(float64(open.tally.min)) == 0 && s.GradeOf(float64(open.tally.max)) == 0 {
+func (s *Sign) tallyOpen(open *opened, from int) gradeTally {
+	if s.findsNormal(open.tally) {
 		return gradeTally{count: open.tally.count}
 	}
 	return s.tally(open.series, from, open.end, open.sampled)
+}
+
+// findsNormal reports whether a tally shows that none of its readings has a grade.
+func (s *Sign) findsNormal(t tally) bool {
+	return len(s.Words) == 0 && s.GradeOf(float64(t.min)) == 0 && s.GradeOf(float64(t.max)) == 0
 }
 
 // gradeSigns writes every sign's gradings.
 func (r *Reader) gradeSigns(row []float64, w *workspace, now int64) {
 	l := r.layout
 	for k := range l.signs {
-		s, open := &l.signs[k], w.variables[l.signs[k].series]
+		s, open := &l.signs[k], &w.variables[l.signs[k].series]
 		of := row[s.column:]
 		grade, at, before, ok := s.Newest(open.series, open.end)
 		if !ok {
@@ -114,10 +126,14 @@ func (s *Sign) gradings() Grading {
 }
 
 // gradeWindows writes the gradings that need more than the newest readings, which start at the position before.
-func (s *Sign) gradeWindows(of []float64, open opened, before int, newest int64, stay gradeTally) {
+func (s *Sign) gradeWindows(of []float64, open *opened, before int, newest int64, stay gradeTally) {
 	const noticeable = 0.05 // a smaller rise could be rounding
-	split := firstAfter(open.series, before, newest-recent)
-	lately, day := s.tally(open.series, split, before, false), s.tally(open.series, firstAfter(open.series, split, newest-oneDay), split, false)
+	of[StayGrade], of[StayWorst] = stay.mean(), float64(stay.worst)
+	if of[Newest] == 0 && open.day.count > 0 && s.findsNormal(open.day) {
+		return
+	}
+	split := open.series.SearchAmong(before, newest-recent)
+	lately, day := s.tally(open.series, split, before, false), s.tally(open.series, open.series.SearchAmong(split, newest-oneDay), split, false)
 	day.merge(lately)
 	if day.count > 0 {
 		of[Jump] = max(of[Newest]-day.mean()-noticeable, 0)
@@ -126,7 +142,6 @@ func (s *Sign) gradeWindows(of []float64, open opened, before int, newest int64,
 	lately.merge(last)
 	day.merge(last)
 	of[RecentGrade], of[DayGrade], of[DayWorst] = lately.mean(), day.mean(), float64(day.worst)
-	of[StayGrade], of[StayWorst] = stay.mean(), float64(stay.worst)
 	of[Rise] = max(of[RecentGrade]-of[StayGrade]-noticeable, 0)
 }
 

@@ -28,8 +28,12 @@ func (v *Variable) tally(series *clinical.Series, from, to int, sampled bool) ta
 	var count, sum, squares float64
 	low, high := math.Inf(1), math.Inf(-1)
 	for i := from; i < to; i++ {
-		_, value := series.Point(i)
-		if x, ok := v.Number(value); ok {
+		x, ok := series.Exact(i)
+		if !ok || len(v.Words) > 0 || math.Abs(x) > Largest {
+			_, value := series.Point(i)
+			x, ok = v.Number(value)
+		}
+		if ok {
 			if !sampled || !series.Surplus(i) {
 				count, sum, squares = count+1, sum+x, squares+x*x
 			}

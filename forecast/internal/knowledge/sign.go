@@ -76,6 +76,10 @@ func (s *Sign) GradeOf(x float64) float64 {
 	if (x-s.Limits[Normal])*(s.Limits[Deep]-s.Limits[Normal]) <= 0 {
 		return 0
 	}
+	return s.gradePastNormal(x)
+}
+
+func (s *Sign) gradePastNormal(x float64) float64 {
 	for below := Normal; ; below++ {
 		share := (x - s.Limits[below]) / (s.Limits[below+1] - s.Limits[below])
 		if share <= 1 || below == Severe {
