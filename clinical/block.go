@@ -45,9 +45,14 @@ func (r *Record) Seal(most int) map[Block][]byte {
 	events := map[Block][]*Event{}
 	for key, f := range r.facts {
 		e := &f.current
-		if block := blockAt(e.Time.UnixMicro()); r.isSettled(f) && slices.Contains(dense[block], seriesKey{r.named(e.Stay), e.Code}) {
+		block := blockAt(e.Time.UnixMicro())
+		if keys := dense[block]; keys == nil || !r.isSettled(f) || !slices.Contains(keys, seriesKey{r.named(e.Stay), e.Code}) {
+			continue
+		}
+		series := r.named(e.Stay).Observed(e.Code)
+		if i, found := series.find(Reading{e.Value, e.Unit, e.Time}); found {
+			series.points[i].seal(revocableEvent)
 			events[block] = append(events[block], e)
-			r.named(e.Stay).Observed(e.Code).seal(Reading{e.Value, e.Unit, e.Time}, revocableEvent)
 			delete(r.facts, key)
 		}
 	}
@@ -107,20 +112,18 @@ func (r *Record) isSettled(f *fact) bool {
 // sealPlain appends the events with no ID that a series has in a block, and marks their readings as sealed.
 func (r *Record) sealPlain(events []*Event, key seriesKey, block Block) []*Event {
 	series := key.chart.Observed(key.code)
-	for _, p := range series.within(block.period()) {
+	points := series.within(block.period())
+	for i, p := range points {
 		if p.support&plainEvent != 0 {
 			events = append(events, new(r.plainEvent(key, series.reading(p))))
-			series.seal(series.reading(p), plainEvent)
+			points[i].seal(plainEvent)
 		}
 	}
 	return events
 }
 
 // seal puts sealedEvent in the place of one event's support for a reading.
-func (s *Series) seal(reading Reading, was support) {
-	s.amend(reading, sealedEvent)
-	s.amend(reading, -was)
-}
+func (p *point) seal(was support) { p.support = (p.support - was) | sealedEvent }
 
 // stayNamedBy returns the Stay of the events that a chart holds as its own.
 func (r *Record) stayNamedBy(c *Chart) string {

@@ -32,10 +32,13 @@ func (l OwnLimit) Holds(v Value) bool {
 }
 
 // OwnLimit returns a variable's latest order up to t, which may have ended. It is zero if there is none.
-func (c *Chart) OwnLimit(code string, t time.Time) (limit OwnLimit) {
-	if order, found := c.limits.find(code).Latest(t); found {
-		_ = json.Unmarshal([]byte(order.Value.Word()), &limit) // written by OwnLimit.Event
+func (c *Chart) OwnLimit(code string, t time.Time) OwnLimit {
+	order, found := c.limits.find(code).Latest(t)
+	if !found {
+		return OwnLimit{}
 	}
+	var limit OwnLimit
+	_ = json.Unmarshal([]byte(order.Value.Word()), &limit) // written by OwnLimit.Event
 	return limit
 }
 

@@ -49,6 +49,7 @@ type Packer struct {
 	data, fields []byte
 	last         Event
 	numbers      map[string]uint64
+	texts        uint64 // how many have been written out
 }
 
 // Pack returns the events in packed form.
@@ -66,7 +67,7 @@ func (p *Packer) Bytes() []byte { return p.data }
 // Flush returns a copy of Bytes, and starts afresh in the same memory.
 func (p *Packer) Flush() []byte {
 	packed := slices.Clone(p.data)
-	p.data, p.last = p.data[:0], Event{}
+	p.data, p.last, p.texts = p.data[:0], Event{}, 0
 	clear(p.numbers)
 	return packed
 }
@@ -87,8 +88,13 @@ func (p *Packer) Add(e *Event) {
 	}
 	lastTexts, lastTimes := p.last.texts(), p.last.times()
 	for i, text := range e.texts() {
-		if *text != *lastTexts[i] {
-			mask |= firstTextBit << i
+		if *text == *lastTexts[i] {
+			continue
+		}
+		mask |= firstTextBit << i
+		if text == &e.ID && e.ID != "" { // it will hardly come again
+			p.newText(e.ID)
+		} else {
 			p.text(*text)
 		}
 	}
@@ -116,6 +122,9 @@ func (p *Packer) Add(e *Event) {
 	if e.Relayed {
 		mask |= relayedBit
 	}
+	if need := binary.MaxVarintLen32 + len(p.fields); cap(p.data)-len(p.data) < need {
+		p.data = slices.Grow(p.data, len(p.data)+need) // append would grow it by only a quarter
+	}
 	p.data, p.last = append(binary.AppendUvarint(p.data, mask), p.fields...), *e
 }
 
@@ -125,17 +134,21 @@ func (p *Packer) text(text string) {
 		p.fields = binary.AppendUvarint(p.fields, number)
 		return
 	}
-	number = uint64(len(p.numbers))
-	p.numbers[text] = number
-	p.fields = append(binary.AppendUvarint(binary.AppendUvarint(p.fields, number), uint64(len(text))), text...)
+	p.numbers[text] = p.texts
+	p.newText(text)
+}
+
+func (p *Packer) newText(text string) {
+	p.fields = append(binary.AppendUvarint(binary.AppendUvarint(p.fields, p.texts), uint64(len(text))), text...)
+	p.texts++
 }
 
 func (p *Packer) value(v Value) {
-	switch hundredths := math.Round(v.number * 100); {
+	switch hundredths, whole := inHundredths(v.number); {
 	case v.IsZero():
 		p.fields = append(p.fields, emptyValue)
-	case v.form == exact && math.Abs(hundredths) < 1<<50 && hundredths/100 == v.number:
-		p.fields = binary.AppendVarint(append(p.fields, hundredthsValue), int64(hundredths))
+	case v.form == exact && whole:
+		p.fields = binary.AppendVarint(append(p.fields, hundredthsValue), hundredths)
 	case v.form == exact:
 		p.fields = binary.LittleEndian.AppendUint64(append(p.fields, floatValue), math.Float64bits(v.number))
 	case v.Word() != "":
@@ -146,6 +159,12 @@ func (p *Packer) value(v Value) {
 		p.text(v.Comparator())
 		p.fields = binary.LittleEndian.AppendUint64(p.fields, math.Float64bits(v.number))
 	}
+}
+
+// inHundredths returns x as a whole number of hundredths, if it is one.
+func inHundredths(x float64) (int64, bool) {
+	hundredths := math.Round(x * 100)
+	return int64(hundredths), math.Abs(hundredths) < 1<<50 && hundredths/100 == x
 }
 
 // ErrNewerPack marks packed events that must be left for a release that can read them.

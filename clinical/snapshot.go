@@ -40,17 +40,57 @@ func (r *Record) Snapshot() Snapshot {
 	return s
 }
 
-// sealedPoints writes the number of a series' sealed readings, and then each one's time, value and unit.
+// sealedPoints writes the number of a series' sealed readings and their usual unit, and then the readings. Each
+// begins with twice the change in the gap between times. That is odd if a value and a unit follow, and
+// even if only the change in the hundredths of an exact number in the usual unit does.
 func (p *Packer) sealedPoints(series *Series) {
-	sealed := slices.DeleteFunc(slices.Clone(series.points), func(p point) bool { return !p.isSealed() })
-	p.fields = binary.AppendUvarint(p.fields, uint64(len(sealed)))
-	var last int64
-	for _, point := range sealed {
+	count := 0
+	for i := range series.points {
+		if series.points[i].isSealed() {
+			count++
+		}
+	}
+	p.fields = binary.AppendUvarint(p.fields, uint64(count))
+	p.text(series.heading.Value().unit)
+	var last, gap, level int64
+	for _, point := range series.points {
+		if !point.isSealed() {
+			continue
+		}
+		change := 2 * (point.time - last - gap)
+		last, gap = point.time, point.time-last
+		if hundredths, whole := inHundredths(point.number); whole && point.style == 0 {
+			p.fields, level = binary.AppendVarint(binary.AppendVarint(p.fields, change), hundredths-level), hundredths
+			continue
+		}
 		reading := series.reading(point)
-		p.fields, last = binary.AppendVarint(p.fields, point.time-last), point.time
+		p.fields = binary.AppendVarint(p.fields, change+1)
 		p.value(reading.Value)
 		p.text(reading.Unit)
 	}
+}
+
+// sealedPoints puts on a chart what [Packer.sealedPoints] wrote.
+func (u *unpacker) sealedPoints(c *Chart, code string) {
+	count, unit := u.uvarint(), u.text()
+	series := c.observed.findOrAdd(code, unit)
+	series.points = slices.Grow(series.points, int(min(count, uint64(len(u.data)))))
+	before := series.Len()
+	var at, gap, level int64
+	for ; count > 0 && !u.damaged; count-- {
+		change, reading := u.varint(), Reading{Unit: unit}
+		gap += change >> 1
+		at += gap
+		if change&1 == 0 {
+			level += u.varint()
+			reading.Value = Number(float64(level) / 100)
+		} else {
+			reading.Value, reading.Unit = u.value(), u.text()
+		}
+		reading.Time = time.UnixMicro(at)
+		series.amend(reading, sealedEvent)
+	}
+	c.recount(&Event{Kind: Observation, Time: time.UnixMicro(at)}, series.Len()-before)
 }
 
 // Thinned returns the blocks whose readings the snapshot does not all hold, in order.
@@ -74,12 +114,7 @@ func (s *Snapshot) Record(patient string) (*Record, error) {
 	}
 	u := unpacker{data: s.Sealed}
 	for len(u.data) > 0 && !u.damaged {
-		c := r.ChartOrNew(u.text())
-		e := Event{Kind: Observation, Code: u.text(), Time: time.UnixMicro(0)}
-		for n := u.uvarint(); n > 0 && !u.damaged; n-- {
-			e.Time, e.Value, e.Unit = time.UnixMicro(e.Time.UnixMicro()+u.varint()), u.value(), u.text()
-			c.amend(&e, sealedEvent)
-		}
+		u.sealedPoints(r.ChartOrNew(u.text()), u.text())
 	}
 	if u.damaged {
 		return r, errors.New("the sealed readings are damaged")

@@ -60,7 +60,8 @@ func (s *Series) spare(block Block) (spare []Reading) {
 	if span.to+thinAfter.Microseconds() >= s.points[s.Len()-1].time {
 		return nil
 	}
-	for points := s.within(span); len(points) > 0; {
+	points := s.within(span)
+	for spare = make([]Reading, 0, len(points)); len(points) > 0; {
 		n := slices.IndexFunc(points, func(p point) bool { return hourOf(p) != hourOf(points[0]) })
 		if n < 0 {
 			n = len(points)
@@ -101,7 +102,7 @@ func (r *Record) omit(source *Chart, code string, readings []Reading) {
 
 // withdraw takes support from readings that are given in order, and returns how many have none left.
 func (s *Series) withdraw(readings []Reading, by support) (gone int) {
-	first, _ := slices.BinarySearchFunc(s.points, readings[0], s.compare)
+	first, _ := s.find(readings[0])
 	rest := s.points[first:]
 	for i := 0; i < len(rest) && len(readings) > 0; i++ {
 		if s.compare(rest[i], readings[0]) == 0 {

@@ -56,32 +56,36 @@ func (b *bench) monitored(ctx context.Context) error {
 	})
 }
 
-// monitor submits so many minutes of every bed's readings, each with an id as long as HL7 gives.
+// monitor submits so many minutes of every bed's readings, six hours of one bed at a time. Each has an id as long as HL7 gives.
 func (b *bench) monitor(ctx context.Context, s *service.Service, minutes int) error {
+	const stretch = 6 * 60
 	random, start := rand.New(rand.NewPCG(1, 1)), time.Now().Add(-time.Duration(minutes)*time.Minute).Truncate(time.Minute)
 	var events []clinical.Event
-	for minute := range minutes {
-		at := start.Add(time.Duration(minute) * time.Minute)
+	for first := 0; first < minutes; first += stretch {
 		for bed := range b.Beds {
-			e := clinical.Event{Time: at, Patient: fmt.Sprint("bed", bed), Stay: fmt.Sprint("bed", bed), Kind: clinical.Admit, Ward: "monitored"}
-			if minute == 0 {
+			e := clinical.Event{Time: start, Patient: fmt.Sprint("bed", bed), Stay: fmt.Sprint("bed", bed), Kind: clinical.Admit, Ward: "monitored"}
+			if first == 0 {
 				events = append(events, e)
 			}
-			e.Kind, e.Ward, e.Issued = clinical.Observation, "", at
-			for _, v := range monitorValues {
-				e.Code, e.Unit, e.Value = v.code, v.unit, clinical.Number(math.Round(v.mean+v.spread*random.NormFloat64()))
-				e.ID = fmt.Sprintf("%08d/%s/1.1.1.1/%d", minute, v.code, at.Unix())
-				events = append(events, e)
+			e.Kind, e.Ward = clinical.Observation, ""
+			for minute := first; minute < min(first+stretch, minutes); minute++ {
+				e.Time = start.Add(time.Duration(minute) * time.Minute)
+				message, observation := fmt.Sprintf("%08d/", minute), fmt.Sprint("/1.1.1.1/", e.Time.Unix())
+				for _, v := range monitorValues {
+					e.Code, e.Unit, e.Value = v.code, v.unit, clinical.Number(math.Round(v.mean+v.spread*random.NormFloat64()))
+					e.ID, e.Issued = message+v.code+observation, e.Time
+					events = append(events, e)
+				}
 			}
-		}
-		if len(events) >= 5000 || minute == minutes-1 {
-			if err := s.Stream.Log.Submit(ctx, events, nil); err != nil {
-				return err
+			if len(events) >= 7000 {
+				if err := s.Stream.Log.Submit(ctx, events, nil); err != nil {
+					return err
+				}
+				events = events[:0]
 			}
-			events = events[:0]
 		}
 	}
-	return nil
+	return s.Stream.Log.Submit(ctx, events, nil)
 }
 
 func get(ctx context.Context, url string) error {

@@ -119,12 +119,18 @@ func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
 	if err != nil {
 		return chart{}, err
 	}
-	inForce := func(t time.Time) bool { return in.At.IsZero() || !t.After(in.At) }
 	list := func(all iter.Seq2[string, *clinical.Series]) map[string][]clinical.Reading {
 		readings := map[string][]clinical.Reading{}
 		for code, series := range all {
-			for i := 0; i < series.Len() && inForce(series.At(i).Time); i++ {
-				readings[code] = append(readings[code], series.At(i))
+			n := series.Len()
+			if !in.At.IsZero() {
+				n = series.Search(in.At)
+			}
+			if n > 0 {
+				readings[code] = make([]clinical.Reading, n)
+			}
+			for i := range n {
+				readings[code][i] = series.At(i)
 			}
 		}
 		return readings
@@ -134,7 +140,7 @@ func (s *server) chart(ctx context.Context, in *stayInput) (chart, error) {
 		Outcomes: list(view.Chart.Outcomes()), Unusable: list(view.Chart.Unusables()),
 	}
 	for _, move := range view.Chart.Moves() {
-		if inForce(move.Time) {
+		if in.At.IsZero() || !move.Time.After(in.At) {
 			c.Moves = append(c.Moves, move)
 		}
 	}
