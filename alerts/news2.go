@@ -93,6 +93,11 @@ func (r *review) findHidden(e *episode, c clinical.Change) finding {
 	if counted && !c.Since.Before(latest.Time) && c.Elsewhere == nil && !r.ended() {
 		return finding{}
 	}
+	return r.findSetOf(e, c, latest)
+}
+
+// findSetOf scores the set of a reading that the latest score leaves out.
+func (r *review) findSetOf(e *episode, c clinical.Change, latest clinical.Score) finding {
 	chart := cmp.Or(c.Elsewhere, r.Chart)
 	score := clinical.NEWS2(chart, c.Since, r.settings.NEWS2.Window.Duration())
 	f := r.findScore(e, chart, score)

@@ -26,6 +26,8 @@ type Monitor struct {
 	touched   []*stay    // have changes that no forecast has shown
 	charted   []chartedSet
 	out       Output
+
+	spareChanges []clinical.Change // room for the next stay that has some
 }
 
 type patient struct {
@@ -189,6 +191,7 @@ func (m *Monitor) noteChanges(p *patient, e *clinical.Event, changes []clinical.
 func (m *Monitor) queue(s *stay, change clinical.Change) {
 	if len(s.changes) == 0 {
 		m.gathering = append(m.gathering, s)
+		s.changes, m.spareChanges = m.spareChanges, nil
 	}
 	s.changes = append(s.changes, change)
 }

@@ -56,6 +56,9 @@ func (m *Monitor) review(s *stay) {
 	if len(s.changes) > 0 {
 		m.touch(s)
 	}
+	if cap(s.changes) > cap(m.spareChanges) {
+		m.spareChanges = emptied(s.changes)
+	}
 	s.changes = nil
 	if !s.chart.Open() {
 		s.trackers = nil
