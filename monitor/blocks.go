@@ -43,7 +43,11 @@ func (m *Monitor) Recalls(in *Input) map[string]*clinical.Recall {
 		add(in.Events[i].Patient, &in.Events[i])
 	}
 	if in.Handoff != nil {
-		_ = clinical.Unpacked(in.Handoff.Events, func(e *clinical.Event) { add(in.Handoff.To, e) }) // packed by forward
+		_ = clinical.Unpacked(in.Handoff.Events, func(e *clinical.Event) { // packed by forward
+			if !in.Handoff.Whole || e.Kind != clinical.Merge { // a survivor's events stay where they are
+				add(in.Handoff.To, e)
+			}
+		})
 	}
 	return recalls
 }

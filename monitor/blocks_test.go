@@ -100,8 +100,16 @@ func TestSealingChangesNoChartForecastOrAlert(t *testing.T) {
 				sent = sent[:1+720*(day+1)]
 			}
 		}
-		if view, _ := sealing.View("v", now); len(view.Packed.Thinned()) < 8 {
-			t.Errorf("seed %d: only %d blocks were thinned", seed, len(view.Packed.Thinned()))
+		unknown := []clinical.Event{
+			eventOf("admit ed ED", opening), eventOf("observation ed heart_rate 120", opening.Add(time.Minute)),
+			eventOf("observation - spo2 80", opening.Add(50*time.Hour)), eventOf("merge - p", now),
+		}
+		for i := range unknown {
+			unknown[i].Patient = "unknown"
+		}
+		send(now, unknown...)
+		if view, _ := sealing.View("v", now); len(view.Packed.Thinned()) < 6 {
+			t.Errorf("seed %d: after a merge into the patient, only %d blocks are thinned", seed, len(view.Packed.Thinned()))
 		}
 		send(now, eventOf("merge - q", now))
 		if diff := cmp.Diff(whole.told(), sealing.told()); diff != "" {

@@ -79,14 +79,13 @@ func (m *Monitor) receive(handoff Handoff) {
 		m.forward(p, p.mergedInto, handoff)
 		return
 	}
-	events, _ := clinical.Unpack(nil, handoff.Events) // packed by forward, and checksummed by the log
-	for i := range events {
+	_ = clinical.Unpacked(handoff.Events, func(e *clinical.Event) { // packed by forward, and checksummed by the log
 		if handoff.Whole {
-			m.absorb(p, &events[i])
+			m.absorb(p, e)
 		} else {
-			m.take(p, &events[i], handoff.Trail)
+			m.take(p, e, handoff.Trail)
 		}
-	}
+	})
 	m.endBatches()
 	for _, id := range slices.Sorted(maps.Keys(handoff.Stays)) {
 		m.inherit(p, id, handoff.Stays[id])
