@@ -23,6 +23,7 @@ type bench struct {
 	Events     string   `arg:"" help:"Events in order of time, to replay."`
 	Model      string   `required:"" placeholder:"FILE" help:"A model from wardcast train, or starter."`
 	ClickHouse string   `name:"clickhouse" placeholder:"DSN" help:"Also replay into this ClickHouse database."`
+	Candidate  string   `placeholder:"FILE" help:"Also replay with this model as a candidate."`
 	Only       []string `enum:"replay,singles,latency,stays,monitored" default:"replay,singles,latency,stays,monitored" help:"The parts to run."`
 	Stays      int      `default:"100000" help:"Open stays to compare with 1,000."`
 	Beds       int      `default:"1" help:"Monitored beds."`

@@ -10,9 +10,12 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/forecast/starter"
 	"github.com/wardcast/wardcast/ingest"
 	"github.com/wardcast/wardcast/ingest/send"
 	"github.com/wardcast/wardcast/internal/client"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service"
 )
 
@@ -26,17 +29,28 @@ func (b *bench) replay(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	sqlite, err := b.productRate(ctx, "", messages, events)
+	sqlite, err := b.productRate(ctx, setup{}, messages, events)
 	if err != nil {
 		return err
 	}
 	report("NATS to SQLite, 100 events a message", sqlite, "events/s", "bare", bare)
 	if b.ClickHouse != "" {
-		clickhouse, err := b.productRate(ctx, b.ClickHouse, messages, events)
+		clickhouse, err := b.productRate(ctx, setup{clickhouse: b.ClickHouse}, messages, events)
 		if err != nil {
 			return err
 		}
 		report("NATS to ClickHouse, 100 events a message", clickhouse, "events/s", "bare", bare)
+	}
+	if b.Candidate != "" {
+		candidate, err := starter.Open(b.Candidate)
+		if err != nil {
+			return err
+		}
+		beside, err := b.productRate(ctx, setup{candidate: candidate}, messages, events)
+		if err != nil {
+			return err
+		}
+		report("NATS to SQLite, with a candidate", beside, "events/s", "without", sqlite)
 	}
 	return withProduct(ctx, service.Options{Model: b.model, EventClock: true}, func(s *service.Service, _ jetstream.JetStream) error {
 		sender := send.Sender{Client: client.Client{To: s.URL}, Reader: &ingest.Reader{}, Report: &ingest.Report{Out: io.Discard}}
@@ -56,7 +70,7 @@ func (b *bench) singles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	product, err := b.productRate(ctx, "", messages, events)
+	product, err := b.productRate(ctx, setup{}, messages, events)
 	report("NATS to SQLite, 1 event a message", product, "events/s", "bare", bare)
 	return err
 }
@@ -82,8 +96,19 @@ func bareRate(ctx context.Context, messages [][]byte, events int) (perSecond flo
 	return perSecond, err
 }
 
-func (b *bench) productRate(ctx context.Context, clickhouse string, messages [][]byte, events int) (perSecond float64, err error) {
-	err = withProduct(ctx, service.Options{Model: b.model, EventClock: true, ClickHouse: clickhouse}, func(s *service.Service, js jetstream.JetStream) (err error) {
+// setup is what a run has besides the model. The zero value is SQLite, and no candidate.
+type setup struct {
+	clickhouse string
+	candidate  *forecast.Model
+}
+
+func (b *bench) productRate(ctx context.Context, with setup, messages [][]byte, events int) (perSecond float64, err error) {
+	err = withProduct(ctx, service.Options{Model: b.model, EventClock: true, ClickHouse: with.clickhouse}, func(s *service.Service, js jetstream.JetStream) (err error) {
+		for _, candidate := range monitor.Use(with.candidate, monitor.Silent) {
+			if err := s.Stream.Config.Nominate(ctx, s.Stream.Config.Settings(), candidate); err != nil {
+				return err
+			}
+		}
 		perSecond, err = rate(events, func() error { return publishAll(ctx, s, js, messages) })
 		return err
 	})
