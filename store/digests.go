@@ -26,6 +26,8 @@ type History struct {
 	Events []clinical.Event
 	// Notices are those of the patient's alerts, in order of alert and revision.
 	Notices []alerts.Notice
+	// Read counts all the events that were read to make it.
+	Read int
 }
 
 // A Digester makes digests.
@@ -110,8 +112,9 @@ func (s *Store) digest(ctx context.Context, patients []string, makeDigest func(H
 		start   int64
 	}
 	var events []event
-	heard := map[hour]bool{}
+	heard, read := map[hour]bool{}, map[string]int{}
 	cohort, err := s.gatherStored(ctx, ids, func(e *event) bool {
+		read[e.Patient]++
 		if at := (hour{e.Patient, e.Time.Truncate(time.Hour).Unix()}); !heard[at] || e.Kind.IsMove() {
 			events, heard[at] = append(events, *e), true
 		}
@@ -131,6 +134,7 @@ func (s *Store) digest(ctx context.Context, patients []string, makeDigest func(H
 			histories[record] = &History{Record: record}
 		}
 		byID[id] = histories[record]
+		byID[id].Read += read[id]
 	}
 	for _, e := range events {
 		byID[e.Patient].Events = append(byID[e.Patient].Events, e)

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
@@ -13,8 +14,10 @@ type metrics struct {
 	processingDelay                   prometheus.Histogram
 }
 
-func newMetrics(registry prometheus.Registerer) *metrics {
+func newMetrics(registry prometheus.Registerer, conn *nats.Conn) *metrics {
 	with := promauto.With(registry)
+	with.NewCounterFunc(prometheus.CounterOpts{Namespace: "wardcast", Name: "nats_received_bytes_total", Help: "Bytes of the messages that this process has read from NATS."},
+		func() float64 { return float64(conn.Stats().InBytes) })
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "wardcast", Name: name, Help: help}, labels)
 	}

@@ -140,7 +140,7 @@ func Open(ctx context.Context, conn *nats.Conn, o Options) (*Stream, error) {
 
 // assemble makes the parts, and starts none.
 func assemble(b *broker, o Options, closed <-chan struct{}) (*Stream, *membership) {
-	meters, clock, models, processes := newMetrics(o.Metrics), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b, failed: map[string]uint64{}}, newRoster()
+	meters, clock, models, processes := newMetrics(o.Metrics, b.conn), &Clock{followsEvents: o.EventClock}, &modelStore{broker: b, failed: map[string]uint64{}}, newRoster()
 	entries := &appender{broker: b, clock: clock}
 	owners := &asker{conn: b.conn, roster: processes, local: make([]atomic.Pointer[worker], b.partitions)}
 

@@ -24,10 +24,11 @@ type bench struct {
 	Model      string   `required:"" placeholder:"FILE" help:"A model from wardcast train, or starter."`
 	ClickHouse string   `name:"clickhouse" placeholder:"DSN" help:"Also replay into this ClickHouse database."`
 	Candidate  string   `placeholder:"FILE" help:"Also replay with this model as a candidate."`
-	Only       []string `enum:"replay,singles,latency,stays,monitored" default:"replay,singles,latency,stays,monitored" help:"The parts to run."`
+	Only       []string `enum:"replay,singles,latency,stays,monitored,processes" default:"replay,singles,latency,stays,monitored" help:"The parts to run."`
 	Stays      int      `default:"100000" help:"Open stays to compare with 1,000."`
 	Beds       int      `default:"1" help:"Monitored beds."`
 	Days       int      `default:"91" help:"Days for which they have been monitored."`
+	Wardcast   string   `default:"wardcast" placeholder:"FILE" help:"The program that the part processes runs."`
 	Profile    string   `placeholder:"FILE" help:"Write a CPU profile."`
 
 	model *forecast.Model
@@ -58,7 +59,7 @@ func (b *bench) run(ctx context.Context) (err error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	parts := map[string]func(context.Context) error{"replay": b.replay, "singles": b.singles, "latency": b.latency, "stays": b.stays, "monitored": b.monitored}
+	parts := map[string]func(context.Context) error{"replay": b.replay, "singles": b.singles, "latency": b.latency, "stays": b.stays, "monitored": b.monitored, "processes": b.processes}
 	for _, name := range b.Only {
 		if err := parts[name](ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)

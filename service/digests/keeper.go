@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	interval = 5 * time.Minute
 	// restFactor is how many times as long as it has worked such a pass rests, to leave the processor to the pipeline.
 	restFactor = 9
+	// After a record is digested, such passes leave it alone for this long for each of its events. So a stay costs them no more as it grows.
+	restPerEvent = 200 * time.Millisecond
 )
 
 // A Keeper digests the records that have changed: slowly by itself, and at once for whoever waits.
@@ -27,10 +30,13 @@ type Keeper struct {
 	store   *store.Store
 	asks    chan chan error
 	waiting atomic.Int32
+	resting map[string]time.Time // by patient: until when
 }
 
 // New returns a keeper that does nothing until [Keeper.Run].
-func New(s *store.Store) *Keeper { return &Keeper{store: s, asks: make(chan chan error)} }
+func New(s *store.Store) *Keeper {
+	return &Keeper{store: s, asks: make(chan chan error), resting: map[string]time.Time{}}
+}
 
 // Run makes passes until the context ends.
 func (k *Keeper) Run(ctx context.Context) error {
@@ -39,17 +45,35 @@ func (k *Keeper) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case done := <-k.asks:
-			done <- Pass(ctx, k.store, k.rester(ctx))
+			done <- k.pass(ctx, nil)
 		case <-tick:
-			share := digester(k.rester(ctx))
-			if k.Share != nil {
-				share.Only = k.Share()
-			}
-			if err := k.store.Redigest(ctx, share); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
+			if err := k.pass(ctx, k.due(time.Now())); err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrUnavailable) {
 				slog.Warn("reports are behind", "error", err)
 			}
 		}
 	}
+}
+
+// pass digests the changed records of the patients that only picks, or of all if it is nil.
+func (k *Keeper) pass(ctx context.Context, only func(patient string) bool) error {
+	return k.store.Redigest(ctx, store.Digester{Version: report.DigestVersion, Rest: k.rester(ctx), Only: only, Make: func(h store.History) store.Digest {
+		if rest := time.Duration(h.Read) * restPerEvent; rest > interval {
+			for _, id := range h.Record.Known() {
+				k.resting[id] = time.Now().Add(rest)
+			}
+		}
+		return digest(h)
+	}})
+}
+
+// due picks the patients for a pass that nobody waits for.
+func (k *Keeper) due(now time.Time) func(patient string) bool {
+	maps.DeleteFunc(k.resting, func(_ string, until time.Time) bool { return until.Before(now) })
+	ours := func(string) bool { return true }
+	if k.Share != nil {
+		ours = k.Share()
+	}
+	return func(patient string) bool { return k.resting[patient].IsZero() && ours(patient) }
 }
 
 // CatchUp returns once all that the store held at the call is digested. If the context ends first, the work goes on.
@@ -83,13 +107,11 @@ func (k *Keeper) rester(ctx context.Context) func() {
 
 // Pass digests every record that has changed. Rest may be nil.
 func Pass(ctx context.Context, s *store.Store, rest func()) error {
-	return s.Redigest(ctx, digester(rest))
+	return s.Redigest(ctx, store.Digester{Version: report.DigestVersion, Rest: rest, Make: digest})
 }
 
-func digester(rest func()) store.Digester {
-	return store.Digester{Version: report.DigestVersion, Rest: rest, Make: func(h store.History) store.Digest {
-		digest := report.NewDigest(h.Record, h.Events, h.Notices)
-		from, until := digest.Span()
-		return store.Digest{From: from, Until: until, Packed: digest.Pack()}
-	}}
+func digest(h store.History) store.Digest {
+	d := report.NewDigest(h.Record, h.Events, h.Notices)
+	from, until := d.Span()
+	return store.Digest{From: from, Until: until, Packed: d.Pack()}
 }
