@@ -144,7 +144,7 @@ type encodedNotice struct {
 func encodeNotices(notices []alerts.Notice) (all []encodedNotice, stored [][]byte, err error) {
 	for i := range notices {
 		n := &notices[i]
-		data, err := json.Marshal(n, anyText)
+		data, err := json.Marshal(n, anyText, json.Deterministic(true), json.FormatNilSliceAsNull(true))
 		if err != nil {
 			return nil, nil, err
 		}
