@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 )
 
 // InForce yields plain events that give the record's charts again, in order of time.
@@ -21,7 +22,7 @@ func (r *Record) InForce(yield func(Event) bool) {
 	var events []Event
 	for _, day := range slices.Sorted(maps.Keys(days)) {
 		events, _ = Unpack(events[:0], days[day].Bytes())
-		slices.SortStableFunc(events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+		SortBy(events, func(e *Event) time.Time { return e.Time })
 		for _, e := range events {
 			if !yield(e) {
 				return

@@ -174,10 +174,7 @@ func (s *Store) scanEvents(ctx context.Context, from *schema, wanted condition, 
 // inOrderOfArrival sorts events, and drops their repeats.
 func inOrderOfArrival(events []event) []event {
 	events = distinct(events)
-	byReceipt := func(a, b event) int { return a.Received.Compare(b.Received) }
-	if !slices.IsSortedFunc(events, byReceipt) {
-		slices.SortStableFunc(events, byReceipt)
-	}
+	clinical.SortBy(events, func(e *event) time.Time { return e.Received })
 	return events
 }
 
