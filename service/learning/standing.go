@@ -3,6 +3,7 @@ package learning
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,11 +11,15 @@ import (
 
 	"github.com/wardcast/wardcast/alerts/oversight"
 	"github.com/wardcast/wardcast/monitor"
+	"github.com/wardcast/wardcast/store"
 	"github.com/wardcast/wardcast/study/compare"
 )
 
 // Evidence that took longer than costly to weigh is shown again for reuse times as long, so that viewers take little processor time.
 const costly, reuse = 2 * time.Second, 10
+
+// Evidence that took longer than slow is shown again for recently, unless a replay has moved the clock.
+const slow, recently = 200 * time.Millisecond, time.Minute
 
 // storePatience is how long a viewer waits for the store, before being shown partial evidence.
 const storePatience = 3 * time.Second
@@ -27,13 +32,24 @@ type cachedStanding struct {
 	mu       sync.Mutex
 	revision uint64 // of the settings
 	standing compare.Standing
-	until    time.Time
+	asOf     time.Time // by the service's clock
+	weighed  time.Time
+	took     time.Duration
+}
+
+// serves reports whether the cached standing may be shown again.
+func (c *cachedStanding) serves(settings monitor.Settings, now time.Time) bool {
+	age, replayed := time.Since(c.weighed), settings.Replay && !now.Equal(c.asOf)
+	return c.revision == settings.Revision && (c.took > costly && age < reuse*c.took || c.took > slow && age < recently && !replayed)
 }
 
 // Standing says where the models stand now or, in a large hospital, stood a little while ago.
-// If the store fails, the model to roll back to still comes with the error.
+// While the store cannot be reached it says so, and gives no evidence. After another failure, the model to roll back to still comes with the error.
 func (l *Loop) Standing(ctx context.Context) (compare.Standing, error) {
 	s, unread := l.recentStanding(ctx)
+	if errors.Is(unread, store.ErrUnavailable) {
+		s.Behind, s.Advice, unread = true, append(s.Advice, fmt.Sprintf("The evidence cannot be read, as %v.", unread)), nil
+	}
 	var err error
 	s.Previous, s.PreviousMayPage, err = l.Config.Previous(ctx)
 	if err = cmp.Or(unread, err); err != nil {
@@ -55,17 +71,17 @@ func (l *Loop) recentStanding(ctx context.Context) (compare.Standing, error) {
 	cached := &l.cached
 	cached.mu.Lock()
 	defer cached.mu.Unlock()
-	settings, began := l.Config.Settings(), time.Now()
+	settings, now, began := l.Config.Settings(), l.Now(), time.Now()
 	caughtUp := cached.standing.Behind && !behind
-	if cached.revision == settings.Revision && began.Before(cached.until) && !caughtUp {
+	if cached.serves(settings, now) && !caughtUp {
 		s := cached.standing
 		s.Behind = behind
 		return s, nil
 	}
-	s, err := l.assess(ctx, settings, l.Now())
+	s, err := l.assess(ctx, settings, now)
 	s.Behind = behind
-	if took := time.Since(began); err == nil && took > costly {
-		cached.revision, cached.standing, cached.until = settings.Revision, s, time.Now().Add(reuse*took)
+	if err == nil {
+		cached.revision, cached.standing, cached.asOf, cached.weighed, cached.took = settings.Revision, s, now, time.Now(), time.Since(began)
 	}
 	return s, err
 }

@@ -108,15 +108,13 @@ func (c *Comparison) tally(chart *clinical.Chart, live [][]forecast.Forecast, ev
 		})
 		t.pages, t.caught = append(t.pages, len(pages)), append(t.caught, len(events)-len(missed))
 	}
-	var paged map[alerts.Rule][]time.Time
 	for m, model := range c.models {
 		trace := forecast.RiskTrace{Chart: chart}
 		for _, f := range live[m] {
 			trace.Times, trace.Risks = append(trace.Times, f.AsOf), append(trace.Risks, f.Risk)
 		}
-		paged = rehearse.PageTimes(trace, c.rules, model.Card.Thresholds)
-		count(paged[alerts.Risk])
+		count(rehearse.RiskPages(trace, c.rules, model.Card.Thresholds))
 	}
-	count(paged[alerts.NEWS2])
+	count(rehearse.NEWS2Pages(chart, c.rules))
 	return t
 }

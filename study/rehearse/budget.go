@@ -95,11 +95,7 @@ func (o outline) risk(at time.Time) forecast.Risk {
 }
 
 func countPages(trace forecast.RiskTrace, rules alerts.Rules, threshold float64) (pages int) {
-	peak := 0.0
-	for _, risk := range trace.Risks {
-		peak = max(peak, risk.Deteriorate24h)
-	}
-	if peak < alerts.NearRisk*threshold {
+	if !comesNear(trace, threshold) {
 		return 0
 	}
 	o := outlineOf(trace)
