@@ -116,11 +116,50 @@ func (e *clickHouse) send(ctx context.Context, b block) error {
 }
 
 func (e *clickHouse) query(ctx context.Context, query string, args []any, row func(scanner) error) error {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	watcher := time.AfterFunc(slowQuery, func() { giveUp(e.awaitSilence(ctx)) })
+	defer watcher.Stop()
+
 	rows, err := e.conn.Query(ctx, strings.ReplaceAll(query, "{final}", "FINAL"), args...)
 	if err == nil {
 		err = eachRow(rows, row)
 	}
+	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+		return errSilent
+	}
 	return markUnavailable(err)
+}
+
+// ping waits no longer than a new connection may take. Left to itself, the driver would wait five minutes on an open one.
+func (e *clickHouse) ping(ctx context.Context, conn clickhouse.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, e.options.DialTimeout)
+	defer cancel()
+	return conn.Ping(ctx)
+}
+
+// A query may take long, but after each slowQuery the server must show that it still answers.
+const slowQuery = 2 * time.Second
+
+var errSilent = fmt.Errorf("%w: ClickHouse has stopped answering", ErrUnavailable)
+
+// awaitSilence returns errSilent once a new connection times out, or else nil when ctx ends.
+// It does not use the pool, which slow queries may have filled.
+func (e *clickHouse) awaitSilence(ctx context.Context) error {
+	for {
+		conn, err := clickhouse.Open(e.options)
+		if err == nil {
+			err = errors.Join(e.ping(ctx, conn), conn.Close())
+		}
+		if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() && ctx.Err() == nil {
+			return errSilent
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(slowQuery):
+		}
+	}
 }
 
 func (e *clickHouse) remove(ctx context.Context, where condition, tables ...*schema) error {

@@ -37,7 +37,7 @@ func (e *clickHouse) migrate(ctx context.Context, tables ...*schema) error {
 
 // connect creates the database if there is none, and learns the server's version.
 func (e *clickHouse) connect(ctx context.Context) error {
-	err := e.conn.Ping(ctx)
+	err := e.ping(ctx, e.conn)
 	if hasCode(err, unknownDatabase) {
 		err = e.createDatabase(ctx)
 	}
