@@ -10,6 +10,7 @@ import (
 
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/forecast"
+	"github.com/wardcast/wardcast/internal/parallel"
 )
 
 // area is a ward, a level of care or the hospital, while its series is worked out.
@@ -21,7 +22,8 @@ type area struct {
 	onward   [2]float64      // its share of the patients who move on at each level
 	from, to int             // the patients who are counted one by one; the rest are counted together, as a negative binomial
 
-	discharged, dead float64 // arrivals who have left from here, by the last point
+	discharged, dead float64   // arrivals who have left from here, by the last point
+	chances          []float64 // scratch
 }
 
 func (a *area) holds(p place) bool { return a.held[p] }
@@ -120,7 +122,6 @@ type moment struct {
 	doubt    float64   // as in a count
 	// dispersion is that of the arrivals who are still in bed.
 	dispersion float64
-	chances    []float64 // scratch
 }
 
 // follow works out every point of the areas, in time that grows in step with the beds.
@@ -150,9 +151,9 @@ func (p *plan) follow(areas []*area) {
 			}
 			return p.whole.in.at(p.age(cell, edge))
 		})
-		for _, a := range areas {
-			p.addPoint(a, &m, p.Distribution && a == areas[0] && m.time.Sub(p.Now)%p.step() == 0)
-		}
+		parallel.For(len(areas), func(i int) {
+			p.addPoint(areas[i], &m, p.Distribution && i == 0 && m.time.Sub(p.Now)%p.step() == 0)
+		})
 	}
 	for _, a := range areas {
 		p.summarise(a, dates)
@@ -201,7 +202,7 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 	for _, at := range a.places {
 		point.Discharges, point.Deaths = point.Discharges+m.pools[at].discharged.own, point.Deaths+m.pools[at].dead.own
 	}
-	beds, others := count{chances: m.chances[:0], doubt: m.doubt}, m.all.in.movedTo(a)
+	beds, others := count{chances: a.chances[:0], doubt: m.doubt}, m.all.in.movedTo(a)
 	for i := a.from; i < a.to; i++ {
 		chance := m.steps[i].movedTo(a)
 		others -= chance
@@ -210,7 +211,7 @@ func (p *plan) addPoint(a *area, m *moment, full bool) {
 		}
 		beds.chances = append(beds.chances, min(chance, 1))
 	}
-	m.chances = beds.chances
+	a.chances = beds.chances
 	beds.addCrowd(others, 0)
 	var arrived, admitted, discharged, dead, counted float64
 	for i, profile := range a.profiles {
