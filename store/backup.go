@@ -22,9 +22,15 @@ type dumpHeader struct {
 	Version int    `json:"version"`
 }
 
+// dumped is a batch in a dump. Events are packed, since as JSON they take most of the time of a backup and a restore.
+type dumped struct {
+	Batch
+	Packed []byte `json:"packed_events,omitempty"`
+}
+
 const (
 	dumpFormat  = "wardcast-store"
-	dumpVersion = 2 // version 1 has no silent forecasts, and is read in the same way
+	dumpVersion = 2 // version 1 has no silent forecasts or packed events, and is read in the same way
 	// The size of a batch in a dump.
 	dumpRows     = 10_000
 	dumpPatients = 100
@@ -94,7 +100,8 @@ func (s *Store) dumpEvents(ctx context.Context, write func(batch any) error) err
 		return err
 	}
 	for ids := range slices.Chunk(patients, dumpPatients) {
-		if err := s.readInParts(ctx, ids, func(events []event) error { return write(Batch{Events: events}) }); err != nil {
+		err := s.readInParts(ctx, ids, func(events []event) error { return write(dumped{Packed: clinical.Pack(slices.Values(events))}) })
+		if err != nil {
 			return err
 		}
 	}
@@ -185,13 +192,17 @@ func readDump(r io.Reader, take func(Batch) error) error {
 	}
 	batches := func(load func(Batch) error) error {
 		for {
-			var b Batch
-			if err := json.UnmarshalDecode(decoder, &b); err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
+			var b dumped
+			err := json.UnmarshalDecode(decoder, &b)
+			if err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
 				return nil
-			} else if err != nil {
+			} else if err == nil {
+				b.Events, err = clinical.Unpack(b.Events, b.Packed)
+			}
+			if err != nil {
 				return fmt.Errorf("the dump is damaged: %w", err)
 			}
-			if err := load(b); err != nil {
+			if err := load(b.Batch); err != nil {
 				return err
 			}
 		}

@@ -1,7 +1,9 @@
 package stream
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -56,6 +58,36 @@ func (b *broker) followKeys(ctx context.Context, keys string) (*cursor, error) {
 		return nil, err
 	}
 	return b.follow(ctx, bucket, 0, "$KV."+bucketName+"."+keys), nil
+}
+
+// readUpTo returns the place up to which a stream has nothing unread, given how far each of some subjects has been read.
+func (b *broker) readUpTo(ctx context.Context, stream jetstream.Stream, read map[string]uint64) (uint64, error) {
+	before, err := b.js.Stream(ctx, nameOf(stream))
+	if err != nil {
+		return 0, err
+	}
+	reached := before.CachedInfo().State.LastSeq
+	for subject, seq := range read {
+		if seq >= reached {
+			continue
+		}
+		next, err := stream.GetMsg(ctx, seq+1, jetstream.WithGetMsgSubject(subject))
+		if err == nil {
+			reached = min(reached, next.Sequence-1)
+		} else if !errors.Is(err, jetstream.ErrMsgNotFound) {
+			return 0, err
+		}
+	}
+	after, err := b.js.Stream(ctx, nameOf(stream))
+	if err != nil || serverOf(after) != serverOf(before) { // a new leader may answer before it has caught up
+		return 0, err
+	}
+	return reached, nil
+}
+
+// serverOf names the server that led a stream when it was last described.
+func serverOf(stream jetstream.Stream) string {
+	return cmp.Or(stream.CachedInfo().Cluster, &jetstream.ClusterInfo{}).Leader
 }
 
 // waiting returns the next batch if there is one already.

@@ -4,14 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
-	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wardcast/wardcast/internal/retry"
 )
@@ -60,21 +58,19 @@ func (in *Inbox) routed(ctx context.Context) (uint64, error) {
 		return inbox.LastSeq, err
 	}
 	lanes, living := allLanes(in.broker.partitions), in.asker.roster.living()
-	reached := slices.Repeat([]uint64{math.MaxUint64}, len(lanes))
-	var group errgroup.Group
+	places := make([]uint64, len(lanes))
+	var asking sync.WaitGroup
 	for i, l := range lanes {
-		group.Go(func() error {
-			var routed uint64
-			_ = in.asker.request(ctx, l.question(ownerOf(l.partition, living)), nil, &routed) // a lane with no router has routed nothing
-			next, err := nextOn(ctx, in.broker.inbox, l.subjects, routed)
-			if next > 0 {
-				reached[i] = next - 1
-			}
-			return err
+		asking.Go(func() {
+			_ = in.asker.request(ctx, l.question(ownerOf(l.partition, living)), nil, &places[i]) // a lane with no router has routed nothing
 		})
 	}
-	err = group.Wait()
-	return min(slices.Min(reached), inbox.LastSeq), err
+	asking.Wait()
+	read := map[string]uint64{}
+	for i, l := range lanes {
+		read[l.subjects] = places[i]
+	}
+	return in.broker.readUpTo(ctx, in.broker.inbox, read)
 }
 
 // Routed returns once all that producers have published so far is in the log.

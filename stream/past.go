@@ -65,17 +65,6 @@ func each(ctx context.Context, stream jetstream.Stream, subject string, after, l
 	return nil
 }
 
-// nextOn returns the place of the first message on a subject after a place, or 0 if there is none.
-func nextOn(ctx context.Context, stream jetstream.Stream, subject string, after uint64) (uint64, error) {
-	msg, err := stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(subject))
-	if errors.Is(err, jetstream.ErrMsgNotFound) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	return msg.Sequence, nil
-}
-
 // withBodies has take called with each message's whole body, even if that is in the object store.
 func (b *broker) withBodies(ctx context.Context, take func(delivery) error) func(delivery) error {
 	return func(d delivery) (err error) {

@@ -212,7 +212,7 @@ func (p *projector) erase(ctx context.Context, seq uint64, by partition, patient
 	return err
 }
 
-// passOthers reads on to the end of the outputs, if none of those still to come is ours.
+// passOthers reads on past other partitions' outputs, up to our next or the end.
 func (p *projector) passOthers(ctx context.Context) error {
 	if p.alone() {
 		return nil
@@ -221,13 +221,13 @@ func (p *projector) passOthers(ctx context.Context) error {
 	if err != nil || p.read >= outputs.LastSeq || p.read+1 < outputs.FirstSeq { // some of ours may be in packs
 		return err
 	}
+	read := map[string]uint64{}
 	for _, subject := range p.subjects() {
-		if next, err := nextOn(ctx, p.broker.outputs, subject, p.read); err != nil || next > 0 {
-			return err
-		}
+		read[subject] = p.read
 	}
-	p.read = outputs.LastSeq
-	return nil
+	passed, err := p.broker.readUpTo(ctx, p.broker.outputs, read)
+	p.read = max(p.read, passed)
+	return err
 }
 
 // flush stores the rows, and then their position if the store still has all that came before.

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/wardcast/wardcast/alerts/deliver"
 	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/internal/retry"
 )
@@ -216,15 +217,16 @@ func (s *scrubber) moveState(ctx context.Context, last uint64) error {
 // findNotices returns the places of the erased patients' notices, and the ids of their alerts.
 func (s *scrubber) findNotices(ctx context.Context, erased erasedAt) (places []uint64, ids map[string]bool, err error) {
 	ids = map[string]bool{}
-	last := uint64(0)
-	for seq := range maps.Values(erased) {
-		last = max(last, seq)
+	latest, err := lastOn(ctx, s.broker.alerts, alertPrefix+">")
+	if err != nil || latest.Sequence == 0 {
+		return nil, ids, err
 	}
-	err = each(ctx, s.broker.alerts, ">", 0, last, func(d delivery) error {
-		if notice := decodeNotice(d.data); erased.covers(notice.Patient, d.seq) {
-			places, ids[notice.ID] = append(places, d.seq), true
+	reading, stop := context.WithTimeout(ctx, scrubPatience)
+	defer stop()
+	err = (&Notices{s.broker}).read(reading, 0, latest.Sequence, func(n deliver.Stored) {
+		if erased.covers(n.Patient, n.Seq) {
+			places, ids[n.ID] = append(places, n.Seq), true
 		}
-		return nil
 	})
 	return places, ids, err
 }
