@@ -196,7 +196,8 @@ func readDump(r io.Reader, take func(Batch) error) error {
 			err := json.UnmarshalDecode(decoder, &b)
 			if err == io.EOF { //nolint:errorlint // only a clean end is the bare io.EOF
 				return nil
-			} else if err == nil {
+			}
+			if err == nil {
 				b.Events, err = clinical.Unpack(b.Events, b.Packed)
 			}
 			if err != nil {

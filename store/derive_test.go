@@ -42,6 +42,7 @@ func TestTwoWritersAgreeOnAMergedRecord(t *testing.T) {
 		}
 	}
 	one, other := open(), open()
+	put(one, event{Time: at, Patient: "first", Kind: clinical.Observation, Code: "spo2", Value: clinical.Number(97)}) // which derives everything once
 	one.engine = &interrupted{one.engine, func() {
 		put(other, event{Time: at.Add(time.Hour), Patient: "old", Kind: clinical.Merge, Value: clinical.Word("new")})
 	}}
