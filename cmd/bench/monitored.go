@@ -42,7 +42,7 @@ func (b *bench) monitored(ctx context.Context) error {
 		var views []time.Duration
 		for range 11 {
 			began := time.Now()
-			if err := get(ctx, s.URL+"/stays/bed0"); err != nil {
+			if err := get(ctx, s.URL+"/stays/bed0", io.Discard); err != nil {
 				return err
 			}
 			views = append(views, time.Since(began))
@@ -88,7 +88,7 @@ func (b *bench) monitor(ctx context.Context, s *service.Service, minutes int) er
 	return s.Stream.Log.Submit(ctx, events, nil)
 }
 
-func get(ctx context.Context, url string) error {
+func get(ctx context.Context, url string, into io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return err
@@ -102,6 +102,6 @@ func get(ctx context.Context, url string) error {
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s answered %s", url, response.Status)
 	}
-	_, err = io.Copy(io.Discard, response.Body)
+	_, err = io.Copy(into, response.Body)
 	return err
 }

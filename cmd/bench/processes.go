@@ -1,11 +1,13 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -167,7 +169,7 @@ func (c *cluster) start(ctx context.Context, nats string) (stop func(), err erro
 	stop = func() { _, _ = serve.Process.Kill(), serve.Wait() }
 	c.sites = append(c.sites, "http://"+address)
 	if err := patiently(ctx, func() error {
-		return fetch(ctx, "http://"+address+"/readyz", func(*http.Response) error { return nil })
+		return get(ctx, "http://"+address+"/readyz", io.Discard)
 	}); err != nil {
 		stop()
 		return nil, err
@@ -212,33 +214,17 @@ type usage struct{ seconds, bytes float64 }
 // usage returns what each process has used so far, by its own metrics.
 func (c *cluster) usage(ctx context.Context) (all []usage, err error) {
 	for _, site := range c.sites {
-		err = errors.Join(err, fetch(ctx, site+"/metrics", func(answer *http.Response) error {
-			parser := expfmt.NewTextParser(model.UTF8Validation)
-			families, err := parser.TextToMetricFamilies(answer.Body)
-			seconds, bytes := families["process_cpu_seconds_total"].GetMetric(), families["wardcast_nats_received_bytes_total"].GetMetric()
-			if len(seconds) == 0 || len(bytes) == 0 {
-				return errors.Join(errors.New("a metric is missing"), err)
-			}
-			all = append(all, usage{seconds[0].GetCounter().GetValue(), bytes[0].GetCounter().GetValue()})
-			return err
-		}))
+		var text bytes.Buffer
+		if err := get(ctx, site+"/metrics", &text); err != nil {
+			return nil, err
+		}
+		parser := expfmt.NewTextParser(model.UTF8Validation)
+		families, err := parser.TextToMetricFamilies(&text)
+		seconds, read := families["process_cpu_seconds_total"].GetMetric(), families["wardcast_nats_received_bytes_total"].GetMetric()
+		if err != nil || len(seconds) == 0 || len(read) == 0 {
+			return nil, errors.Join(errors.New("a metric is missing"), err)
+		}
+		all = append(all, usage{seconds[0].GetCounter().GetValue(), read[0].GetCounter().GetValue()})
 	}
-	return all, err
-}
-
-func fetch(ctx context.Context, address string, read func(*http.Response) error) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer "+token)
-	answer, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer answer.Body.Close()
-	if answer.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", address, answer.Status)
-	}
-	return read(answer)
+	return all, nil
 }
