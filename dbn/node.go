@@ -73,6 +73,9 @@ func Softmax(x []float64) float64 {
 	return top + math.Log(sum)
 }
 
+// Normalise is Softmax without the logarithm.
+func Normalise(x []float64) { softmax(x) }
+
 func softmax(x []float64) (top, sum float64) {
 	top = x[0]
 	for _, v := range x[1:] {

@@ -60,17 +60,21 @@ func (b *Belief) predictChances(p *plan, i int) {
 	b.loadWindow(family)
 	b.mean[i] = math.NaN()
 	clear(chances)
+	// Variance in the inputs moves the log odds toward zero (MacKay 1992).
+	damping := make([]float64, 0, 8)
+	for _, r := range p.Nodes()[i].Logit {
+		damping = append(damping, math.Sqrt(1+math.Pi/8*b.inputVariance(p.Nodes()[i].Parents, r.Weights)))
+	}
 	b.eachConfig(family.Discrete, 1, func(chance float64) {
 		if len(family.Continuous) == 0 {
 			floats.AddScaled(chances, chance, p.Chances(i, b.window, b.odds))
 			return
 		}
 		odds := p.LogOdds(i, b.window, b.odds)
-		for k, r := range p.Nodes()[i].Logit {
-			// Variance in the inputs moves the log odds toward zero (MacKay 1992).
-			odds[k+1] /= math.Sqrt(1 + math.Pi/8*b.inputVariance(p.Nodes()[i].Parents, r.Weights))
+		for k, by := range damping {
+			odds[k+1] /= by
 		}
-		dbn.Softmax(odds)
+		dbn.Normalise(odds)
 		floats.AddScaled(chances, chance, odds)
 	})
 	floats.Scale(1/floats.Sum(chances), chances) // or every step multiplies the rounding errors of all parents
@@ -81,7 +85,7 @@ func (b *Belief) predictChances(p *plan, i int) {
 func (b *Belief) inputVariance(parents []int, weights []float64) float64 {
 	sum, input := 0.0, 0
 	for _, p := range parents {
-		if v := b.f.next.Variables()[p%b.f.n]; v.Discrete() {
+		if v := &b.f.next.Variables()[p%b.f.n]; len(v.States) > 0 {
 			input += len(v.States) - 1
 			continue
 		}

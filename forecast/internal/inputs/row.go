@@ -205,6 +205,9 @@ func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 
 	path := make([][]Estimate, steps+1)
 	for step := range path {
+		if step > 0 {
+			belief.Step(nil)
+		}
 		path[step] = make([]Estimate, len(l.Variables))
 		for i := range l.Variables {
 			if v := &l.Variables[i]; v.Indicator() && step == 0 {
@@ -213,7 +216,6 @@ func (r *Reader) Rollout(at time.Time, steps int) [][]Estimate {
 				path[step][i] = Estimate{belief.Mean(v.node), math.Sqrt(max(belief.Variance(v.node), 0))}
 			}
 		}
-		belief.Step(nil)
 	}
 	return path
 }
