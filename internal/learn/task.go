@@ -1,6 +1,10 @@
 package learn
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // Task is one thing to learn from prepared inputs. Y, Weight and Offset have an
 // entry for every input row, and must be finite in the rows that take part.
@@ -180,46 +184,18 @@ type weighted struct{ value, weight float64 }
 
 // weightedQuantile reorders values. It returns 0 if there are none.
 func weightedQuantile(values []weighted, level float64) float64 {
-	if len(values) == 0 {
-		return 0
+	slices.SortFunc(values, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
+	var below float64
+	for _, v := range values {
+		below += level * v.weight
 	}
-	wanted := level * totalWeight(values) // of the values up to and including the answer
-	for {
-		lower, pivot, higher := splitAt(values, values[len(values)/2].value)
-		below := totalWeight(lower)
-		through := below + totalWeight(pivot)
-		switch {
-		case len(lower) > 0 && wanted <= below:
-			values = lower
-		case len(higher) == 0 || wanted <= through:
-			return pivot[0].value
-		default:
-			values, wanted = higher, wanted-through
+	for i, v := range values {
+		below -= v.weight
+		if below <= 0 || i == len(values)-1 {
+			return v.value
 		}
 	}
-}
-
-func totalWeight(values []weighted) (total float64) {
-	for _, v := range values {
-		total += v.weight
-	}
-	return total
-}
-
-// splitAt reorders values into those below a pivot, those equal to it, and those above it.
-func splitAt(values []weighted, pivot float64) (lower, equal, higher []weighted) {
-	low := 0
-	for i, v := range values {
-		values[i], values[low] = values[low], v
-		low += one(v.value < pivot)
-	}
-	high := low
-	for i := low; i < len(values); i++ {
-		v := values[i]
-		values[i], values[high] = values[high], v
-		high += 1 - one(v.value > pivot)
-	}
-	return values[:low], values[low:high], values[high:]
+	return 0
 }
 
 func upTo(n int) []int {
