@@ -88,8 +88,6 @@ ask "/api/v1/events?wait=stored" -H 'Content-Type: application/x-ndjson' -d ''
 run out report --from 2026-01-05 --through 2026-02-03
 for format in csv jsonl parquet; do run out export --format "$format"; done
 run out model try adapted.json
-run out model
-for command in model\ {show,drift,scorecard} rejects\ {list,unmapped,replay} audit "token list"; do run out $command; done
 run out patient export "$patient"
 run alerts.json alerts list --json --state open
 alert=$(first_id alerts.json)
@@ -113,6 +111,8 @@ for page in "" signin board wall handover wards admit stays/"$stay"{,/{sets,sets
   planner reports triage model feeds admin{,/people,/audit,/paging,/configuration} metrics healthz openapi.json; do
   ask "/$page"
 done
+run out model
+for command in model\ {show,drift,scorecard} rejects\ {list,unmapped,replay} audit "token list"; do run out $command; done
 run raised.json alerts raise --json --reason survey "$stay"
 raised=$(first_id raised.json)
 run out alerts ack "$raised"
