@@ -37,13 +37,23 @@ type scrubber struct {
 	age    time.Duration // of the oldest message that is worth a copy; zero is for ever
 }
 
+// scrubCheckInterval is how soon a request is seen that the first look missed, as a replica that is catching up may answer that.
+const scrubCheckInterval = 5 * time.Second
+
 func (s *scrubber) run(ctx context.Context) error {
 	bucket, err := s.broker.js.Stream(ctx, sharedStream)
 	if err != nil {
 		return err
 	}
 	requests := s.broker.follow(ctx, bucket, 0, keyPrefix+scrubKey)
-	for range requests.batches {
+	for again := time.Tick(scrubCheckInterval); ; {
+		select {
+		case _, ok := <-requests.batches:
+			if !ok {
+				return requests.err
+			}
+		case <-again:
+		}
 		request, err := s.broker.shared.Get(ctx, scrubKey)
 		if errors.Is(err, jetstream.ErrKeyNotFound) {
 			continue
@@ -63,7 +73,6 @@ func (s *scrubber) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return requests.err
 }
 
 func (s *scrubber) scrub(ctx context.Context, bucket jetstream.Stream) error {
