@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/alerts/deliver"
@@ -25,11 +26,23 @@ type position struct {
 	saved  time.Time
 }
 
+// position asks the bucket's leader. The bucket's own Get may be answered by a replica that lacks the last save,
+// and a queue that started from that would repeat pages, or miss those that were handed over to it.
 func (b *broker) position(ctx context.Context, key string) (at position, err error) {
-	entry, err := b.shared.Get(ctx, key)
-	if err == nil {
-		at.saved, err = entry.Created(), json.Unmarshal(entry.Value(), &at)
+	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	js, err := b.conn.JetStream()
+	if err != nil {
+		return at, err
 	}
+	msg, err := js.GetLastMsg(sharedStream, keyPrefix+key, nats.Context(ctx))
+	if errors.Is(err, nats.ErrMsgNotFound) || err == nil && msg.Header.Get("KV-Operation") != "" { // or was deleted
+		return at, jetstream.ErrKeyNotFound
+	} else if err != nil {
+		return at, err
+	}
+	at.saved = msg.Time
+	err = json.Unmarshal(msg.Data, &at)
 	return at, err
 }
 
