@@ -44,11 +44,15 @@ func (f *fields) decode(object []byte, decoder *jsontext.Decoder) error {
 		if err != nil {
 			return err
 		}
+		r, retracted := roleOfKey(key), string(key) == "retracted"
 		text, first, err := nextText(decoder)
 		if err != nil {
 			return err
 		}
-		if err := f.set(key, text, first); err != nil {
+		if retracted && first == 't' { // as the API writes events
+			r, text = status, []byte("retracted")
+		}
+		if err := f.set(r, string(text), first); err != nil {
 			return err
 		}
 	}
@@ -61,24 +65,31 @@ func (f *fields) decode(object []byte, decoder *jsontext.Decoder) error {
 	return nil
 }
 
-// nextText returns the next value as text, and its first byte as JSON.
-func nextText(decoder *jsontext.Decoder) (text string, first byte, err error) {
+// nextText returns the next value as text, which holds until the decoder next reads, and its first byte as JSON.
+func nextText(decoder *jsontext.Decoder) (text []byte, first byte, err error) {
 	raw, err := decoder.ReadValue()
-	if err != nil {
-		return "", 0, feed.JSONError(err)
+	switch {
+	case err != nil:
+		return nil, 0, feed.JSONError(err)
+	case raw[0] != '"':
+		return raw, raw[0], nil
+	case bytes.IndexByte(raw, '\\') < 0:
+		text = raw[1 : len(raw)-1]
+	default:
+		text, _ = jsontext.AppendUnquote(nil, raw) // ReadValue has validated it
 	}
-	if raw[0] != '"' {
-		return string(raw), raw[0], nil
-	}
-	unquoted, _ := jsontext.AppendUnquote(make([]byte, 0, 64), raw) // ReadValue has validated it
-	return strings.TrimSpace(string(unquoted)), '"', nil
+	return bytes.TrimSpace(text), '"', nil
 }
 
-func (f *fields) set(key, text string, first byte) error {
-	r := roleNamed(strings.ToLower(key))
-	if key == "retracted" && first == 't' { // as the API writes events
-		r, text = status, key
+// roleOfKey takes a key in any letter case.
+func roleOfKey(key []byte) role {
+	if r := roleNamed(string(key)); r != none {
+		return r
 	}
+	return roleNamed(strings.ToLower(string(key)))
+}
+
+func (f *fields) set(r role, text string, first byte) error {
 	switch {
 	case r == none || r > issued || first == 'n':
 	case first == '{' || first == '[':
