@@ -83,7 +83,7 @@ func (p *Packer) Add(e *Event) {
 	var mask uint64
 	p.fields = p.fields[:0]
 	if e.Value != p.last.Value {
-		mask |= valueBit
+		mask, p.last.Value = mask|valueBit, e.Value
 		p.value(e.Value)
 	}
 	lastTexts, lastTimes := p.last.texts(), p.last.times()
@@ -91,7 +91,7 @@ func (p *Packer) Add(e *Event) {
 		if *text == *lastTexts[i] {
 			continue
 		}
-		mask |= firstTextBit << i
+		mask, *lastTexts[i] = mask|firstTextBit<<i, *text
 		if text == &e.ID && e.ID != "" { // it will hardly come again
 			p.newText(e.ID)
 		} else {
@@ -100,21 +100,21 @@ func (p *Packer) Add(e *Event) {
 	}
 	for i, t := range e.times() {
 		if !t.Equal(*lastTimes[i]) {
-			mask |= firstTimeBit << i
 			p.fields = binary.AppendVarint(p.fields, t.UnixMicro()-lastTimes[i].UnixMicro())
+			mask, *lastTimes[i] = mask|firstTimeBit<<i, *t
 		}
 	}
 	if e.By != p.last.By {
-		mask |= byBit
+		mask, p.last.By = mask|byBit, e.By
 		p.text(e.By)
 	}
 	if e.Panel != p.last.Panel {
-		mask |= panelBit
+		mask, p.last.Panel = mask|panelBit, e.Panel
 		p.text(e.Panel)
 	}
 	if !e.Claimed.Equal(p.last.Claimed) {
-		mask |= claimedBit
 		p.fields = binary.AppendVarint(p.fields, e.Claimed.UnixMicro()-p.last.Claimed.UnixMicro())
+		mask, p.last.Claimed = mask|claimedBit, e.Claimed
 	}
 	if e.Retracted {
 		mask |= retractedBit
@@ -125,7 +125,7 @@ func (p *Packer) Add(e *Event) {
 	if need := binary.MaxVarintLen32 + len(p.fields); cap(p.data)-len(p.data) < need {
 		p.data = slices.Grow(p.data, len(p.data)+need) // append would grow it by only a quarter
 	}
-	p.data, p.last = append(binary.AppendUvarint(p.data, mask), p.fields...), *e
+	p.data = append(binary.AppendUvarint(p.data, mask), p.fields...)
 }
 
 func (p *Packer) text(text string) {

@@ -71,14 +71,20 @@ func Resume(head Head) (*Monitor, error) {
 	return m, nil
 }
 
-// Unsaved returns the patients who changed since they were last saved, and the number of events that they hold.
+// Unsaved returns the patients who changed since they were last saved, and what it costs to save them, in events.
 func (m *Monitor) Unsaved() (patients []string, events int) {
+	const sealedPerEvent = 16 // so many of a monitor's sealed readings cost as much as one event
 	for id, p := range m.patients {
 		if p.unsaved {
 			patients = append(patients, id)
+			readings := 0
 			for _, chart := range p.Charts() {
-				events += chart.Len()
+				readings += chart.Len()
 			}
+			if p.HasSealed() {
+				readings /= sealedPerEvent
+			}
+			events += readings
 		}
 	}
 	return patients, events

@@ -20,8 +20,9 @@ import (
 // until then. So a checkpoint never holds up a page, and may be cut off anywhere.
 type checkpoint struct {
 	wanted  bool
-	work    int // that a replay would have to do, in events
-	size    int // of the last checkpoint, in events
+	work    int           // that a replay would have to do, in events
+	size    int           // of the last checkpoint, in events
+	busy    time.Duration // spent on entries since its last step
 	head    []byte
 	pending []string
 	merged  []string // patients in the step under way whose records now only point to a survivor
@@ -42,7 +43,9 @@ const (
 
 	stepPatients = 200
 	stepBytes    = 4 << 20
-	stepTime     = 10 * time.Millisecond // for which a step may hold up a page
+	// A step holds up a page for stepTime. Under load it may take as long as the entries before it did, up to
+	// longestStep, or the checkpoint would fall behind, and a monitor's events would pile up unsealed.
+	stepTime, longestStep = 10 * time.Millisecond, 200 * time.Millisecond
 )
 
 func (c *checkpoint) count(events []clinical.Event) {
@@ -112,10 +115,12 @@ func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
 			return nil, false, err
 		}
 		c.pending, c.size = w.monitor.Unsaved()
-		c.wanted, c.work = false, 0
+		c.wanted, c.work, c.busy = false, 0, 0
 	}
+	allowed := min(max(c.busy, stepTime), longestStep)
+	c.busy = 0
 	for size, began := 0, time.Now(); len(c.pending) > 0; c.pending = c.pending[1:] {
-		if len(msgs) >= stepPatients || size >= stepBytes || len(msgs) > 0 && time.Since(began) >= stepTime {
+		if len(msgs) >= stepPatients || size >= stepBytes || len(msgs) > 0 && time.Since(began) >= allowed {
 			return msgs, false, nil
 		}
 		saved, err := w.monitor.Save(c.pending[0])

@@ -91,7 +91,9 @@ func (w *worker) run(ctx context.Context, entries *cursor) error {
 			} else if !ok {
 				return entries.err
 			}
+			began := time.Now()
 			err = w.process(steady, batch)
+			w.checkpoint.busy += time.Since(began)
 			w.setAlarm(alarm)
 		case <-alarm.C:
 			_, err = w.appender.input(steady, w.partition.log(), monitor.Input{})

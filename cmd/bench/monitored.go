@@ -57,18 +57,20 @@ func (b *bench) monitored(ctx context.Context) error {
 }
 
 // monitor submits so many minutes of every bed's readings, six hours of one bed at a time. Each has an id as long as HL7 gives.
+// The stretches end just before a block may be sealed, so that every bed holds as many events as it ever does.
 func (b *bench) monitor(ctx context.Context, s *service.Service, minutes int) error {
 	const stretch = 6 * 60
 	random, start := rand.New(rand.NewPCG(1, 1)), time.Now().Add(-time.Duration(minutes)*time.Minute).Truncate(time.Minute)
 	var events []clinical.Event
-	for first := 0; first < minutes; first += stretch {
+	lead := int(start.Add(-time.Hour).Unix() / 60 % stretch)
+	for first := -lead; first < minutes; first += stretch {
 		for bed := range b.Beds {
 			e := clinical.Event{Time: start, Patient: fmt.Sprint("bed", bed), Stay: fmt.Sprint("bed", bed), Kind: clinical.Admit, Ward: "monitored"}
-			if first == 0 {
+			if first <= 0 {
 				events = append(events, e)
 			}
 			e.Kind, e.Ward = clinical.Observation, ""
-			for minute := first; minute < min(first+stretch, minutes); minute++ {
+			for minute := max(first, 0); minute < min(first+stretch, minutes); minute++ {
 				e.Time = start.Add(time.Duration(minute) * time.Minute)
 				message, observation := fmt.Sprintf("%08d/", minute), fmt.Sprint("/1.1.1.1/", e.Time.Unix())
 				for _, v := range monitorValues {
