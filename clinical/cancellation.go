@@ -11,10 +11,29 @@ import (
 const WholeOrder = "#all"
 
 // cancellation returns the start of the IDs that a fact cancels, and the panel if it names one.
-func (f *fact) cancellation() (order, panel string, ok bool) {
-	order, rest, ok := strings.Cut(f.current.ID, WholeOrder)
+func (f *fact) cancellation() (order, panel string, ok bool) { return cancelledBy(f.current.ID) }
+
+func cancelledBy(id string) (order, panel string, ok bool) {
+	order, rest, ok := strings.Cut(id, WholeOrder)
 	panel, named := strings.CutPrefix(rest, "/")
 	return order, panel, ok && strings.HasSuffix(order, "/") && (named || rest == "")
+}
+
+// ordererOf returns the patient id that an event belongs under. That is its own, but for a cancellation
+// of an order whose results all came under an id that has since been merged into this one.
+func (r *Record) ordererOf(e *Event) string {
+	order, _, cancels := cancelledBy(e.ID)
+	if !cancels || len(r.merges) == 0 || e.Patient != r.Patient {
+		return e.Patient
+	}
+	ordered := map[string]bool{}
+	for key, f := range r.facts {
+		if _, _, isCancellation := f.cancellation(); !isCancellation && strings.HasPrefix(key.id, order) {
+			ordered[key.patient] = true
+		}
+	}
+	known := r.Known()
+	return known[max(slices.IndexFunc(known, func(id string) bool { return ordered[id] }), 0)]
 }
 
 // settleOrder brings into or out of force the results that a changed fact cancels, or the fact itself.

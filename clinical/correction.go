@@ -36,6 +36,10 @@ func compareReadings(a, b *Event) int {
 func (r *Record) revise(e Event) (fresh bool) {
 	f := r.factOf(&e)
 	if f == nil {
+		e.Patient = r.ordererOf(&e)
+		f = r.facts[factKey{e.Patient, e.ID}]
+	}
+	if f == nil {
 		if r.facts == nil {
 			r.facts = map[factKey]*fact{}
 		}
@@ -166,8 +170,14 @@ func (r *Record) factOf(e *Event) *fact {
 
 // sameSubject reports whether two events with one ID are plainly about the same thing.
 func sameSubject(a, b *Event) bool {
-	if a.Kind == "" || b.Kind == "" { // a bare retraction
-		return a.Stay == "" || b.Stay == "" || a.Stay == b.Stay
+	sameStay := StayNumber(a.Stay) == StayNumber(b.Stay) // the survivor's events may have the number qualified
+	if a.isBareRetraction(b.Kind) || b.isBareRetraction(a.Kind) {
+		return a.Stay == "" || b.Stay == "" || sameStay
 	}
-	return a.Kind == b.Kind && a.Code == b.Code && (a.Stay != "" && a.Stay == b.Stay || a.Time.Equal(b.Time))
+	return a.Kind == b.Kind && a.Code == b.Code && (a.Stay != "" && sameStay || a.Time.Equal(b.Time))
+}
+
+// isBareRetraction reports whether an event withdraws its ID, and says no more of what that was than some kind.
+func (e *Event) isBareRetraction(kind Kind) bool {
+	return e.Kind == "" || e.Retracted && e.Kind == kind && e.Code == "" && !kind.IsMove()
 }

@@ -344,3 +344,22 @@ func TestSliceShowsNothingLater(t *testing.T) {
 		t.Errorf("indices: %v", got)
 	}
 }
+
+func TestASurvivorsIDCorrectsWhatCameUnderTheMergedOne(t *testing.T) {
+	before := []string{"0 admit ward=a", "1 observation potassium=7.4 id=o/k", "1 observation sodium=140 id=n/a", "2 merge value=q"}
+	for line, want := range map[string]string{
+		"3 observation id=o/k retracted patient=q stay=":                             "sodium=140@1",
+		"3 observation id=o/#all retracted issued=3 patient=q stay=":                 "sodium=140@1",
+		"3 observation id=x/#all retracted issued=3 patient=q stay=":                 "potassium=7.4@1 sodium=140@1",
+		"1.5 observation potassium=4 id=o/k patient=q stay=" + QualifyStay("s", "q"): "potassium=4@1.5 sodium=140@1",
+	} {
+		merged := gather(append(before, line, line)...).Record("q")
+		snapshot := merged.Snapshot()
+		rebuilt, err := snapshot.Record("q")
+		for _, r := range []*Record{merged, rebuilt} {
+			if got := describe(r.Charts()); got != "q/s a:ward@0 "+want || err != nil {
+				t.Errorf("after %s:\n got %s, %v\nwant %s", line, got, err, want)
+			}
+		}
+	}
+}
