@@ -165,11 +165,14 @@ func TestKeysAreHashedIntoLanesAndNotKept(t *testing.T) {
 	// A backup keeps what waits in its lane.
 	admit := admission("p", "a", opening)
 	must(s.broker.js.Publish(t.Context(), inPrefix+"events.pas", ingest.AppendJSON(nil, &admit)))
+	admit = admission("q", "a", opening)
+	must(s.broker.js.Publish(t.Context(), inPrefix+"events.st.anne", ingest.AppendJSON(nil, &admit)))
 	restored := newRig(t)
 	must(restored.upkeep().Restore(t.Context(), r.backUp()))
 	s = restored.start()
 	r.ok(errors.Join(s.Inbox.Routed(t.Context()), s.Log.Settle(t.Context())))
 	restored.view(s, "sp")
+	restored.view(s, "sq")
 
 	r.ok(s.Inbox.Refuse(t.Context(), errors.New("the disk is full")))
 	if _, err := s.broker.js.Publish(t.Context(), inPrefix+"events.pas", []byte("{}")); err == nil {

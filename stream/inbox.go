@@ -99,9 +99,9 @@ func (in *Inbox) read(d delivery, into ingest.Sink) (err error) {
 	if d.subject == voidSubjects[inboxStream] { // the scrubber's padding
 		return nil
 	}
-	format, ok := ingest.FormatOfSubject(d.subject[strings.LastIndex(d.subject, ".")+1:])
+	format, ok := ingest.FormatOfSubject(formatToken(d.subject))
 	if !ok {
-		return fmt.Errorf("input goes to one of %s%s", inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))
+		return fmt.Errorf("%q is no format: input goes to one of %s%s", formatToken(d.subject), inPrefix, strings.Join(ingest.Subjects(), ", "+inPrefix))
 	}
 	return in.reader.ReadReceived(bytes.NewReader(d.data), senderOf(d), format, d.stored, into)
 }

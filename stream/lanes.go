@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,15 +16,15 @@ import (
 )
 
 // A lane is a part of the inbox whose messages are routed in order, by the owner of a partition.
-// JetStream hashes keys into one lane for each partition. One more lane has all input without a key.
+// JetStream hashes keys into one lane for each partition. Two more have all input without a key, and all whose key has a dot.
 type lane struct {
 	partition partition
-	subjects  string // whose last token names the format
+	subjects  string
 	suffix    string // tells the lane from the others in names
 }
 
 func allLanes(partitions int) []lane {
-	lanes := []lane{{partition: hospitalPartition, subjects: unkeyedSubjects}}
+	lanes := []lane{{partition: hospitalPartition, subjects: unkeyedSubjects}, {hospitalPartition, dottedSubjects, ".dotted"}}
 	for _, p := range allPartitions(partitions) {
 		lanes = append(lanes, lane{p, lanePrefix + p.String() + ".*", "." + p.String()})
 	}
@@ -40,6 +41,15 @@ func withLanes(config jetstream.StreamConfig, partitions int) jetstream.StreamCo
 		Source: keyedSubjects, Destination: fmt.Sprintf("%s{{partition(%d,2)}}.{{wildcard(1)}}", lanePrefix, partitions),
 	}
 	return config
+}
+
+// formatToken returns the token that names the format in the subject of a stored input.
+func formatToken(subject string) string {
+	if rest, asSent := strings.CutPrefix(subject, inPrefix); asSent {
+		token, _, _ := strings.Cut(rest, ".")
+		return token
+	}
+	return subject[strings.LastIndex(subject, ".")+1:]
 }
 
 // question returns the subject on which a process says how far it has routed the lane.

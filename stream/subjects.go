@@ -19,6 +19,7 @@ const (
 	inPrefix        = "wardcast.in."
 	unkeyedSubjects = inPrefix + "*"
 	keyedSubjects   = inPrefix + "*.*"
+	dottedSubjects  = inPrefix + "*.*.>" // JetStream hashes only a fixed number of tokens, so these share a lane
 	alertPrefix     = "wardcast.alerts."
 	forecastPrefix  = "wardcast.forecasts."
 )
@@ -39,8 +40,8 @@ const (
 	changesSubject = "wardcast.changes"
 )
 
-// InSubjects returns the wildcards that take input. The first is "events" for JSON Lines, "hl7" or "fhir", and any second is the producer's key.
-func InSubjects() []string { return []string{unkeyedSubjects, keyedSubjects} }
+// InSubjects returns the wildcards that take input. The first is "events" for JSON Lines, "hl7" or "fhir", and any more are the producer's key.
+func InSubjects() []string { return []string{unkeyedSubjects, keyedSubjects, dottedSubjects} }
 
 // WardSubjects returns the subjects of a ward's alerts and forecasts.
 func WardSubjects(ward string) []string {
