@@ -48,8 +48,37 @@ func SetFactID(set, slot string) string { return SetMark + set + "/" + slot }
 
 func timedSetID(t time.Time) string { return timedMark + strconv.FormatInt(t.UnixMicro(), 10) }
 
+// SetTime returns the time of a set that is known only by that.
+func SetTime(id string) (time.Time, bool) {
+	digits, timed := strings.CutPrefix(id, timedMark)
+	micros, err := strconv.ParseInt(digits, 10, 64)
+	return time.UnixMicro(micros).UTC(), timed && err == nil
+}
+
 // Sets returns a chart's sets, oldest first. One whose values were all withdrawn is among them.
-func (r *Record) Sets(c *Chart) []*Set { return r.setsSince(c, time.Time{}) }
+func (r *Record) Sets(c *Chart) []*Set { return r.SetsSince(c, time.Time{}) }
+
+// SetsSince is Sets, for those from a moment on.
+func (r *Record) SetsSince(c *Chart, since time.Time) []*Set {
+	from := period{since.UnixMicro(), forever}
+	return slices.DeleteFunc(r.gatherSets(c, from, from), func(s *Set) bool { return s.Time.Before(since) })
+}
+
+// SetOutlines is Sets without the values that feeds sent, which for a monitor would take hundreds of megabytes.
+func (r *Record) SetOutlines(c *Chart) []*Set {
+	return r.gatherSets(c, period{-forever, forever}, period{forever, -forever})
+}
+
+// Set returns one of a chart's Sets, or nil.
+func (r *Record) Set(c *Chart, id string) *Set {
+	at, _ := SetTime(id) // a set that a person charted has no feed's values
+	moment := around(at, 0)
+	sets := r.gatherSets(c, moment, moment)
+	if i := slices.IndexFunc(sets, func(s *Set) bool { return s.ID == id }); i >= 0 {
+		return sets[i]
+	}
+	return nil
+}
 
 // LatestSets is Sets, but may leave out any before the last n. It reports whether it has them all.
 func (r *Record) LatestSets(c *Chart, n int) (sets []*Set, all bool) {
@@ -60,13 +89,15 @@ func (r *Record) LatestSets(c *Chart, n int) (sets []*Set, all bool) {
 			since = series.At(series.Len() - n*mostAtOnce).Time
 		}
 	}
-	return r.setsSince(c, since), since.IsZero()
+	latest := period{since.UnixMicro() + 1, forever}
+	return r.gatherSets(c, latest, latest), since.IsZero()
 }
 
-func (r *Record) setsSince(c *Chart, since time.Time) []*Set {
+// gatherSets takes a feed's sets from one period, and their values from another.
+func (r *Record) gatherSets(c *Chart, listed, valued period) []*Set {
 	g := setGatherer{record: r, chart: c, sets: map[string]*Set{}, entered: map[enteredKey]support{}}
 	g.addEntered()
-	g.addSent(since)
+	g.addSent(listed, valued)
 	g.addStruck()
 	sets := slices.SortedFunc(maps.Values(g.sets), func(a, b *Set) int {
 		return cmp.Or(a.Time.Compare(b.Time), g.charted[a.ID].Compare(g.charted[b.ID]), cmp.Compare(a.ID, b.ID))
@@ -140,18 +171,21 @@ func (g *setGatherer) addEntered() {
 	}
 }
 
-// addSent adds the readings that something other than a person's entry supports, after a moment.
-func (g *setGatherer) addSent(since time.Time) {
+// addSent adds the readings that something other than a person's entry supports.
+func (g *setGatherer) addSent(listed, valued period) {
 	for source := range g.record.allCharts {
 		for _, code := range BedsideCodes {
 			series := source.Observed(code)
-			for i := series.Search(since); i < series.Len(); i++ {
-				p, reading := series.points[i], series.At(i)
+			if series == nil {
+				continue
+			}
+			for _, p := range series.within(listed) {
+				reading := series.reading(p)
 				if p.support.own() <= g.entered[enteredKey{source, code, p.time, reading.Value}] || !g.shows(source, reading.Time) {
 					continue
 				}
 				e := Event{Time: reading.Time, Kind: Observation, Code: code, Value: reading.Value, Unit: reading.Unit}
-				if set := g.set(timedSetID(e.Time), e.Time); !slices.Contains(set.Values, e) {
+				if set := g.set(timedSetID(e.Time), e.Time); valued.has(p.time) && !slices.Contains(set.Values, e) {
 					set.Values = append(set.Values, e)
 				}
 			}

@@ -1,6 +1,7 @@
 package clinical
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -74,8 +75,8 @@ func (p *Packer) sealedPoints(series *Series) {
 func (u *unpacker) sealedPoints(c *Chart, code string) {
 	count, unit := u.uvarint(), u.text()
 	series := c.observed.findOrAdd(code, unit)
-	series.points = slices.Grow(series.points, int(min(count, uint64(len(u.data)))))
-	before := series.Len()
+	filled := series.points
+	series.points = make([]point, 0, int(min(count, uint64(len(u.data))))+len(filled))
 	var at, gap, level int64
 	for ; count > 0 && !u.damaged; count-- {
 		change, reading := u.varint(), Reading{Unit: unit}
@@ -90,7 +91,23 @@ func (u *unpacker) sealedPoints(c *Chart, code string) {
 		reading.Time = time.UnixMicro(at)
 		series.amend(reading, sealedEvent)
 	}
-	c.recount(&Event{Kind: Observation, Time: time.UnixMicro(at)}, series.Len()-before)
+	if len(filled) > 0 {
+		series.join(filled)
+	}
+	c.recount(&Event{Kind: Observation, Time: time.UnixMicro(at)}, series.Len()-len(filled))
+}
+
+// join adds sealed points to a series that has only such, and perhaps some of the same.
+func (s *Series) join(points []point) {
+	compare := func(a, b point) int {
+		if a.time != b.time {
+			return cmp.Compare(a.time, b.time)
+		}
+		return s.compare(a, s.reading(b))
+	}
+	s.points = append(s.points, points...)
+	slices.SortFunc(s.points, compare)
+	s.points = slices.CompactFunc(s.points, func(a, b point) bool { return compare(a, b) == 0 })
 }
 
 // Thinned returns the blocks whose readings the snapshot does not all hold, in order.
@@ -98,7 +115,12 @@ func (s *Snapshot) Thinned() []Block {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Blocks)), func(block Block) bool { return len(s.Blocks[block]) == 0 })
 }
 
-// Fill adds all the readings of the next Thinned block, without their IDs.
+// ThinnedBetween returns those of Thinned that overlap the time from one moment to another.
+func (s *Snapshot) ThinnedBetween(from, to time.Time) []Block {
+	return slices.DeleteFunc(s.Thinned(), func(b Block) bool { return b.period().to < from.UnixMicro() || b.Start().After(to) })
+}
+
+// Fill adds all the readings of a Thinned block, without their IDs. It is quickest with the blocks in order.
 func (s *Snapshot) Fill(block Block, packed []byte) {
 	s.filled, s.Blocks[block] = append(s.filled, packed), nil
 }

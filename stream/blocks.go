@@ -54,9 +54,9 @@ func (w *worker) recall(ctx context.Context, in *monitor.Input) error {
 	return nil
 }
 
-// Fill adds to a view that is still packed the old readings of a monitor that its worker keeps only in blocks.
-func (q *Queries) Fill(ctx context.Context, view *monitor.View) error {
-	for _, block := range view.Packed.Thinned() {
+// Fill adds to a view that is still packed the readings of some thinned blocks, which its worker does not hold.
+func (q *Queries) Fill(ctx context.Context, view *monitor.View, blocks []clinical.Block) error {
+	for _, block := range blocks {
 		packed, err := q.broker.readState(ctx, blockKey(view.Patient, block))
 		if err != nil {
 			return busy(err)

@@ -34,7 +34,7 @@ func TestAMonitorsOldReadingsAreSealedCorrectedAndDeleted(t *testing.T) {
 	s = r.start()
 
 	thin, whole := r.view(s, "sa"), must(s.Queries.Stay(t.Context(), "sa"))
-	r.ok(s.Queries.Fill(t.Context(), whole))
+	r.ok(s.Queries.Fill(t.Context(), whole, whole.Packed.Thinned()))
 	r.ok(whole.Unpack())
 	corrected, _ := whole.Chart.Observed("heart_rate").Latest(pulse("a", 500, 0).Time)
 	if thin.Events != readings || whole.Chart.Len() != readings || thin.Chart.Len() >= readings || corrected.Value != clinical.Number(61) {

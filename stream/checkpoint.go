@@ -87,10 +87,7 @@ func (w *worker) continueCheckpoint(ctx context.Context) error {
 		}
 	}
 	before := w.stateFence
-	msgs, last, err := w.nextStep()
-	if err == nil {
-		err = w.writeState(ctx, msgs)
-	}
+	last, err := w.saveStep(ctx)
 	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts, and the blocks, never expire, so purge them.
 	for c := &w.checkpoint; err == nil && len(c.merged) > 0; c.merged = c.merged[1:] {
 		err = errors.Join(
@@ -104,6 +101,16 @@ func (w *worker) continueCheckpoint(ctx context.Context) error {
 		w.monitor.Release()
 	}
 	return err
+}
+
+func (w *worker) saveStep(ctx context.Context) (last bool, err error) {
+	w.saving.Lock()
+	defer w.saving.Unlock()
+	msgs, last, err := w.nextStep()
+	if err != nil {
+		return false, err
+	}
+	return last, w.writeState(ctx, msgs)
 }
 
 func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {

@@ -164,7 +164,10 @@ var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topi
 		}
 		return &view
 	}
-	if held := locked(w, view); held != nil || stay.Patient == "" {
+	w.saving.RLock()
+	held := locked(w, view)
+	w.saving.RUnlock()
+	if held != nil || stay.Patient == "" {
 		return held, nil
 	}
 	// A released patient is read into a monitor of their own, which the worker never sees.

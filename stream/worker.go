@@ -24,6 +24,9 @@ type worker struct {
 	partition partition
 	chartLife time.Duration // of the saved record of a patient who has left; zero is for ever
 
+	// saving is held from the sealing of blocks until they are stored, so that no view names one that cannot be read yet.
+	saving sync.RWMutex
+
 	mu       sync.Mutex // held by whoever uses the fields in this group
 	monitor  *monitor.Monitor
 	progress progress

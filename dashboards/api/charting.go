@@ -112,15 +112,13 @@ type setList struct {
 }
 
 func (s *server) sets(ctx context.Context, in *setsInput) (list setList, err error) {
-	view, err := s.gateway.Stays.Get(ctx, in.Stay, time.Time{})
+	view, err := s.gateway.Stays.WholeSince(ctx, in.Stay, in.Since)
 	if err != nil {
 		return list, err
 	}
 	list.Sets = []observationSet{}
-	for _, set := range view.Record.Sets(view.Chart) {
-		if !set.Time.Before(in.Since) {
-			list.Sets = append(list.Sets, s.describeSet(view, set))
-		}
+	for _, set := range view.Record.SetsSince(view.Chart, in.Since) {
+		list.Sets = append(list.Sets, s.describeSet(view, set))
 	}
 	return list, nil
 }
@@ -139,11 +137,7 @@ func (s *server) correct(ctx context.Context, in *correctInput) (observationSet,
 	if err := s.gateway.Charting.Correct(ctx, in.Body.entry(in.Stay, ""), in.Set, in.Body.Version, in.Body.Changes); err != nil {
 		return observationSet{}, err
 	}
-	view, err := s.gateway.Stays.Get(ctx, in.Stay, time.Time{})
-	if err != nil {
-		return observationSet{}, err
-	}
-	set, err := gateway.FindSet(view, in.Set)
+	view, set, err := s.gateway.Stays.Set(ctx, in.Stay, in.Set)
 	if err != nil {
 		return observationSet{}, err
 	}

@@ -26,6 +26,8 @@ type Entry struct {
 	ID string
 	// Confirmed is the [Query] that the person has answered with yes, or AnyQuery.
 	Confirmed Query
+
+	set string // the id of the set that it corrects, if any
 }
 
 var entryID = regexp.MustCompile(`^[-a-zA-Z0-9]{0,64}$`)
@@ -85,7 +87,7 @@ func (w *entries) enter(ctx context.Context, entry Entry, action string, compose
 		return err
 	}
 	defer w.awaitTurn(entry.Stay)()
-	view, err := unpacked(w.stays.authorize(ctx, entry.Stay, "view stay", ""))
+	view, err := w.stays.aroundSet(ctx, entry.Stay, entry.set)
 	if err != nil {
 		return err
 	}

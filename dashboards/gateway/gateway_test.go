@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wardcast/wardcast/alerts"
+	"github.com/wardcast/wardcast/clinical"
 	"github.com/wardcast/wardcast/dashboards/access"
 	"github.com/wardcast/wardcast/dashboards/gateway"
 	"github.com/wardcast/wardcast/ingest"
@@ -45,12 +46,12 @@ func (p *pipeline) Audit(_ context.Context, entry store.Access) error {
 	return nil
 }
 
-func (*pipeline) Stay(context.Context, string) (*monitor.View, error) { panic("reached Stay") }
-func (*pipeline) Fill(context.Context, *monitor.View) error           { panic("reached Fill") }
-func (*pipeline) Alert(context.Context, string) (alerts.Alert, error) { panic("reached Alert") }
-func (*pipeline) Changes(context.Context) <-chan string               { return nil }
-func (*pipeline) Note(context.Context, store.Batch) error             { panic("reached Note") }
-func (*pipeline) Stored(context.Context) error                        { panic("reached Stored") }
+func (*pipeline) Stay(context.Context, string) (*monitor.View, error)         { panic("reached Stay") }
+func (*pipeline) Fill(context.Context, *monitor.View, []clinical.Block) error { panic("reached Fill") }
+func (*pipeline) Alert(context.Context, string) (alerts.Alert, error)         { panic("reached Alert") }
+func (*pipeline) Changes(context.Context) <-chan string                       { return nil }
+func (*pipeline) Note(context.Context, store.Batch) error                     { panic("reached Note") }
+func (*pipeline) Stored(context.Context) error                                { panic("reached Stored") }
 
 // open returns a gateway without a store or a log, so that a call that reaches either panics.
 func open() (*gateway.Gateway, *pipeline) {

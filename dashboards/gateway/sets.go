@@ -115,11 +115,9 @@ type Change struct {
 	Unit  string         `json:"unit,omitempty" doc:"The unit of value"`
 }
 
-// FindSet returns one set of a stay.
-func FindSet(view *monitor.View, id string) (*clinical.Set, error) {
-	sets := view.Record.Sets(view.Chart)
-	if i := slices.IndexFunc(sets, func(s *clinical.Set) bool { return s.ID == id }); i >= 0 {
-		return sets[i], nil
+func findSet(view *monitor.View, id string) (*clinical.Set, error) {
+	if set := view.Record.Set(view.Chart, id); set != nil {
+		return set, nil
 	}
 	return nil, Refuse(http.StatusNotFound, "this stay has no such set of observations")
 }
@@ -127,8 +125,9 @@ func FindSet(view *monitor.View, id string) (*clinical.Set, error) {
 // Correct changes some values of a set, all or none, and leaves its others as they stand. It refuses
 // to change a value that is not as the person saw it, or that has changed since their version, unless that is 0.
 func (c *Charting) Correct(ctx context.Context, entry Entry, id string, version int, changes []Change) error {
+	entry.set = id
 	return c.enter(ctx, entry, "correct observations", func(view *monitor.View) (events []clinical.Event, err error) {
-		set, err := FindSet(view, id)
+		set, err := findSet(view, id)
 		if err != nil {
 			return nil, err
 		}

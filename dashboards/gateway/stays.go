@@ -33,7 +33,7 @@ type Stays struct {
 type liveStays interface {
 	// Stay returns a view that may still be packed, or monitor.ErrNotFound.
 	Stay(ctx context.Context, id string) (*monitor.View, error)
-	Fill(context.Context, *monitor.View) error
+	Fill(context.Context, *monitor.View, []clinical.Block) error
 }
 
 // Summary returns a stay at a glance, which costs less than its [Stays.Get].
@@ -71,9 +71,35 @@ func (s *Stays) Whole(ctx context.Context, stay string, knownAt time.Time) (*mon
 	if !knownAt.IsZero() {
 		return s.Get(ctx, stay, knownAt)
 	}
+	return s.WholeSince(ctx, stay, time.Time{})
+}
+
+// WholeSince returns the present view, with every reading that bears on the sets from a moment on.
+func (s *Stays) WholeSince(ctx context.Context, stay string, since time.Time) (*monitor.View, error) {
+	return s.filled(ctx, stay, since, s.hospital.Now().Add(clinical.Week))
+}
+
+// Set returns one set of a stay, and the present view with every reading that bears on it.
+func (s *Stays) Set(ctx context.Context, stay, id string) (*monitor.View, *clinical.Set, error) {
+	view, err := s.aroundSet(ctx, stay, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	set, err := findSet(view, id)
+	return view, set, err
+}
+
+// aroundSet is the view of Set. With no id, it is the plain one.
+func (s *Stays) aroundSet(ctx context.Context, stay, id string) (*monitor.View, error) {
+	at, _ := clinical.SetTime(id)
+	return s.filled(ctx, stay, at, at)
+}
+
+// filled returns the present view, with every reading from a day before one moment, as a score may borrow those, up to another.
+func (s *Stays) filled(ctx context.Context, stay string, from, to time.Time) (*monitor.View, error) {
 	view, err := s.authorize(ctx, stay, "view stay", "")
 	if err == nil {
-		err = s.live.Fill(ctx, view)
+		err = s.live.Fill(ctx, view, view.Packed.ThinnedBetween(from.Add(-clinical.Day), to))
 	}
 	return unpacked(view, err)
 }

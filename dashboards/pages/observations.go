@@ -90,11 +90,7 @@ func (s *Site) observe(r *http.Request) (string, error) {
 
 // correctionForm shows a set as it now stands, with what the person changed in an attempt that failed.
 func (s *Site) correctionForm(r *http.Request, failure error) (view, error) {
-	v, err := s.presentStay(r)
-	if err != nil {
-		return view{}, err
-	}
-	set, err := gateway.FindSet(v, r.PathValue("set"))
+	v, set, err := s.gateway.Stays.Set(r.Context(), r.PathValue("stay"), r.PathValue("set"))
 	if err != nil {
 		return view{}, err
 	}

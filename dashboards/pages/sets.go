@@ -119,7 +119,7 @@ func (s *Site) setValue(e clinical.Event, score clinical.Score) reading {
 
 // allSets pages through every set. Its places count from the oldest, so a new set moves none.
 func (s *Site) allSets(r *http.Request) (view, error) {
-	v, err := s.presentStay(r)
+	v, err := s.gateway.Stays.Whole(r.Context(), r.PathValue("stay"), time.Time{})
 	if err != nil {
 		return view{}, err
 	}
@@ -130,9 +130,10 @@ func (s *Site) allSets(r *http.Request) (view, error) {
 		Older, Newer string
 		First, Last  int
 	}{banner: newBanner(&v.Summary)}
-	sets, kind := v.Record.Sets(v.Chart), r.FormValue("kind")
+	kind := r.FormValue("kind")
 	address := func(kind, last string) string { return p.Path + "/sets?" + query("kind", kind, "last", last) }
 	p.Kinds = []link{{"All", address("", ""), kind == ""}, {"Charted here", address("hand", ""), kind != ""}}
+	sets := v.Record.SetOutlines(v.Chart)
 	if kind != "" {
 		sets = slices.DeleteFunc(sets, func(set *clinical.Set) bool { return set.By == "" })
 	}
@@ -143,6 +144,9 @@ func (s *Site) allSets(r *http.Request) (view, error) {
 	p.First = max(1, p.Last-setsShown+1)
 	if p.First > 1 {
 		p.Older = address(kind, strconv.Itoa(p.First-1))
+	}
+	for i := p.First - 1; i < p.Last; i++ {
+		sets[i] = v.Record.Set(v.Chart, sets[i].ID)
 	}
 	p.Table = s.newSetTable(v.Chart, sets[:p.Last], p.Path, v.Outcome == "")
 	p.Table.Total = len(sets)
