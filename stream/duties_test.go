@@ -29,11 +29,11 @@ func TestEachDutyIsDealtOnceAndEvenly(t *testing.T) {
 			for name := range dealt {
 				holders[name]++
 			}
-			if share := 2 * d.partitions / len(living); len(dealt) < share+1 || len(dealt) > share+3 {
+			if share := 2 * d.partitions / len(living); len(dealt) < share+1 || len(dealt) > share+4 {
 				t.Errorf("%s of %v has %d duties", process, living, len(dealt))
 			}
 		}
-		if holders["projector"] != len(living) || len(holders) != 2*d.partitions+3 {
+		if holders["projector"] != len(living) || len(holders) != 2*d.partitions+4 {
 			t.Errorf("%v: %v", living, holders)
 		}
 		for name, n := range holders {

@@ -14,6 +14,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/clinical"
+	"github.com/wardcast/wardcast/internal/retry"
+	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/service"
 )
 
@@ -62,6 +64,9 @@ func (b *bench) monitor(ctx context.Context, s *service.Service, minutes int) er
 	const stretch = 6 * 60
 	random, start := rand.New(rand.NewPCG(1, 1)), time.Now().Add(-time.Duration(minutes)*time.Minute).Truncate(time.Minute)
 	var events []clinical.Event
+	submit := func() error { // again if the service is busy, as any sender would
+		return retry.Policy{First: time.Second, Limit: 5 * time.Minute, If: retry.On(monitor.ErrBusy)}.Do(ctx, func() error { return s.Stream.Log.Submit(ctx, events, nil) })
+	}
 	lead := int(start.Add(-time.Hour).Unix() / 60 % stretch)
 	for first := -lead; first < minutes; first += stretch {
 		for bed := range b.Beds {
@@ -80,14 +85,14 @@ func (b *bench) monitor(ctx context.Context, s *service.Service, minutes int) er
 				}
 			}
 			if len(events) >= 7000 {
-				if err := s.Stream.Log.Submit(ctx, events, nil); err != nil {
+				if err := submit(); err != nil {
 					return err
 				}
 				events = events[:0]
 			}
 		}
 	}
-	return s.Stream.Log.Submit(ctx, events, nil)
+	return submit()
 }
 
 func get(ctx context.Context, url string, into io.Writer) error {
