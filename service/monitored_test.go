@@ -46,7 +46,10 @@ func TestAMonitorsOldSetsAreWholeAndCanBeCorrected(t *testing.T) {
 	ask := func(method, path, body string) string {
 		request := must(http.NewRequestWithContext(t.Context(), method, s.URL+path, strings.NewReader(body)))
 		request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}}
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer response.Body.Close()
 		return string(must(io.ReadAll(response.Body)))
 	}
