@@ -28,6 +28,9 @@ func (m *Model) Track(chart *clinical.Chart) *Tracker {
 // Rewind must be called after the chart has changed at the given moment.
 func (t *Tracker) Rewind(since time.Time) { t.reader.Rewind(since) }
 
+// Recount must be called after [clinical.Record.Thin] or [clinical.Record.Unseal] has changed the chart.
+func (t *Tracker) Recount() { t.reader.Recount() }
+
 // workspace is one pass from chart to course. Its memory is borrowed from the model.
 type workspace struct {
 	row, spare []float64

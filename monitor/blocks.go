@@ -11,16 +11,16 @@ const blocksPerSave = 250
 func (p *patient) seal() map[clinical.Block][]byte {
 	blocks := p.Seal(blocksPerSave)
 	if p.Thin() {
-		p.forgetTrackers()
+		p.recount()
 	}
 	return blocks
 }
 
-// forgetTrackers is for when readings have left a chart or come back to it, since a tracker knows them by position.
-func (p *patient) forgetTrackers() {
+// recount is for when readings have left a chart or come back to it, since a tracker knows them by position.
+func (p *patient) recount() {
 	for _, s := range p.stays {
 		for _, t := range s.trackers {
-			t.Tracker = t.model.Loaded.Track(s.chart)
+			t.Recount()
 		}
 	}
 }
@@ -56,6 +56,6 @@ func (m *Monitor) Recalls(in *Input) map[string]*clinical.Recall {
 func (m *Monitor) Unseal(patient string, block clinical.Block, packed []byte) error {
 	p := m.patients[patient]
 	p.unsaved = true
-	defer p.forgetTrackers()
+	defer p.recount()
 	return p.Unseal(block, packed)
 }

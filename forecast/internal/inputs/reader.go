@@ -65,6 +65,19 @@ func (r *Reader) Rewind(since time.Time) {
 	}
 }
 
+// Recount finds the reader's place again after surplus readings have left the chart, or come back to it.
+func (r *Reader) Recount() {
+	if !r.layout.hourly() { // it has read those too
+		r.back(0)
+		return
+	}
+	for _, m := range append(slices.Clip(r.starts), r.now) {
+		for i := range m.totals {
+			m.totals[i].read = int32(r.chart.Observed(r.layout.codes[i]).Search(r.startOf(m.steps)))
+		}
+	}
+}
+
 // back returns to the latest kept mark that is no more than so many steps in.
 func (r *Reader) back(steps int) {
 	r.starts = slices.DeleteFunc(r.starts, func(m mark) bool { return m.steps > steps })
