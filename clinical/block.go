@@ -10,14 +10,14 @@ import (
 // them into blocks, which its owner stores, and gives back when an event may concern one.
 
 const (
-	blockSpan = 3 * time.Hour
+	blockSpan = 2 * time.Hour
 	// denseReadings is how many readings of one variable in a block's span make them worth sealing.
-	denseReadings = 12
+	denseReadings = 8
 	// sealAfter is how far a chart must have gone past a block's span before that is sealed.
-	sealAfter = time.Hour
+	sealAfter = 30 * time.Minute
 )
 
-// A Block names a span of three hours by its number since 1970.
+// A Block names a span of two hours by its number since 1970.
 type Block int64
 
 func blockAt(micros int64) Block { return Block(micros / blockSpan.Microseconds()) }

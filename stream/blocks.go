@@ -47,7 +47,7 @@ func (w *worker) recall(ctx context.Context, in *monitor.Input) error {
 			}
 			err = locked(w, func(m *monitor.Monitor) error { return m.Unseal(patient, block, packed) })
 			if err != nil || packed == nil {
-				slog.Error("three hours of a monitor's events are missing from the checkpoints; history still has them", "from", block.Start(), "cause", err)
+				slog.Error("two hours of a monitor's events are missing from the checkpoints; history still has them", "from", block.Start(), "cause", err)
 			}
 		}
 	}
