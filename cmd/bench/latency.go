@@ -83,7 +83,7 @@ func (b *bench) latency(ctx context.Context) error {
 	hook := product.webhook()
 	defer hook.Close()
 	return withProduct(ctx, service.Options{Model: b.model, Webhook: hook.URL}, func(s *service.Service, js jetstream.JetStream) error {
-		p50, p99, err := product.timePages(ctx, s, js)
+		p50, p99, err := product.timePages(ctx, s, js, 0)
 		report("Acknowledgement to webhook, median", p50, "µs", "bare", bare50)
 		report("Acknowledgement to webhook, p99", p99, "µs", "bare", bare99)
 		return err
@@ -101,10 +101,11 @@ func (w *stopwatch) webhook() *httptest.Server {
 }
 
 // timePages sends paced observations to a service that pages the webhook, and returns the percentiles.
-func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstream.JetStream) (p50, p99 float64, err error) {
+// It admits the patients of all beds but the first so many, who are there already.
+func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstream.JetStream, filled int) (p50, p99 float64, err error) {
 	var admissions []clinical.Event
-	for i := range pacedStays {
-		admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: fmt.Sprint(i), Stay: fmt.Sprint(i), Kind: clinical.Admit, Ward: "a"})
+	for i := filled; i < crashes+wellStays; i++ {
+		admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: bedID(i), Stay: bedID(i), Kind: clinical.Admit, Ward: "a"})
 	}
 	if err := errors.Join(s.Stream.Log.Submit(ctx, admissions, nil), s.Stream.Log.Settle(ctx)); err != nil {
 		return 0, 0, err
@@ -116,10 +117,14 @@ func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstr
 }
 
 const (
-	setSize    = 7
-	pacedSets  = pacedRate * pacedSeconds / setSize
-	pacedStays = 1000 + pacedSets/crashEvery + 1 // a thousand who stay well, and one for each crash
+	setSize   = 7
+	pacedSets = pacedRate * pacedSeconds / setSize
+	// The patients of the first beds crash, once each, and those of the next stay well.
+	crashes, wellStays = pacedSets/crashEvery + 1, 1000
 )
+
+// bedID names the patient in a bed, and their stay.
+func bedID(bed int) string { return fmt.Sprint("bed", bed) }
 
 // pace publishes a set of observations to a message at the paced rate, with a call before and after each that must page.
 func pace(ctx context.Context, js jetstream.JetStream, before, after func(stay string)) error {
@@ -127,9 +132,9 @@ func pace(ctx context.Context, js jetstream.JetStream, before, after func(stay s
 	defer tick.Stop()
 	for i := range pacedSets {
 		<-tick.C
-		stay, crashing := fmt.Sprint(i%1000), i%crashEvery == 0
+		stay, crashing := bedID(crashes+i%wellStays), i%crashEvery == 0
 		if crashing {
-			stay = fmt.Sprint(1000 + i/crashEvery)
+			stay = bedID(i / crashEvery)
 		}
 		data := jsonLines(vitals(stay, time.Now(), crashing)...)
 		if crashing {

@@ -24,20 +24,23 @@ const (
 
 // withProduct runs a new service, and gives use a producer's connection to it.
 func withProduct(ctx context.Context, options service.Options, use func(*service.Service, jetstream.JetStream) error) error {
-	return inScratch(func(dir string) error {
-		options.Data, options.Listen, options.NATSListen, options.AdminToken = dir, "127.0.0.1:0", "127.0.0.1:0", token
-		s, err := service.Open(ctx, options)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		ctx, stop := context.WithCancel(ctx)
-		served := make(chan error)
-		go func() { served <- s.Run(ctx) }()
-		err = connected(s.NATSURL, func(js jetstream.JetStream) error { return use(s, js) })
-		stop()
-		return errors.Join(err, <-served)
-	})
+	return inScratch(func(dir string) error { return serve(ctx, dir, options, use) })
+}
+
+// serve is withProduct on a data folder that may have been used before.
+func serve(ctx context.Context, dir string, options service.Options, use func(*service.Service, jetstream.JetStream) error) error {
+	options.Data, options.Listen, options.NATSListen, options.AdminToken = dir, "127.0.0.1:0", "127.0.0.1:0", token
+	s, err := service.Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	ctx, stop := context.WithCancel(ctx)
+	served := make(chan error)
+	go func() { served <- s.Run(ctx) }()
+	err = connected(s.NATSURL, func(js jetstream.JetStream) error { return use(s, js) })
+	stop()
+	return errors.Join(err, <-served)
 }
 
 // withBare runs the same embedded server with one stream, and a consumer that hands each message to consume.
