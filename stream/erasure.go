@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -129,6 +130,25 @@ func (b *broker) erasedInOutputs(ctx context.Context, last uint64) (inOutputs, i
 		}
 		return nil
 	})
+}
+
+// stillErased returns the patients whom a stretch of the outputs erases, and then has no events of.
+func (b *broker) stillErased(ctx context.Context, after, last uint64) ([]string, error) {
+	erased := map[string]bool{}
+	err := b.walk(ctx, b.outputs, after, last, func(d delivery) error {
+		if isFiller(outputStream, d.subject) {
+			return nil
+		}
+		out, _ := decodeOutput(d.data) // the projector sets aside what cannot be read
+		for _, id := range out.Erased {
+			erased[id] = true
+		}
+		return clinical.Unpacked(out.events, func(e *clinical.Event) { delete(erased, e.Patient) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(maps.Keys(erased)), nil
 }
 
 // decodeControl reads an entry without its events. What is no entry gives an empty input.

@@ -236,12 +236,15 @@ func (p *projector) flush(ctx context.Context) error {
 		if err := p.verify(ctx); err != nil {
 			return err
 		}
-		if err := p.store.Append(ctx, p.rows); err != nil {
-			return err
+		err := p.store.Append(ctx, p.rows)
+		if err == nil {
+			err = p.verify(ctx)
+		}
+		if err != nil {
+			return errors.Join(err, p.eraseAgain(ctx))
 		}
 		p.rows, p.bytes = store.Batch{Events: p.rows.Events[:0]}, 0
-	}
-	if err := p.verify(ctx); err != nil {
+	} else if err := p.verify(ctx); err != nil {
 		return err
 	}
 	var parts []int
@@ -252,6 +255,25 @@ func (p *projector) flush(ctx context.Context) error {
 		parts = nil
 	}
 	return p.store.Advance(ctx, p.broker.id, p.read, parts...)
+}
+
+// eraseAgain repeats the erasures that a successor carried out while an insert of ours was held up, since that
+// may have brought the patients back. It spares those who have had a new record since.
+func (p *projector) eraseAgain(ctx context.Context) error {
+	if p.private {
+		return nil
+	}
+	ctx = context.WithoutCancel(ctx) // a projector that has a successor is being stopped
+	brief, cancel := context.WithTimeout(ctx, requestTime)
+	defer cancel()
+	stored, err := p.broker.positions(brief, p.store)
+	if err != nil {
+		return err
+	}
+	ctx, cancel = context.WithTimeout(ctx, patience)
+	defer cancel()
+	erased, err := p.broker.stillErased(ctx, p.read, slices.Max(stored))
+	return errors.Join(err, p.store.Erase(ctx, erased...))
 }
 
 // verify fails if our positions have moved, or if outputs have gone that we may not have read. The next run then starts from what is there.

@@ -98,6 +98,35 @@ func TestAnErasureKeepsItsPlaceWhicheverPartitionLags(t *testing.T) {
 	}
 }
 
+// heldUpStore runs a function before it inserts.
+type heldUpStore struct {
+	Store
+	meanwhile func()
+}
+
+func (s heldUpStore) Append(ctx context.Context, rows store.Batch) error {
+	s.meanwhile()
+	return s.Store.Append(ctx, rows)
+}
+
+func TestAnInsertThatWasHeldUpBringsNoErasedPatientBack(t *testing.T) {
+	t.Parallel()
+	o, all := newBareOutputs(t), allPartitions(DefaultPartitions)
+	o.putEvents(1, admission("erased", "a", opening), admission("kept", "a", opening))
+	paused := &projector{broker: o.broker, own: all, store: heldUpStore{o.rig.store, func() {
+		o.put(outErasures, output{Erased: []string{"erased", "returned"}})
+		o.putEvents(1, admission("returned", "a", opening))
+		o.project(all...)
+		o.ok(o.Stored(t.Context()))
+	}}}
+	if err := paused.run(t.Context()); err == nil {
+		t.Error("it did not notice its successor")
+	}
+	if erased, kept, returned := o.stays("erased"), o.stays("kept"), o.stays("returned"); erased != nil || kept == nil || returned == nil {
+		t.Errorf("the store has the stays %v, %v and %v", erased, kept, returned)
+	}
+}
+
 func TestPartitionsCarryOnFromASinglePositionAndBack(t *testing.T) {
 	t.Parallel()
 	o := newBareOutputs(t)
