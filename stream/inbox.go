@@ -83,6 +83,7 @@ func (in *Inbox) route(ctx context.Context, l lane) error {
 }
 
 func unreadMessage(d delivery, why error) clinical.Rejection {
+	d.subject = inPrefix + formatToken(d.subject) // as its producer knows it, and not its lane
 	rejection := damagedMessage(senderOf(d), d, why)
 	rejection.Raw = strings.ToValidUTF8(string(d.data), "\uFFFD")
 	return rejection
