@@ -110,11 +110,13 @@ func (m *membership) shareWork(ctx context.Context) error {
 		m.beat(true)
 	}()
 	for ctx.Err() == nil {
-		// A process that has not heard itself is new, or was paused or cut off. It
-		// gives up everything, and listens for the others before it claims again.
+		// A process that has not heard itself is new, or was paused or cut off. It listens for the others before it
+		// claims again. It first gives up everything, unless its server is embedded, and so was paused with it.
 		living := m.roster.living()
 		if !slices.Contains(living, m.roster.self) {
-			crew.assign(ctx, nil)
+			if !isEmbedded(m.conn) {
+				crew.assign(ctx, nil)
+			}
 			m.beat(false)
 			sleep(ctx, listenTime)
 			continue

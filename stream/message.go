@@ -28,7 +28,7 @@ const (
 // publish stores a message, and returns its place in the stream once that is durable.
 // A body too large for a message is put in the object store, where follow finds it.
 func (b *broker) publish(ctx context.Context, msg *nats.Msg, options ...jetstream.PublishOpt) (uint64, error) {
-	ctx, cancel := context.WithTimeout(ctx, transferTime(len(msg.Data)))
+	ctx, cancel := context.WithTimeout(ctx, b.exchangeTime(len(msg.Data)))
 	defer cancel()
 	if len(msg.Data) > maxBody {
 		name := spillPrefix + rand.Text()
@@ -49,8 +49,11 @@ func (b *broker) publish(ctx context.Context, msg *nats.Msg, options ...jetstrea
 	return ack.Sequence, b.folder.reach(ack.Stream, ends[ack.Stream]+1, ack.Sequence)
 }
 
-// transferTime bounds an exchange of so many bytes.
-func transferTime(size int) time.Duration {
+// exchangeTime bounds an exchange of so many bytes.
+func (b *broker) exchangeTime(size int) time.Duration {
+	if isEmbedded(b.conn) {
+		return stallTime
+	}
 	return requestTime + time.Duration(size/maxBody)*time.Second
 }
 

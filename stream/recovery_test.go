@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/wardcast/wardcast/alerts"
@@ -319,5 +320,40 @@ func TestFormatOneIsUpgraded(t *testing.T) {
 		if format(s.broker) != "1>2" || !r.view(s, "sp").Open || held.Previous != "m1" || held.Given != "m2" || held.Settings.Revision != 1e13 {
 			t.Errorf("format %s, and settings %+v", format(s.broker), held)
 		}
+	}
+}
+
+func TestAPauseRestartsNoWorkerOfAnEmbeddedServer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	s := r.start()
+	r.send(s, admission("p", "a", opening))
+	claimed := func() uint64 { return must(lastOn(t.Context(), s.broker.state, hospitalPartition.fence())).Sequence }
+	before, roster := claimed(), s.Processes.asker.roster
+	r.eventually("it finds that it has been silent", func() bool {
+		roster.mu.Lock()
+		defer roster.mu.Unlock()
+		_, heard := roster.heard[roster.self]
+		if heard {
+			roster.heard[roster.self] = time.Now().Add(-2 * beatTimeout)
+		}
+		return !heard
+	})
+	time.Sleep(2 * beatInterval)
+	r.send(s, admission("q", "a", opening))
+	if claimed() != before {
+		t.Error("a worker claimed its partition again")
+	}
+}
+
+func TestAWriteWaitsForAnEmbeddedServerThatStalls(t *testing.T) {
+	t.Parallel()
+	o := newBareOutputs(t)
+	must(o.broker.conn.Subscribe("stalled", func(msg *nats.Msg) {
+		time.Sleep(requestTime + time.Second)
+		_ = msg.Respond([]byte(`{"stream":"STALLED","seq":7}`))
+	}))
+	if seq, err := o.broker.publish(t.Context(), message("stalled", nil)); seq != 7 || err != nil {
+		t.Errorf("the write gave %d, %v", seq, err)
 	}
 }

@@ -96,6 +96,9 @@ func (s *Server) Connect() (*nats.Conn, error) {
 	return connect("", nats.InProcessServer(s.server), nats.Token(s.secret))
 }
 
+// isEmbedded reports whether a connection is to a server in this process.
+func isEmbedded(conn *nats.Conn) bool { return conn.Opts.InProcessServer != nil }
+
 // Connect reaches outside servers, which may be starting too. The URL may list several, and carry credentials.
 func Connect(ctx context.Context, url string, options ...nats.Option) (conn *nats.Conn, err error) {
 	down := func(err error) bool {

@@ -83,7 +83,7 @@ func (b *broker) purgeState(ctx context.Context, key string, options ...jetstrea
 
 // readState returns a key's value, or nil if it has none.
 func (b *broker) readState(ctx context.Context, key string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
+	ctx, cancel := context.WithTimeout(ctx, b.exchangeTime(0))
 	defer cancel()
 	first, err := lastOn(ctx, b.state, key+".0")
 	if err != nil {

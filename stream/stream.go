@@ -23,6 +23,9 @@ const (
 	// requestTime bounds one exchange with JetStream. It is short, as the answer
 	// to a request that was in flight when a server failed never comes.
 	requestTime = 3 * time.Second
+	// stallTime takes its place for the writes and checkpoints of an embedded server, whose answers can only
+	// be late, as when the disk stalls. A worker that gave up would have to restore all of its patients.
+	stallTime = 30 * time.Second
 	// patience is how long a caller waits for a partition to find an owner.
 	patience = 15 * time.Second
 	// retryPause separates a duty's failure from its next start.
