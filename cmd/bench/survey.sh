@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times the commands, routes and pages of a built wardcast on a simulated hospital, after 30 days.
-# It leaves out what waits for people or pagers (demo, alerts watch and test, model adapt and promote), and the pages' forms, which call what the API does.
+# It leaves out what waits for people or pagers (demo, alerts watch, test pages, model adapt and promote).
 # usage: survey.sh WARDCAST BEDS [CLICKHOUSE_DSN]      It needs curl and GNU time.
 set -euo pipefail
 wardcast=$(realpath "$1") beds=$2 storage=(--data data ${3:+--clickhouse "$3"})
@@ -28,6 +28,15 @@ once() {
   awk -v name="$1" '{ printf "%-60.60s %8.1f ms\n", name, $1 * 1000 }' used
 }
 
+# submit PAGE NAME=VALUE... posts a page's form with those fields, and then the page's hidden ones. The first of a name counts.
+submit() {
+  local hidden field flags=()
+  request "$1" >used
+  mapfile -t hidden < <(grep -o 'type="hidden" name="[^"]*" value="[^"]*"' answer | cut -d'"' -f4,6 --output-delimiter==)
+  for field in "${@:2}" "${hidden[@]}"; do flags+=(--data-urlencode "$field"); done
+  once "$1" "${flags[@]}"
+}
+
 # first_id FILE prints the first member "id" in some JSON.
 first_id() { grep -o '"id": *"[^"]*"' "$1" | sed -n '1s/.*"\(.*\)"/\1/p'; }
 
@@ -35,8 +44,9 @@ serve() {
   local began=$EPOCHREALTIME
   "$wardcast" serve "${storage[@]}" --listen "${WARDCAST_URL#*//}" --nats-listen 127.0.0.1:0 --clock events \
     --model model.json --triage triage.json --config config.yaml >log 2>&1 &
+  server=$!
   until curl -fs -o answer "$WARDCAST_URL/readyz"; do
-    kill -0 $! || { cat log >&2; exit 1; }
+    kill -0 "$server" || { cat log >&2; exit 1; }
     sleep 0.01
   done
   awk -v name="$1" "BEGIN { printf \"%-60s %8.2f s\n\", name, $EPOCHREALTIME - $began }"
@@ -57,6 +67,7 @@ run out predict --model model.json --every 1d events.csv
 run open.csv predict --model model.json events.csv
 stay=$(sed -n '2s/,.*//p' open.csv)
 patient=$(awk -F, -v stay="$stay" '$3 == stay { print $2; exit }' events.csv)
+ward=$(awk -F, '$9 == "ward" { print $8; exit }' events.csv)
 run out explain --model model.json --stay "$stay" events.csv
 run out what-if --model model.json --stay "$stay" --set spo2=88 events.csv
 run out evaluate --model model.json --html report.html events.csv
@@ -105,12 +116,29 @@ request "/api/v1/stays/$stay/sets" >used
 set=$(grep -o '"id":"[^"]*survey[^"]*"' answer | cut -d'"' -f4)
 once "/api/v1/stays/$stay/sets/$set" --json '{"changes":[{"code":"heart_rate","was":80,"value":82}]}'
 ask /api/v1/fhir/Patient/survey -X PUT --json '{"resourceType":"Patient","id":"survey","gender":"female"}'
+reading='{"resourceType":"Observation","id":"survey","status":"final","subject":{"reference":"Patient/survey"},"effectiveDateTime":"2026-02-03T08:00:00Z",
+  "code":{"coding":[{"system":"http://loinc.org","code":"8867-4"}]},"valueQuantity":{"value":80,"unit":"/min"}}'
+ask /api/v1/fhir/Observation --json "$reading"
+ask /api/v1/fhir --json '{"resourceType":"Bundle","type":"transaction","entry":[{"request":{"method":"POST","url":"Observation"},"resource":'"$reading}]}"
 ask /api/v1/deliveries/replay --json '{}'
 ask /api/v1/rejections/dismiss?source=survey -X POST
 for page in "" signin board wall handover wards admit stays/"$stay"{,/{sets,sets/"$set",observations,care,outcomes,place,concern}} alerts{,/"$alert"{,/answered}} \
   planner reports triage model feeds admin{,/people,/audit,/paging,/configuration} metrics healthz openapi.json; do
   ask "/$page"
 done
+submit "/stays/$stay/observations" heart_rate=84 resp_rate=16
+submit "/stays/$stay/sets/$set" heart_rate=83
+submit "/stays/$stay/care" do=care spo2_scale=2
+submit "/stays/$stay/outcomes" outcome=cardiac_arrest
+submit "/stays/$stay/place" do=move "ward=$ward" level=ward bed=moved
+submit "/stays/$stay/concern" priority=high reason=survey
+submit /admit number=by-hand name=Survey "ward=$ward" level=ward bed=admitted
+submit "/triage?stay=$stay"
+submit /admin/people name=by-form role=planner
+submit /admin/configuration
+once "/stays/$stay/what-if" -d spo2=88
+once "/alerts/$alert" -d action=snooze -d for=1h -d reason=survey
+for form in replay dismiss redeliver; do once "/feeds/$form" -d source=survey; done
 run out model
 for command in model\ {show,drift,scorecard} rejects\ {list,unmapped,replay} audit "token list"; do run out $command; done
 run raised.json alerts raise --json --reason survey "$stay"
@@ -125,10 +153,12 @@ run out token revoke survey
 run out config reload
 for command in dismiss "load adapted.json" rollback unload "load model.json"; do run out model $command; done
 run out backup "${storage[@]}" backup.zip
-kill $! && wait $!
+kill "$server"
+wait "$server"
 run out check --data data
 serve "serve, again"
 run out patient erase --yes "$patient"
-kill $! && wait $!
+kill "$server"
+wait "$server"
 rm -r data
 run out restore "${storage[@]}" backup.zip
