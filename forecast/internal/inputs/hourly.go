@@ -20,7 +20,7 @@ const (
 	RecentMin
 	RecentMax
 	DayDeviation
-	Total // readings in the stay
+	Total // readings in the stay, without the surplus of closed steps
 	HourlyStatistics
 )
 
@@ -50,7 +50,7 @@ func (r *Reader) describeHours(row []float64, w *workspace) {
 			hourly[h] = math.NaN()
 		}
 		open := &w.variables[i]
-		hourly[Total] = float64(open.end)
+		hourly[Total] = float64(r.total(i).stay.count + open.tally.count)
 		if math.IsNaN(of[Last]) {
 			continue
 		}
