@@ -41,27 +41,32 @@ func (r *Record) Snapshot() Snapshot {
 	return s
 }
 
-// sealedPoints writes the number of a series' sealed readings and their usual unit, and then the readings. Each
-// begins with twice the change in the gap between times. That is odd if a value and a unit follow, and
-// even if only the change in the hundredths of an exact number in the usual unit does.
+// sealedPoints writes the number of a series' sealed readings, their usual unit, the tick that divides their times in microseconds,
+// the grain that divides their hundredths, and then the readings. Each begins with twice the change in the ticks between
+// times. That is odd if a value and a unit follow, and even if only the change in the grains of an exact number in the usual unit does.
 func (p *Packer) sealedPoints(series *Series) {
-	count := 0
-	for i := range series.points {
-		if series.points[i].isSealed() {
-			count++
+	var count, tick, grain int64
+	for _, point := range series.points {
+		if point.isSealed() {
+			count, tick = count+1, commonDivisor(tick, point.time)
+			if hundredths, whole := point.hundredths(); whole {
+				grain = commonDivisor(grain, hundredths)
+			}
 		}
 	}
+	tick, grain = cmp.Or(tick, 1), cmp.Or(grain, 1)
 	p.fields = binary.AppendUvarint(p.fields, uint64(count))
 	p.text(series.heading.Value().unit)
+	p.fields = binary.AppendVarint(binary.AppendVarint(p.fields, tick), grain)
 	var last, gap, level int64
 	for _, point := range series.points {
 		if !point.isSealed() {
 			continue
 		}
-		change := 2 * (point.time - last - gap)
+		change := 2 * ((point.time - last - gap) / tick)
 		last, gap = point.time, point.time-last
-		if hundredths, whole := inHundredths(point.number); whole && point.style == 0 {
-			p.fields, level = binary.AppendVarint(binary.AppendVarint(p.fields, change), hundredths-level), hundredths
+		if hundredths, whole := point.hundredths(); whole {
+			p.fields, level = binary.AppendVarint(binary.AppendVarint(p.fields, change), (hundredths-level)/grain), hundredths
 			continue
 		}
 		reading := series.reading(point)
@@ -71,19 +76,33 @@ func (p *Packer) sealedPoints(series *Series) {
 	}
 }
 
+// hundredths reports false unless the point is a whole number of them, exact and in its series' usual unit.
+func (p point) hundredths() (int64, bool) {
+	n, whole := inHundredths(p.number)
+	return n, whole && p.style == 0
+}
+
+// commonDivisor returns the greatest, or its negative.
+func commonDivisor(a, b int64) int64 {
+	for a != 0 {
+		a, b = b%a, a
+	}
+	return b
+}
+
 // sealedPoints puts on a chart what [Packer.sealedPoints] wrote.
 func (u *unpacker) sealedPoints(c *Chart, code string) {
-	count, unit := u.uvarint(), u.text()
+	count, unit, tick, grain := u.uvarint(), u.text(), u.varint(), u.varint()
 	series := c.observed.findOrAdd(code, unit)
 	filled := series.points
 	series.points = make([]point, 0, int(min(count, uint64(len(u.data))))+len(filled))
 	var at, gap, level int64
 	for ; count > 0 && !u.damaged; count-- {
 		change, reading := u.varint(), Reading{Unit: unit}
-		gap += change >> 1
+		gap += (change >> 1) * tick
 		at += gap
 		if change&1 == 0 {
-			level += u.varint()
+			level += u.varint() * grain
 			reading.Value = Number(float64(level) / 100)
 		} else {
 			reading.Value, reading.Unit = u.value(), u.text()

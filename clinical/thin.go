@@ -9,7 +9,7 @@ const (
 	// hourlySample is how many readings of a variable, the first of each hour, stand for that hour once it is over.
 	hourlySample = 6
 	// thinAfter is how far back from its newest reading a series is always whole.
-	thinAfter = 3 * Day
+	thinAfter = 2 * Day
 )
 
 // Surplus reports whether the i-th reading comes after the sample of its hour. Whatever is worked
