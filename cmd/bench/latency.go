@@ -20,8 +20,7 @@ import (
 )
 
 const (
-	pacedRate    = 2000 // events a second
-	pacedSeconds = 20
+	pacedEvents, pacedTime = 40_000, 20 * time.Second
 	// crashEvery is how many sets of observations there are to each that must page.
 	crashEvery = 10
 )
@@ -72,7 +71,7 @@ func (b *bench) latency(ctx context.Context) error {
 	}
 	var bare50, bare99 float64
 	err := withBare(ctx, consume, func(js jetstream.JetStream) (err error) {
-		if err = pace(ctx, js, func(stay string) { bare.note(&bare.starts, stay) }, func(string) {}); err == nil {
+		if err = pace(ctx, js, pacedTime, func(stay string) { bare.note(&bare.starts, stay) }, func(string) {}); err == nil {
 			bare50, bare99, err = bare.percentiles()
 		}
 		return err
@@ -83,7 +82,7 @@ func (b *bench) latency(ctx context.Context) error {
 	hook := product.webhook()
 	defer hook.Close()
 	return withProduct(ctx, service.Options{Model: b.model, Webhook: hook.URL}, func(s *service.Service, js jetstream.JetStream) error {
-		p50, p99, err := product.timePages(ctx, s, js, 0)
+		p50, p99, err := product.timePages(ctx, s, js, 0, pacedTime)
 		report("Acknowledgement to webhook, median", p50, "µs", "bare", bare50)
 		report("Acknowledgement to webhook, p99", p99, "µs", "bare", bare99)
 		return err
@@ -102,7 +101,7 @@ func (w *stopwatch) webhook() *httptest.Server {
 
 // timePages sends paced observations to a service that pages the webhook, and returns the percentiles.
 // It admits the patients of all beds but the first so many, who are there already.
-func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstream.JetStream, filled int) (p50, p99 float64, err error) {
+func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstream.JetStream, filled int, span time.Duration) (p50, p99 float64, err error) {
 	var admissions []clinical.Event
 	for i := filled; i < crashes+wellStays; i++ {
 		admissions = append(admissions, clinical.Event{Time: time.Now().Add(-time.Hour), Patient: bedID(i), Stay: bedID(i), Kind: clinical.Admit, Ward: "a"})
@@ -110,7 +109,7 @@ func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstr
 	if err := errors.Join(s.Stream.Log.Submit(ctx, admissions, nil), s.Stream.Log.Settle(ctx)); err != nil {
 		return 0, 0, err
 	}
-	if err := pace(ctx, js, func(string) {}, func(stay string) { w.note(&w.starts, stay) }); err != nil {
+	if err := pace(ctx, js, span, func(string) {}, func(stay string) { w.note(&w.starts, stay) }); err != nil {
 		return 0, 0, err
 	}
 	return w.percentiles()
@@ -118,7 +117,7 @@ func (w *stopwatch) timePages(ctx context.Context, s *service.Service, js jetstr
 
 const (
 	setSize   = 7
-	pacedSets = pacedRate * pacedSeconds / setSize
+	pacedSets = pacedEvents / setSize
 	// The patients of the first beds crash, once each, and those of the next stay well.
 	crashes, wellStays = pacedSets/crashEvery + 1, 1000
 )
@@ -126,9 +125,9 @@ const (
 // bedID names the patient in a bed, and their stay.
 func bedID(bed int) string { return fmt.Sprint("bed", bed) }
 
-// pace publishes a set of observations to a message at the paced rate, with a call before and after each that must page.
-func pace(ctx context.Context, js jetstream.JetStream, before, after func(stay string)) error {
-	tick := time.NewTicker(setSize * time.Second / pacedRate)
+// pace publishes a set of observations to a message, evenly over a span, with a call before and after each that must page.
+func pace(ctx context.Context, js jetstream.JetStream, span time.Duration, before, after func(stay string)) error {
+	tick := time.NewTicker(span / pacedSets)
 	defer tick.Stop()
 	for i := range pacedSets {
 		<-tick.C

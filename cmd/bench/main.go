@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/pprof"
 	"slices"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -20,16 +21,17 @@ import (
 )
 
 type bench struct {
-	Events     string   `arg:"" help:"Events in order of time, to replay."`
-	Model      string   `required:"" placeholder:"FILE" help:"A model from wardcast train, or starter."`
-	ClickHouse string   `name:"clickhouse" placeholder:"DSN" help:"Also replay into this ClickHouse database."`
-	Candidate  string   `placeholder:"FILE" help:"Also replay with this model as a candidate."`
-	Only       []string `enum:"replay,singles,latency,stays,monitored,processes" default:"replay,singles,latency,stays,monitored" help:"The parts to run."`
-	Stays      int      `default:"100000" help:"Open stays to compare with 1,000."`
-	Beds       int      `default:"1" help:"Monitored beds."`
-	Days       int      `default:"91" help:"Days for which they have been monitored."`
-	Wardcast   string   `default:"wardcast" placeholder:"FILE" help:"The program that the part processes runs."`
-	Profile    string   `placeholder:"FILE" help:"Write a CPU profile."`
+	Events     string        `arg:"" help:"Events in order of time, to replay."`
+	Model      string        `required:"" placeholder:"FILE" help:"A model from wardcast train, or starter."`
+	ClickHouse string        `name:"clickhouse" placeholder:"DSN" help:"Also replay into this ClickHouse database."`
+	Candidate  string        `placeholder:"FILE" help:"Also replay with this model as a candidate."`
+	Only       []string      `enum:"replay,singles,latency,stays,monitored,processes" default:"replay,singles,latency,stays,monitored" help:"The parts to run."`
+	Stays      int           `default:"100000" help:"Open stays to compare with 1,000."`
+	Beds       int           `default:"1" help:"Monitored beds."`
+	Days       int           `default:"91" help:"Days for which they have been monitored."`
+	Watch      time.Duration `default:"5m" help:"For how long their pages are timed. The default takes in a checkpoint."`
+	Wardcast   string        `default:"wardcast" placeholder:"FILE" help:"The program that the part processes runs."`
+	Profile    string        `placeholder:"FILE" help:"Write a CPU profile."`
 
 	model *forecast.Model
 }

@@ -45,7 +45,7 @@ func (b *bench) monitored(ctx context.Context) error {
 				return err
 			}
 			fmt.Printf("%-44s %9.0f events/s\n", fmt.Sprintf("%d monitored beds for %d days", b.Beds, b.Days), perSecond)
-			p50, p99, err := paging.timePages(ctx, s, js, b.Beds)
+			p50, p99, err := paging.timePages(ctx, s, js, b.Beds, b.Watch)
 			if err != nil {
 				return err
 			}
