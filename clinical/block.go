@@ -1,6 +1,9 @@
 package clinical
 
 import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"slices"
 	"time"
@@ -17,20 +20,34 @@ const (
 	sealAfter = 30 * time.Minute
 )
 
-// A Block names a span of two hours by its number since 1970.
-type Block int64
+// A slot is a block's span of two hours, numbered from 1970.
+type slot int64
 
-func blockAt(micros int64) Block { return Block(micros / blockSpan.Microseconds()) }
+func slotAt(micros int64) slot { return slot(micros / blockSpan.Microseconds()) }
 
-func (b Block) period() period {
-	return period{int64(b) * blockSpan.Microseconds(), int64(b+1)*blockSpan.Microseconds() - 1}
+func (s slot) period() period {
+	return period{int64(s) * blockSpan.Microseconds(), int64(s+1)*blockSpan.Microseconds() - 1}
 }
 
-// Start returns the first moment of the block's span.
-func (b Block) Start() time.Time { return time.UnixMicro(b.period().from).UTC() }
+// A Block names the sealed events of one slot. If they are sealed again with a change, they get another name.
+type Block struct {
+	slot slot
+	sum  uint32 // of the packed events
+}
 
-// Blocks returns the blocks that are sealed, in order.
-func (r *Record) Blocks() []Block { return slices.Sorted(maps.Keys(r.sealed)) }
+func (b Block) String() string { return fmt.Sprintf("%d-%x", b.slot, b.sum) }
+
+// Start returns the first moment of the block's span.
+func (b Block) Start() time.Time { return time.UnixMicro(b.slot.period().from).UTC() }
+
+func compareBlocks(a, b Block) int { return cmp.Compare(a.slot, b.slot) }
+
+// seal is what a record keeps of a sealed block.
+type seal struct {
+	Sum uint32 `json:"sum"`
+	// Omitted has the number of readings that thinning took from each stay. It is nil before that.
+	Omitted map[string]int `json:"omitted,omitzero"`
+}
 
 // HasSealed reports whether any block is.
 func (r *Record) HasSealed() bool { return len(r.sealed) > 0 }
@@ -42,10 +59,10 @@ func (r *Record) Seal(most int) map[Block][]byte {
 	if len(dense) == 0 {
 		return nil
 	}
-	events := map[Block][]*Event{}
+	events := map[slot][]*Event{}
 	for key, f := range r.facts {
 		e := &f.current
-		block := blockAt(e.Time.UnixMicro())
+		block := slotAt(e.Time.UnixMicro())
 		if keys := dense[block]; keys == nil || !r.isSettled(f) || !slices.Contains(keys, seriesKey{r.named(e.Stay), e.Code}) {
 			continue
 		}
@@ -57,6 +74,9 @@ func (r *Record) Seal(most int) map[Block][]byte {
 		}
 	}
 	r.facts = maps.Collect(maps.All(r.facts)) // a map keeps the room of its deleted keys
+	if r.sealed == nil {
+		r.sealed = map[slot]seal{}
+	}
 	packed := map[Block][]byte{}
 	for block, keys := range dense {
 		for _, key := range keys {
@@ -68,8 +88,9 @@ func (r *Record) Seal(most int) map[Block][]byte {
 			for _, e := range events[block] {
 				p.Add(e)
 			}
-			packed[block] = p.Bytes()
-			r.noteSealed(block, nil)
+			data := p.Bytes()
+			sum := crc32.ChecksumIEEE(data)
+			packed[Block{block, sum}], r.sealed[block] = data, seal{Sum: sum}
 		}
 	}
 	return packed
@@ -82,12 +103,12 @@ type seriesKey struct {
 }
 
 // denseBlocks returns the series that fill each block that may be sealed.
-func (r *Record) denseBlocks(most int) map[Block][]seriesKey {
-	dense := map[Block][]seriesKey{}
+func (r *Record) denseBlocks(most int) map[slot][]seriesKey {
+	dense := map[slot][]seriesKey{}
 	for c := range r.allCharts {
 		for code, series := range c.observed.all {
 			for i := 0; i+denseReadings <= series.Len(); {
-				block := blockAt(series.points[i].time)
+				block := slotAt(series.points[i].time)
 				points := series.within(block.period())
 				i += len(points)
 				_, sealed := r.sealed[block]
@@ -110,7 +131,7 @@ func (r *Record) isSettled(f *fact) bool {
 }
 
 // sealPlain appends the events with no ID that a series has in a block, and marks their readings as sealed.
-func (r *Record) sealPlain(events []*Event, key seriesKey, block Block) []*Event {
+func (r *Record) sealPlain(events []*Event, key seriesKey, block slot) []*Event {
 	series := key.chart.Observed(key.code)
 	points := series.within(block.period())
 	for i, p := range points {
@@ -133,25 +154,18 @@ func (r *Record) stayNamedBy(c *Chart) string {
 	return c.Stay
 }
 
-func (r *Record) noteSealed(block Block, omitted map[string]int) {
-	if r.sealed == nil {
-		r.sealed = map[Block]map[string]int{}
-	}
-	r.sealed[block] = omitted
-}
-
 // Unseal puts a sealed block's events back. If they have been lost or cannot be read, the readings that
 // the charts still hold become events with no ID.
 func (r *Record) Unseal(block Block, packed []byte) error {
-	if _, sealed := r.sealed[block]; !sealed {
+	if _, sealed := r.sealed[block.slot]; !sealed {
 		return nil
 	}
-	delete(r.sealed, block)
+	delete(r.sealed, block.slot)
 	events, err := Unpack(nil, packed)
 	if err != nil {
 		events = nil
 	}
-	kept := r.sealedReadings(block)
+	kept := r.sealedReadings(block.slot)
 	if events == nil {
 		events = kept
 	}
@@ -165,7 +179,7 @@ func (r *Record) Unseal(block Block, packed []byte) error {
 }
 
 // sealedReadings returns a block's readings that are on the charts, as plain events.
-func (r *Record) sealedReadings(block Block) (events []Event) {
+func (r *Record) sealedReadings(block slot) (events []Event) {
 	for c := range r.allCharts {
 		for code, series := range c.observed.all {
 			for _, p := range series.within(block.period()) {

@@ -41,24 +41,27 @@ func around(t time.Time, by time.Duration) period {
 }
 
 func (c *Recall) add(r *Record, within period, id string) {
-	note := func(block Block) {
+	note := func(at slot) {
+		seal, sealed := r.sealed[at]
+		if !sealed {
+			return
+		}
 		if c.blocks == nil {
 			c.blocks = map[Block][]string{}
 		}
+		block := Block{at, seal.Sum}
 		if ids := c.blocks[block]; len(ids) == 0 || ids[len(ids)-1] != "" {
 			c.blocks[block] = append(ids, id)
 		}
 	}
 	if within.to == forever {
-		for block := range r.sealed {
-			note(block)
+		for at := range r.sealed {
+			note(at)
 		}
 		return
 	}
-	for block := blockAt(within.from); block <= blockAt(within.to); block++ {
-		if _, sealed := r.sealed[block]; sealed {
-			note(block)
-		}
+	for at := slotAt(within.from); at <= slotAt(within.to); at++ {
+		note(at)
 	}
 }
 
@@ -81,7 +84,7 @@ func (r *Record) extendsSeries(e *Event) bool {
 }
 
 // Blocks returns the blocks to read.
-func (c *Recall) Blocks() []Block { return slices.Sorted(maps.Keys(c.blocks)) }
+func (c *Recall) Blocks() []Block { return slices.SortedFunc(maps.Keys(c.blocks), compareBlocks) }
 
 // Wants reports whether a block, now that it has been read, must be opened.
 func (c *Recall) Wants(block Block, packed []byte) bool {

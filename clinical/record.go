@@ -51,9 +51,9 @@ type Record struct {
 	planned       []Event // every version of the bookings
 	struck        []Event // readings that may never be in force
 	facts         map[factKey]*fact
-	amended       map[string]bool          // the families of facts that hold an amendment
-	cancellations []*fact                  // of orders
-	sealed        map[Block]map[string]int // as in Snapshot.Blocks
+	amended       map[string]bool // the families of facts that hold an amendment
+	cancellations []*fact         // of orders
+	sealed        map[slot]seal
 	changes       []Change
 }
 

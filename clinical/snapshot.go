@@ -12,8 +12,8 @@ import (
 // A Snapshot is a record in packed form, without the events of its sealed blocks.
 type Snapshot struct {
 	Events []byte `json:"events,omitempty"`
-	// Blocks are those that are sealed. Each has the number of readings that thinning took from each stay, or nil before that.
-	Blocks map[Block]map[string]int `json:"blocks,omitempty"`
+	// Blocks are those that are sealed.
+	Blocks map[slot]seal `json:"blocks,omitempty"`
 	// Sealed holds the blocks' readings that are on the charts, a series at a time, in the forms that a Packer uses.
 	Sealed []byte `json:"sealed,omitempty"`
 
@@ -130,18 +130,24 @@ func (s *Series) join(points []point) {
 }
 
 // Thinned returns the blocks whose readings the snapshot does not all hold, in order.
-func (s *Snapshot) Thinned() []Block {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.Blocks)), func(block Block) bool { return len(s.Blocks[block]) == 0 })
+func (s *Snapshot) Thinned() (blocks []Block) {
+	for at, seal := range s.Blocks {
+		if len(seal.Omitted) > 0 {
+			blocks = append(blocks, Block{at, seal.Sum})
+		}
+	}
+	slices.SortFunc(blocks, compareBlocks)
+	return blocks
 }
 
 // ThinnedBetween returns those of Thinned that overlap the time from one moment to another.
 func (s *Snapshot) ThinnedBetween(from, to time.Time) []Block {
-	return slices.DeleteFunc(s.Thinned(), func(b Block) bool { return b.period().to < from.UnixMicro() || b.Start().After(to) })
+	return slices.DeleteFunc(s.Thinned(), func(b Block) bool { return b.slot.period().to < from.UnixMicro() || b.Start().After(to) })
 }
 
 // Fill adds all the readings of a Thinned block, without their IDs. It is quickest with the blocks in order.
 func (s *Snapshot) Fill(block Block, packed []byte) {
-	s.filled, s.Blocks[block] = append(s.filled, packed), nil
+	s.filled, s.Blocks[block.slot] = append(s.filled, packed), seal{Sum: block.sum}
 }
 
 // Record builds the record that the snapshot was taken of.

@@ -23,11 +23,11 @@ func hourOf(p point) int64 { return p.time / time.Hour.Microseconds() }
 // Thin takes old sealed readings off the charts, but for each hour's sample, its lowest and
 // highest, and each change of a word. It reports whether it took any. Unseal brings them back.
 func (r *Record) Thin() (thinned bool) {
-	for block, omitted := range r.sealed {
-		if omitted != nil || !r.mayThin(block) {
+	for block, was := range r.sealed {
+		if was.Omitted != nil || !r.mayThin(block) {
 			continue
 		}
-		omitted = map[string]int{}
+		omitted := map[string]int{}
 		for source := range r.allCharts {
 			for code, series := range source.observed.all {
 				if spare := series.spare(block); len(spare) > 0 {
@@ -37,13 +37,13 @@ func (r *Record) Thin() (thinned bool) {
 				}
 			}
 		}
-		r.sealed[block] = omitted
+		r.sealed[block] = seal{was.Sum, omitted}
 	}
 	return thinned
 }
 
 // mayThin reports whether a block is old, and each chart borrows all of it or none.
-func (r *Record) mayThin(block Block) bool {
+func (r *Record) mayThin(block slot) bool {
 	span, old := block.period(), false
 	for c := range r.allCharts {
 		if borrowed := c.borrows(Observation); borrowed.has(span.from) != borrowed.has(span.to) || span.has(borrowed.from) {
@@ -55,7 +55,7 @@ func (r *Record) mayThin(block Block) bool {
 }
 
 // spare returns the readings in a block that thinning takes away. A series that ends soon after it has none.
-func (s *Series) spare(block Block) (spare []Reading) {
+func (s *Series) spare(block slot) (spare []Reading) {
 	span := block.period()
 	if span.to+thinAfter.Microseconds() >= s.points[s.Len()-1].time {
 		return nil
@@ -116,8 +116,8 @@ func (s *Series) withdraw(readings []Reading, by support) (gone int) {
 
 // Omitted returns how many readings thinning has taken off a chart.
 func (r *Record) Omitted(c *Chart) (n int) {
-	for block, omitted := range r.sealed {
-		for stay, count := range omitted {
+	for block, seal := range r.sealed {
+		for stay, count := range seal.Omitted {
 			if source := r.named(stay); source == c || source != nil && !source.reassigned && c.borrows(Observation).has(block.period().from) {
 				n += count
 			}

@@ -4,12 +4,17 @@ import (
 	"github.com/wardcast/wardcast/clinical"
 )
 
-// blocksPerSave bounds the blocks that one Save seals, as they are stored in one batch with the record.
+// blocksPerSave bounds the blocks that one Save seals, as they are stored in one batch.
 const blocksPerSave = 250
 
 // seal takes a monitor's older events out of a patient's record. That changes no forecast and no alert.
+// It returns the blocks that are not stored already.
 func (p *patient) seal() map[clinical.Block][]byte {
 	blocks := p.Seal(blocksPerSave)
+	for _, block := range p.recalled {
+		delete(blocks, block)
+	}
+	p.recalled = nil
 	if p.Thin() {
 		p.recount()
 	}
@@ -57,5 +62,9 @@ func (m *Monitor) Unseal(patient string, block clinical.Block, packed []byte) er
 	p := m.patients[patient]
 	p.unsaved = true
 	defer p.recount()
-	return p.Unseal(block, packed)
+	err := p.Unseal(block, packed)
+	if err == nil && packed != nil {
+		p.recalled = append(p.recalled, block)
+	}
+	return err
 }

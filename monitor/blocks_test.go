@@ -118,6 +118,22 @@ func TestSealingChangesNoChartForecastOrAlert(t *testing.T) {
 	}
 }
 
+func TestABlockThatWasRecalledAndNotChangedIsNotStoredAgain(t *testing.T) {
+	h, now := newHost(), opening.Add(clinical.Day)
+	h.step(monitor.Input{Now: now, Events: append(monitored(rand.New(rand.NewPCG(1, 0)), 0), eventOf("admit v W", opening))})
+	h.save()
+	for late, want := range map[string]int{"potassium 4": 0, "spo2 91": 1} {
+		h.step(monitor.Input{Now: now, Events: []clinical.Event{eventOf("observation - "+late, opening.Add(61*time.Minute))}})
+		saved := must(h.Save("p"))
+		if len(saved.Blocks) != want {
+			t.Errorf("after a late %s, %d blocks are to be stored", late, len(saved.Blocks))
+		}
+		for block, packed := range saved.Blocks {
+			h.blocks[blockKey{"p", block}] = packed
+		}
+	}
+}
+
 func TestALostBlockLeavesItsReadingsOnTheChart(t *testing.T) {
 	h, now := newHost(), opening.Add(clinical.Day)
 	events := monitored(rand.New(rand.NewPCG(1, 0)), 0)

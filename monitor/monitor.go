@@ -39,6 +39,7 @@ type patient struct {
 	mergedInto string
 	savedSeq   uint64 // inputs up to this one had been applied when it was restored
 	unsaved    bool
+	recalled   []clinical.Block // read back since the last save
 }
 
 // New returns a Monitor with no patients, whose clock has not started.

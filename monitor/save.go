@@ -38,7 +38,7 @@ type savedPatient struct {
 type Saved struct {
 	Patient string
 	Data    []byte
-	// Blocks have just been sealed. They must be stored at once with Data, in place of any earlier ones.
+	// Blocks have just been sealed. They must be stored before Data, which names them.
 	Blocks map[clinical.Block][]byte
 	// Resting is set if nothing is going on, so that Release will let the patient go.
 	Resting bool

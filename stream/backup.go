@@ -194,7 +194,7 @@ func (a *Archive) read(take func(dumped) error) error {
 
 // load publishes the wanted messages. Where places matter, each gets its old one.
 func (a *Archive) load(ctx context.Context, b *broker, wanted func(dumped) (bool, error)) error {
-	state := stateBatch{broker: b} // the bulk of a dump, so it is synced in batches
+	state, blocks := stateBatch{broker: b}, stateBatch{broker: b} // the bulk of a dump, so they are synced in batches
 	placed, reached := map[string]jetstream.Stream{logStream: b.log, outputStream: b.outputs, alertStream: b.alerts}, map[string]uint64{}
 	err := a.read(func(d dumped) error {
 		if ok, err := wanted(d); !ok || err != nil {
@@ -205,6 +205,8 @@ func (a *Archive) load(ctx context.Context, b *broker, wanted func(dumped) (bool
 		switch {
 		case d.Stream == stateStream:
 			return state.add(ctx, msg)
+		case d.Stream == blockStream:
+			return blocks.add(ctx, msg)
 		case d.Subject == "":
 			return b.skip(ctx, stream, d.Seq)
 		case stream != nil && d.Seq > reached[d.Stream]+1:
@@ -222,5 +224,5 @@ func (a *Archive) load(ctx context.Context, b *broker, wanted func(dumped) (bool
 	if err != nil {
 		return err
 	}
-	return state.flush(ctx)
+	return errors.Join(blocks.flush(ctx), state.flush(ctx))
 }

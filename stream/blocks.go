@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strconv"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,15 +15,14 @@ import (
 	"github.com/wardcast/wardcast/monitor"
 )
 
-// A patient's sealed blocks lie in the state stream beside their record, and are written in the same batch.
-
-const blockPrefix = statePrefix + "block."
+// Sealed blocks have a stream of their own. Among the records they would keep files alive that are otherwise overwritten, and
+// JetStream would load all of those at each start. A block is named by its content, so no record can meet a later version of it.
 
 // blocksKey takes a patient's token, and stands for all of their blocks.
 func blocksKey(token string) string { return blockPrefix + token + ".*" }
 
 func blockKey(patient string, block clinical.Block) string {
-	return blockPrefix + hashToken(patient) + "." + strconv.FormatInt(int64(block), 10)
+	return blockPrefix + hashToken(patient) + "." + block.String()
 }
 
 func blockMessages(saved monitor.Saved) (msgs []*nats.Msg) {
@@ -38,7 +37,9 @@ func blockMessages(saved monitor.Saved) (msgs []*nats.Msg) {
 func (w *worker) recall(ctx context.Context, in *monitor.Input) error {
 	for patient, recall := range locked(w, func(m *monitor.Monitor) map[string]*clinical.Recall { return m.Recalls(in) }) {
 		for _, block := range recall.Blocks() {
+			w.sealing.RLock()
 			packed, err := w.broker.readState(ctx, blockKey(patient, block))
+			w.sealing.RUnlock()
 			if err != nil && !errors.Is(err, errUnreadable) {
 				return err
 			}
@@ -68,13 +69,13 @@ func (q *Queries) Fill(ctx context.Context, view *monitor.View, blocks []clinica
 	return nil
 }
 
-// trimBlocks deletes the blocks of patients whose records have expired.
-func (t *trimmer) trimBlocks(ctx context.Context) error {
-	state, err := t.broker.js.Stream(ctx, stateStream)
+// trimBlocks deletes the blocks of patients who have no record, unless one was stored since a moment: its record may be on its way.
+func (t *trimmer) trimBlocks(ctx context.Context, before time.Time) error {
+	blocks, err := t.broker.js.Stream(ctx, blockStream)
 	if err != nil {
 		return err
 	}
-	info, err := state.Info(ctx, jetstream.WithSubjectFilter(blockPrefix+">"))
+	info, err := blocks.Info(ctx, jetstream.WithSubjectFilter(blocksKey("*")+".0"))
 	if err != nil {
 		return err
 	}
@@ -84,9 +85,14 @@ func (t *trimmer) trimBlocks(ctx context.Context) error {
 		tokens[token] = true
 	}
 	for token := range tokens {
-		record, err := lastOn(ctx, state, patientPrefix+token+".0")
-		if err == nil && record.Sequence == 0 {
-			err = t.broker.purgeState(ctx, blocksKey(token), jetstream.WithPurgeSequence(info.State.LastSeq+1))
+		if record, err := lastOn(ctx, t.broker.state, patientPrefix+token+".0"); err != nil {
+			return err
+		} else if record.Sequence > 0 {
+			continue
+		}
+		last, err := lastOn(ctx, blocks, blocksKey(token)+".*")
+		if err == nil && last.Sequence > 0 && last.Time.Before(before) {
+			err = t.broker.purgeState(ctx, blocksKey(token), jetstream.WithPurgeSequence(last.Sequence+1))
 		}
 		if err != nil {
 			return err

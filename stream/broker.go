@@ -15,7 +15,7 @@ import (
 )
 
 // formatVersion covers the layout of the streams and buckets, and of the messages in them.
-// Format 1 differs only in its settings, which name one model, and is read as it is.
+// Format 1 has no stream of blocks, and its settings name one model. It is read as it is.
 const formatVersion = "2"
 
 func readable(format string) bool { return format == "1" || format == formatVersion }
@@ -38,6 +38,7 @@ const (
 	alertStream  = "WARDCAST_ALERTS"
 	outputStream = "WARDCAST_OUT"
 	stateStream  = "WARDCAST_STATE"
+	blockStream  = "WARDCAST_BLOCKS"
 	sharedStream = "KV_" + bucketName
 	objectStream = "OBJ_" + bucketName
 
@@ -54,7 +55,7 @@ type broker struct {
 	conn *nats.Conn
 	js   jetstream.JetStream
 
-	inbox, log, outputs, alerts, state jetstream.Stream
+	inbox, log, outputs, alerts, state, blocks jetstream.Stream
 
 	shared  jetstream.KeyValue    // settings, cursors and Buckets
 	objects jetstream.ObjectStore // models, and messages too large for NATS
@@ -113,6 +114,7 @@ func (b *broker) open(ctx context.Context, m manifest) (err error) {
 		{&b.outputs, jetstream.StreamConfig{Name: outputStream, Subjects: []string{outPrefix + "*"}}},
 		{&b.alerts, jetstream.StreamConfig{Name: alertStream, Subjects: []string{alertPrefix + ">", probeSubject}, Duplicates: repeatWindow, AllowAtomicPublish: true}},
 		{&b.state, jetstream.StreamConfig{Name: stateStream, Subjects: []string{statePrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true, AllowMsgTTL: true}},
+		{&b.blocks, jetstream.StreamConfig{Name: blockStream, Subjects: []string{blockPrefix + ">"}, MaxMsgsPerSubject: 1, AllowAtomicPublish: true}},
 	} {
 		want.Replicas, want.FirstSeq = replicas, m.First[want.Name]
 		if want.Name == inboxStream {

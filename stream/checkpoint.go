@@ -20,12 +20,22 @@ import (
 // until then. So a checkpoint never holds up a page, and may be cut off anywhere.
 type checkpoint struct {
 	wanted  bool
-	work    int           // that a replay would have to do, in events
-	size    int           // of the last checkpoint, in events
-	busy    time.Duration // spent on entries since its last step
+	work    int // that a replay would have to do, in events
+	lately  int // the part of that since the last step
+	size    int // of the last checkpoint, in events
 	head    []byte
 	pending []string
-	merged  []string // patients in the step under way whose records now only point to a survivor
+	writing *step // nil unless one is being stored
+}
+
+// A step is a part of a checkpoint. It is made between entries, and stored while the worker goes on.
+type step struct {
+	blocks, records []*nats.Msg
+	merged          []string // patients whose records now only point to a survivor
+	last            bool
+
+	done chan struct{} // closed once it is stored, or err is set
+	err  error
 }
 
 const (
@@ -43,108 +53,148 @@ const (
 
 	stepPatients = 200
 	stepBytes    = 4 << 20
-	// A step holds up a page for stepTime. Under load it may take as long as the entries before it did, up to
-	// longestStep, or the checkpoint would fall behind, and a monitor's events would pile up unsealed.
-	stepTime, longestStep = 10 * time.Millisecond, 200 * time.Millisecond
+	// Making a step holds up a page for stepTime. After heavyWork it may take longestStep, and the worker waits
+	// until it is stored. Otherwise the checkpoint would fall behind, and a monitor's events would pile up unsealed.
+	stepTime, longestStep = 5 * time.Millisecond, 200 * time.Millisecond
+	heavyWork             = 5000
 )
 
 func (c *checkpoint) count(events []clinical.Event) {
-	c.work += len(events) + entryWork
+	work := len(events) + entryWork
 	for i := range events {
 		if events[i].ID != "" {
-			c.work += idWork
+			work += idWork
 		}
 	}
+	c.work, c.lately = c.work+work, c.lately+work
 	c.wanted = c.wanted || c.work >= max(checkpointWork, c.size/2)
 }
 
 var alwaysReady = func() chan struct{} { c := make(chan struct{}); close(c); return c }()
 
-// ready is a channel to select on, which yields while there is a step to take.
+// ready is a channel to select on, which yields while there is a step to begin.
 func (c *checkpoint) ready() <-chan struct{} {
-	if c.head != nil || c.wanted && c.work > 0 {
+	if c.writing == nil && (c.head != nil || c.wanted && c.work > 0) {
 		return alwaysReady
 	}
 	return nil
 }
 
+// written is a channel to select on, which yields while there is a step to end.
+func (c *checkpoint) written() <-chan struct{} {
+	if c.writing == nil {
+		return nil
+	}
+	return c.writing.done
+}
+
 func (w *worker) finalCheckpoint(ctx context.Context) error {
 	w.checkpoint.wanted = true
-	for w.checkpoint.ready() != nil {
-		if err := w.continueCheckpoint(ctx); err != nil {
+	for {
+		if err := w.endStep(); err != nil || w.checkpoint.ready() == nil {
+			return err
+		}
+		w.checkpoint.lately = heavyWork // no page is waiting
+		if err := w.beginStep(ctx); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-// continueCheckpoint begins a checkpoint if none is under way, and takes one step of it.
-func (w *worker) continueCheckpoint(ctx context.Context) error {
+// beginStep begins a checkpoint if none is under way, and sends its next step to be stored.
+func (w *worker) beginStep(ctx context.Context) error {
 	// The cursor shows that the log had come this far, should that be lost.
 	if w.committed < w.progress.Seq {
 		if err := w.writeOutput(ctx, nil, w.progress.Seq); err != nil {
 			return err
 		}
 	}
-	before := w.stateFence
-	last, err := w.saveStep(ctx)
-	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts, and the blocks, never expire, so purge them.
-	for c := &w.checkpoint; err == nil && len(c.merged) > 0; c.merged = c.merged[1:] {
-		err = errors.Join(
-			w.broker.purgeState(ctx, patientKey(c.merged[0]), jetstream.WithPurgeSequence(before)),
-			w.broker.purgeState(ctx, blocksKey(hashToken(c.merged[0]))),
-		)
+	c, allowed := &w.checkpoint, stepTime
+	if c.lately >= heavyWork {
+		allowed = longestStep
 	}
-	if err == nil && last {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.monitor.Release()
+	w.sealing.Lock()
+	next, err := w.nextStep(allowed)
+	if err != nil {
+		w.sealing.Unlock()
+		return err
+	}
+	c.writing, c.lately = next, 0
+	go func() {
+		defer close(next.done)
+		if len(next.blocks) > 0 {
+			_, next.err = w.broker.publishAtomically(ctx, next.blocks)
+		}
+		w.sealing.Unlock()
+		if next.err == nil {
+			next.err = w.writeRecords(ctx, next)
+		}
+	}()
+	if allowed == longestStep {
+		return w.endStep()
+	}
+	return nil
+}
+
+func (w *worker) writeRecords(ctx context.Context, s *step) error {
+	before := w.stateFence
+	err := w.writeState(ctx, s.records)
+	// A merged patient's one-part pointer overwrites only part 0 of their record. The other parts, and the blocks, never expire, so purge them.
+	for i := 0; err == nil && i < len(s.merged); i++ {
+		err = errors.Join(
+			w.broker.purgeState(ctx, patientKey(s.merged[i]), jetstream.WithPurgeSequence(before)),
+			w.broker.purgeState(ctx, blocksKey(hashToken(s.merged[i]))),
+		)
 	}
 	return err
 }
 
-func (w *worker) saveStep(ctx context.Context) (last bool, err error) {
-	w.saving.Lock()
-	defer w.saving.Unlock()
-	msgs, last, err := w.nextStep()
-	if err != nil {
-		return false, err
+// endStep waits for any step that is being stored. After a checkpoint's last, it releases the patients who are at rest.
+func (w *worker) endStep() error {
+	s := w.checkpoint.writing
+	if s == nil {
+		return nil
 	}
-	return last, w.writeState(ctx, msgs)
+	<-s.done
+	w.checkpoint.writing = nil
+	if s.err == nil && s.last {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.monitor.Release()
+	}
+	return s.err
 }
 
-func (w *worker) nextStep() (msgs []*nats.Msg, last bool, err error) {
+func (w *worker) nextStep(allowed time.Duration) (s *step, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	c := &w.checkpoint
+	c, s := &w.checkpoint, &step{done: make(chan struct{})}
 	if c.head == nil {
 		if c.head, err = json.Marshal(w.monitor.Head()); err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		c.pending, c.size = w.monitor.Unsaved()
-		c.wanted, c.work, c.busy = false, 0, 0
+		c.wanted, c.work = false, 0
 	}
-	allowed := min(max(c.busy, stepTime), longestStep)
-	c.busy = 0
 	for size, began := 0, time.Now(); len(c.pending) > 0; c.pending = c.pending[1:] {
-		if len(msgs) >= stepPatients || size >= stepBytes || len(msgs) > 0 && time.Since(began) >= allowed {
-			return msgs, false, nil
+		if max(len(s.blocks), len(s.records)) >= stepPatients || size >= stepBytes || size > 0 && time.Since(began) >= allowed {
+			return s, nil
 		}
 		saved, err := w.monitor.Save(c.pending[0])
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		if saved.Merged {
-			c.merged = append(c.merged, saved.Patient)
+			s.merged = append(s.merged, saved.Patient)
 		}
-		added := append(blockMessages(saved), w.savedMessages(saved)...)
-		for _, msg := range added {
-			size += len(msg.Data)
+		s.blocks, s.records = append(s.blocks, blockMessages(saved)...), append(s.records, w.savedMessages(saved)...)
+		size += len(saved.Data)
+		for _, packed := range saved.Blocks {
+			size += len(packed)
 		}
-		msgs = append(msgs, added...)
 	}
-	msgs, c.head = append(msgs, stateMessages(w.partition.head(), c.head, 0)...), nil
-	return msgs, true, nil
+	s.records, s.last, c.head = append(s.records, stateMessages(w.partition.head(), c.head, 0)...), true, nil
+	return s, nil
 }
 
 // savedMessages stores a patient. Only one who has left may expire, and needs an index to their stays.
@@ -202,6 +252,12 @@ func (w *worker) restorePatient(saved []byte) error {
 
 // purgeErased removes every saved part of erased patients, and asks for a head that does not name them and for a scrub.
 func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
+	if len(out.Erased) == 0 {
+		return nil
+	}
+	if err := w.endStep(); err != nil { // it may hold them
+		return err
+	}
 	var keys []string
 	for _, erased := range out.Erased {
 		for _, stay := range erased.Stays {
@@ -214,9 +270,6 @@ func (w *worker) purgeErased(ctx context.Context, out *monitor.Output) error {
 		if err := w.broker.purgeState(ctx, key); err != nil {
 			return err
 		}
-	}
-	if len(keys) == 0 {
-		return nil
 	}
 	return w.broker.requestScrub(ctx)
 }

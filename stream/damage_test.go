@@ -53,8 +53,9 @@ func TestWithNoLedgerTheStreamsVouchForEachOther(t *testing.T) {
 		"and the log starts at": func(ctx context.Context, b *broker) error {
 			return b.purgeState(ctx, b.partitionOf("p").head())
 		},
-		"the settings are missing":        func(ctx context.Context, b *broker) error { return b.shared.Purge(ctx, settingsKey) },
-		"(WARDCAST_STATE): it is missing": func(ctx context.Context, b *broker) error { return b.js.DeleteStream(ctx, stateStream) },
+		"the settings are missing":         func(ctx context.Context, b *broker) error { return b.shared.Purge(ctx, settingsKey) },
+		"(WARDCAST_STATE): it is missing":  func(ctx context.Context, b *broker) error { return b.js.DeleteStream(ctx, stateStream) },
+		"(WARDCAST_BLOCKS): it is missing": func(ctx context.Context, b *broker) error { return b.js.DeleteStream(ctx, blockStream) },
 		"(WARDCAST_LOG): it ends at message 0": func(ctx context.Context, b *broker) error {
 			err := b.js.DeleteStream(ctx, logStream)
 			return errors.Join(err, b.open(ctx, manifest{Log: b.log.CachedInfo().Config.Metadata}))

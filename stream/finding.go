@@ -32,13 +32,16 @@ func (f Finding) String() string {
 // storeName stands for the store among the names of streams.
 const storeName = "store"
 
+const checkpointLoss = "The store gives back the open stays, but their alerts start afresh and may page again"
+
 // parts describes each stream to an operator, with what is lost when no copy of it is left.
 var parts = map[string]struct{ name, loss string }{
 	logStream:    {"The log", "The store gives back the events that it has. Senders must repeat their latest, and people their latest answers to alerts"},
 	inboxStream:  {"The inbox", "NATS producers must repeat their latest messages"},
 	alertStream:  {"The stream of notices", "Some pages may not have been sent: have each ward look through its open alerts"},
 	outputStream: {"The stream of outputs", "History lacks the rows that had not been stored"},
-	stateStream:  {"The stream of checkpoints", "The store gives back the open stays, but their alerts start afresh and may page again"},
+	stateStream:  {"The stream of checkpoints", checkpointLoss},
+	blockStream:  {"The stream of the checkpoints' blocks", checkpointLoss},
 	sharedStream: {"The bucket of settings and tokens", "The latest tokens may be gone, and pages that were waiting may not be sent: check `wardcast token list` and the open alerts"},
 	objectStream: {"The bucket of models", "A model that is in no backup must be loaded again"},
 	storeName:    {"The store", "History lacks the rows that are in neither a backup nor the outputs"},

@@ -28,7 +28,7 @@ const (
 )
 
 // streamNames lists every stream. Each comes before those that its messages lead to or rest on.
-var streamNames = []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, logStream, objectStream}
+var streamNames = []string{sharedStream, inboxStream, stateStream, blockStream, outputStream, alertStream, logStream, objectStream}
 
 // ledger is how far JetStream had come when a process last looked. It is kept outside
 // JetStream, since a stream that has lost its end looks just like one that never had it.
@@ -120,7 +120,7 @@ func (f *Folder) dropIndexes() error {
 // noteCuts finds the keyed streams in which the server, as it started, cut a file short at a damaged
 // message. Only a cut in the last file, as after a power cut, shows in the stream's extent.
 func (f *Folder) noteCuts(ctx context.Context, b *broker) error {
-	for _, stream := range []string{stateStream, sharedStream, objectStream} {
+	for _, stream := range []string{stateStream, blockStream, sharedStream, objectStream} {
 		shrunk := ""
 		for path, size := range f.full {
 			if filepath.Dir(path) != f.blocks(stream) {

@@ -156,7 +156,8 @@ func (in *inspector) identify(held holdings) error {
 // absent finds the streams that are gone. With a ledger, what each held is judged once it has been made again.
 func (in *inspector) absent(held holdings) (findings []Finding) {
 	for _, name := range streamNames {
-		if held[name] == nil {
+		predates := name == blockStream && held[logStream] != nil && held[logStream].Config.Metadata["format"] == "1"
+		if held[name] == nil && !predates {
 			f := newFinding(name, "it is missing", in.folder.ledger.Log == nil || held.unused())
 			f.preliminary = true
 			findings = append(findings, f.mendedBy(func(ctx context.Context) error { return in.remake(ctx, held) })...)

@@ -92,13 +92,18 @@ func (b *broker) readActive(ctx context.Context, head monitor.Head, take func([]
 	return err
 }
 
-// state checks the checkpoints. They are mended as a whole, from the log or from a backup and the log.
+// state checks the checkpoints and their blocks. They are mended as a whole, from the log or from a backup and the log.
 func (in *inspector) state(ctx context.Context) ([]Finding, error) {
 	at, err := in.broker.references(ctx)
 	if err != nil {
 		return nil, err
 	}
-	cause, err := in.stateFault(ctx, at)
+	damaged := blockStream
+	cause, _, err := in.shortfall(ctx, blockStream, 0)
+	if cause == "" && err == nil {
+		damaged = stateStream
+		cause, err = in.stateFault(ctx, at)
+	}
 	if cause == "" || err != nil {
 		return nil, err
 	}
@@ -114,8 +119,8 @@ func (in *inspector) state(ctx context.Context) ([]Finding, error) {
 	if lost > 0 && in.backup != nil && logID(in.backup.manifest.Log) == in.broker.id && in.backup.manifest.First[logStream] > lost {
 		from = in.backup
 	}
-	return newFinding(stateStream, cause, lost > 0 && from == nil).mendedBy(func(ctx context.Context) error {
-		in.folder.ledger.Last[logStream], in.folder.ledger.Damaged[stateStream] = end, cause
+	return newFinding(damaged, cause, lost > 0 && from == nil).mendedBy(func(ctx context.Context) error {
+		in.folder.ledger.Last[logStream], in.folder.ledger.Damaged[damaged] = end, cause
 		return in.mendState(ctx, from, lost)
 	}), err
 }

@@ -107,17 +107,18 @@ func (in *inspector) mendState(ctx context.Context, from *Archive, lost uint64) 
 	if err := in.folder.save(); err != nil {
 		return err
 	}
-	if err := in.broker.js.DeleteStream(ctx, stateStream); err != nil {
+	if err := errors.Join(in.broker.js.DeleteStream(ctx, stateStream), in.broker.js.DeleteStream(ctx, blockStream)); err != nil {
 		return err
 	}
 	err := in.broker.open(ctx, manifest{})
 	if err == nil && from != nil {
-		err = from.load(ctx, in.broker, func(d dumped) (bool, error) { return d.Stream == stateStream, nil })
+		err = from.load(ctx, in.broker, func(d dumped) (bool, error) { return d.Stream == stateStream || d.Stream == blockStream, nil })
 	} else if err == nil {
 		err = in.broker.writeOff(ctx, logStream, lost)
 	}
 	if err == nil {
 		in.settle(stateStream)
+		in.settle(blockStream)
 	}
 	return err
 }

@@ -37,7 +37,8 @@ var packSubjects = map[string]string{logStream: logPrefix + pastToken, outputStr
 // voidSubjects has the subject of each stream's padding.
 var voidSubjects = map[string]string{
 	inboxStream: inPrefix + voidToken, logStream: logPrefix + voidToken, outputStream: outPrefix + voidToken,
-	alertStream: alertPrefix + voidToken + "." + voidToken, stateStream: statePrefix + voidToken, sharedStream: keyPrefix + voidToken,
+	alertStream: alertPrefix + voidToken + "." + voidToken, stateStream: statePrefix + voidToken, blockStream: blockPrefix + voidToken,
+	sharedStream: keyPrefix + voidToken,
 }
 
 // keyPrefix begins the subject of each key in the shared bucket.

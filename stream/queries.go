@@ -164,9 +164,9 @@ var askView = newQuestion("view", func(ctx context.Context, w *worker, stay topi
 		}
 		return &view
 	}
-	w.saving.RLock()
+	w.sealing.RLock()
 	held := locked(w, view)
-	w.saving.RUnlock()
+	w.sealing.RUnlock()
 	if held != nil || stay.Patient == "" {
 		return held, nil
 	}

@@ -87,7 +87,7 @@ func (u *Upkeep) loadStore(ctx context.Context, backup *Archive, without []strin
 // restoreAll loads a backup into a JetStream that holds nothing of use. A store that is ahead of the backup brings it up to date.
 func (u *Upkeep) restoreAll(ctx context.Context, backup *Archive) (done Outcome, err error) {
 	b, m := u.broker, backup.manifest
-	for _, name := range []string{sharedStream, inboxStream, stateStream, outputStream, alertStream, objectStream, logStream} { // the log last, as it bears the mark
+	for _, name := range []string{sharedStream, inboxStream, stateStream, blockStream, outputStream, alertStream, objectStream, logStream} { // the log last, as it bears the mark
 		if err := b.js.DeleteStream(ctx, name); err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
 			return done, err
 		}

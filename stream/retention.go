@@ -81,7 +81,7 @@ func (t *trimmer) trim(ctx context.Context, before time.Time) error {
 		t.trimStream(ctx, t.broker.outputs, stored, before.Add(-resultGrace)),
 		t.trimStream(ctx, t.broker.alerts, delivered, before),
 		t.trimSpills(ctx, before),
-		t.trimBlocks(ctx),
+		t.trimBlocks(ctx, before),
 		t.broker.shared.PurgeDeletes(ctx),
 	)
 }

@@ -81,7 +81,7 @@ func (s *scrubber) scrub(ctx context.Context, bucket jetstream.Stream) error {
 		return err
 	}
 	ends := map[jetstream.Stream]uint64{}
-	for _, stream := range []jetstream.Stream{b.inbox, b.log, b.outputs, b.state, bucket} {
+	for _, stream := range []jetstream.Stream{b.inbox, b.log, b.outputs, b.state, b.blocks, bucket} {
 		for padded := 0; padded <= fileBytes(stream); padded += maxBody {
 			end, err := b.publish(ctx, message(voidSubjects[nameOf(stream)], make([]byte, maxBody)))
 			if err != nil {
@@ -112,7 +112,9 @@ func (s *scrubber) scrub(ctx context.Context, bucket jetstream.Stream) error {
 		s.carry(ctx, b.outputs, ends[b.outputs], spills, inOutputs.redactOutput),
 		s.moveKeys(ctx, bucket, ends[bucket]),
 		// A batch fails if a worker saves one of its patients first. The next try finds only those not yet moved.
-		retry.Policy{First: retryPause, Limit: 4 * patience}.Do(ctx, func() error { return s.moveState(ctx, ends[b.state]) }),
+		retry.Policy{First: retryPause, Limit: 4 * patience}.Do(ctx, func() error {
+			return errors.Join(s.moveState(ctx, b.state, ends[b.state]), s.moveState(ctx, b.blocks, ends[b.blocks]))
+		}),
 	)
 	if err != nil {
 		return err
@@ -190,14 +192,14 @@ func (s *scrubber) moveKeys(ctx context.Context, bucket jetstream.Stream, last u
 	})
 }
 
-// moveState does the same for the checkpoints, each with the life that it has left.
-func (s *scrubber) moveState(ctx context.Context, last uint64) error {
+// moveState does the same for the checkpoints or their blocks, each with the life that it has left.
+func (s *scrubber) moveState(ctx context.Context, stream jetstream.Stream, last uint64) error {
 	batch := stateBatch{broker: s.broker}
-	err := each(ctx, s.broker.state, ">", 0, last, func(d delivery) error {
+	err := each(ctx, stream, ">", 0, last, func(d delivery) error {
 		msgs := []*nats.Msg{message(d.subject, d.data)}
 		maps.Copy(msgs[0].Header, content(d.header))
 		switch key, first := strings.CutSuffix(d.subject, ".0"); {
-		case strings.HasPrefix(d.subject, fencePrefix) || d.subject == voidSubjects[stateStream]: // workers move their own fences
+		case strings.HasPrefix(d.subject, fencePrefix) || d.subject == voidSubjects[nameOf(stream)]: // workers move their own fences
 			return nil
 		case d.header.Get(partsHeader) == "" || d.header.Get(partsHeader) == "1":
 		case !first:

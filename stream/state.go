@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// The state stream keeps the last value of each key, in as many parts as it needs.
+// The streams of state and of blocks keep the last value of each key, in as many parts as it needs.
 
 const (
 	partsHeader   = "Wardcast-Parts"
@@ -76,23 +77,31 @@ func (s *stateBatch) flush(ctx context.Context) (err error) {
 	return err
 }
 
+// streamOf returns the stream that holds a key.
+func (b *broker) streamOf(key string) jetstream.Stream {
+	if strings.HasPrefix(key, blockPrefix) {
+		return b.blocks
+	}
+	return b.state
+}
+
 // purgeState deletes a key's parts.
 func (b *broker) purgeState(ctx context.Context, key string, options ...jetstream.StreamPurgeOpt) error {
-	return b.state.Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
+	return b.streamOf(key).Purge(ctx, append(options, jetstream.WithPurgeSubject(key+".*"))...)
 }
 
 // readState returns a key's value, or nil if it has none.
 func (b *broker) readState(ctx context.Context, key string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, b.exchangeTime(0))
 	defer cancel()
-	first, err := lastOn(ctx, b.state, key+".0")
+	first, err := lastOn(ctx, b.streamOf(key), key+".0")
 	if err != nil {
 		return nil, err
 	}
 	data := first.Data
 	parts, _ := strconv.Atoi(first.Header.Get(partsHeader))
 	for i := 1; i < parts; i++ {
-		part, err := lastOn(ctx, b.state, key+"."+strconv.Itoa(i))
+		part, err := lastOn(ctx, b.streamOf(key), key+"."+strconv.Itoa(i))
 		if err != nil {
 			return nil, err
 		}

@@ -34,6 +34,7 @@ const (
 	outErasures    = outPrefix + "erasures" // which every projector reads
 	awaitedSubject = "wardcast.awaited"     // tells the projectors of a place that a reader waits for
 	statePrefix    = "wardcast.state."
+	blockPrefix    = "wardcast.block."
 	askPrefix      = "wardcast.ask."
 	probeSubject   = "wardcast.probe" // among the notices, but not on their subjects
 	membersSubject = "wardcast.members"

@@ -24,8 +24,8 @@ type worker struct {
 	partition partition
 	chartLife time.Duration // of the saved record of a patient who has left; zero is for ever
 
-	// saving is held from the sealing of blocks until they are stored, so that no view names one that cannot be read yet.
-	saving sync.RWMutex
+	// sealing is held from the sealing of blocks until they are stored, so that nobody asks for one that cannot be read yet.
+	sealing sync.RWMutex
 
 	mu       sync.Mutex // held by whoever uses the fields in this group
 	monitor  *monitor.Monitor
@@ -85,6 +85,7 @@ func (w *worker) run(ctx context.Context, entries *cursor) error {
 	steady := context.WithoutCancel(ctx)
 	alarm, idle := time.NewTimer(0), time.NewTicker(checkpointInterval)
 	defer idle.Stop()
+	defer w.endStep() //nolint:errcheck // a step is under way only after another error
 	for {
 		var err error
 		select {
@@ -94,16 +95,16 @@ func (w *worker) run(ctx context.Context, entries *cursor) error {
 			} else if !ok {
 				return entries.err
 			}
-			began := time.Now()
 			err = w.process(steady, batch)
-			w.checkpoint.busy += time.Since(began)
 			w.setAlarm(alarm)
 		case <-alarm.C:
 			_, err = w.appender.input(steady, w.partition.log(), monitor.Input{})
 		case <-idle.C:
 			w.checkpoint.wanted = true
 		case <-w.checkpoint.ready():
-			err = w.continueCheckpoint(steady)
+			err = w.beginStep(steady)
+		case <-w.checkpoint.written():
+			err = w.endStep()
 		}
 		if err != nil {
 			return err

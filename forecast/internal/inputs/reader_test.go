@@ -52,7 +52,8 @@ func TestThinningChangesNoInputAndCostsNoReplay(t *testing.T) {
 		t.Fatalf("%d of %d readings are left", chart.Len(), readings)
 	}
 	check("after thinning")
-	old := record.Blocks()[5]
+	snapshot := record.Snapshot()
+	old := snapshot.Thinned()[5]
 	if err := record.Unseal(old, blocks[old]); err != nil {
 		t.Fatal(err)
 	}
