@@ -83,6 +83,39 @@ func TestWithNoLedgerTheStreamsVouchForEachOther(t *testing.T) {
 	}
 }
 
+// As when a machine goes back to a snapshot, and ClickHouse does not.
+func TestADataFolderThatIsOlderThanTheStoreIsFound(t *testing.T) {
+	dir, snapshot, r := t.TempDir(), t.TempDir(), newRig(t)
+	moveTo := func(dir string) {
+		r.server.Close()
+		r.options.Folder = must(OpenFolder(dir, true))
+		r.server = must(StartServer(filepath.Join(dir, ServerFolder), "127.0.0.1:0", nil))
+	}
+	serve := func(events ...clinical.Event) {
+		moveTo(dir)
+		s := r.start()
+		r.send(s, events...)
+		r.ok(s.Outputs.Stored(t.Context()))
+		s.Close()
+		r.server.Close()
+	}
+	serve(admission("p", "a", opening))
+	r.ok(os.CopyFS(snapshot, os.DirFS(dir)))
+	serve(admission("q", "a", opening))
+
+	moveTo(snapshot)
+	if s, err := Open(t.Context(), must(r.server.Connect()), r.options); !errors.Is(err, ErrDamaged) {
+		if err == nil {
+			s.Close()
+		}
+		t.Fatalf("a start gives %v", err)
+	}
+	must(must(NewUpkeep(must(r.server.Connect()), r.options.Folder, r.store)).Repair(t.Context()))
+	if s := r.start(); !r.view(s, "sp").Open || !r.view(s, "sq").Open {
+		t.Error("a stay has not come back")
+	}
+}
+
 func TestACutInsideTheCheckpointsIsFound(t *testing.T) {
 	dir, r := t.TempDir(), newRig(t)
 	restart := func(harm func(*Folder)) {

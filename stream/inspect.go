@@ -249,8 +249,12 @@ func (in *inspector) outputs(ctx context.Context) ([]Finding, error) {
 	if err != nil {
 		return nil, err
 	} else if cause != "" {
-		lossy := end > stored || in.folder.ledger.Damaged[outputStream] != ""
-		return newFinding(outputStream, cause, lossy).mendedBy(func(ctx context.Context) error { return in.passOver(ctx, in.broker.outputs, end) }), nil
+		f := newFinding(outputStream, cause, end > stored || in.folder.ledger.Damaged[outputStream] != "")
+		if end > in.folder.ledger.Last[outputStream] { // the ledger is behind too, so it cannot vouch for the log
+			f.What += ". The store is ahead of " + LedgerFile + " too, so " + logStream + " may have gone back as well"
+			f.Loss = parts[logStream].loss
+		}
+		return f.mendedBy(func(ctx context.Context) error { return in.passOver(ctx, in.broker.outputs, end) }), nil
 	}
 	if !in.needsStore {
 		return nil, nil

@@ -134,13 +134,39 @@ type story struct {
 	pages   []any
 }
 
-const erasedPatient, latePatient = "erased", "late"
+const erasedPatient, latePatient, monitoredPatient = "erased", "late", "monitored"
 
 func critical(patient string, at time.Time) []clinical.Event {
 	return []clinical.Event{
 		{Time: at, Patient: patient, Stay: patient, Kind: clinical.Admit, Ward: "a", Level: clinical.WardLevel},
 		{Time: at, Patient: patient, Stay: patient, Kind: clinical.Observation, Code: "potassium", Value: clinical.Number(7.5), Unit: "mmol/L"},
 	}
+}
+
+// pulses are what a bedside monitor sends until a moment.
+func pulses(until time.Time) []clinical.Event {
+	events := []clinical.Event{{Time: opening, Patient: monitoredPatient, Stay: monitoredPatient, Kind: clinical.Admit, Ward: "a"}}
+	for at := opening; at.Before(until); at = at.Add(2 * time.Minute) {
+		events = append(events, clinical.Event{Time: at, Patient: monitoredPatient, Stay: monitoredPatient, Kind: clinical.Observation,
+			Code: "heart_rate", Value: clinical.Number(float64(70 + len(events)%9)), ID: fmt.Sprint("pulse-", len(events))})
+	}
+	return events
+}
+
+// script returns four batches of events. The last has a critical result, and corrects a pulse that has been sealed by then.
+func script() ([][]clinical.Event, *clinical.Cohort) {
+	events, cohort := hospital(*seed+1, 10, 4)
+	end := events[len(events)-1].Time
+	monitored := pulses(end)
+	correction := monitored[50]
+	correction.Value = clinical.Number(61)
+	more := slices.Concat(monitored, critical(latePatient, end))
+	for _, e := range append(more, correction) {
+		cohort.Add(e)
+	}
+	events = append(events, more...)
+	slices.SortStableFunc(events, func(a, b clinical.Event) int { return a.Time.Compare(b.Time) })
+	return slices.Collect(slices.Chunk(append(events, correction), len(events)/4+1)), cohort
 }
 
 // tell sends the first three batches, with a stop after the first and a backup after the second.
@@ -208,7 +234,7 @@ func harms() []harm {
 		{"put back all streams, older", "WARDCAST_LOG", func(s *site, _ *rand.Rand) { age(s, "nats") }},
 		{"flip a bit of the ledger", "ledger", func(s *site, random *rand.Rand) { flip(filepath.Join(s.data(), "ledger.json"), random) }},
 	}
-	for _, stream := range []string{"WARDCAST_LOG", "WARDCAST_STATE", "WARDCAST_OUT", "WARDCAST_ALERTS", "WARDCAST_IN", "KV_wardcast", "OBJ_wardcast"} {
+	for _, stream := range []string{"WARDCAST_LOG", "WARDCAST_STATE", "WARDCAST_BLOCKS", "WARDCAST_OUT", "WARDCAST_ALERTS", "WARDCAST_IN", "KV_wardcast", "OBJ_wardcast"} {
 		folder, names := filepath.Join("nats", "jetstream", "$G", "streams", stream), stream
 		in := func(s *site) string { return filepath.Join(s.data(), folder) }
 		all = append(all,
@@ -228,12 +254,7 @@ func TestDamage(t *testing.T) {
 	testenv.Slow(t)
 	random, blank := rand.New(rand.NewPCG(*seed, 1)), &site{}
 	blank.wardcast, blank.model = build(t)
-	events, cohort := hospital(*seed+1, 10, 4)
-	batches := slices.Collect(slices.Chunk(events, len(events)/4+1))
-	for _, e := range critical(latePatient, events[len(events)-1].Time) {
-		batches[3] = append(batches[3], e)
-		cohort.Add(e)
-	}
+	batches, cohort := script()
 	var stories []*story
 	for i := range min(8, max(2, *damageCount/4)) {
 		st := tell(blank.copy(t), batches, i&1 == i>>2, i&2 != 0, []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}[i&1])
@@ -310,9 +331,7 @@ func (s *site) endure(st *story, h harm, batches [][]clinical.Event, cohort *cli
 		// Alerts may have started afresh, and past stays may be gone with the store.
 		for stay, undisturbed := range st.want {
 			if undisturbed["open"] == true {
-				var now map[string]any
-				must(0, s.workers[0].client().Get(t.Context(), "/stays/"+stay, &now))
-				got[stay], want[stay] = chartOf(now), chartOf(undisturbed)
+				got[stay], want[stay] = chartOf(must(s.stay(t.Context(), stay, 0))), chartOf(undisturbed)
 			}
 		}
 		s.awaitPage(st.want[latePatient])
@@ -329,7 +348,7 @@ func (s *site) endure(st *story, h harm, batches [][]clinical.Event, cohort *cli
 
 func chartOf(stay map[string]any) map[string]any {
 	chart := map[string]any{}
-	for _, field := range []string{"ward", "open", "events", "latest", "news2", "forecast"} {
+	for _, field := range []string{"ward", "open", "events", "latest", "news2", "forecast", "chart"} {
 		chart[field] = stay[field]
 	}
 	return chart

@@ -257,15 +257,26 @@ func (d *drill) eventually(what string, try func(context.Context) error) {
 	}
 }
 
-// outcome asks one process for every stay, with its forecast and all its alerts.
+// stay asks one process for a stay, with its forecast and its whole chart.
+func (d *drill) stay(ctx context.Context, id string, through int) (map[string]any, error) {
+	var stay, chart map[string]any
+	c := d.workers[through].client()
+	if err := errors.Join(c.Get(ctx, "/stays/"+id, &stay), c.Get(ctx, "/stays/"+id+"/chart", &chart)); err != nil {
+		return nil, err
+	}
+	stay["chart"] = chart
+	return stay, nil
+}
+
+// outcome asks one process for every stay, with all its alerts.
 func (d *drill) outcome(cohort *clinical.Cohort, through int) map[string]map[string]any {
 	stays := map[string]map[string]any{}
 	for _, chart := range cohort.Charts() {
 		var stay map[string]any
 		var history struct{ Alerts json.RawMessage }
-		d.eventually("stay "+chart.Stay, func(ctx context.Context) error {
-			c := d.workers[through].client()
-			return errors.Join(c.Get(ctx, "/stays/"+chart.Stay, &stay), c.Get(ctx, "/alerts?stay="+chart.Stay, &history))
+		d.eventually("stay "+chart.Stay, func(ctx context.Context) (err error) {
+			stay, err = d.stay(ctx, chart.Stay, through)
+			return errors.Join(err, d.workers[through].client().Get(ctx, "/alerts?stay="+chart.Stay, &history))
 		})
 		if stay["events"] != float64(chart.Len()) {
 			d.t.Errorf("%s has %v of its %d events", chart.Stay, stay["events"], chart.Len())
