@@ -229,6 +229,13 @@ func (w *worker) restore(ctx context.Context) error {
 	} else if lost > 0 {
 		return damage([]Finding{newFinding(logStream, fmt.Sprintf("entries up to %d are missing, and the checkpoint is at %d", lost, head.Seq), true)})
 	}
+	if err := w.resume(ctx, head); err != nil || excused <= head.Seq {
+		return err
+	}
+	return w.passTo(ctx, excused)
+}
+
+func (w *worker) resume(ctx context.Context, head monitor.Head) (err error) {
 	if head.Version == 0 {
 		w.monitor = monitor.New(monitor.Settings{})
 		return nil
@@ -242,6 +249,20 @@ func (w *worker) restore(ctx context.Context) error {
 	w.progress.Seq = head.Seq
 	w.clock.advance(head.Now)
 	return w.broker.readActive(ctx, head, w.restorePatient)
+}
+
+// passTo skips the entries that a repair has written off. Those may have held the settings, so it takes the present ones.
+func (w *worker) passTo(ctx context.Context, seq uint64) error {
+	settings, err := w.broker.readSettings(ctx)
+	if err == nil {
+		err = w.models.loadAll(ctx, &settings)
+	}
+	if err != nil {
+		return err
+	}
+	w.monitor.Step(&monitor.Input{Seq: seq, Settings: &settings})
+	w.progress.Seq = seq
+	return nil
 }
 
 func (w *worker) restorePatient(saved []byte) error {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -113,6 +115,63 @@ func TestADataFolderThatIsOlderThanTheStoreIsFound(t *testing.T) {
 	must(must(NewUpkeep(must(r.server.Connect()), r.options.Folder, r.store)).Repair(t.Context()))
 	if s := r.start(); !r.view(s, "sp").Open || !r.view(s, "sq").Open {
 		t.Error("a stay has not come back")
+	}
+}
+
+// Of two versions with no report time the later to arrive is in force, so a repair must keep their order.
+func TestARepairKeepsCorrectionsAndPagesWhatIsCritical(t *testing.T) {
+	potassium := func(patient string, x float64) clinical.Event {
+		return clinical.Event{Time: opening, Patient: patient, Stay: "s" + patient, Kind: clinical.Observation, Code: "potassium", Value: clinical.Number(x), Unit: "mmol/L", ID: "k"}
+	}
+	for name, lost := range map[string][]string{"the checkpoints": {stateStream}, "the settings too": {stateStream, sharedStream}, "the log too": {stateStream, sharedStream, logStream}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			s := r.start()
+			r.send(s, admission("up", "a", opening), admission("down", "a", opening), admission("worried", "a", opening), potassium("up", 4.1), potassium("down", 7.1))
+			s.Close()
+			s = r.start()
+			r.ok(s.Outputs.Stored(t.Context()))
+			r.ok(r.trim(s, time.Now()))
+			r.send(s, slices.Concat(emergency("other", opening.Add(time.Minute)), []clinical.Event{potassium("up", 7.1), potassium("down", 4.1)})...)
+			must(s.Log.Raise(t.Context(), alerts.Worry{Patient: "worried", Stay: "sworried", By: "nurse", Priority: alerts.High, Reason: "grey"}))
+			r.ok(s.Outputs.Stored(t.Context()))
+			crash(s)
+
+			upkeep := r.upkeep()
+			must(upkeep.Check(t.Context()))
+			b := upkeep.broker
+			unprocessed := potassium("down", 4.4)
+			r.ok((&appender{broker: b, clock: &Clock{followsEvents: true}}).events(t.Context(), [][]clinical.Event{{unprocessed}}))
+			r.ok(upkeep.folder.watch(t.Context(), b))
+			b.folder = nil
+			for _, stream := range lost {
+				r.ok(b.js.DeleteStream(t.Context(), stream))
+			}
+			must(upkeep.Repair(t.Context()))
+			notices := must(b.extent(t.Context(), b.alerts)).LastSeq
+
+			s = r.start()
+			r.send(s, potassium("up", 4.1), potassium("down", 7.1)) // the senders repeat themselves
+			want := map[string]float64{"sup": 7.1, "sdown": 4.4}
+			if slices.Contains(lost, logStream) {
+				want["sdown"] = 4.1
+			} else if len(r.view(s, "sworried").Alerts) != 1 {
+				t.Error("the concern is lost")
+			}
+			for stay, x := range want {
+				view := r.view(s, stay)
+				if got := view.Chart.Observed("potassium"); got.Len() != 1 || got.At(0).Value != clinical.Number(x) || (len(view.Alerts) == 1) != (x > 7) {
+					t.Errorf("%s should have a potassium of %v, and has %+v", stay, x, view.Summary)
+				}
+			}
+			r.ok(b.walk(t.Context(), b.alerts, notices, math.MaxUint64, func(d delivery) error {
+				if strings.Contains(string(d.data), "sdown") {
+					t.Errorf("a value that had been corrected gave %s", d.data)
+				}
+				return nil
+			}))
+		})
 	}
 }
 

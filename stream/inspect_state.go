@@ -17,6 +17,7 @@ import (
 // references are what the checkpoints and the workers' last outputs say of the other streams.
 type references struct {
 	checkpointed uint64 // the entry that every partition has checkpointed
+	committed    uint64 // the entry up to which every partition's outputs are out
 	entry        uint64 // the last entry that any has applied
 	notice       uint64 // the last notice that any has sent
 	settings     monitor.Settings
@@ -25,7 +26,7 @@ type references struct {
 }
 
 func (b *broker) references(ctx context.Context) (references, error) {
-	at := references{checkpointed: math.MaxUint64}
+	at := references{checkpointed: math.MaxUint64, committed: math.MaxUint64}
 	for p := range partition(b.partitions) {
 		head, err := b.readHead(ctx, p)
 		if errors.Is(err, errUnreadable) {
@@ -37,7 +38,8 @@ func (b *broker) references(ctx context.Context) (references, error) {
 		if err != nil {
 			return at, err
 		}
-		at.checkpointed, at.entry, at.notice = min(at.checkpointed, head.Seq), max(at.entry, head.Seq, last.cursor), max(at.notice, last.notice)
+		at.checkpointed, at.committed = min(at.checkpointed, head.Seq), min(at.committed, last.cursor)
+		at.entry, at.notice = max(at.entry, head.Seq, last.cursor), max(at.notice, last.notice)
 		if head.Settings.Revision > at.settings.Revision {
 			at.settings = head.Settings
 		}

@@ -102,7 +102,7 @@ func (in *inspector) passOver(ctx context.Context, stream jetstream.Stream, lost
 	return err
 }
 
-// mendState replaces the checkpoints with those of a backup, or with none. The workers then replay the log, which is whole after lost.
+// mendState replaces the checkpoints with those of a backup, or with none. The log is whole after lost.
 func (in *inspector) mendState(ctx context.Context, from *Archive, lost uint64) error {
 	if err := in.folder.save(); err != nil {
 		return err

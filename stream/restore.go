@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/wardcast/wardcast/clinical"
 )
 
 // restoring stands in for the log's format until a restore is whole, so that no service starts on half of one.
@@ -111,21 +109,19 @@ func (u *Upkeep) restoreAll(ctx context.Context, backup *Archive) (done Outcome,
 		return done, err
 	}
 	var erased []string
-	var records [][]clinical.Event
 	done.Whole, done.Newer = true, slices.Max(stored) > outputs.LastSeq && !backup.Taken().IsZero()
 	if done.Newer {
 		if erased, err = u.Audited(ctx, backup.Taken()); err != nil {
-			return done, err
-		}
-		if records, err = u.recordsToResend(ctx); err != nil {
 			return done, err
 		}
 	}
 	if done.Erased, err = u.loadStore(ctx, backup, erased); err != nil {
 		return done, err
 	}
-	if done.Resent, err = u.resend(ctx, records, erased...); err != nil {
-		return done, err
+	if done.Newer {
+		if done.Resent, err = u.resend(ctx, erased); err != nil {
+			return done, err
+		}
 	}
 	if err := u.Finish(ctx); err != nil {
 		return done, err

@@ -57,6 +57,16 @@ func decodeSettings(data []byte) (s sharedSettings, err error) {
 	return s, err
 }
 
+// readSettings returns those in the bucket, or zero ones if it has none.
+func (b *broker) readSettings(ctx context.Context) (monitor.Settings, error) {
+	value, err := Bucket{b.shared, ""}.Get(ctx, settingsKey)
+	if value == nil {
+		return monitor.Settings{}, err
+	}
+	held, err := decodeSettings(value)
+	return held.Settings, err
+}
+
 // Settings returns the rules and the models in force.
 func (c *Config) Settings() monitor.Settings { return *c.logged.Load() }
 

@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/wardcast/wardcast/clinical"
-	"github.com/wardcast/wardcast/monitor"
 	"github.com/wardcast/wardcast/store"
 )
 
@@ -97,15 +92,11 @@ func (u *Upkeep) Repair(ctx context.Context) (done Outcome, err error) {
 		if err := u.catchUp(ctx); err != nil {
 			return done, err
 		}
-		records, err := u.recordsToResend(ctx)
-		if err != nil {
-			return done, err
-		}
 		erased, err := u.lostErasures(ctx)
 		if err != nil {
 			return done, err
 		}
-		if done.Resent, err = u.resend(ctx, records, erased...); err != nil {
+		if done.Resent, err = u.resend(ctx, erased); err != nil {
 			return done, err
 		}
 		if err := u.Finish(ctx); err != nil {
@@ -126,71 +117,4 @@ func (u *Upkeep) lostErasures(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return u.Audited(ctx, slices.MaxFunc([]time.Time{entry.Time, head.Time}, time.Time.Compare))
-}
-
-// recordsToResend reads the stored events of every patient whom the store, a checkpoint or the log's tail may have in a bed.
-func (u *Upkeep) recordsToResend(ctx context.Context) (records [][]clinical.Event, err error) {
-	b := u.broker
-	at, err := b.references(ctx)
-	if err != nil {
-		return nil, err
-	}
-	charts, err := u.history.Stays(ctx, time.Time{})
-	if err != nil {
-		return nil, err
-	}
-	patients := map[string]bool{}
-	for _, chart := range charts {
-		if chart.Open() {
-			patients[chart.Patient] = true
-		}
-	}
-	for _, head := range at.heads {
-		for _, id := range head.Active {
-			patients[id] = true
-		}
-	}
-	err = b.walk(ctx, b.log, at.checkpointed, math.MaxUint64, func(d delivery) error {
-		for p := range partition(b.partitions) {
-			in, _ := decodeEntry(d, p, nil) // a worker sets aside what cannot be read
-			for _, e := range in.Events {
-				patients[e.Patient] = true
-			}
-			if in.Handoff != nil && in.Handoff.Erase { // which the store may not have heard of yet
-				patients[in.Handoff.To] = false
-			}
-		}
-		return nil
-	})
-	for _, id := range slices.Sorted(maps.Keys(patients)) {
-		if err == nil && patients[id] {
-			var events []clinical.Event
-			events, err = u.history.Events(ctx, id, time.Time{})
-			records = append(records, events)
-		}
-	}
-	return slices.DeleteFunc(records, func(events []clinical.Event) bool { return len(events) == 0 }), err
-}
-
-// resend adds erasures to the log, and then events. A chart drops those that it has.
-func (u *Upkeep) resend(ctx context.Context, records [][]clinical.Event, erased ...string) (int, error) {
-	value, err := Bucket{u.broker.shared, ""}.Get(ctx, settingsKey)
-	if err != nil {
-		return 0, err
-	}
-	held, _ := decodeSettings(value) // there may be none
-	entries := &appender{broker: u.broker, clock: &Clock{followsEvents: held.Settings.Replay || u.folder.ledger.Replay}}
-	for _, id := range erased {
-		if _, err := entries.input(ctx, u.broker.partitionOf(id).log(), monitor.Input{Handoff: &monitor.Handoff{To: id, Erase: true}}); err != nil {
-			return 0, err
-		}
-	}
-	events := slices.Concat(records...)
-	slices.SortStableFunc(events, func(a, b clinical.Event) int { return a.Received.Compare(b.Received) })
-	for part := range slices.Chunk(events, entryEvents) {
-		if err := entries.events(ctx, [][]clinical.Event{part}); err != nil {
-			return 0, fmt.Errorf("sending the store's events: %w", err)
-		}
-	}
-	return len(records), nil
 }
