@@ -177,7 +177,8 @@ func (r *resender) command(ctx context.Context, patient string, in monitor.Input
 
 // add queues events, and sends them once they fill an entry.
 func (r *resender) add(ctx context.Context, events []clinical.Event) error {
-	if r.pending = append(r.pending, events...); len(r.pending) < entryEvents {
+	r.pending = append(r.pending, events...)
+	if len(r.pending) < entryEvents {
 		return nil
 	}
 	return r.flush(ctx)
