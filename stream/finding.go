@@ -32,7 +32,7 @@ func (f Finding) String() string {
 // storeName stands for the store among the names of streams.
 const storeName = "store"
 
-const checkpointLoss = "The store gives back the open stays, but their alerts start afresh and may page again"
+const checkpointLoss = "The store gives back the open stays, but their alerts start afresh and may page again. Have each ward raise again any concern that is no longer shown"
 
 // parts describes each stream to an operator, with what is lost when no copy of it is left.
 var parts = map[string]struct{ name, loss string }{
